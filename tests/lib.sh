@@ -1,0 +1,83 @@
+# shellcheck shell=bash disable=SC2034
+# What every scenario sources. A scenario defines functions and hands each to run_test:
+#
+#     source "$(dirname "$0")/../lib.sh"
+#     counts_items() {
+#         profile "$1" threshold=0 -cp "$(fixture_classes items)" Main
+#         assert_equal 1000 "$(objects_of aprof.txt type Item)"
+#     }
+#     for jdk in $(jdks); do run_test counts_items "$jdk"; done
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C.UTF-8
+unset JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS CLASSPATH
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+BUILD=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
+AGENT=$BUILD/libjtally.so
+JTALLY=$BUILD/jtally
+FIXTURES=$ROOT/fixtures
+SCRATCH=$(mktemp -d "${TMPDIR:-/tmp}/jtally-test.XXXXXX")
+
+# shellcheck source=../tools/setup/jdks.sh
+source "$ROOT/tools/setup/jdks.sh"
+# The JDK for tests that need only one: 17 where it is installed, else the newest.
+DEFAULT_JDK=$(jdks | awk '$1 == 17 { found = 1 } END { print found ? 17 : $1 }')
+
+source "$ROOT/tests/lib/assert.sh"
+source "$ROOT/tests/lib/java.sh"
+source "$ROOT/tests/lib/report.sh"
+
+failed_tests=0
+
+kill_background_jobs() {
+    local pid
+    for pid in $(jobs -p); do
+        pkill -KILL -P "$pid" || true
+        kill -KILL "$pid" || true
+        wait "$pid" || true
+    done 2>/dev/null
+}
+
+# run_test FUNCTION [ARGUMENT...]: runs it under `set -e` in an empty folder, kills what it left in the background,
+# and shows its output only if it fails. ONLY=REGEX selects tests by name and arguments.
+run_test() {
+    [[ $* =~ ${ONLY:-.} ]] || return 0
+    local folder status
+    folder=$(mktemp -d "$SCRATCH/XXXXXX")
+    set +e
+    (
+        set -eE
+        trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
+        trap kill_background_jobs EXIT
+        cd "$folder"
+        "$@"
+    ) >"$folder.log" 2>&1 </dev/null
+    status=$?
+    set -e
+    if ((status == 0)); then
+        echo "ok - $*"
+    elif [[ -f $folder.skipped ]]; then
+        echo "skipped - $*: $(<"$folder.skipped")"
+    else
+        echo "FAILED - $*"
+        tail -n 60 "$folder.log" | sed 's/^/    /'
+        failed_tests=$((failed_tests + 1))
+    fi
+}
+
+# skip REASON: ends the running test as neither passed nor failed.
+skip() {
+    echo "$*" >"$folder.skipped"
+    exit 77
+}
+
+# KEEP=1 leaves the tests' folders in place.
+finish_scenario() {
+    local status=$?
+    kill_background_jobs
+    if [[ -n ${KEEP:-} ]]; then echo "Kept $SCRATCH"; else rm -rf "$SCRATCH"; fi
+    exit $((status ? status : failed_tests > 0))
+}
+trap finish_scenario EXIT
+cd "$SCRATCH"

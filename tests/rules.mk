@@ -1,0 +1,28 @@
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+SCENARIOS := $(wildcard tests/scenarios/*_test.sh)
+export BUILD
+
+# Unit tests link whatever they use from any folder, entry points aside.
+$(BUILD)/libparts.a: $(filter-out %/agent/agent.o %/tools/jtally.o,$(call objects,agent) $(call objects,tools)) \
+		$(call objects,tests/unit/support)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/libparts.a $(CORE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lcmocka -lzip $(STATIC_LIBS) -o $@
+
+.PHONY: test test-programs unit scenarios
+
+# A second make builds, because the first may have started before there was a JDK to find.
+test:
+	@$(SETUP) build test jdks
+	@$(SUBMAKE) test-programs
+	@tests/run.sh $(SCENARIOS) $(UNIT_TESTS)
+
+# Everything that the tests need built.
+test-programs: all $(UNIT_TESTS)
+
+unit: $(UNIT_TESTS)
+	@tests/run.sh $^
+
+scenarios: test-programs
+	@tests/run.sh $(SCENARIOS)

@@ -1,0 +1,22 @@
+// How numbers and names from the user's program are spelt in text.
+#ifndef JTALLY_RUNTIME_SPELLING_H
+#define JTALLY_RUNTIME_SPELLING_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+// Returned by value, so that a call can stand among printf's arguments: spell_number(n).text.
+struct spelt {
+    char text[64];
+};
+
+// `1,600,000`
+struct spelt spell_number(uint64_t value);
+
+// `1,600,000 (0.53%)`, truncated; no bracket when either number is 0.
+struct spelt spell_share(uint64_t value, uint64_t total);
+
+// Writes a UTF-8 name with control characters, line and direction marks, and each ASCII character of `also`, as \uXXXX.
+void spell_name(FILE *out, const char *name, const char *also);
+
+#endif

@@ -1,0 +1,27 @@
+// The text report, in aprof's layout. Each function returns false when memory runs out or the stream fails.
+#ifndef JTALLY_RUNTIME_TEXT_H
+#define JTALLY_RUNTIME_TEXT_H
+
+#include "runtime/snapshot.h"
+
+#include <stdio.h>
+
+struct text_style {
+    double threshold; // percent of the section's total
+    int level;        // below zero, every type folds into the closing summary
+    bool lines;       // +lines
+    bool size;        // false for -size: no bytes, and rows sort by objects
+    bool by_objects;  // sort by objects even with `size`
+    bool eliminated;  // check.eliminate.allocation: print its header line even when nothing was removed
+};
+
+#define TEXT_DEFAULT_STYLE ((struct text_style){.threshold = 0.01, .level = 2, .size = true})
+
+// A whole report: the header, LAST unless `last` is NULL, and TOTAL.
+bool text_write_report(FILE *out, const struct snapshot *total, const struct snapshot *last,
+                       const struct text_style *style);
+
+// One DUMP section with no file header.
+bool text_write_dump(FILE *out, const struct snapshot *total, const struct text_style *style);
+
+#endif

@@ -1,0 +1,60 @@
+// Finds the command and runs it.
+#include "runtime/nearest.h"
+#include "tools/cli.h"
+#include "tools/commands.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const struct command {
+    const char *name;
+    int (*main)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    // Profiling a JVM
+
+    // Reading profiles
+
+    // Checking jtally itself
+
+    {NULL, NULL, NULL},
+};
+
+static void print_usage(FILE *out) {
+    fputs("jtally counts every allocation of a JVM program and names the line that caused it.\n\n"
+          "Usage: jtally COMMAND [ARGUMENTS]\n\n",
+          out);
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(out, "  %-10s %s\n", command->name, command->summary);
+    fputs("\n`jtally COMMAND --help` describes one command, and `jtally --version` prints the version.\n"
+          "Exit status: 0 success, 1 a check failed, 2 bad usage or input.\n",
+          out);
+}
+
+static const struct command *find_command(const char *name) {
+    struct nearest nearest = {.word = name};
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcasecmp(name, command->name) == 0)
+            return command;
+        nearest_offer(&nearest, command->name);
+    }
+    nearest_offer(&nearest, "help");
+    cli_fail("unknown command '%s'; the nearest is '%s'. `jtally --help` lists them all.", name, nearest.best);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return CLI_BAD_INPUT;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("jtally " JTALLY_VERSION);
+        return CLI_OK;
+    }
+    if (strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0 && strcmp(argv[1], "help") != 0)
+        return find_command(argv[1])->main(argc - 1, argv + 1);
+    if (argc > 2)
+        return find_command(argv[2])->main(2, (char *[]){argv[2], "--help", NULL});
+    print_usage(stdout);
+    return CLI_OK;
+}

@@ -19,7 +19,7 @@ struct stored_slice {
 
 struct timeline {
     struct timeline_clock clock;
-    struct names names;
+    struct timeline_names names;
     struct timeline_cell open[MAX_OPEN_CELLS];
     size_t open_count;
     struct stored_slice *slices[TIMELINE_MAX_SLICES];
@@ -35,7 +35,7 @@ struct timeline *timeline_new(uint64_t origin, uint64_t period) {
     if (!timeline)
         return NULL;
     timeline->clock = (struct timeline_clock){.origin = origin, .period = period};
-    if (!names_init(&timeline->names)) {
+    if (!timeline_names_init(&timeline->names)) {
         timeline_free(timeline);
         return NULL;
     }
@@ -47,7 +47,7 @@ void timeline_free(struct timeline *timeline) {
         return;
     for (size_t i = 0; i < timeline->slice_count; i++)
         free(timeline->slices[i]);
-    names_destroy(&timeline->names);
+    timeline_names_destroy(&timeline->names);
     free(timeline);
 }
 
@@ -73,13 +73,13 @@ struct timeline *timeline_copy(const struct timeline *timeline) {
 void timeline_add(struct timeline *timeline, struct place location, const char *thread, struct totals totals) {
     if (totals.objects == 0 && totals.bytes == 0)
         return;
-    struct names *names = &timeline->names;
+    struct timeline_names *names = &timeline->names;
     if (timeline->open_count == MAX_OPEN_CELLS)
-        timeline->open_count = cells_reduce(names, timeline->open, MAX_OPEN_CELLS, MAX_OPEN_CELLS / 2);
+        timeline->open_count = timeline_cells_reduce(names, timeline->open, MAX_OPEN_CELLS, MAX_OPEN_CELLS / 2);
     timeline->open[timeline->open_count++] = (struct timeline_cell){
-        .location = names_hold(names, NAME_LOCATION, location),
-        .thread =
-            thread ? names_hold(names, NAME_THREAD, (struct place){thread, 0}) : names_hold_other(names, NAME_THREAD),
+        .location = timeline_names_hold(names, NAME_LOCATION, location),
+        .thread = thread ? timeline_names_hold(names, NAME_THREAD, (struct place){thread, 0})
+                         : timeline_names_hold_other(names, NAME_THREAD),
         .totals = totals,
     };
 }
@@ -105,7 +105,7 @@ static void estimate_join(struct timeline *timeline, size_t index) {
         return;
     const struct stored_slice *earlier = timeline->slices[index], *later = timeline->slices[index + 1];
     timeline->join_errors[index] =
-        (float)(fmax(earlier->error, later->error) + cells_displacement(&earlier->slice, &later->slice));
+        (float)(fmax(earlier->error, later->error) + timeline_cells_displacement(&earlier->slice, &later->slice));
 }
 
 // The newest quarter is never joined. Every 8th join leaves the next quarter alone too, and every 64th the one after
@@ -139,7 +139,7 @@ static bool join_slices(struct timeline *timeline, size_t index) {
     struct timeline_cell cells[2 * TIMELINE_MAX_CELLS];
     memcpy(cells, first->cells, first->cell_count * sizeof *cells);
     memcpy(cells + first->cell_count, second->cells, second->cell_count * sizeof *cells);
-    fill_slice(joined, cells, cells_reduce(&timeline->names, cells, count, TIMELINE_MAX_CELLS));
+    fill_slice(joined, cells, timeline_cells_reduce(&timeline->names, cells, count, TIMELINE_MAX_CELLS));
     joined->slice.start = first->start;
     joined->slice.end = second->end;
     joined->slice.peak =
@@ -177,7 +177,8 @@ bool timeline_close_slice(struct timeline *timeline, uint64_t end, const struct 
     if (!extend_idle_slice(timeline, end)) {
         if (timeline->slice_count == TIMELINE_MAX_SLICES && !join_slices(timeline, choose_join(timeline)))
             return false;
-        timeline->open_count = cells_reduce(&timeline->names, timeline->open, timeline->open_count, TIMELINE_MAX_CELLS);
+        timeline->open_count =
+            timeline_cells_reduce(&timeline->names, timeline->open, timeline->open_count, TIMELINE_MAX_CELLS);
         struct stored_slice *stored = allocate_slice(timeline->open_count);
         if (!stored)
             return false;

@@ -22,15 +22,15 @@ static int largest_first(const void *left, const void *right) {
     return by_name(left, right);
 }
 
-static size_t combine(struct names *names, struct timeline_cell *cells, size_t count) {
+static size_t combine(struct timeline_names *names, struct timeline_cell *cells, size_t count) {
     qsort(cells, count, sizeof *cells, by_name);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept > 0 && cells[kept - 1].location == cells[i].location && cells[kept - 1].thread == cells[i].thread) {
             cells[kept - 1].totals.objects += cells[i].totals.objects;
             cells[kept - 1].totals.bytes += cells[i].totals.bytes;
-            names_release(names, cells[i].location);
-            names_release(names, cells[i].thread);
+            timeline_names_release(names, cells[i].location);
+            timeline_names_release(names, cells[i].thread);
         } else {
             cells[kept++] = cells[i];
         }
@@ -38,12 +38,12 @@ static size_t combine(struct names *names, struct timeline_cell *cells, size_t c
     return kept;
 }
 
-static void forget(struct names *names, enum name_kind kind, const struct place **name) {
-    names_release(names, *name);
-    *name = names_hold_other(names, kind);
+static void forget(struct timeline_names *names, enum name_kind kind, const struct place **name) {
+    timeline_names_release(names, *name);
+    *name = timeline_names_hold_other(names, kind);
 }
 
-size_t cells_reduce(struct names *names, struct timeline_cell *cells, size_t count, size_t limit) {
+size_t timeline_cells_reduce(struct timeline_names *names, struct timeline_cell *cells, size_t count, size_t limit) {
     count = combine(names, cells, count);
     if (count <= limit)
         return count;
@@ -63,7 +63,7 @@ size_t cells_reduce(struct names *names, struct timeline_cell *cells, size_t cou
     return combine(names, cells, count);
 }
 
-double cells_displacement(const struct timeline_slice *earlier, const struct timeline_slice *later) {
+double timeline_cells_displacement(const struct timeline_slice *earlier, const struct timeline_slice *later) {
     double early_share = (double)(earlier->end - earlier->start) / (double)(later->end - earlier->start);
     double moved = 0;
     size_t e = 0, l = 0;

@@ -29,7 +29,7 @@ size_t timeline_name_number(const struct place *name) {
     return name_of(name)->number;
 }
 
-static struct name *add_name(struct names *names, const char *key, size_t key_size, uint32_t line) {
+static struct name *add_name(struct timeline_names *names, const char *key, size_t key_size, uint32_t line) {
     size_t size = sizeof(struct name) + key_size;
     if (names->free_count == 0 || names->bytes + size > TIMELINE_MAX_NAME_BYTES)
         return NULL;
@@ -48,7 +48,7 @@ static struct name *add_name(struct names *names, const char *key, size_t key_si
     return name;
 }
 
-static const struct place *hold(struct names *names, enum name_kind kind, struct place place) {
+static const struct place *hold(struct timeline_names *names, enum name_kind kind, struct place place) {
     size_t length = strlen(place.method);
     if (length > MAX_NAME_LENGTH)
         return NULL;
@@ -66,7 +66,7 @@ static const struct place *hold(struct names *names, enum name_kind kind, struct
     return &name->place;
 }
 
-bool names_init(struct names *names) {
+bool timeline_names_init(struct timeline_names *names) {
     for (size_t number = TIMELINE_MAX_NAMES; number > 0; number--)
         names->free_numbers[names->free_count++] = (uint16_t)(number - 1);
     names->other[NAME_LOCATION] = hold(names, NAME_LOCATION, (struct place){TIMELINE_OTHER_LOCATIONS, 0});
@@ -74,7 +74,7 @@ bool names_init(struct names *names) {
     return names->other[NAME_LOCATION] && names->other[NAME_THREAD];
 }
 
-void names_destroy(struct names *names) {
+void timeline_names_destroy(struct timeline_names *names) {
     struct name *name = names->table;
     HASH_CLEAR(hh, names->table);
     while (name) {
@@ -84,17 +84,17 @@ void names_destroy(struct names *names) {
     }
 }
 
-const struct place *names_hold(struct names *names, enum name_kind kind, struct place place) {
+const struct place *timeline_names_hold(struct timeline_names *names, enum name_kind kind, struct place place) {
     const struct place *name = hold(names, kind, place);
-    return name ? name : names_hold_other(names, kind);
+    return name ? name : timeline_names_hold_other(names, kind);
 }
 
-const struct place *names_hold_other(struct names *names, enum name_kind kind) {
+const struct place *timeline_names_hold_other(struct timeline_names *names, enum name_kind kind) {
     name_of(names->other[kind])->references++;
     return names->other[kind];
 }
 
-void names_release(struct names *names, const struct place *name) {
+void timeline_names_release(struct timeline_names *names, const struct place *name) {
     struct name *entry = name_of(name);
     if (--entry->references > 0)
         return;

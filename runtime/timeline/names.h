@@ -13,7 +13,7 @@ enum name_kind {
 
 struct name;
 
-struct names {
+struct timeline_names {
     struct name *table;
     const struct place *other[NAME_KINDS];
     size_t bytes;
@@ -21,12 +21,12 @@ struct names {
     size_t free_count;
 };
 
-bool names_init(struct names *names);
-void names_destroy(struct names *names);
+bool timeline_names_init(struct timeline_names *names);
+void timeline_names_destroy(struct timeline_names *names);
 
-// Both give a reference to release. Where there is no room for `place`, the result is names_hold_other's.
-const struct place *names_hold(struct names *names, enum name_kind kind, struct place place);
-const struct place *names_hold_other(struct names *names, enum name_kind kind);
-void names_release(struct names *names, const struct place *name);
+// Both give a reference to release. Where there is no room for `place`, the result is timeline_names_hold_other's.
+const struct place *timeline_names_hold(struct timeline_names *names, enum name_kind kind, struct place place);
+const struct place *timeline_names_hold_other(struct timeline_names *names, enum name_kind kind);
+void timeline_names_release(struct timeline_names *names, const struct place *name);
 
 #endif

@@ -163,6 +163,7 @@ struct totals snapshot_totals(const struct snapshot *snapshot);
 struct place snapshot_location(const struct row_key *key);
 
 // Sums stop at UINT64_MAX and never wrap.
+uint64_t snapshot_sum(uint64_t a, uint64_t b);
 void totals_add(struct totals *sum, struct totals more);
 
 // What was allocated after `earlier`, never below zero: the rows and facts of a LAST section.

@@ -6,6 +6,18 @@
 
 #include <stdio.h>
 
+// The fixed words that the reader of text reports looks for too.
+#define TEXT_SECTION " allocation dump for "
+#define TEXT_LOCATION_HEADING "Top allocation-inducing locations with data types allocated from them"
+#define TEXT_TYPE_HEADING "Top allocated data types with reverse location traces"
+#define TEXT_UNCOUNTED_HEADING "Not counted"
+#define TEXT_SUMMARY " more below threshold"
+#define TEXT_ELIMINATED "<possibly eliminated>"
+#define TEXT_JVM_FIGURE "The JVM reports "
+#define TEXT_ATTACHED "Attached with a pause of "
+#define TEXT_NOTE "Note: "
+#define TEXT_REASON " - "
+
 struct text_style {
     double threshold; // percent of the section's total
     int level;        // below zero, every type folds into the closing summary

@@ -70,6 +70,7 @@ struct class_file {
     struct attributes attributes;
     uint16_t bootstrap_count;
     const uint8_t **bootstraps;
+    size_t frame_growth; // bytes that assembling has added to StackMapTables
     struct class_error error;
 };
 

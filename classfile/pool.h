@@ -35,6 +35,7 @@ struct pool {
     uint32_t capacity;
     uint16_t *buckets; // finds an equal entry to reuse
     uint32_t bucket_mask;
+    bool originals_indexed;
     bool out_of_memory; // sticks
 };
 

@@ -26,3 +26,7 @@ unit: $(UNIT_TESTS)
 
 scenarios: test-programs
 	@tests/run.sh $(SCENARIOS)
+
+.PHONY: test-modes
+test-modes: all
+	@MODES='interpreter c1 c2' TEST_SECONDS=3600 tests/run.sh tests/scenarios/cases_test.sh

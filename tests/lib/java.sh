@@ -24,7 +24,9 @@ fixture_classes() {
         ((jdk == 8)) || options+=(-source 8 -target 8 -Xlint:-options)
     fi
     javac=$(java_of "$jdk")c
-    classes=$BUILD/fixtures/${1//\//-}-$jdk-$(cat "${sources[@]}" - <<<"${options[*]}" | cksum | cut -d' ' -f1)
+    # The checksum covers the neighbours of a single file, which -sourcepath may bring in.
+    classes=$BUILD/fixtures/${1//\//-}-$jdk-$(cat "${sources[@]}" "${sources[0]%/*}"/*.java - <<<"${options[*]}" |
+        cksum | cut -d' ' -f1)
     if [[ ! -d $classes ]]; then
         mkdir -p "$BUILD/fixtures"
         partial=$(mktemp -d "$classes.XXXXXX")

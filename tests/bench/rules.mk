@@ -1,0 +1,6 @@
+# bench.sh lists the variables that choose what runs.
+.PHONY: bench
+bench:
+	@$(SETUP) build test bench jdks
+	@$(SUBMAKE) all
+	@tests/bench/bench.sh

@@ -1,0 +1,127 @@
+# shellcheck shell=bash
+# Steady state. One JVM per configuration runs the same workload. They take turns, iteration by iteration, and each
+# time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
+# its turns, so that its compiler, recorder or observer threads cost only itself.
+
+: "${CONFIGS:=again jtally no-callers jfr instrumenter attached stacks timeline-1ms timeline-50us}"
+INSTRUMENTER=/usr/share/java/java-allocation-instrumenter.jar
+# In percent of the full size. Short turns put the two halves of a pair close together.
+TURN_SIZE=25
+
+label_of() {
+    case $1 in
+    again) echo "no agent again" ;;
+    no-callers) echo "-callers" ;;
+    jfr) echo "JFR profile" ;;
+    instrumenter) echo "Google's instrumenter" ;;
+    stacks) echo "stacks=512k" ;;
+    *) echo "${1/-/=}" ;;
+    esac
+}
+
+# start_config JDK CONFIG: starts the loaded workload.
+start_config() {
+    local config=$2 flags=() program=("${WORKLOAD[@]}") agent="-agentpath:$AGENT=file=$2.txt"
+    case $config in
+    none | again | attached) ;;
+    jtally) flags=("$agent") ;;
+    no-callers) flags=("$agent:-callers") ;;
+    stacks) flags=("$agent:stacks=512k") ;;
+    timeline-*) flags=("$agent:${config/-/=}") ;;
+    jfr) flags=("-XX:StartFlightRecording=settings=profile" "-XX:FlightRecorderOptions=repository=$PWD") ;;
+    instrumenter)
+        flags=("-javaagent:$INSTRUMENTER")
+        program[2]+=:$(bench_classes "$1" Instrumented $INSTRUMENTER)
+        program=("${program[@]:0:${#program[@]}-1}" Instrumented "${program[-1]}")
+        ;;
+    *) fail "no configuration named $config" ;;
+    esac
+    start_stepping "$config" "$(java_of "$1")" "${FIXED_HEAP[@]}" "${flags[@]}" "${program[@]}" 1000000 step
+}
+
+# warm_up ITERATIONS NAME...: all at once, as nothing is timed yet. Leaves the JVMs stopped.
+warm_up() {
+    local iterations=$1 name i
+    shift
+    for name; do request_steps "$name" 1; done
+    for name; do
+        await_step "$name"
+        [[ $name != attached ]] || "$JTALLY" attach "${STEP_PID[$name]}" file=attached.txt >/dev/null
+        request_steps "$name" "$iterations"
+    done
+    for name; do
+        for ((i = 0; i < iterations; i++)); do await_step "$name"; done
+    done
+    for name; do kill -STOP "${STEP_PID[$name]}"; done
+}
+
+# play_round NAME...: one iteration of each in a random order, into TIME, BYTES and CHECK.
+declare -A TIME BYTES CHECK
+play_round() {
+    local name
+    for name in $(shuf -e "$@"); do
+        kill -CONT "${STEP_PID[$name]}"
+        step "$name"
+        kill -STOP "${STEP_PID[$name]}"
+        if [[ $CLOCK == cpu ]]; then TIME[$name]=$STEP_CPU; else TIME[$name]=$STEP_WALL; fi
+        BYTES[$name]=$STEP_BYTES
+        CHECK[$name]=$STEP_CHECK
+    done
+}
+
+measure_steady() {
+    local jdk=$1 workload=$2 configs=() config launch round
+    local -A label
+    for config in $CONFIGS; do
+        [[ $config == stacks && $jdk == 8 ]] || configs+=("$config")
+        label[$config]=$(label_of "$config")
+    done
+    load_workload "$jdk" "$workload" $TURN_SIZE
+    for ((launch = 0; launch < LAUNCHES; launch++)); do
+        for config in none "${configs[@]}"; do start_config "$jdk" "$config"; done
+        warm_up $(($(workload_field "$workload" 3) * WARMUP / 100)) none "${configs[@]}"
+        for ((round = 0; round < ITERATIONS; round++)); do
+            play_round none "${configs[@]}"
+            for config in "${configs[@]}"; do
+                assert_equal "${CHECK[none]}" "${CHECK[$config]}" "result of $workload under $config"
+                sample_round "JDK $jdk" "$workload" "$config" "${label[$config]}"
+            done
+        done
+        for config in none "${configs[@]}"; do stop_stepping "$config"; done
+    done
+}
+
+# sample_round JDK WORKLOAD CONFIG LABEL
+sample_round() {
+    sample "$1: steady-state time, against no agent" "$2" "$4" "${TIME[$3]}" "${TIME[none]}"
+    case $3 in
+    again | jtally | no-callers | attached)
+        sample "$1: bytes really allocated, against no agent" "$2" "$4" "${BYTES[$3]}" "${BYTES[none]}"
+        ;;
+    stacks | timeline-*)
+        [[ -z ${TIME[jtally]:-} ]] ||
+            sample "$1: time with an option, against jtally without it" "$2" "$4" "${TIME[$3]}" "${TIME[jtally]}"
+        ;;
+    esac
+}
+
+# Each of two threads allocates as often as the single one, so equal times mean an equal cost per allocation.
+measure_threads() {
+    local table="Two threads at one site: time per allocation, against one thread" names=({none,jtally}-{1,2})
+    local classes name flags launch round
+    classes=$(bench_classes "$1" OneSite)
+    for ((launch = 0; launch < LAUNCHES; launch++)); do
+        for name in "${names[@]}"; do
+            flags=("${FIXED_HEAP[@]}" "-Dthreads=${name#*-}")
+            [[ $name == none-* ]] || flags+=("-agentpath:$AGENT=file=$name.txt")
+            start_stepping "$name" "$(java_of "$1")" "${flags[@]}" -cp "$classes" OneSite 1000000 step
+        done
+        warm_up 5 "${names[@]}"
+        for ((round = 0; round < ITERATIONS; round++)); do
+            CLOCK=wall play_round "${names[@]}"
+            sample "$table" "no agent" "JDK $1" "${TIME[none-2]}" "${TIME[none-1]}"
+            sample "$table" jtally "JDK $1" "${TIME[jtally-2]}" "${TIME[jtally-1]}"
+        done
+        for name in "${names[@]}"; do stop_stepping "$name"; done
+    done
+}

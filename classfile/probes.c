@@ -1,0 +1,225 @@
+#include "classfile/probes.h"
+
+#include "classfile/rewrite.h"
+
+// A probe is a recipe for the code before its instruction and one for the code after, a letter for each step:
+//
+//   d dup      D dup2     w swap     p pop          l arraylength      k checkcast to the class that the call names
+//   s push the site's number         c push the thread's caller, or 0 where none is wanted
+//   t push this class                P call the probe's method         A clear the thread's "body ran" flag
+//   < store the saved caller         > load it
+//   ( store a scratch reference      ) load it
+//   0 to 9 load that parameter: `i` first makes it an int, and `=` first stores it instead
+//
+// None has a branch, so none needs a frame, and each leaves the program's own values where they were: that is what
+// keeps the messages of NullPointerException unchanged.
+struct recipe {
+    const char *before, *after;
+    const char *method, *descriptor;
+    const char *library_method; // reads the caller itself, which saves three bytes at the commonest sites
+};
+
+#define ON_OBJECT "(Ljava/lang/Object;II)V"
+
+static const struct recipe recipes[PROBE_COUNT] = {
+    [PROBE_OBJECT] = {"", "sP", "object", "(I)V", "libraryObject"},
+    [PROBE_ARRAY] = {"", "dlsP", "array", "(II)V", "libraryArray"},
+    [PROBE_ARRAY_TREE] = {"", "dscP", "arrayTree", ON_OBJECT, NULL},
+    [PROBE_OWN_CLASS] = {"", "tscP", "instanceOf", "(Ljava/lang/Class;II)V", NULL},
+
+    // A box is counted before the call: were it on the stack during the probe, C2 could not remove it.
+    [PROBE_BOX_INT] = {"dscP", "", "boxInt", "(III)V", NULL},
+    [PROBE_BOX_SMALL] = {"dscP", "", "boxSmall", "(III)V", NULL},
+    [PROBE_BOX_LONG] = {"DscP", "", "boxLong", "(JII)V", NULL},
+    [PROBE_BOX_ALWAYS] = {"sP", "", "object", "(I)V", "libraryObject"},
+    [PROBE_CLONE] = {"A", "dscP", "unlessBodyRan", ON_OBJECT, NULL},
+    [PROBE_PRIMITIVE_CLONE] = {"", "dklsP", "array", "(II)V", "libraryArray"},
+    [PROBE_RETURNED_OBJECT] = {"", "dscP", "returnedObject", ON_OBJECT, NULL},
+    [PROBE_RETURNED_ARRAY] = {"", "dscP", "returnedArray", ON_OBJECT, NULL},
+    [PROBE_COPY] = {"A", "dscP", "copied", "([Ljava/lang/Object;II)V", NULL},
+    [PROBE_INTRINSIC_BYTES] = {"A", "dlscP", "intrinsicArray", "(III)V", NULL},
+    [PROBE_INTRINSIC_OBJECT] = {"A", "dscP", "unlessBodyRan", ON_OBJECT, NULL},
+    [PROBE_PRODUCT] = {"d(", "d)scP", "product", "([I[III)V", NULL},
+    [PROBE_BACKTRACE] = {"", "dscP", "backtrace", ON_OBJECT, NULL},
+    [PROBE_BODY_RAN] = {"P", "", "bodyRan", "()V", NULL},
+
+    [PROBE_DEFINE_ANONYMOUS] = {"(DPwp)", "", "rewriteAnonymous", "(Ljava/lang/Class;[B)[B", NULL},
+    [PROBE_DEFINE_HIDDEN] = {"24i7P=4", "", "rewriteIfHidden", "(Ljava/lang/Class;[BI)[B", NULL},
+    [PROBE_RENAMED] = {"0P", "", "renamed", "(Ljava/lang/Object;)V", NULL},
+
+    [PROBE_CALL] = {"sP", "", "at", "(I)V", NULL},
+    [PROBE_CALL_UNLESS_PINNED] = {"sP", "", "atUnlessPinned", "(I)V", NULL},
+    [PROBE_SAVE] = {"P<", "", "caller", "()I", NULL},
+    [PROBE_RESTORE] = {">P", "", "at", "(I)V", NULL},
+    [PROBE_FORGET] = {"P", "", "forget", "()V", NULL},
+    [PROBE_PIN] = {"P", "", "pin", "()V", NULL},
+    [PROBE_NO_CALLER] = {"P", "", "noCaller", "()V", NULL},
+};
+
+enum {
+    MOST_STACK = 6,     // dup2, then a site number in two halves or a site and a caller
+    LONGEST_PATCH = 48, // of one recipe
+};
+
+static bool has_step(const struct recipe *recipe, char step) {
+    return strchr(recipe->before, step) || strchr(recipe->after, step);
+}
+
+static bool link_method(uint16_t *index, struct pool *pool, const char *name, const char *descriptor) {
+    if (!*index)
+        *index = pool_add_methodref(pool, bytes_of(REWRITE_PROBE_CLASS), bytes_of(name), bytes_of(descriptor));
+    return *index != 0;
+}
+
+bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe, bool reads_caller) {
+    uint16_t *method = &links->methods[probe][reads_caller];
+    if (*method)
+        return true;
+    const struct recipe *recipe = &recipes[probe];
+    if (has_step(recipe, 'A') && !link_method(&links->arm, pool, "expectIntrinsic", "()V"))
+        return false;
+    if (reads_caller && has_step(recipe, 'c') && !link_method(&links->caller, pool, "caller", "()I"))
+        return false;
+    const char *name = reads_caller && recipe->library_method ? recipe->library_method : recipe->method;
+    return link_method(method, pool, name, recipe->descriptor);
+}
+
+static uint8_t *emit_with_u2(uint8_t *out, uint8_t opcode, size_t operand) {
+    out[0] = opcode;
+    bytes_set_u2(out + 1, operand);
+    return out + 3;
+}
+
+static uint8_t *emit_local(uint8_t *out, uint8_t opcode, size_t slot) {
+    if (slot > UINT8_MAX) {
+        *out++ = OP_WIDE;
+        return emit_with_u2(out, opcode, slot);
+    }
+    if (slot > 3) {
+        *out++ = opcode;
+        *out++ = (uint8_t)slot;
+    } else if (opcode < OP_ISTORE) {
+        *out++ = (uint8_t)(OP_ILOAD_0 + 4 * (size_t)(opcode - OP_ILOAD) + slot);
+    } else {
+        *out++ = (uint8_t)(OP_ISTORE_0 + 4 * (size_t)(opcode - OP_ISTORE) + slot);
+    }
+    return out;
+}
+
+static uint8_t *emit_constant(uint8_t *out, uint16_t index) {
+    if (index > UINT8_MAX)
+        return emit_with_u2(out, OP_LDC_W, index);
+    *out++ = OP_LDC;
+    *out++ = (uint8_t)index;
+    return out;
+}
+
+static uint8_t *emit_number(uint8_t *out, struct pool *pool, uint32_t number) {
+    // Frames for widened jumps may still need a few entries.
+    enum {
+        SPARE_SLOTS = 64
+    };
+    if (number <= INT16_MAX)
+        return emit_with_u2(out, OP_SIPUSH, number);
+    uint16_t index = pool_free_slots(pool) > SPARE_SLOTS ? pool_add_integer(pool, (int32_t)number) : 0;
+    if (index)
+        return emit_constant(out, index);
+    out = emit_with_u2(out, OP_SIPUSH, number >> 15);
+    *out++ = OP_BIPUSH;
+    *out++ = 15;
+    *out++ = OP_ISHL;
+    out = emit_with_u2(out, OP_SIPUSH, number & INT16_MAX);
+    *out++ = OP_IOR;
+    return out;
+}
+
+struct insertion {
+    const struct probe_links *links;
+    struct code *code;
+    const struct instruction *instruction;
+    uint16_t method;
+    bool reads_caller;
+    uint32_t site;
+};
+
+static uint8_t *emit_steps(uint8_t *out, const char *step, const struct insertion *insertion) {
+    static const char plain_steps[] = "dDwpl";
+    static const uint8_t plain_opcodes[] = {OP_DUP, OP_DUP2, OP_SWAP, OP_POP, OP_ARRAYLENGTH};
+    struct code *code = insertion->code;
+    struct pool *pool = &code->file->pool;
+    size_t scratch = (size_t)code->max_locals + code->saved_int_local;
+    for (; *step; step++) {
+        switch (*step) {
+        case 's':
+            out = emit_number(out, pool, insertion->site);
+            break;
+        case 'c':
+            if (insertion->reads_caller)
+                out = emit_with_u2(out, OP_INVOKESTATIC, insertion->links->caller);
+            else
+                *out++ = OP_ICONST_0;
+            break;
+        case 'P':
+        case 'A':
+            out = emit_with_u2(out, OP_INVOKESTATIC, *step == 'P' ? insertion->method : insertion->links->arm);
+            break;
+        case 't':
+            out = emit_constant(out, code->file->this_index);
+            break;
+        case 'k': {
+            uint16_t call = insertion->instruction ? insertion->instruction->operand : 0;
+            out = emit_with_u2(out, OP_CHECKCAST, bytes_u2(pool_entry(pool, call, pool_tag(pool, call))));
+            break;
+        }
+        case '<':
+        case '>':
+            out = emit_local(out, *step == '<' ? OP_ISTORE : OP_ILOAD, code->max_locals);
+            break;
+        case '(':
+        case ')':
+            code->extra_locals = 1;
+            out = emit_local(out, *step == '(' ? OP_ASTORE : OP_ALOAD, scratch);
+            break;
+        case 'i':
+        case '=':
+            out = emit_local(out, *step == 'i' ? OP_ILOAD : OP_ASTORE, (size_t)(step[1] - '0'));
+            step++;
+            break;
+        default: {
+            const char *plain = strchr(plain_steps, *step);
+            if (plain)
+                *out++ = plain_opcodes[plain - plain_steps];
+            else
+                out = emit_local(out, OP_ALOAD, (size_t)(*step - '0'));
+        }
+        }
+    }
+    return out;
+}
+
+static bool extend_patch(struct bytes *patch, const char *steps, const struct insertion *insertion) {
+    if (!*steps)
+        return true;
+    uint8_t *start = arena_alloc(&insertion->code->file->scratch, patch->length + LONGEST_PATCH);
+    if (!start)
+        return false;
+    if (patch->length)
+        memcpy(start, patch->data, patch->length);
+    *patch = (struct bytes){start, (size_t)(emit_steps(start + patch->length, steps, insertion) - start)};
+    return true;
+}
+
+bool probes_insert(const struct probe_links *links, struct code *code, struct instruction *instruction,
+                   enum probe probe, bool reads_caller, uint32_t site) {
+    const struct recipe *recipe = &recipes[probe];
+    struct insertion insertion = {links, code, instruction, links->methods[probe][reads_caller], reads_caller, site};
+    // The interpreter reserves max_stack for every frame, so ask for no more than this probe can use.
+    size_t steps = strlen(recipe->before) + strlen(recipe->after);
+    uint16_t stack = (uint16_t)(steps + 1 < MOST_STACK ? steps + (steps > 2) : MOST_STACK);
+    if (stack > code->extra_stack)
+        code->extra_stack = stack;
+    if (!instruction)
+        return extend_patch(&code->prologue, recipe->before, &insertion);
+    return extend_patch(&instruction->before, recipe->before, &insertion) &&
+           extend_patch(&instruction->after, recipe->after, &insertion);
+}

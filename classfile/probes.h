@@ -1,0 +1,63 @@
+// The bytecode of each probe.
+#ifndef CLASSFILE_PROBES_H
+#define CLASSFILE_PROBES_H
+
+#include "classfile/code.h"
+
+enum probe {
+    PROBE_NONE,
+
+    // At an instruction that allocates.
+    PROBE_OBJECT,
+    PROBE_ARRAY,
+    PROBE_ARRAY_TREE,
+    PROBE_OWN_CLASS,
+
+    // At a call whose allocation no probe inside it would always see.
+    PROBE_BOX_INT,
+    PROBE_BOX_SMALL,
+    PROBE_BOX_LONG,
+    PROBE_BOX_ALWAYS,
+    PROBE_CLONE,
+    PROBE_PRIMITIVE_CLONE,
+    PROBE_RETURNED_OBJECT,
+    PROBE_RETURNED_ARRAY,
+    PROBE_COPY,
+    PROBE_INTRINSIC_BYTES,
+    PROBE_INTRINSIC_OBJECT,
+    PROBE_PRODUCT,
+    PROBE_BACKTRACE,
+    PROBE_BODY_RAN,
+
+    // Hand a class over to be rewritten, or a thread to be renamed.
+    PROBE_DEFINE_ANONYMOUS,
+    PROBE_DEFINE_HIDDEN,
+    PROBE_RENAMED,
+
+    // Keep the thread's caller right.
+    PROBE_CALL,
+    PROBE_CALL_UNLESS_PINNED,
+    PROBE_SAVE,
+    PROBE_RESTORE,
+    PROBE_FORGET,
+    PROBE_PIN,
+    PROBE_NO_CALLER,
+
+    PROBE_COUNT,
+};
+
+// The methods of the probe class that one class has linked to. A zeroed struct has none.
+struct probe_links {
+    uint16_t methods[PROBE_COUNT][2]; // by probe, and by whether it reads the caller
+    uint16_t arm, caller;
+};
+
+// Adds what this probe needs to the constant pool. False if it does not fit.
+bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe, bool reads_caller);
+
+// Appends a linked probe to the patches of `instruction`, or to the prologue if that is NULL.
+// False when memory runs out.
+bool probes_insert(const struct probe_links *links, struct code *code, struct instruction *instruction,
+                   enum probe probe, bool reads_caller, uint32_t site);
+
+#endif

@@ -50,6 +50,8 @@ struct code {
     bool saved_int_local;
     // Scratch slots after the method's own and the saved int. They are dead at every frame and after every jump.
     uint16_t extra_locals;
+    // Real code seldom needs a jump widened, so this lets tests put all of it to that use.
+    bool widen_every_jump;
 };
 
 // Decodes the original code of a method that has some. Resets `file->scratch`, where the result lives, so a class has

@@ -53,6 +53,8 @@ enum class_status layout_code(const struct code *code, struct layout *layout) {
     layout->places = arena_zeroed(&code->file->scratch, code->count + 1, sizeof *layout->places);
     if (!layout->places)
         return class_out_of_memory(code->file);
+    if (code->widen_every_jump)
+        widen_jumps(layout, -1);
     for (int round = 1;; round++) {
         place_instructions(layout);
         if (layout->length > UINT16_MAX)

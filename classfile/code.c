@@ -147,6 +147,7 @@ static enum class_status read_targets(struct code *code, struct bytes handlers) 
 static enum class_status read_lines(struct code *code) {
     struct line_entry {
         uint16_t past_offset, line;
+        bool named; // by an entry at the instruction's own offset
     } *last = arena_zeroed(&code->file->scratch, code->count, sizeof *last);
     if (!last)
         return class_out_of_memory(code->file);
@@ -163,16 +164,18 @@ static enum class_status read_lines(struct code *code) {
             if (offset >= code->bytecode.length)
                 return code_fail(code, CLASS_MALFORMED, offset, "a line starts past the end of the code");
             uint16_t index = code->index_at[offset];
-            if (code->instructions[index].offset == offset && code->instructions[index].line == 0)
+            if (code->instructions[index].offset == offset && !last[index].named) {
                 code->instructions[index].line = line;
+                last[index].named = true;
+            }
             if (offset + 1 >= last[index].past_offset)
-                last[index] = (struct line_entry){(uint16_t)(offset + 1), line};
+                last[index] = (struct line_entry){(uint16_t)(offset + 1), line, last[index].named};
         }
     }
     uint16_t line = 0;
     for (uint32_t i = 0; i < code->count; i++) {
         struct instruction *instruction = &code->instructions[i];
-        instruction->line = instruction->line ? instruction->line : line;
+        instruction->line = last[i].named ? instruction->line : line;
         line = last[i].past_offset ? last[i].line : line;
     }
     return CLASS_OK;

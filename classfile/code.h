@@ -13,7 +13,7 @@ struct instruction {
     // `before`. Uninitialized types and type annotations go on naming the instruction itself.
     struct bytes before;
     // Runs on fall-through only, in the handler ranges and on the line of the instruction. Leave it empty where
-    // nothing falls through.
+    // nothing falls through, and after a store, whose new type a handler's frame may not allow.
     struct bytes after;
     uint16_t offset; // in the original code
     // A pool index (of the right kind), a local's slot (for aload_0 and its like too), the type code of newarray,

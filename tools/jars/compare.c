@@ -73,7 +73,8 @@ static bool compare_parsed(struct class_file *before, struct class_file *after, 
             continue;
         if (!decode_sound(after, &after->methods[i], &rewritten))
             return problem_set(problem, "%s", class_error_text(after));
-        if (code_decode(before, &before->methods[i], &original) != CLASS_OK || !keeps_instructions(&original, &rewritten))
+        if (code_decode(before, &before->methods[i], &original) != CLASS_OK ||
+            !keeps_instructions(&original, &rewritten))
             return problem_set(problem, "%s", class_error_text(before));
     }
     return true;

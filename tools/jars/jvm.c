@@ -140,7 +140,8 @@ static bool find_members(JNIEnv *jni) {
         (*jni)->GetMethodID(jni, (*jni)->FindClass(jni, "java/lang/Throwable"), "toString", "()Ljava/lang/String;");
     jvm.for_name = (*jni)->GetStaticMethodID(jni, jvm.class_class, "forName",
                                              "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
-    jvm.public_fields = (*jni)->GetMethodID(jni, jvm.class_class, "getDeclaredFields0", "(Z)[Ljava/lang/reflect/Field;");
+    jvm.public_fields =
+        (*jni)->GetMethodID(jni, jvm.class_class, "getDeclaredFields0", "(Z)[Ljava/lang/reflect/Field;");
     return !(*jni)->ExceptionCheck(jni);
 }
 
@@ -159,7 +160,6 @@ bool jvm_start(const char *library, const struct spool *spool, enum spool_side s
         return problem_set(problem, "%s", dlerror());
     JavaVMOption options[] = {
         {.optionString = "-Djava.class.path=/dev/null"},
-        {.optionString = "-XX:+BytecodeVerificationRemote"},
         {.optionString = "-Xint"},
         {.optionString = "-Xrs"},
         {.optionString = "-Xmx256m"},

@@ -1,0 +1,62 @@
+// stress JDK_HOME INPUT...: patches every instruction and widens most jumps of every class, then has that JDK's JVM
+// verify the result. Exits 1 if a class broke, or if none was verified.
+#include "tests/unit/support/stress.h"
+#include "tools/cli.h"
+#include "tools/jars/compare.h"
+#include "tools/jars/jvm.h"
+#include "tools/jars/linking.h"
+
+#include <stdlib.h>
+
+struct run {
+    struct spool spool;
+    size_t broken;
+};
+
+static void stress_one(void *context, const struct input_class *input) {
+    struct run *run = context;
+    struct class_file before = {0};
+    struct class_file after = {0};
+    struct problem problem;
+    if (class_parse(&before, input->bytes) != CLASS_OK || !compare_is_sound(&before)) {
+        printf("%s: damaged: %s\n", input->path, class_error_text(&before));
+    } else if (class_parse(&after, input->bytes) != CLASS_OK || stress_class(&after, run->spool.count) != CLASS_OK) {
+        printf("%s: %s\n", input->path, class_error_text(&after));
+        run->broken++;
+    } else if (!compare_rewritten(&before, stress_written(&after), &problem)) {
+        printf("%s: %s\n", input->path, problem.text);
+        run->broken++;
+    } else {
+        spool_add(&run->spool, input, before.name, stress_written(&after));
+    }
+    class_release(&before);
+    class_release(&after);
+}
+
+int main(int argc, char **argv) {
+    char *library = argc > 2 ? jvm_library(argv[1]) : NULL;
+    if (!library)
+        cli_fail("usage: stress JDK_HOME INPUT...");
+    struct run run = {0};
+    struct inputs inputs = {.visit = stress_one, .context = &run};
+    for (int i = 2; i < argc; i++)
+        inputs_read(&inputs, argv[i]);
+    spool_seal(&run.spool);
+    struct problem problem;
+    struct link_result *results = linking_check(&run.spool, library, &problem);
+    if (!results)
+        cli_fail("%s: %s", library, problem.text);
+    size_t counts[LINK_VERDICTS] = {0};
+    for (size_t i = 0; i < run.spool.count; i++) {
+        counts[results[i].verdict]++;
+        if (results[i].verdict == LINK_FAILED_AFTER)
+            printf("%s: %s\n", run.spool.classes[i].path, results[i].error);
+    }
+    run.broken += counts[LINK_FAILED_AFTER];
+    printf("stressed %zu classes: %zu verified, %zu unlinkable before, %zu broken\n", run.spool.count,
+           counts[LINK_PASSED], counts[LINK_FAILED_BEFORE], run.broken);
+    free(results);
+    free(library);
+    spool_free(&run.spool);
+    return run.broken > 0 || counts[LINK_PASSED] == 0;
+}

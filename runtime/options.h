@@ -2,15 +2,15 @@
 #ifndef JTALLY_RUNTIME_OPTIONS_H
 #define JTALLY_RUNTIME_OPTIONS_H
 
+#include "runtime/options/name_list.h"
+#include "runtime/problem.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { OPTIONS_ERROR_SIZE = 1024, OPTIONS_MAX_BOUNDS = 63 };
-
-struct name_list {
-    char **items;
-    size_t count;
+enum {
+    OPTIONS_MAX_BOUNDS = 63
 };
 
 struct rules;
@@ -65,14 +65,19 @@ struct options {
     struct name_list histogram;
     char *histogram_file;
     struct rules *rules;
+
+    char *directory;        // where relative paths start; empty for the working directory
+    struct name_list notes; // lines for the user about options that have no effect
 };
 
-// Reads the config file, then `text` (which may be NULL), then the files that they name. Returns NULL with one line
-// in `error` if anything is wrong.
-struct options *options_parse(const char *text, char error[OPTIONS_ERROR_SIZE]);
+// Reads the config file, then `text` (which may be NULL), then the files that they name. NULL if anything is wrong.
+struct options *options_parse(const char *text, const char *directory, struct problem *problem);
 void options_free(struct options *options);
 
 // Every option and its value, for the report's `Arguments` line. The caller frees it. NULL when memory runs out.
 char *options_describe(const struct options *options);
+
+// A path as typed, put under the options' directory unless it is absolute. The caller frees it.
+char *options_resolve(const struct options *options, const char *path);
 
 #endif

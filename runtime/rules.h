@@ -5,6 +5,10 @@
 
 #include "runtime/options.h"
 
+// For options_parse: reads the patterns and files that the options name.
+bool rules_build(struct options *options, struct problem *problem);
+void rules_free(struct rules *rules);
+
 // Whether `include` and `exclude` let the class be rewritten.
 bool rules_rewrites(const struct options *options, const char *class_name);
 

@@ -1,0 +1,65 @@
+// The entry points: the library's only exported symbols.
+#include "agent/log.h"
+#include "agent/shell/control.h"
+#include "agent/shell/session.h"
+#include "runtime/channel.h"
+#include "runtime/options/table.h"
+
+#include <errno.h>
+#include <jvmti.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Returning an error would make the JVM print to standard output.
+static _Noreturn void refuse_to_start(const struct problem *problem) {
+    fprintf(stderr, "jtally: %s\n", problem->text);
+    _exit(1);
+}
+
+// The port belongs to the first JVM, like the plain file names.
+static bool is_later_jvm_of_run(struct options *options) {
+    const char *token = getenv(CHANNEL_RUN_TOKEN);
+    if (!token || unlink(token) == 0)
+        return false;
+    options->port = 0;
+    return true;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): jvmti.h declares it so
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *text, void *reserved) {
+    (void)reserved;
+    if (session_is_open() || control_belongs_to_another_copy()) {
+        log_line("the agent is given twice: the first counts, and the second, with options '%s', is ignored", text ? text : "");
+        return JNI_OK;
+    }
+    struct problem problem;
+    const char *directory = getenv(CHANNEL_RUN_DIRECTORY);
+    struct options *options = options_parse(text, directory ? directory : "", &problem);
+    if (!options)
+        refuse_to_start(&problem);
+    if (options->help) {
+        option_write_help(stderr);
+        _exit(0);
+    }
+    if (!session_load(vm, options, is_later_jvm_of_run(options), &problem))
+        refuse_to_start(&problem);
+    if (!control_open(vm))
+        log_line("jtally dump, top and stop cannot reach this JVM: %s", strerror(errno));
+    return JNI_OK;
+}
+
+// `jtally attach` only opens the channel here. Other tools, such as `jcmd JVMTI.agent_load`, pass the options.
+// NOLINTNEXTLINE(readability-non-const-parameter): jvmti.h declares it so
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *text, void *reserved) {
+    (void)reserved;
+    struct problem problem;
+    if (control_belongs_to_another_copy())
+        problem_set(&problem, "another copy of the agent is loaded; use jtally attach");
+    else if (!control_open(vm))
+        problem_set(&problem, "cannot open the control channel: %s", strerror(errno));
+    else if ((text && strcmp(text, CHANNEL_OPEN_ONLY) == 0) || session_attach(vm, text, "", NULL, &problem))
+        return JNI_OK;
+    log_line("%s", problem.text);
+    return JNI_ERR;
+}

@@ -1,0 +1,77 @@
+#include "agent/shell/control.h"
+
+#include "agent/shell/server.h"
+#include "agent/shell/session.h"
+#include "runtime/channel.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static struct server *server;
+
+static bool is_own_user_or_root(int connection) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == geteuid() || peer.uid == 0);
+}
+
+// The thread joins the JVM only for this, so that the program never sees it otherwise. `attach` is NULL to stop.
+static bool change_session(JavaVM *vm, char *attach, FILE *reply, struct problem *problem) {
+    JNIEnv *jni;
+    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally"};
+    if (!session_may_change(attach != NULL, problem))
+        return false;
+    if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments) != JNI_OK)
+        return problem_set(problem, "the JVM cannot take another thread; its heap may be full");
+    const char *directory = strsep(&attach, "\t");
+    bool changed = directory ? session_attach(vm, attach, directory, reply, problem) : session_stop(jni, reply, problem);
+    (*vm)->DetachCurrentThread(vm);
+    return changed;
+}
+
+static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem) {
+    if (strncmp(request, CHANNEL_ATTACH, strlen(CHANNEL_ATTACH)) == 0)
+        return change_session(vm, request + strlen(CHANNEL_ATTACH), reply, problem);
+    if (strcmp(request, CHANNEL_STOP) == 0)
+        return change_session(vm, NULL, reply, problem);
+    if (strcmp(request, CHANNEL_DUMP) == 0 || strcmp(request, CHANNEL_PROFILE) == 0)
+        return session_dump(reply, strcmp(request, CHANNEL_PROFILE) == 0, problem);
+    return problem_set(problem, "its agent, version " JTALLY_VERSION ", does not know this request");
+}
+
+static bool answer(char *request, FILE *reply, void *vm) {
+    struct problem problem;
+    if (!*request)
+        return false;
+    bool obeyed = obey(vm, request, reply, &problem);
+    if (!obeyed) {
+        rewind(reply);
+        fputs(problem.text, reply);
+    }
+    fprintf(reply, "%c%c", '\0', obeyed ? CHANNEL_DONE : CHANNEL_REFUSED);
+    return true;
+}
+
+bool control_open(JavaVM *vm) {
+    if (server)
+        return true;
+    int listener = channel_listen();
+    if (listener < 0)
+        return false;
+    struct service service = {.thread_name = "jtally-control", .admits = is_own_user_or_root, .answer = answer, .context = vm};
+    if (!(server = server_start(listener, &service))) {
+        int cause = errno;
+        close(listener);
+        errno = cause;
+    }
+    return server != NULL;
+}
+
+bool control_belongs_to_another_copy(void) {
+    int connection = server ? -1 : channel_connect(getpid(), getpid());
+    if (connection >= 0)
+        close(connection);
+    return connection >= 0;
+}

@@ -1,0 +1,38 @@
+// The report and profile files of one profiling session.
+#ifndef JTALLY_AGENT_SHELL_REPORTS_H
+#define JTALLY_AGENT_SHELL_REPORTS_H
+
+#include "agent/shell/paths.h"
+#include "runtime/text.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+
+struct reports {
+    struct paths paths;
+    char *arguments;
+    char host[HOST_NAME_MAX + 1];
+    struct snapshot *previous; // the totals in the last text report, from which LAST counts
+    struct report_file {
+        const char *pattern;
+        _Atomic uint64_t written;
+        bool failing;
+    } text, data;
+};
+
+// Refuses a path that cannot be written. Call reports_close either way.
+bool reports_open(struct reports *reports, const struct paths *paths, struct problem *problem);
+void reports_close(struct reports *reports);
+
+// Writes each file once more, from one thread at a time. A failure is logged when it begins and when it ends.
+bool reports_write(struct reports *reports, struct problem *problem);
+
+// The totals so far, with the facts that only the shell knows, or NULL. Any thread may ask; LAST is not disturbed.
+struct snapshot *reports_snapshot(const struct reports *reports);
+
+struct text_style reports_style(const struct reports *reports);
+
+// Lists the files last written, one a line, each after `label`.
+void reports_list(const struct reports *reports, const char *label, FILE *out);
+
+#endif

@@ -1,0 +1,182 @@
+#include "agent/shell/session.h"
+
+#include "agent/log.h"
+#include "agent/profiler.h"
+#include "agent/shell/dumper.h"
+#include "agent/shell/port.h"
+#include "runtime/profile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Recursive, because profiler_attach calls `started` before it returns.
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static bool jvm_exiting;
+
+static struct session {
+    struct options *options; // NULL between sessions
+    struct reports reports;
+    int port_listener;
+    struct server *port_server;
+    bool attached;
+    bool reporting;
+} session;
+
+static void started(JNIEnv *jni) {
+    (void)jni;
+    struct problem logged;
+    pthread_mutex_lock(&lock);
+    session.reporting = true;
+    reports_write(&session.reports, &logged);
+    if (!dumper_start(&session.reports))
+        log_line("there will be no periodic reports: %s", strerror(errno));
+    if (session.port_listener >= 0 && !(session.port_server = port_serve(session.port_listener, &session.reports)))
+        log_line("the port will not be served: %s", strerror(errno));
+    pthread_mutex_unlock(&lock);
+}
+
+static void stop_threads(void) {
+    session.reporting = false;
+    dumper_stop();
+    server_stop(session.port_server);
+    session.port_server = NULL;
+}
+
+// Frees nothing: daemon threads may still be loading classes, which reads the options.
+static void exiting(JNIEnv *jni) {
+    (void)jni;
+    struct problem logged;
+    pthread_mutex_lock(&lock);
+    jvm_exiting = true;
+    if (session.reporting) {
+        stop_threads();
+        reports_write(&session.reports, &logged);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static const struct profiler_events events = {.started = started, .exiting = exiting};
+
+static void close_session(void) {
+    stop_threads();
+    if (session.port_listener >= 0)
+        close(session.port_listener);
+    reports_close(&session.reports);
+    options_free(session.options);
+    log_open("");
+    session = (struct session){0};
+}
+
+static bool expand_in_place(const struct paths *paths, char **path, struct problem *problem) {
+    if (!**path)
+        return true;
+    char *expanded = paths_expand(paths, *path);
+    if (!expanded)
+        return problem_set(problem, "out of memory");
+    free(*path);
+    *path = expanded;
+    return true;
+}
+
+// Everything that can be refused, before the program is touched.
+static bool prepare(struct options *options, bool per_process, struct problem *problem) {
+    session = (struct session){.options = options, .port_listener = -1};
+    struct paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
+    if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
+        !expand_in_place(&paths, &options->dump_classes_dir, problem))
+        return false;
+    if (options->port > 0 && (session.port_listener = port_listen((uint16_t)options->port, problem)) < 0)
+        return false;
+    if (!log_open(options->log_file))
+        return problem_set(problem, "cannot write %s (option 'log.file'): %s", options->log_file, strerror(errno));
+    if (options->verbose || *options->log_file)
+        log_line("version %s, with options %s", JTALLY_VERSION, session.reports.arguments);
+    return true;
+}
+
+static bool succeeded(const char *failure, struct problem *problem) {
+    return !failure || problem_set(problem, "cannot profile this JVM: %s", failure);
+}
+
+bool session_is_open(void) {
+    return session.options != NULL;
+}
+
+bool session_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem) {
+    if (!prepare(options, per_process, problem))
+        return false;
+    for (size_t i = 0; i < options->notes.count; i++)
+        fprintf(stderr, "jtally: note: %s\n", options->notes.items[i]);
+    return succeeded(profiler_load(vm, options, &events), problem);
+}
+
+static bool is_idle(struct problem *problem) {
+    if (jvm_exiting)
+        return problem_set(problem, "the JVM is exiting");
+    return !session.options || problem_set(problem, "jtally is already attached%s; `jtally stop` ends that", session.attached ? "" : ", by -agentpath");
+}
+
+static bool attach(JavaVM *vm, const char *text, const char *directory, struct problem *problem) {
+    struct options *options = options_parse(text, directory, problem);
+    if (!options)
+        return false;
+    if (prepare(options, false, problem) && succeeded(profiler_attach(vm, options, &events), problem))
+        return session.attached = true;
+    close_session();
+    return false;
+}
+
+bool session_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem) {
+    pthread_mutex_lock(&lock);
+    bool attached = is_idle(problem) && attach(vm, text, directory, problem);
+    if (attached && reply)
+        reports_list(&session.reports, "Writing ", reply);
+    pthread_mutex_unlock(&lock);
+    return attached;
+}
+
+static bool is_reporting(struct problem *problem) {
+    return session.reporting || problem_set(problem, jvm_exiting       ? "the JVM is exiting"
+                                                     : session.options ? "the JVM is still starting"
+                                                                       : "jtally is not attached; `jtally attach` starts it");
+}
+
+bool session_may_change(bool attaching, struct problem *problem) {
+    pthread_mutex_lock(&lock);
+    bool possible = attaching ? is_idle(problem) : is_reporting(problem);
+    pthread_mutex_unlock(&lock);
+    return possible;
+}
+
+static bool stop(JNIEnv *jni, FILE *reply, struct problem *problem) {
+    struct problem failure;
+    stop_threads();
+    bool written = reports_write(&session.reports, &failure);
+    reports_list(&session.reports, "Wrote ", reply);
+    fputs(session.attached ? "The original bytecode is restored.\n"
+                           : "This JVM was started with -agentpath, so its classes keep their probes until it ends.\n",
+          reply);
+    profiler_stop(jni);
+    close_session();
+    return written || problem_set(problem, "stopped, but without a last report: %s", failure.text);
+}
+
+bool session_stop(JNIEnv *jni, FILE *reply, struct problem *problem) {
+    pthread_mutex_lock(&lock);
+    bool stopped = is_reporting(problem) && stop(jni, reply, problem);
+    pthread_mutex_unlock(&lock);
+    return stopped;
+}
+
+bool session_dump(FILE *reply, bool as_profile, struct problem *problem) {
+    pthread_mutex_lock(&lock);
+    bool reporting = is_reporting(problem);
+    struct snapshot *total = reporting ? reports_snapshot(&session.reports) : NULL;
+    struct text_style style = reporting ? reports_style(&session.reports) : TEXT_DEFAULT_STYLE;
+    pthread_mutex_unlock(&lock);
+    bool dumped = total && (as_profile ? profile_write(reply, total) : text_write_dump(reply, total, &style));
+    snapshot_free(total);
+    return reporting && (dumped || problem_set(problem, "out of memory"));
+}

@@ -1,0 +1,81 @@
+#include "runtime/options/methods.h"
+
+#include "runtime/options/lines.h"
+
+#include <uthash.h>
+
+struct methods {
+    struct name_list names;
+    UT_hash_handle hh;
+    char class_name[];
+};
+
+struct track_reader {
+    struct methods **set;
+    struct methods *current;
+};
+
+static struct methods *find_or_add(struct methods **set, const char *class_name, size_t length) {
+    struct methods *entry;
+    HASH_FIND(hh, *set, class_name, length, entry);
+    if (entry || !(entry = calloc(1, sizeof *entry + length + 1)))
+        return entry;
+    memcpy(entry->class_name, class_name, length);
+    HASH_ADD_KEYPTR(hh, *set, entry->class_name, length, entry);
+    if (entry->hh.tbl)
+        return entry;
+    free(entry);
+    return NULL;
+}
+
+bool methods_check(const struct name_list *items, struct problem *problem) {
+    for (size_t i = 0; i < items->count; i++) {
+        const char *dot = strrchr(items->items[i], '.');
+        if (!dot || dot == items->items[i] || !dot[1])
+            return problem_set(problem, "expected Class.method or Class.*, not '%.200s'", items->items[i]);
+    }
+    return true;
+}
+
+bool methods_add_list(struct methods **set, const struct name_list *items, struct problem *problem) {
+    for (size_t i = 0; i < items->count; i++) {
+        const char *dot = strrchr(items->items[i], '.');
+        struct methods *entry = find_or_add(set, items->items[i], (size_t)(dot - items->items[i]));
+        if (!entry || !name_list_add(&entry->names, dot + 1))
+            return problem_set(problem, "out of memory");
+    }
+    return true;
+}
+
+static bool read_track_line(void *context, char *line, bool indented, struct problem *problem) {
+    struct track_reader *reader = context;
+    // No method has a dot in its name, so spaces before such a line are stray.
+    if (!indented || strchr(line, '.'))
+        return (reader->current = find_or_add(reader->set, line, strlen(line))) ||
+               problem_set(problem, "out of memory");
+    if (!reader->current)
+        return problem_set(problem, "method '%.200s' comes before any class; a class's name starts in column 1", line);
+    return name_list_add(&reader->current->names, line) || problem_set(problem, "out of memory");
+}
+
+bool methods_add_track_file(struct methods **set, const struct options *options, struct problem *problem) {
+    struct track_reader reader = {.set = set};
+    return lines_read(options, options->track_file, read_track_line, &reader, problem);
+}
+
+void methods_free(struct methods *set) {
+    struct methods *entry = set;
+    HASH_CLEAR(hh, set);
+    while (entry) {
+        struct methods *next = entry->hh.next;
+        name_list_clear(&entry->names);
+        free(entry);
+        entry = next;
+    }
+}
+
+bool methods_hold(const struct methods *set, const char *class_name, const char *method) {
+    const struct methods *entry;
+    HASH_FIND_STR(set, class_name, entry);
+    return entry && (name_list_holds(&entry->names, method) || name_list_holds(&entry->names, "*"));
+}

@@ -1,0 +1,37 @@
+#include "runtime/options/name_list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool name_list_add(struct name_list *list, const char *name) {
+    char **items = reallocarray(list->items, list->count + 1, sizeof *items);
+    if (!items)
+        return false;
+    list->items = items;
+    if (!(items[list->count] = strdup(name)))
+        return false;
+    list->count++;
+    return true;
+}
+
+bool name_list_holds(const struct name_list *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+void name_list_clear(struct name_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct name_list){0};
+}
+
+char *name_list_trim(char *text) {
+    size_t length = strlen(text);
+    while (length && strchr(NAME_LIST_SPACES, text[length - 1]))
+        text[--length] = '\0';
+    return text + strspn(text, NAME_LIST_SPACES);
+}

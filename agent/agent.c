@@ -30,7 +30,8 @@ static bool is_later_jvm_of_run(struct options *options) {
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *text, void *reserved) {
     (void)reserved;
     if (session_is_open() || control_belongs_to_another_copy()) {
-        log_line("the agent is given twice: the first counts, and the second, with options '%s', is ignored", text ? text : "");
+        log_line("the agent is given twice: the first counts, and the second, with options '%s', is ignored",
+                 text ? text : "");
         return JNI_OK;
     }
     struct problem problem;

@@ -51,7 +51,8 @@ static int connect_to(const char *name, pid_t pid) {
     struct sockaddr_un address;
     socklen_t size = abstract_address(&address, name);
     int connection = new_socket();
-    if (connection < 0 || (connect(connection, (struct sockaddr *)&address, size) == 0 && channel_leads_to(connection, pid)))
+    if (connection < 0 ||
+        (connect(connection, (struct sockaddr *)&address, size) == 0 && channel_leads_to(connection, pid)))
         return connection;
     close(connection);
     return -1;

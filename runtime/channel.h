@@ -1,8 +1,8 @@
 // The private channel between the command and a profiled JVM, and the other conventions that the two share.
 //
 // The agent listens on an abstract Unix socket, so there is no file to plant, swap or leave behind. The name ends in
-// random digits, so nobody can take it first; the command finds it in /proc, and each side asks the kernel who the other
-// is. A request is one line. The reply is text, a NUL, and CHANNEL_DONE or CHANNEL_REFUSED.
+// random digits, so nobody can take it first; the command finds it in /proc, and each side asks the kernel who the
+// other is. A request is one line. The reply is text, a NUL, and CHANNEL_DONE or CHANNEL_REFUSED.
 #ifndef JTALLY_RUNTIME_CHANNEL_H
 #define JTALLY_RUNTIME_CHANNEL_H
 
@@ -16,6 +16,7 @@
 #define CHANNEL_DONE '+'
 #define CHANNEL_REFUSED '-'
 #define CHANNEL_MAX_REQUEST 65536
+#define CHANNEL_NOT_ATTACHED "jtally is not attached; `jtally attach` starts it"
 
 // As the options of Agent_OnAttach: open the channel and wait for a request, whose reply can say what went wrong.
 #define CHANNEL_OPEN_ONLY "open-channel"

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 struct spelt spell_number(uint64_t value) {
     char reversed[32];
@@ -26,6 +27,19 @@ struct spelt spell_share(uint64_t value, uint64_t total) {
         snprintf(spelt.text + used, sizeof spelt.text - used, " (%" PRIu64 ".%02u%%)", hundredths / 100,
                  (unsigned)(hundredths % 100));
     }
+    return spelt;
+}
+
+struct spelt spell_stamp(uint64_t ms) {
+    time_t seconds = (time_t)(ms / 1000);
+    struct tm local = {0};
+    localtime_r(&seconds, &local);
+    char clock[32];
+    char zone[16];
+    strftime(clock, sizeof clock, "%Y-%m-%dT%H:%M:%S", &local);
+    strftime(zone, sizeof zone, "%z", &local);
+    struct spelt spelt;
+    snprintf(spelt.text, sizeof spelt.text, "%s.%03u%s", clock, (unsigned)(ms % 1000), zone);
     return spelt;
 }
 

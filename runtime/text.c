@@ -5,7 +5,6 @@
 #include "runtime/text_views.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #define RULE_WIDTH 120
 
@@ -24,17 +23,6 @@ static void write_period(FILE *out, uint64_t ms) {
     uint64_t seconds = ms / 1000;
     fprintf(out, "%s ms (%sh%02um%02us)\n", spell_number(ms).text, spell_number(seconds / 3600).text,
             (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60));
-}
-
-static void write_stamp(FILE *out, uint64_t ms) {
-    time_t seconds = (time_t)(ms / 1000);
-    struct tm local = {0};
-    localtime_r(&seconds, &local);
-    char clock[64];
-    char zone[16];
-    strftime(clock, sizeof clock, "%Y-%m-%dT%H:%M:%S", &local);
-    strftime(zone, sizeof zone, "%z", &local);
-    fprintf(out, "%s.%03u%s", clock, (unsigned)(ms % 1000), zone);
 }
 
 static void write_notes(FILE *out, const struct snapshot *snapshot) {
@@ -70,7 +58,7 @@ static void write_file_header(FILE *out, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     write_rule(out, '#');
     fputs("jtally " JTALLY_VERSION ", exact allocation profile in aprof's format\nAllocation dump at ", out);
-    write_stamp(out, facts->dump_ms);
+    fputs(spell_stamp(facts->dump_ms).text, out);
     fputs(". Uptime ", out);
     write_period(out, facts->duration_ms);
     fputs("Arguments ", out);

@@ -3,6 +3,13 @@
 #define JTALLY_TOOLS_COMMANDS_H
 
 // Profiling a JVM
+int run_main(int argc, char **argv);
+int attach_main(int argc, char **argv);
+int stop_main(int argc, char **argv);
+int dump_main(int argc, char **argv);
+int agentpath_main(int argc, char **argv);
+int options_main(int argc, char **argv);
+int export_main(int argc, char **argv);
 
 // Reading profiles
 

@@ -12,6 +12,13 @@ static const struct command {
     const char *summary;
 } commands[] = {
     // Profiling a JVM
+    {"run", run_main, "Profile a command, launch scripts and build tools included"},
+    {"attach", attach_main, "Start profiling a running JVM"},
+    {"stop", stop_main, "Write the last report and stop profiling a JVM"},
+    {"dump", dump_main, "Print the totals so far, from a process id or a port"},
+    {"agentpath", agentpath_main, "Print the JVM flag that loads the agent"},
+    {"options", options_main, "List the agent's options"},
+    {"export", export_main, "Print the default tracking"},
 
     // Reading profiles
 

@@ -14,7 +14,8 @@ static struct server *server;
 static bool is_own_user_or_root(int connection) {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == geteuid() || peer.uid == 0);
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           (peer.uid == geteuid() || peer.uid == 0);
 }
 
 // The thread joins the JVM only for this, so that the program never sees it otherwise. `attach` is NULL to stop.
@@ -26,7 +27,8 @@ static bool change_session(JavaVM *vm, char *attach, FILE *reply, struct problem
     if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments) != JNI_OK)
         return problem_set(problem, "the JVM cannot take another thread; its heap may be full");
     const char *directory = strsep(&attach, "\t");
-    bool changed = directory ? session_attach(vm, attach, directory, reply, problem) : session_stop(jni, reply, problem);
+    bool changed =
+        directory ? session_attach(vm, attach, directory, reply, problem) : session_stop(jni, reply, problem);
     (*vm)->DetachCurrentThread(vm);
     return changed;
 }
@@ -60,7 +62,8 @@ bool control_open(JavaVM *vm) {
     int listener = channel_listen();
     if (listener < 0)
         return false;
-    struct service service = {.thread_name = "jtally-control", .admits = is_own_user_or_root, .answer = answer, .context = vm};
+    struct service service = {
+        .thread_name = "jtally-control", .admits = is_own_user_or_root, .answer = answer, .context = vm};
     if (!(server = server_start(listener, &service))) {
         int cause = errno;
         close(listener);

@@ -44,7 +44,8 @@ static char *with_process(const char *pattern) {
 }
 
 char *paths_expand_report(const struct paths *paths, const char *pattern, uint64_t number) {
-    bool shareable = strstr(pattern, "%p") || (strncmp(pattern, "/dev/", strlen("/dev/")) == 0 && !strchr(pattern + strlen("/dev/"), '/'));
+    bool shareable = strstr(pattern, "%p") ||
+                     (strncmp(pattern, "/dev/", strlen("/dev/")) == 0 && !strchr(pattern + strlen("/dev/"), '/'));
     char *numbered = paths->per_process && !shareable ? with_process(pattern) : strdup(pattern);
     if (!numbered)
         return NULL;

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 int port_listen(uint16_t port, struct problem *problem) {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int on = 1;
     int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
@@ -24,6 +25,9 @@ static bool answer(char *line, FILE *reply, void *reports) {
     if (strcasecmp(request, "DUMP") != 0)
         return strcasecmp(request, "BYE") == 0;
     struct text_style style = reports_style(reports);
+    // As aprof's client does.
+    style.threshold = TEXT_DEFAULT_STYLE.threshold;
+    style.level = TEXT_DEFAULT_STYLE.level;
     struct snapshot *total = reports_snapshot(reports);
     if (!total || !text_write_dump(reply, total, &style))
         fputs("jtally: out of memory\n", reply);
@@ -32,5 +36,6 @@ static bool answer(char *line, FILE *reply, void *reports) {
 }
 
 struct server *port_serve(int listener, struct reports *reports) {
-    return server_start(listener, &(struct service){.thread_name = "jtally-port", .answer = answer, .context = reports});
+    return server_start(listener,
+                        &(struct service){.thread_name = "jtally-port", .answer = answer, .context = reports});
 }

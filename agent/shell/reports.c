@@ -17,7 +17,8 @@ static char *path_of(const struct reports *reports, const struct report_file *fi
     return paths_expand_report(&reports->paths, file->pattern, count > 0 ? report % (uint64_t)count : report);
 }
 
-static bool can_write(const struct reports *reports, const struct report_file *file, const char *option, struct problem *problem) {
+static bool can_write(const struct reports *reports, const struct report_file *file, const char *option,
+                      struct problem *problem) {
     if (!*file->pattern)
         return true;
     char *path = path_of(reports, file, 1);
@@ -114,7 +115,8 @@ static bool appends(const struct reports *reports) {
     return options->file_append && names > 0 && reports->text.written >= (uint64_t)names;
 }
 
-static bool store(const struct reports *reports, const struct report_file *file, const struct snapshot *total, const char *path) {
+static bool store(const struct reports *reports, const struct report_file *file, const struct snapshot *total,
+                  const char *path) {
     bool is_text = file == &reports->text;
     if (is_text && appends(reports))
         return append_text(reports, total, path);
@@ -127,7 +129,8 @@ static bool store(const struct reports *reports, const struct report_file *file,
     return false;
 }
 
-static bool write_file(struct reports *reports, struct report_file *file, const struct snapshot *total, struct problem *problem) {
+static bool write_file(struct reports *reports, struct report_file *file, const struct snapshot *total,
+                       struct problem *problem) {
     if (!*file->pattern)
         return true;
     char *path = path_of(reports, file, file->written + 1);

@@ -19,7 +19,7 @@
 struct client {
     int socket;
     time_t deadline;
-    char *input;     // everything received: a client that sends more than CHANNEL_MAX_REQUEST is dropped
+    char *input; // everything received: a client that sends more than CHANNEL_MAX_REQUEST is dropped
     size_t received;
     size_t consumed;
     char *reply; // NULL until a request is answered
@@ -57,14 +57,16 @@ static void welcome(struct server *server) {
         poll(NULL, 0, 100);
         return;
     }
-    char *input = !server->service.admits || server->service.admits(connection) ? malloc(CHANNEL_MAX_REQUEST + 1) : NULL;
+    char *input =
+        !server->service.admits || server->service.admits(connection) ? malloc(CHANNEL_MAX_REQUEST + 1) : NULL;
     if (!input) {
         close(connection);
         return;
     }
     if (server->count == MAX_CLIENTS)
         drop(server, 0);
-    server->clients[server->count++] = (struct client){.socket = connection, .deadline = now() + CLIENT_SECONDS, .input = input};
+    server->clients[server->count++] =
+        (struct client){.socket = connection, .deadline = now() + CLIENT_SECONDS, .input = input};
 }
 
 // Each of the next three returns whether to keep the client.
@@ -93,7 +95,8 @@ static bool receive(const struct service *service, struct client *client) {
     client->received += (size_t)got;
     if (got == 0) // the last line needs no line end
         client->input[client->received++] = '\n';
-    for (char *end; !client->reply && (end = memchr(client->input + client->consumed, '\n', client->received - client->consumed));) {
+    for (char *end; !client->reply &&
+                    (end = memchr(client->input + client->consumed, '\n', client->received - client->consumed));) {
         char *line = client->input + client->consumed;
         *end = '\0';
         client->consumed = (size_t)(end + 1 - client->input);
@@ -124,7 +127,8 @@ static void *serve(void *argument) {
         struct pollfd watched[MAX_CLIENTS + 2];
         size_t count = server->count;
         for (size_t i = 0; i < count; i++)
-            watched[i] = (struct pollfd){.fd = server->clients[i].socket, .events = is_sending(&server->clients[i]) ? POLLOUT : POLLIN};
+            watched[i] = (struct pollfd){.fd = server->clients[i].socket,
+                                         .events = is_sending(&server->clients[i]) ? POLLOUT : POLLIN};
         watched[count] = (struct pollfd){.fd = server->listener, .events = POLLIN};
         watched[count + 1] = (struct pollfd){.fd = server->stop_event, .events = POLLIN};
         poll(watched, count + 2, count ? 1000 : -1);
@@ -133,7 +137,8 @@ static void *serve(void *argument) {
             break;
         for (size_t i = count; i-- > 0;) {
             struct client *client = &server->clients[i];
-            bool keep = !watched[i].revents || (is_sending(client) ? transmit(client) : receive(&server->service, client));
+            bool keep =
+                !watched[i].revents || (is_sending(client) ? transmit(client) : receive(&server->service, client));
             if (!keep || now() > client->deadline)
                 drop(server, i);
         }

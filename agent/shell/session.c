@@ -4,9 +4,11 @@
 #include "agent/profiler.h"
 #include "agent/shell/dumper.h"
 #include "agent/shell/port.h"
+#include "runtime/channel.h"
 #include "runtime/profile.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -115,7 +117,8 @@ bool session_load(JavaVM *vm, struct options *options, bool per_process, struct 
 static bool is_idle(struct problem *problem) {
     if (jvm_exiting)
         return problem_set(problem, "the JVM is exiting");
-    return !session.options || problem_set(problem, "jtally is already attached%s; `jtally stop` ends that", session.attached ? "" : ", by -agentpath");
+    return !session.options || problem_set(problem, "jtally is already attached%s; `jtally stop` ends that",
+                                           session.attached ? "" : ", by -agentpath");
 }
 
 static bool attach(JavaVM *vm, const char *text, const char *directory, struct problem *problem) {
@@ -140,7 +143,7 @@ bool session_attach(JavaVM *vm, const char *text, const char *directory, FILE *r
 static bool is_reporting(struct problem *problem) {
     return session.reporting || problem_set(problem, jvm_exiting       ? "the JVM is exiting"
                                                      : session.options ? "the JVM is still starting"
-                                                                       : "jtally is not attached; `jtally attach` starts it");
+                                                                       : CHANNEL_NOT_ATTACHED);
 }
 
 bool session_may_change(bool attaching, struct problem *problem) {

@@ -1,0 +1,65 @@
+// jtally attach and jtally stop.
+#include "runtime/channel.h"
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/jvm/agent_options.h"
+#include "tools/jvm/hotspot.h"
+#include "tools/jvm/remote.h"
+#include "tools/library.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static char *attach_request(const char *text) {
+    char *directory = agent_options_directory();
+    if (strpbrk(directory, "\t\n") || strchr(text, '\n'))
+        cli_fail("attach takes no line break in its options, and no tab or line break in the working directory's name");
+    char *request;
+    int length = asprintf(&request, CHANNEL_ATTACH "%s\t%s\n", directory, text);
+    cli_need_memory(length >= 0);
+    if (length >= CHANNEL_MAX_REQUEST)
+        cli_fail("the options are longer than %d KB; put them in a config.file", CHANNEL_MAX_REQUEST >> 10);
+    free(directory);
+    return request;
+}
+
+int attach_main(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        .synopsis = "attach PID [OPTIONS]",
+        .description = "Starts counting in a running JVM, until `jtally stop PID` or its exit. The JVM writes the\n"
+                       "reports; relative paths start here. `jtally options` lists the OPTIONS.",
+        .min_operands = 1,
+        .max_operands = CLI_ANY_NUMBER,
+        .dashed_operands = true,
+    };
+    struct cli_operands operands = cli_parse(argc, argv, &usage);
+    char *text = agent_options_join(operands.items + 1, operands.count - 1);
+    struct options *options = agent_options_check(text);
+    char *request = attach_request(text);
+    struct target target = remote_find(operands.items[0]);
+    if (!remote_has_agent(&target)) {
+        char *library = library_path();
+        hotspot_load(&target, library, CHANNEL_OPEN_ONLY);
+        free(library);
+    }
+    remote_print(&target, request, NULL);
+    for (size_t i = 0; i < options->notes.count; i++)
+        cli_warn("note: %s", options->notes.items[i]);
+    options_free(options);
+    free(request);
+    free(text);
+    return CLI_OK;
+}
+
+int stop_main(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        .synopsis = "stop PID",
+        .description =
+            "Writes the last report, ends profiling and, after `jtally attach`, restores the original bytecode.",
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    struct target target = remote_find(cli_parse(argc, argv, &usage).items[0]);
+    remote_print(&target, CHANNEL_STOP "\n", NULL);
+    return CLI_OK;
+}

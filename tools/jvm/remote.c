@@ -1,0 +1,74 @@
+#include "tools/jvm/remote.h"
+
+#include "runtime/channel.h"
+#include "tools/cli.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Attaching rewrites every loaded class before it answers.
+#define PATIENCE_SECONDS 300
+
+// An abstract socket belongs to a network namespace. Only root can join another, and for the rest nothing changes.
+static void join_network(pid_t pid) {
+    FILE *namespace = process_open(pid, "ns/net");
+    if (namespace) {
+        setns(fileno(namespace), CLONE_NEWNET);
+        fclose(namespace);
+    }
+}
+
+struct target remote_find(const char *pid) {
+    struct target target;
+    struct problem problem;
+    if (!process_find(process_parse_id(pid), &target, &problem))
+        cli_fail("%s", problem.text);
+    FILE *maps = process_open(target.pid, "maps");
+    if (!maps)
+        cli_fail("cannot inspect process %d: %s; it may have more privileges than this command", target.pid,
+                 strerror(errno));
+    fclose(maps);
+    if (!process_is_hotspot(target.pid))
+        cli_fail("process %d (%s) is not a JVM, or not HotSpot", target.pid, target.name);
+    if (target.suspended)
+        cli_fail("process %d is suspended; `kill -CONT %d` resumes it", target.pid, target.pid);
+    join_network(target.pid);
+    return target;
+}
+
+bool remote_has_agent(const struct target *target) {
+    int connection = channel_connect(target->pid, target->own_pid);
+    if (connection >= 0)
+        close(connection);
+    return connection >= 0;
+}
+
+bool remote_ask(const struct target *target, const char *request, struct reply *reply, struct problem *problem) {
+    int connection = channel_connect(target->pid, target->own_pid);
+    if (connection < 0)
+        return problem_set(problem, "process %d: " CHANNEL_NOT_ATTACHED, target->pid);
+    if (!exchange(connection, request, strlen(request), PATIENCE_SECONDS, reply))
+        return problem_set(problem, "process %d did not answer: %s", target->pid, strerror(errno));
+    bool whole = reply->size >= 2 && !reply->text[reply->size - 2];
+    if (whole && reply->text[reply->size - 1] == CHANNEL_DONE) {
+        reply->size -= 2;
+        return true;
+    }
+    problem_set(problem, "process %d: %s", target->pid,
+                whole ? reply->text : "it ended the connection before its answer was whole");
+    free(reply->text);
+    return false;
+}
+
+void remote_print(const struct target *target, const char *request, const char *path) {
+    struct reply reply;
+    struct problem problem;
+    if (!remote_ask(target, request, &reply, &problem))
+        cli_fail("%s", problem.text);
+    fwrite(reply.text, 1, reply.size, cli_open_output(path));
+    cli_close_output();
+    free(reply.text);
+}

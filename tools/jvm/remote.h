@@ -1,0 +1,19 @@
+// The command's end of runtime/channel.h.
+#ifndef JTALLY_TOOLS_JVM_REMOTE_H
+#define JTALLY_TOOLS_JVM_REMOTE_H
+
+#include "tools/jvm/exchange.h"
+#include "tools/jvm/process.h"
+
+// The JVM with this id. Fails with a message for any other process, and for one that is not ours to control.
+struct target remote_find(const char *pid);
+
+bool remote_has_agent(const struct target *target);
+
+// `request` ends with its line end. False if the agent is not there or refuses.
+bool remote_ask(const struct target *target, const char *request, struct reply *reply, struct problem *problem);
+
+// Writes the answer to `path`, or to standard output for NULL, or fails with a message.
+void remote_print(const struct target *target, const char *request, const char *path);
+
+#endif

@@ -1,0 +1,76 @@
+// jtally run: becomes the command, so that its exit status, signals and terminal are the command's own.
+#include "runtime/channel.h"
+#include "tools/cli.h"
+#include "tools/commands.h"
+#include "tools/jvm/agent_options.h"
+#include "tools/library.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The JVM splits the variable at white space outside quotes, and knows no escapes.
+static void write_quoted(FILE *out, const char *word) {
+    for (; *word; word++) {
+        char quote = *word == '"' ? '\'' : '"';
+        if (strchr(NAME_LIST_SPACES "\"'", *word))
+            fprintf(out, "%c%c%c", quote, *word, quote);
+        else
+            fputc(*word, out);
+    }
+}
+
+// Ours goes first, so that it is the one that counts if the variable names the agent already.
+static void add_to_tool_options(const char *flag) {
+    char *value = NULL;
+    size_t size;
+    FILE *out = open_memstream(&value, &size);
+    cli_need_memory(out != NULL);
+    write_quoted(out, flag);
+    const char *existing = getenv("JAVA_TOOL_OPTIONS");
+    if (existing && *existing)
+        fprintf(out, " %s", existing);
+    cli_need_memory(fclose(out) == 0 && setenv("JAVA_TOOL_OPTIONS", value, 1) == 0);
+    free(value);
+}
+
+// It outlives this process, because a launch script may end before its JVM starts.
+static char *make_token(void) {
+    const char *folder = getenv("TMPDIR");
+    char *token;
+    cli_need_memory(asprintf(&token, "%s/jtally-run-XXXXXX", folder && *folder == '/' ? folder : P_tmpdir) >= 0);
+    int file = mkstemp(token);
+    if (file < 0)
+        cli_fail("cannot create %s: %s", token, strerror(errno));
+    close(file);
+    return token;
+}
+
+int run_main(int argc, char **argv) {
+    static const struct cli_usage usage = {
+        .synopsis = "run [OPTIONS] -- COMMAND...",
+        .description = "Runs a command with every JVM that it starts profiled, and ends as the command ends.\n"
+                       "The first JVM writes aprof.txt here, and each later one aprof-PID.txt.\n"
+                       "`jtally options` lists the OPTIONS.",
+        .min_operands = 1,
+        .max_operands = CLI_ANY_NUMBER,
+        .dashed_operands = true,
+    };
+    struct cli_operands operands = cli_parse(argc, argv, &usage);
+    if (operands.before_separator < 0 || operands.before_separator == operands.count)
+        cli_fail("run needs a command after --\nUsage: jtally %s", usage.synopsis);
+    char *text = agent_options_join(operands.items, operands.before_separator);
+    options_free(agent_options_check(text));
+    char *flag = library_flag(text);
+    add_to_tool_options(flag);
+    char *directory = agent_options_directory();
+    char *token = make_token();
+    cli_need_memory(setenv(CHANNEL_RUN_DIRECTORY, directory, 1) == 0 && setenv(CHANNEL_RUN_TOKEN, token, 1) == 0);
+
+    char **command = operands.items + operands.before_separator;
+    execvp(command[0], command);
+    int cause = errno;
+    unlink(token);
+    cli_fail("cannot run %s: %s", command[0], strerror(cause));
+}

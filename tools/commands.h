@@ -7,6 +7,7 @@ int run_main(int argc, char **argv);
 int attach_main(int argc, char **argv);
 int stop_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
+int top_main(int argc, char **argv);
 int agentpath_main(int argc, char **argv);
 int options_main(int argc, char **argv);
 int export_main(int argc, char **argv);

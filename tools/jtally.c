@@ -16,6 +16,7 @@ static const struct command {
     {"attach", attach_main, "Start profiling a running JVM"},
     {"stop", stop_main, "Write the last report and stop profiling a JVM"},
     {"dump", dump_main, "Print the totals so far, from a process id or a port"},
+    {"top", top_main, "Watch a profiled JVM's allocation rates, live"},
     {"agentpath", agentpath_main, "Print the JVM flag that loads the agent"},
     {"options", options_main, "List the agent's options"},
     {"export", export_main, "Print the default tracking"},

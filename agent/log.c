@@ -1,12 +1,13 @@
 #include "agent/log.h"
 
+#include "runtime/clock.h"
 #include "runtime/spelling.h"
+#include "runtime/units.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,9 +38,7 @@ void log_line(const char *format, ...) {
     FILE *out = open_memstream(&line, &size);
     if (!out)
         return;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    fprintf(out, "%s: jtally: ", spell_stamp((uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000).text);
+    fprintf(out, "%s: jtally: ", spell_stamp(clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND).text);
     spell_name(out, text, "");
     fputc('\n', out);
     if (fclose(out) == 0) {

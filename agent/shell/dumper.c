@@ -1,18 +1,13 @@
 #include "agent/shell/dumper.h"
 
 #include "agent/native_thread.h"
+#include "runtime/clock.h"
 #include "runtime/units.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t woken;
 static pthread_t thread;
 static bool running;
-
-static uint64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * UNITS_SECOND + (uint64_t)time.tv_nsec;
-}
 
 // False once the thread should end.
 static bool sleep_until(uint64_t moment) {
@@ -28,11 +23,11 @@ static bool sleep_until(uint64_t moment) {
 static void *write_periodically(void *argument) {
     struct reports *reports = argument;
     uint64_t interval = reports->paths.options->interval_ns;
-    for (uint64_t due = now() + interval; sleep_until(due);) {
+    for (uint64_t due = clock_ns(CLOCK_MONOTONIC) + interval; sleep_until(due);) {
         struct problem logged;
         reports_write(reports, &logged);
         // The beat is kept, and turns that a slow report overran are skipped.
-        due += ((now() - due) / interval + 1) * interval;
+        due += ((clock_ns(CLOCK_MONOTONIC) - due) / interval + 1) * interval;
     }
     return NULL;
 }

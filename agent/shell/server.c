@@ -2,6 +2,8 @@
 
 #include "agent/native_thread.h"
 #include "runtime/channel.h"
+#include "runtime/clock.h"
+#include "runtime/units.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,16 +11,15 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 // Past this many, the oldest gives way: idle clients can neither lock others out nor use up the program's descriptors.
 #define MAX_CLIENTS 32
-#define CLIENT_SECONDS 60
+#define CLIENT_TIME (60 * UNITS_SECOND)
 
 struct client {
     int socket;
-    time_t deadline;
+    uint64_t deadline;
     char *input; // everything received: a client that sends more than CHANNEL_MAX_REQUEST is dropped
     size_t received;
     size_t consumed;
@@ -35,12 +36,6 @@ struct server {
     struct client clients[MAX_CLIENTS]; // oldest first
     size_t count;
 };
-
-static time_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec;
-}
 
 static void drop(struct server *server, size_t index) {
     struct client *client = &server->clients[index];
@@ -66,7 +61,7 @@ static void welcome(struct server *server) {
     if (server->count == MAX_CLIENTS)
         drop(server, 0);
     server->clients[server->count++] =
-        (struct client){.socket = connection, .deadline = now() + CLIENT_SECONDS, .input = input};
+        (struct client){.socket = connection, .deadline = clock_ns(CLOCK_MONOTONIC) + CLIENT_TIME, .input = input};
 }
 
 // Each of the next three returns whether to keep the client.
@@ -79,7 +74,7 @@ static bool answer(const struct service *service, struct client *client, char *l
     bool whole = !ferror(reply);
     whole = fclose(reply) == 0 && whole;
     if (answered) {
-        client->deadline = now() + CLIENT_SECONDS;
+        client->deadline = clock_ns(CLOCK_MONOTONIC) + CLIENT_TIME;
         return whole && client->reply && client->reply_size;
     }
     free(client->reply);
@@ -139,7 +134,7 @@ static void *serve(void *argument) {
             struct client *client = &server->clients[i];
             bool keep =
                 !watched[i].revents || (is_sending(client) ? transmit(client) : receive(&server->service, client));
-            if (!keep || now() > client->deadline)
+            if (!keep || clock_ns(CLOCK_MONOTONIC) > client->deadline)
                 drop(server, i);
         }
         if (watched[count].revents)

@@ -1,5 +1,6 @@
 // jtally top.
 #include "runtime/channel.h"
+#include "runtime/clock.h"
 #include "runtime/profile.h"
 #include "runtime/units.h"
 #include "tools/cli.h"
@@ -10,7 +11,6 @@
 
 #include <locale.h>
 #include <poll.h>
-#include <time.h>
 #include <unistd.h>
 
 #define BATCH_ROWS 50
@@ -24,9 +24,7 @@ struct watch {
 };
 
 static int64_t now_ms(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    return (int64_t)(clock_ns(CLOCK_MONOTONIC) / UNITS_MILLISECOND);
 }
 
 static bool refresh(struct watch *watch, struct problem *problem) {

@@ -1,2 +1,5 @@
 # Lets the tree build before the counting core is in it. Delete this file with the commit that adds profiler_load.
-STATIC_LIBS += -Wl,--unresolved-symbols=ignore-all
+$(BUILD)/libjtally.so: STATIC_LIBS += -Wl,--unresolved-symbols=ignore-all
+ifeq ($(wildcard runtime/profile*.c runtime/profile/*.c),)
+$(BUILD)/jtally: STATIC_LIBS += -Wl,--defsym,profile_parse=main
+endif

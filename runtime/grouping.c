@@ -1,10 +1,10 @@
 #include "runtime/grouping.h"
 
+#include "runtime/tables.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static void count_in(struct group *group, const struct row *row) {
     group->count++;
@@ -28,8 +28,8 @@ static int compare_identity(const void *left, const void *right) {
     const struct label *a = &((const struct member *)left)->label;
     const struct label *b = &((const struct member *)right)->label;
     if (a->name != b->name)
-        return ORDER((uintptr_t)a->name, (uintptr_t)b->name);
-    return a->line != b->line ? ORDER(a->line, b->line) : ORDER(a->cloned, b->cloned);
+        return TABLE_ORDER((uintptr_t)a->name, (uintptr_t)b->name);
+    return a->line != b->line ? TABLE_ORDER(a->line, b->line) : TABLE_ORDER(a->cloned, b->cloned);
 }
 
 static bool starts_group(const struct member *members, size_t index) {
@@ -80,15 +80,15 @@ static int compare_printed(const struct label *a, const struct label *b) {
             }
         }
         if (*at[0] != *at[1] || !*at[0])
-            return ORDER(utf16_rank(*at[0]), utf16_rank(*at[1]));
+            return TABLE_ORDER(utf16_rank(*at[0]), utf16_rank(*at[1]));
     }
 }
 
 static int compare_size(const void *left, const void *right, void *by_objects) {
     const struct group *a = left;
     const struct group *b = right;
-    int order =
-        *(bool *)by_objects ? ORDER(b->totals.objects, a->totals.objects) : ORDER(b->totals.bytes, a->totals.bytes);
+    int order = *(bool *)by_objects ? TABLE_ORDER(b->totals.objects, a->totals.objects)
+                                    : TABLE_ORDER(b->totals.bytes, a->totals.bytes);
     return order ? order : compare_printed(&a->label, &b->label);
 }
 

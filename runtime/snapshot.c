@@ -3,6 +3,7 @@
 
 #include "runtime/names.h"
 #include "runtime/tables.h"
+#include "runtime/timeline.h"
 
 struct snapshot *snapshot_new(void) {
     return calloc(1, sizeof(struct snapshot));
@@ -20,6 +21,9 @@ void snapshot_free(struct snapshot *snapshot) {
     TABLE_FREE(snapshot->known);
     TABLE_FREE(snapshot->bounds);
     TABLE_FREE(snapshot->processes);
+    timeline_free(snapshot->timeline);
+    snapshot_free(snapshot->by_location);
+    snapshot_free(snapshot->by_thread);
     names_free(&snapshot->names);
     free(snapshot);
 }
@@ -39,6 +43,14 @@ uint64_t snapshot_sum(uint64_t a, uint64_t b) {
 void totals_add(struct totals *sum, struct totals more) {
     sum->objects = snapshot_sum(sum->objects, more.objects);
     sum->bytes = snapshot_sum(sum->bytes, more.bytes);
+}
+
+uint64_t snapshot_less(uint64_t value, uint64_t taken) {
+    return value > taken ? value - taken : 0;
+}
+
+struct totals totals_less(struct totals value, struct totals taken) {
+    return (struct totals){snapshot_less(value.objects, taken.objects), snapshot_less(value.bytes, taken.bytes)};
 }
 
 // Keys are hashed as bytes, so their padding must be zero.
@@ -242,4 +254,9 @@ struct totals snapshot_totals(const struct snapshot *snapshot) {
 
 struct place snapshot_location(const struct row_key *key) {
     return key->caller.method ? key->caller : key->site;
+}
+
+bool snapshot_is_array(const char *type) {
+    size_t length = strlen(type);
+    return length > 2 && strcmp(type + length - 2, "[]") == 0;
 }

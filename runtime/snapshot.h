@@ -8,6 +8,7 @@
 #include <uthash.h>
 
 #define SNAPSHOT_UNKNOWN "<unknown>"
+#define SNAPSHOT_FOLDED "<below threshold>"
 #define SNAPSHOT_MAX_BUCKETS 1024
 #define SNAPSHOT_MAX_FRAMES 4096
 
@@ -15,6 +16,9 @@ struct place {
     const char *method; // `pkg.Class.method` in UTF-8, or a special name in angle brackets; NULL for none
     uint32_t line;      // 0 when not known
 };
+
+// What to hash of a place whose method is interned: the rest is padding.
+#define SNAPSHOT_PLACE_BYTES (offsetof(struct place, line) + sizeof(uint32_t))
 
 struct row_key {
     const char *type;    // `java.util.HashMap$Node[]`
@@ -127,6 +131,10 @@ struct snapshot {
     struct process *processes;
     struct timeline *timeline; // owned; may be NULL
     struct names *names;
+    // A text report's rows come from its type view, which holds no threads and folds other rows than its location view
+    // does. These hold the same totals as its other views give them, each location standing as a site. Owned, or NULL.
+    struct snapshot *by_location;
+    struct snapshot *by_thread;
 };
 
 // Every function that allocates returns NULL or false when memory runs out, and none exits.
@@ -162,9 +170,16 @@ struct totals snapshot_totals(const struct snapshot *snapshot);
 // The place that the location view charges: the caller, or else the site.
 struct place snapshot_location(const struct row_key *key);
 
-// Sums stop at UINT64_MAX and never wrap.
+bool snapshot_is_array(const char *type);
+
+// Sums stop at UINT64_MAX and differences at zero: neither wraps.
+uint64_t snapshot_less(uint64_t value, uint64_t taken);
+struct totals totals_less(struct totals value, struct totals taken);
 uint64_t snapshot_sum(uint64_t a, uint64_t b);
 void totals_add(struct totals *sum, struct totals more);
+
+// Copies the facts, remarks, known locations and histogram bounds.
+bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from);
 
 // What was allocated after `earlier`, never below zero: the rows and facts of a LAST section.
 struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snapshot *earlier);
@@ -173,7 +188,8 @@ struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snap
 // they all lose theirs, and only the list of processes keeps their totals apart.
 bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const char *process, bool by_process);
 
-// A copy with only the rows that `keep` accepts. It has no timeline, and no JVM figure if any row was left out.
+// A copy with only the rows that `keep` accepts, and their stacks. It has no timeline, and no JVM figure if any row was
+// left out.
 struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(const struct row *row, void *context),
                                  void *context);
 

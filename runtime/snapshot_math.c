@@ -2,11 +2,9 @@
 #include "runtime/snapshot.h"
 
 #include "runtime/names.h"
+#include "runtime/stack_match.h"
 #include "runtime/tables.h"
-
-static uint64_t less(uint64_t value, uint64_t taken) {
-    return value > taken ? value - taken : 0;
-}
+#include "runtime/timeline.h"
 
 static struct snapshot *finish(struct snapshot *snapshot, bool whole) {
     if (whole)
@@ -39,18 +37,21 @@ static bool copy_lists(struct snapshot *into, const struct snapshot *from) {
     return whole;
 }
 
+bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from) {
+    return copy_facts(into, from) && copy_lists(into, from);
+}
+
 static bool add_growth(struct snapshot *into, const struct row *now, const struct row *before) {
     if (!before)
         return snapshot_add_row(into, now);
     struct row growth = *now;
-    growth.totals.objects = less(now->totals.objects, before->totals.objects);
-    growth.totals.bytes = less(now->totals.bytes, before->totals.bytes);
+    growth.totals = totals_less(now->totals, before->totals);
     if (!growth.totals.objects && !growth.totals.bytes)
         return true;
     if (now->buckets && !(growth.histogram = calloc(now->buckets, sizeof *growth.histogram)))
         return false;
     for (size_t i = 0; i < now->buckets; i++)
-        growth.histogram[i] = less(now->histogram[i], i < before->buckets ? before->histogram[i] : 0);
+        growth.histogram[i] = snapshot_less(now->histogram[i], i < before->buckets ? before->histogram[i] : 0);
     bool added = snapshot_add_row(into, &growth);
     if (now->buckets)
         free(growth.histogram);
@@ -64,8 +65,8 @@ struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snap
         whole = add_growth(last, row, snapshot_find(earlier, &row->key));
     if (whole) {
         last->facts.start_ms += earlier->facts.duration_ms;
-        last->facts.duration_ms = less(now->facts.duration_ms, earlier->facts.duration_ms);
-        last->facts.jvm_bytes = less(now->facts.jvm_bytes, earlier->facts.jvm_bytes);
+        last->facts.duration_ms = snapshot_less(now->facts.duration_ms, earlier->facts.duration_ms);
+        last->facts.jvm_bytes = snapshot_less(now->facts.jvm_bytes, earlier->facts.jvm_bytes);
     }
     return finish(last, whole);
 }
@@ -88,7 +89,7 @@ static void merge_facts(struct snapshot_facts *sum, const struct snapshot_facts 
         sum->dump_ms = more->dump_ms;
     if (more->duration_ms > sum->duration_ms)
         sum->duration_ms = more->duration_ms;
-    if (sum->start_ms && less(sum->dump_ms, sum->start_ms) > sum->duration_ms)
+    if (sum->start_ms && snapshot_less(sum->dump_ms, sum->start_ms) > sum->duration_ms)
         sum->duration_ms = sum->dump_ms - sum->start_ms;
     if (more->attach_pause_ms > sum->attach_pause_ms)
         sum->attach_pause_ms = more->attach_pause_ms;
@@ -137,6 +138,15 @@ static bool drop_histograms(struct snapshot *snapshot) {
     return snapshot_add_note(snapshot, "Histograms are left out, because the merged profiles use different bounds.");
 }
 
+static bool merge_timeline(struct snapshot *into, const struct snapshot *from) {
+    if (!from->timeline)
+        return true;
+    struct timeline *both = timeline_merge(into->timeline, from->timeline);
+    timeline_free(into->timeline);
+    into->timeline = both;
+    return both != NULL;
+}
+
 bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const char *process, bool by_process) {
     bool first = !into->processes && !into->rows;
     bool same_bounds = first || (bounds_agree(into, from) && bounds_agree(from, into));
@@ -157,21 +167,28 @@ bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const ch
         whole = snapshot_add_process(into, part->name, part->totals);
     if (whole && !from->processes)
         whole = snapshot_add_process(into, process ? process : SNAPSHOT_UNKNOWN, snapshot_totals(from));
-    return whole && (same_bounds || drop_histograms(into));
+    return whole && merge_timeline(into, from) && (same_bounds || drop_histograms(into));
+}
+
+static bool keep_row(struct snapshot *kept, const struct row *row, struct stack_match *match) {
+    bool whole =
+        snapshot_add_row(kept, row) && (!row->key.process || snapshot_add_process(kept, row->key.process, row->totals));
+    for (const struct matched_stack *each = stack_match_take(match, row); whole && each; each = each->next)
+        whole = snapshot_add_stack(kept, &each->stack->key, each->stack->samples, each->stack->weight);
+    return whole;
 }
 
 struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(const struct row *row, void *context),
                                  void *context) {
     struct snapshot *kept = snapshot_new();
-    bool whole = kept && copy_facts(kept, snapshot) && copy_lists(kept, snapshot);
+    struct stack_match *match = stack_match_new(snapshot);
+    bool whole = kept && match && snapshot_copy_header(kept, snapshot);
     for (const struct row *row = snapshot->rows; whole && row; row = row->hh.next) {
-        if (!keep(row, context))
-            kept->facts.jvm_bytes = 0;
+        if (keep(row, context))
+            whole = keep_row(kept, row, match);
         else
-            whole = snapshot_add_row(kept, row) &&
-                    (!row->key.process || snapshot_add_process(kept, row->key.process, row->totals));
+            kept->facts.jvm_bytes = 0;
     }
-    for (const struct stack *stack = snapshot->stacks; whole && stack; stack = stack->hh.next)
-        whole = snapshot_add_stack(kept, &stack->key, stack->samples, stack->weight);
+    stack_match_free(match);
     return finish(kept, whole);
 }

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+// -1, 0 or 1, for a sort.
+#define TABLE_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 // Frees a table whose entries each came from one malloc.
 #define TABLE_FREE(head)                             \
     do {                                             \

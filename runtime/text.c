@@ -108,8 +108,18 @@ static bool write_section_header(const struct text_section *section, const struc
     return true;
 }
 
+// `source` is NULL, or the rows of this view in the text report that the section was read from.
+static bool write_view_from(const struct text_section *section, enum text_view view, const struct snapshot *source) {
+    struct text_section own = *section;
+    if (!source)
+        return text_write_view(section, view);
+    bool written = grouping_start(&own.all, source) && text_write_view(&own, view);
+    free(own.all.members);
+    return written;
+}
+
 static bool write_breakdowns(const struct text_section *section, const struct snapshot *period) {
-    bool threads = false;
+    bool threads = period->by_thread != NULL;
     bool processes = false;
     for (const struct row *row = period->rows; row; row = row->hh.next) {
         threads |= row->key.thread != NULL;
@@ -117,8 +127,8 @@ static bool write_breakdowns(const struct text_section *section, const struct sn
     }
     if (threads) {
         fputc('\n', section->out);
-        write_heading(section->out, "Top allocating threads with their locations and data types");
-        if (!text_write_view(section, TEXT_BY_THREAD))
+        write_heading(section->out, TEXT_THREAD_HEADING);
+        if (!write_view_from(section, TEXT_BY_THREAD, period->by_thread))
             return false;
     }
     if (processes || period->processes) {
@@ -150,7 +160,7 @@ static bool write_section(FILE *out, const char *kind, const struct snapshot *pe
     write_rule(out, '=');
     fputc('\n', out);
     write_heading(out, TEXT_LOCATION_HEADING);
-    written = written && text_write_view(&section, TEXT_BY_LOCATION);
+    written = written && write_view_from(&section, TEXT_BY_LOCATION, period->by_location);
     write_heading(out, TEXT_TYPE_HEADING);
     written = written && text_write_view(&section, TEXT_BY_TYPE) && write_breakdowns(&section, period);
     free(section.all.members);

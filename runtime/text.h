@@ -10,6 +10,7 @@
 #define TEXT_SECTION " allocation dump for "
 #define TEXT_LOCATION_HEADING "Top allocation-inducing locations with data types allocated from them"
 #define TEXT_TYPE_HEADING "Top allocated data types with reverse location traces"
+#define TEXT_THREAD_HEADING "Top allocating threads with their locations and data types"
 #define TEXT_UNCOUNTED_HEADING "Not counted"
 #define TEXT_SUMMARY " more below threshold"
 #define TEXT_ELIMINATED "<possibly eliminated>"

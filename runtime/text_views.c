@@ -79,9 +79,7 @@ void text_write_shares(const struct text_section *section, struct totals totals)
 }
 
 static bool is_array(const struct group *group) {
-    const char *type = group->members[0].row->key.type;
-    size_t length = strlen(type);
-    return length > 2 && strcmp(type + length - 2, "[]") == 0;
+    return snapshot_is_array(group->members[0].row->key.type);
 }
 
 static void write_figures(const struct text_section *section, enum text_view view, struct totals totals, bool average) {

@@ -13,6 +13,10 @@ int options_main(int argc, char **argv);
 int export_main(int argc, char **argv);
 
 // Reading profiles
+int report_main(int argc, char **argv);
+int diff_main(int argc, char **argv);
+int merge_main(int argc, char **argv);
+int check_main(int argc, char **argv);
 
 // Checking jtally itself
 

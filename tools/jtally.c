@@ -22,6 +22,10 @@ static const struct command {
     {"export", export_main, "Print the default tracking"},
 
     // Reading profiles
+    {"report", report_main, "Render a profile as text, HTML, collapsed stacks or pprof"},
+    {"diff", diff_main, "List what grew, shrank, appeared and went between two profiles"},
+    {"merge", merge_main, "Add up the profiles of many processes"},
+    {"check", check_main, "Enforce an allocation budget"},
 
     // Checking jtally itself
 

@@ -1,0 +1,221 @@
+#include "tools/text/reader.h"
+
+#include "tools/text/view.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#define MAX_LINE_MIB 1
+
+enum part {
+    BEFORE_REPORT,
+    FILE_HEADER,
+    SECTION_HEADER,
+    VIEW,
+    UNCOUNTED,
+    SKIPPED,
+};
+
+struct reader {
+    struct snapshot *snapshot;
+    struct problem *problem;
+    enum part part;
+    bool in_total; // in a TOTAL or DUMP section
+    bool has_stated;
+    bool has_types;
+    struct totals stated; // by the section's header
+    struct view_reader view;
+    struct scanned_row row;
+};
+
+static bool stored(struct reader *reader, bool done) {
+    return done || problem_set(reader->problem, "out of memory");
+}
+
+// A file that was appended to holds many reports, and the last one counts.
+static bool start_report(struct reader *reader) {
+    snapshot_free(reader->snapshot);
+    reader->part = FILE_HEADER;
+    reader->in_total = reader->has_stated = reader->has_types = false;
+    reader->view.open = 0;
+    return stored(reader, (reader->snapshot = snapshot_new()) != NULL);
+}
+
+static void read_stamp(struct snapshot_facts *facts, char *at) {
+    struct tm clock = {0};
+    char *end = strptime(at, "%Y-%m-%dT%H:%M:%S.", &clock);
+    uint64_t ms = end ? strtoul(end, &end, 10) % 1000 : 0;
+    if (end && strptime(end, "%z", &clock)) {
+        long zone = clock.tm_gmtoff;
+        time_t seconds = timegm(&clock) - zone;
+        facts->dump_ms = seconds > 0 ? (uint64_t)seconds * 1000 + ms : 0;
+    }
+}
+
+static bool read_header_line(struct reader *reader, char *at) {
+    struct snapshot_facts *facts = &reader->snapshot->facts;
+    bool has_bytes;
+    if (scan_words(&at, "Arguments "))
+        return stored(reader, (facts->arguments = snapshot_intern(reader->snapshot, scan_unescape(at))) != NULL);
+    if (scan_words(&at, TEXT_NOTE))
+        return stored(reader, snapshot_add_note(reader->snapshot, scan_unescape(at)));
+    if (scan_words(&at, "Transformed ")) {
+        if (scan_number(&at, &facts->classes_transformed) && scan_words(&at, " classes and registered ") &&
+            scan_number(&at, &facts->locations_registered) && scan_words(&at, " locations in "))
+            scan_number(&at, &facts->transform_ms);
+    } else if (scan_words(&at, "Snapshot of counters was made ")) {
+        scan_number(&at, &facts->dumps);
+    } else if (scan_words(&at, TEXT_ATTACHED)) {
+        facts->attached = scan_number(&at, &facts->attach_pause_ms);
+    } else if (scan_words(&at, TEXT_JVM_FIGURE)) {
+        scan_number(&at, &facts->jvm_bytes);
+    } else if (scan_words(&at, "Allocated ") && (reader->has_stated = scan_totals(&at, &reader->stated, &has_bytes))) {
+        facts->objects_only = !has_bytes;
+    }
+    return true;
+}
+
+static bool enter(struct reader *reader, enum part part) {
+    reader->part = part;
+    return view_finish(&reader->view, reader->problem);
+}
+
+static bool start_section(struct reader *reader, bool total, char *duration) {
+    if ((!reader->snapshot || reader->in_total) && !start_report(reader))
+        return false;
+    reader->in_total = total;
+    scan_number(&duration, &reader->snapshot->facts.duration_ms);
+    return enter(reader, total ? SECTION_HEADER : SKIPPED);
+}
+
+static bool start_view(struct reader *reader, enum text_view view) {
+    struct snapshot *snapshot = reader->snapshot;
+    struct snapshot **target = view == TEXT_BY_TYPE     ? &reader->snapshot
+                               : view == TEXT_BY_THREAD ? &snapshot->by_thread
+                                                        : &snapshot->by_location;
+    if (!enter(reader, VIEW) || !stored(reader, *target || (*target = snapshot_new())))
+        return false;
+    (*target)->facts.objects_only = snapshot->facts.objects_only;
+    reader->view.view = view;
+    reader->view.snapshot = *target;
+    reader->has_types |= view == TEXT_BY_TYPE;
+    return true;
+}
+
+static bool read_row(struct reader *reader, char *line) {
+    if (*line == ' ' && reader->view.view != TEXT_BY_THREAD)
+        return problem_set(reader->problem, "a row is indented with spaces, where a report has tabs");
+    if (!scan_row(line, reader->view.view == TEXT_BY_THREAD ? '=' : ':', &reader->row))
+        return problem_set(reader->problem, "it is truncated or damaged: expected NAME: N bytes in N objects");
+    return view_add(&reader->view, &reader->row, reader->problem);
+}
+
+static bool read_uncounted(struct reader *reader, char *line) {
+    char *reason = strstr(line, TEXT_REASON);
+    if (!reason)
+        return true;
+    *reason = '\0';
+    return stored(reader, snapshot_add_uncounted(reader->snapshot, scan_unescape(line),
+                                                 scan_unescape(reason + strlen(TEXT_REASON))));
+}
+
+static bool read_line(struct reader *reader, char *line) {
+    char *at = line;
+    if (!line[strspn(line, "#=-")])
+        return true;
+    // A thread can be named like any heading, but its row also has figures.
+    bool row = reader->part == VIEW && strstr(line, " objects (avg size ");
+    if (row)
+        return read_row(reader, line);
+    if (scan_words(&at, "Allocation dump at ")) {
+        if (!start_report(reader))
+            return false;
+        read_stamp(&reader->snapshot->facts, at);
+        return true;
+    }
+    if (scan_words(&at, "TOTAL" TEXT_SECTION) || scan_words(&at, "DUMP" TEXT_SECTION) ||
+        scan_words(&at, "LAST" TEXT_SECTION))
+        return start_section(reader, *line != 'L', at);
+    if (reader->part == FILE_HEADER)
+        return read_header_line(reader, line);
+    if (!reader->in_total)
+        return true;
+    if (strcmp(line, TEXT_LOCATION_HEADING) == 0)
+        return start_view(reader, TEXT_BY_LOCATION);
+    if (strcmp(line, TEXT_TYPE_HEADING) == 0)
+        return start_view(reader, TEXT_BY_TYPE);
+    if (strcmp(line, TEXT_THREAD_HEADING) == 0)
+        return start_view(reader, TEXT_BY_THREAD);
+    if (strcmp(line, TEXT_UNCOUNTED_HEADING) == 0)
+        return enter(reader, UNCOUNTED);
+    // Another view, or the first line of an appended report.
+    if (scan_words(&at, "Top alloc") || scan_words(&at, "Aprof ") || scan_words(&at, "jtally "))
+        return enter(reader, SKIPPED);
+    if (reader->part == SECTION_HEADER)
+        return read_header_line(reader, line);
+    return reader->part == VIEW ? read_row(reader, line) : reader->part != UNCOUNTED || read_uncounted(reader, line);
+}
+
+static bool read_lines(struct reader *reader, char *text) {
+    for (size_t number = 1; text; number++) {
+        char *line = strsep(&text, "\n");
+        size_t length = strlen(line);
+        while (length && strchr(" \t\r", line[length - 1]))
+            line[--length] = '\0';
+        if (length > (size_t)MAX_LINE_MIB << 20)
+            return problem_set(reader->problem, "line %zu is over the limit of %d MiB", number, MAX_LINE_MIB);
+        if (!read_line(reader, line)) {
+            struct problem cause = *reader->problem;
+            return problem_set(reader->problem, "%s (line %zu)", cause.text, number);
+        }
+    }
+    return view_finish(&reader->view, reader->problem);
+}
+
+static bool matches_header(const struct reader *reader, const struct snapshot *view) {
+    struct totals sum = snapshot_totals(view);
+    if (sum.objects == UINT64_MAX || sum.bytes == UINT64_MAX)
+        return false;
+    return view->facts.objects_only ? sum.objects == reader->stated.objects : sum.bytes == reader->stated.bytes;
+}
+
+// The other views share the report's facts and remarks, so that a command can use one in its place.
+static bool finish_view(struct reader *reader, struct snapshot *view) {
+    bool folded = view->facts.folded;
+    if (!stored(reader, snapshot_copy_header(view, reader->snapshot)))
+        return false;
+    view->facts.folded = folded;
+    return true;
+}
+
+static bool finish(struct reader *reader) {
+    struct snapshot *snapshot = reader->snapshot;
+    if (!snapshot)
+        return problem_set(reader->problem, "it is not a jtally profile or an aprof.txt");
+    if (!reader->has_stated || !reader->has_types || !snapshot->by_location)
+        return problem_set(reader->problem, "it is truncated: it has no whole TOTAL or DUMP section");
+    if (!matches_header(reader, snapshot) || !matches_header(reader, snapshot->by_location) ||
+        (snapshot->by_thread && !matches_header(reader, snapshot->by_thread)))
+        return problem_set(reader->problem,
+                           "it is truncated or damaged: its rows do not add up to the section's total");
+    snapshot->facts.start_ms = snapshot_less(snapshot->facts.dump_ms, snapshot->facts.duration_ms);
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next)
+        snapshot->facts.callers |= row->key.caller.method != NULL;
+    if (!snapshot->facts.folded) {
+        snapshot_free(snapshot->by_location);
+        snapshot->by_location = NULL;
+    } else if (!stored(reader, snapshot_add_note(snapshot, "Read from a text report. " SNAPSHOT_FOLDED
+                                                           " stands for the small rows that it did not name."))) {
+        return false;
+    }
+    return (!snapshot->by_location || finish_view(reader, snapshot->by_location)) &&
+           (!snapshot->by_thread || finish_view(reader, snapshot->by_thread));
+}
+
+struct snapshot *text_reader_parse(char *text, struct problem *problem) {
+    struct reader reader = {.problem = problem};
+    if (read_lines(&reader, text) && finish(&reader))
+        return reader.snapshot;
+    snapshot_free(reader.snapshot);
+    return NULL;
+}

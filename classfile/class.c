@@ -22,22 +22,25 @@ static enum class_status malformed(struct class_file *file, const struct cursor 
                                                  .offset = cursor->position});
 }
 
+const char *class_method_text(struct class_file *file, const struct method *method) {
+    struct buffer modified = {.arena = &file->arena};
+    buffer_append(&modified, bytes_of("method "));
+    buffer_append(&modified, method->name);
+    buffer_append(&modified, method->descriptor);
+    const char *text = modified.failed ? NULL : bytes_to_utf8(&file->arena, buffer_bytes(&modified));
+    return text ? text : "a method";
+}
+
 const char *class_error_text(struct class_file *file) {
     const struct class_error *error = &file->error;
     if (error->status == CLASS_OK || error->status == CLASS_NO_MEMORY)
         return error->status == CLASS_OK ? "no error" : error->reason;
-    const char *name = error->method ? bytes_to_utf8(&file->arena, error->method->name) : "";
-    const char *descriptor = error->method ? bytes_to_utf8(&file->arena, error->method->descriptor) : "";
-    if (!name || !descriptor)
-        return error->reason;
-    size_t size = strlen(name) + strlen(descriptor) + strlen(error->reason) + 64;
+    const char *place = error->method ? class_method_text(file, error->method) : "file";
+    size_t size = strlen(place) + strlen(error->reason) + 64;
     char *text = arena_alloc(&file->arena, size);
     if (!text)
         return error->reason;
-    if (error->method)
-        snprintf(text, size, "method %s%s, offset %zu: %s", name, descriptor, error->offset, error->reason);
-    else
-        snprintf(text, size, "file offset %zu: %s", error->offset, error->reason);
+    snprintf(text, size, "%s%s offset %zu: %s", place, error->method ? "," : "", error->offset, error->reason);
     return text;
 }
 
@@ -186,4 +189,13 @@ void class_write(const struct class_file *file, uint8_t *out) {
         copied = method->code.data + method->code.length;
     }
     copy(end, copied, (size_t)(file->source.data + file->source.length - copied));
+}
+
+struct bytes class_bytes(struct class_file *file) {
+    size_t size = class_size(file);
+    uint8_t *out = arena_alloc(&file->arena, size);
+    if (!out)
+        return (struct bytes){0};
+    class_write(file, out);
+    return (struct bytes){out, size};
 }

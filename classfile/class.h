@@ -88,6 +88,8 @@ void class_release(struct class_file *file);
 // class_write fills exactly class_size bytes, and cannot fail.
 size_t class_size(const struct class_file *file);
 void class_write(const struct class_file *file, uint8_t *out);
+// The same into the class's own arena; {NULL, 0} if memory runs out.
+struct bytes class_bytes(struct class_file *file);
 
 // False if `index` is not a sound InvokeDynamic entry.
 bool class_call_site(const struct class_file *file, uint32_t index, struct call_site *site);
@@ -105,5 +107,7 @@ enum class_status class_out_of_memory(struct class_file *file);
 // `file->error` in UTF-8, as in "method run()V, offset 12: a jump lands inside an instruction". Lives until
 // class_release, and is never NULL.
 const char *class_error_text(struct class_file *file);
+// The same for "method run()V" alone.
+const char *class_method_text(struct class_file *file, const struct method *method);
 
 #endif

@@ -19,5 +19,7 @@ int merge_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 
 // Checking jtally itself
+int verify_main(int argc, char **argv);
+int rewrite_main(int argc, char **argv);
 
 #endif

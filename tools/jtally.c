@@ -28,6 +28,8 @@ static const struct command {
     {"check", check_main, "Enforce an allocation budget"},
 
     // Checking jtally itself
+    {"verify", verify_main, "Check that rewriting breaks no class of these jars"},
+    {"rewrite", rewrite_main, "Write rewritten classes, for reading with javap"},
 
     {NULL, NULL, NULL},
 };

@@ -1,6 +1,23 @@
-CORPUS_PROGRAMS := $(BUILD)/tests/corpus/stress
+CORPUS_PROGRAMS := $(BUILD)/tests/corpus/stress $(BUILD)/tests/corpus/throughput
+FUZZ_SECONDS ?= 1800
+FUZZ_BUILD := $(BUILD)/sanitized
+SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 
-$(CORPUS_PROGRAMS): %: %.o $(BUILD)/libparts.a $(CORE)
+$(CORPUS_PROGRAMS) $(BUILD)/tests/corpus/fuzz: %: %.o $(BUILD)/libparts.a $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lzip $(STATIC_LIBS) -o $@
 
 test-programs: $(CORPUS_PROGRAMS)
+
+.PHONY: corpus throughput fuzz
+
+corpus throughput:
+	@$(SETUP) build test corpus jdks
+	@$(SUBMAKE) all $(CORPUS_PROGRAMS)
+	@bash tests/corpus/$@.sh
+
+fuzz:
+	@$(SETUP) build test corpus
+	@$(SUBMAKE) all
+	@$(SUBMAKE) BUILD=$(FUZZ_BUILD) CC=clang WARNINGS= CFLAGS='$(SANITIZE)' LDFLAGS=-fsanitize=fuzzer \
+		$(FUZZ_BUILD)/tests/corpus/fuzz
+	@bash tests/corpus/fuzz.sh $(abspath $(FUZZ_BUILD)) $(FUZZ_SECONDS)

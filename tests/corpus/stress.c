@@ -3,7 +3,7 @@
 #include "tests/unit/support/stress.h"
 #include "tools/cli.h"
 #include "tools/jars/compare.h"
-#include "tools/jars/jvm.h"
+#include "tools/jars/libjvm.h"
 #include "tools/jars/linking.h"
 
 #include <stdlib.h>
@@ -23,18 +23,18 @@ static void stress_one(void *context, const struct input_class *input) {
     } else if (class_parse(&after, input->bytes) != CLASS_OK || stress_class(&after, run->spool.count) != CLASS_OK) {
         printf("%s: %s\n", input->path, class_error_text(&after));
         run->broken++;
-    } else if (!compare_rewritten(&before, stress_written(&after), &problem)) {
+    } else if (!compare_rewritten(&before, class_bytes(&after), &problem)) {
         printf("%s: %s\n", input->path, problem.text);
         run->broken++;
     } else {
-        spool_add(&run->spool, input, before.name, stress_written(&after));
+        spool_add(&run->spool, input, before.name, class_bytes(&after));
     }
     class_release(&before);
     class_release(&after);
 }
 
 int main(int argc, char **argv) {
-    char *library = argc > 2 ? jvm_library(argv[1]) : NULL;
+    char *library = argc > 2 ? libjvm_find(argv[1]) : NULL;
     if (!library)
         cli_fail("usage: stress JDK_HOME INPUT...");
     struct run run = {0};
@@ -45,7 +45,7 @@ int main(int argc, char **argv) {
     struct problem problem;
     struct link_result *results = linking_check(&run.spool, library, &problem);
     if (!results)
-        cli_fail("%s: %s", library, problem.text);
+        cli_fail("%s", problem.text);
     size_t counts[LINK_VERDICTS] = {0};
     for (size_t i = 0; i < run.spool.count; i++) {
         counts[results[i].verdict]++;

@@ -19,11 +19,10 @@ bool compare_is_sound(struct class_file *file) {
     return true;
 }
 
-static bool writes_as(struct class_file *file, struct bytes expected) {
-    uint8_t *written = arena_alloc(&file->arena, class_size(file));
-    cli_need_memory(written);
-    class_write(file, written);
-    return bytes_same((struct bytes){written, class_size(file)}, expected);
+static struct bytes written(struct class_file *file) {
+    struct bytes bytes = class_bytes(file);
+    cli_need_memory(bytes.data);
+    return bytes;
 }
 
 // A jump may have been widened, and then its opcode differs.
@@ -54,13 +53,11 @@ static bool keeps_the_rest(const struct class_file *before, struct class_file *a
     size_t added = after->pool.original.length - pool.length;
     if (after->pool.original.length < pool.length || class_size(after) != before->source.length + added)
         return false;
-    uint8_t *written = arena_alloc(&after->arena, class_size(after));
-    cli_need_memory(written);
-    class_write(after, written);
     size_t pool_end = (size_t)(pool.data - before->source.data) + pool.length;
     return before->major_version == after->major_version && before->minor_version == after->minor_version &&
            memcmp(pool.data, after->pool.original.data, pool.length) == 0 &&
-           memcmp(pool.data + pool.length, written + pool_end + added, before->source.length - pool_end) == 0;
+           memcmp(pool.data + pool.length, written(after).data + pool_end + added, before->source.length - pool_end) ==
+               0;
 }
 
 static bool compare_parsed(struct class_file *before, struct class_file *after, struct problem *problem) {
@@ -81,7 +78,7 @@ static bool compare_parsed(struct class_file *before, struct class_file *after, 
 }
 
 bool compare_rewritten(struct class_file *before, struct bytes after, struct problem *problem) {
-    if (!writes_as(before, before->source))
+    if (!bytes_same(written(before), before->source))
         return problem_set(problem, "the unchanged class is not written back byte for byte");
     struct class_file file;
     enum class_status status = class_parse(&file, after);

@@ -4,7 +4,6 @@
 #include "tools/cli.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <jvmti.h>
 #include <stdlib.h>
 
@@ -29,16 +28,6 @@ static struct {
     jobject loader;
     size_t loader_uses;
 } jvm;
-
-char *jvm_library(const char *home) {
-    char *pattern;
-    cli_need_memory(asprintf(&pattern, "%s/{lib,jre/lib/*,lib/*}/{server,client}/libjvm.so", home) >= 0);
-    glob_t found;
-    char *library = glob(pattern, GLOB_BRACE, NULL, &found) == 0 ? strdup(found.gl_pathv[0]) : NULL;
-    globfree(&found);
-    free(pattern);
-    return library;
-}
 
 static int compare_keys(const struct spooled *spooled, const char *name, size_t container) {
     int order = strcmp(spooled->name, name);
@@ -172,7 +161,7 @@ bool jvm_start(const char *library, const struct spool *spool, enum spool_side s
     JavaVM *machine;
     if (create(&machine, (void **)&jvm.jni, &arguments) != JNI_OK ||
         (*machine)->GetEnv(machine, (void **)&jvm.jvmti, JVMTI_VERSION_1_2) != JNI_OK || !find_members(jvm.jni))
-        return problem_set(problem, "it did not start, or is not HotSpot");
+        return problem_set(problem, "the JVM in %s did not start, or is not HotSpot", library);
     return true;
 }
 

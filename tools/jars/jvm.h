@@ -6,9 +6,6 @@
 #include "runtime/problem.h"
 #include "tools/jars/spool.h"
 
-// The path of libjvm.so under a JDK's or JRE's home, to be freed; or NULL.
-char *jvm_library(const char *home);
-
 // Once in a process, and not on its first thread.
 bool jvm_start(const char *library, const struct spool *spool, enum spool_side side, struct problem *problem);
 

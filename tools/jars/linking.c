@@ -100,8 +100,10 @@ static bool run_jvm(struct job *job, struct problem *problem) {
     size_t size = 0;
     bool answered = getdelim(&error, &size, '\0', answers) > 0;
     bool started = answered && !*error;
-    if (!started)
-        problem_set(problem, "%s", answered ? error : "it did not start");
+    if (!answered)
+        problem_set(problem, "the JVM in %s did not start", job->library);
+    else if (!started)
+        problem_set(problem, "%s", error);
     while (started && find_pending(job) && getdelim(&error, &size, '\0', answers) > 0)
         record(job, error);
     free(error);

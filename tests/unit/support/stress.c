@@ -59,11 +59,3 @@ enum class_status stress_class(struct class_file *file, uint64_t seed) {
     }
     return CLASS_OK;
 }
-
-struct bytes stress_written(struct class_file *file) {
-    uint8_t *written = arena_alloc(&file->arena, class_size(file));
-    if (!written)
-        return (struct bytes){0};
-    class_write(file, written);
-    return (struct bytes){written, class_size(file)};
-}

@@ -11,7 +11,4 @@ uint32_t stress_random(uint64_t *state);
 // too large stay as they are.
 enum class_status stress_class(struct class_file *file, uint64_t seed);
 
-// The class as it now stands, in its own arena; {NULL, 0} if memory runs out.
-struct bytes stress_written(struct class_file *file);
-
 #endif

@@ -1,0 +1,37 @@
+// libFuzzer's entry: whatever the bytes, nothing crashes, and a sound class is still sound once patched.
+#include "tests/unit/support/stress.h"
+#include "tools/jars/compare.h"
+#include "tools/jars/offline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check(struct class_file *original, struct bytes patched) {
+    struct problem problem;
+    if (!compare_rewritten(original, patched, &problem)) {
+        fprintf(stderr, "%s\n", problem.text);
+        abort();
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct bytes source = {data, size};
+    struct class_file original;
+    bool sound = class_parse(&original, source) == CLASS_OK && compare_is_sound(&original);
+    class_error_text(&original);
+
+    // Half of the inputs get site numbers too large for sipush.
+    struct offline offline = {.sites_numbered = size % 2 * 40000};
+    if (offline_rewrite(&offline, source) == CLASS_OK && sound)
+        check(&original, offline.rewritten);
+    class_release(&offline.file);
+
+    struct class_file stressed;
+    if (class_parse(&stressed, source) == CLASS_OK && stress_class(&stressed, size) == CLASS_OK && sound)
+        check(&original, class_bytes(&stressed));
+    class_release(&stressed);
+    class_release(&original);
+    return 0;
+}

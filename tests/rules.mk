@@ -30,3 +30,23 @@ scenarios: test-programs
 .PHONY: test-modes
 test-modes: all
 	@MODES='interpreter c1 c2' TEST_SECONDS=3600 tests/run.sh tests/scenarios/cases_test.sh
+
+.PHONY: demo
+demo:
+	@$(SETUP) build demo
+	@$(SUBMAKE) all
+	@tests/demo.sh
+
+.PHONY: test-spark test-aarch64 test-clean-root
+test-spark: all
+	@$(SETUP) test
+	@tests/run.sh tests/long/spark.sh
+	@echo "The merged profile and its report are in $(BUILD)/spark"
+
+test-aarch64:
+	@$(SETUP) build test aarch64
+	@tests/long/aarch64.sh
+
+test-clean-root:
+	@$(SETUP) clean-root
+	@tests/long/clean_root.sh

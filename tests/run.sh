@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # run.sh PROGRAM...: runs scenarios and cmocka programs, JOBS (2) at a time, and adds up their tests.
+# EMULATOR names a program that runs cmocka programs built for another processor.
 set -euo pipefail
 source "$(dirname "$0")/../tools/setup/jdks.sh"
 logs=$(mktemp -d)
@@ -7,7 +8,7 @@ trap 'rm -rf "$logs"' EXIT
 
 # Prints a line for the program, and all its output unless it passed. A program that ran no test has failed.
 run_program() {
-    local log=$logs/${1//\//-} status=0 started=$SECONDS command=("$1")
+    local log=$logs/${1//\//-} status=0 started=$SECONDS command=(${EMULATOR:+"$EMULATOR"} "$1")
     [[ $1 != *.sh ]] || command=(bash "$1")
     timeout -k 10 "${TEST_SECONDS:-900}" "${command[@]}" >"$log" 2>&1 </dev/null || status=$?
     awk -v program="$1" -v status="$status" -v seconds=$((SECONDS - started)) -v tally="$logs/tally" '

@@ -21,5 +21,6 @@ int check_main(int argc, char **argv);
 // Checking jtally itself
 int verify_main(int argc, char **argv);
 int rewrite_main(int argc, char **argv);
+int selftest_main(int argc, char **argv);
 
 #endif

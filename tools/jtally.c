@@ -30,6 +30,7 @@ static const struct command {
     // Checking jtally itself
     {"verify", verify_main, "Check that rewriting breaks no class of these jars"},
     {"rewrite", rewrite_main, "Write rewritten classes, for reading with javap"},
+    {"selftest", selftest_main, "Check this JVM against known counts"},
 
     {NULL, NULL, NULL},
 };

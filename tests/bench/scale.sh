@@ -28,14 +28,13 @@ resident_kb() {
 }
 
 measure_memory() {
-    local kind size plain profiled
-    local -A added
+    local kind size plain profiled by_threads=()
     while read -r kind size; do
         [[ $kind != virtual-threads ]] || (($1 >= 21)) || continue
         resident_kb "$1" "$kind" "${size//,/}" >plain
         resident_kb "$1" "$kind" "${size//,/}" "-agentpath:$AGENT" >profiled
         plain=$(<plain) profiled=$(<profiled)
-        added["$kind $size"]=$((profiled - plain))
+        [[ $kind != threads ]] || by_threads+=($((profiled - plain)))
         sample "Resident memory added by the agent, in MB" "$size ${kind/-/ }" "JDK $1" $((profiled - plain)) 1024
     done <<'SIZES'
 classes 0
@@ -49,7 +48,7 @@ redeploys 100
 redeploys 1,000
 SIZES
     sample "Resident memory added per thread, in KB" "from 200 to 2,000 threads" "JDK $1" \
-        $((${added["threads 2,000"]} - ${added["threads 200"]})) 1800
+        $((by_threads[1] - by_threads[0])) 1800
 }
 
 measure_dump() {

@@ -13,7 +13,8 @@ jdk_home() {
             return
         fi
     done
-    return 1
+    home=${JAVA_HOME:-$(realpath -q "$(command -v javac)" | sed 's|/bin/javac$||')}
+    [[ -x $home/bin/javac ]] && grep -Eqs "^JAVA_VERSION=\"(1\.)?$1[.\"]" "$home/release" && echo "$home"
 }
 
 # jdks [LOWEST]: prints the installed JDK versions, from LOWEST on. JDKS="17 25" narrows the choice.

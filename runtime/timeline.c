@@ -51,19 +51,24 @@ void timeline_free(struct timeline *timeline) {
     free(timeline);
 }
 
+static void add_cells(struct timeline *timeline, const struct timeline_cell *cells, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        timeline_add(timeline, *cells[i].location, cells[i].thread->method, cells[i].totals);
+}
+
 struct timeline *timeline_copy(const struct timeline *timeline) {
     struct timeline *copy = timeline_new(0, 0);
     if (!copy)
         return NULL;
     for (size_t i = 0; i < timeline->slice_count; i++) {
         const struct timeline_slice *slice = timeline_slice(timeline, i);
-        for (const struct timeline_cell *cell = slice->cells; cell < slice->cells + slice->cell_count; cell++)
-            timeline_add(copy, *cell->location, cell->thread->method, cell->totals);
+        add_cells(copy, slice->cells, slice->cell_count);
         if (!timeline_close_slice(copy, slice->end, &slice->peak)) {
             timeline_free(copy);
             return NULL;
         }
     }
+    add_cells(copy, timeline->open, timeline->open_count);
     copy->clock = timeline->clock;
     copy->pause_count = timeline->pause_count;
     memcpy(copy->pauses, timeline->pauses, timeline->pause_count * sizeof *timeline->pauses);

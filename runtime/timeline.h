@@ -64,8 +64,8 @@ struct timeline;
 
 // Every function that allocates returns NULL or false when memory runs out.
 struct timeline *timeline_new(uint64_t origin, uint64_t period);
-struct timeline *timeline_copy(const struct timeline *timeline); // without the open slice
-void timeline_free(struct timeline *timeline);                   // takes NULL
+struct timeline *timeline_copy(const struct timeline *timeline);
+void timeline_free(struct timeline *timeline); // takes NULL
 
 // Adds to the open slice. The strings are copied; `thread` may be NULL. Short of memory, it folds the names.
 void timeline_add(struct timeline *timeline, struct place location, const char *thread, struct totals totals);

@@ -17,6 +17,7 @@ int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int merge_main(int argc, char **argv);
 int check_main(int argc, char **argv);
+int findings_main(int argc, char **argv);
 
 // Checking jtally itself
 int verify_main(int argc, char **argv);

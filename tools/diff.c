@@ -3,6 +3,7 @@
 #include "tools/changes_text.h"
 #include "tools/cli.h"
 #include "tools/commands.h"
+#include "tools/html/html.h"
 #include "tools/selection.h"
 
 static void write_text(FILE *out, const struct changes *changes, size_t limit) {
@@ -36,7 +37,7 @@ int diff_main(int argc, char **argv) {
                                     2,
                                     false};
     struct cli_operands operands = cli_parse(argc, argv, &usage);
-    cli_choice("--format", format_name, (const char *const[]){"text", NULL});
+    bool html = cli_choice("--format", format_name, (const char *const[]){"text", "html", NULL}) == 1;
     uint64_t limit = SIZE_MAX;
     if (limit_text && !units_parse_count(limit_text, &limit))
         cli_fail("--limit takes a whole number, not '%s'", limit_text);
@@ -47,7 +48,10 @@ int diff_main(int argc, char **argv) {
     changes_warn_of_unlike(before, after);
     bool by_objects = selection_by_objects(by, before->facts.objects_only || after->facts.objects_only);
     struct changes changes = changes_between(before, after, by_objects);
-    write_text(cli_open_output(output), &changes, limit);
+    if (html)
+        html_write_diff(cli_open_output(output), after, &changes);
+    else
+        write_text(cli_open_output(output), &changes, limit);
     cli_close_output();
     changes_free(&changes);
     snapshot_free(after);

@@ -26,6 +26,7 @@ static const struct command {
     {"diff", diff_main, "List what grew, shrank, appeared and went between two profiles"},
     {"merge", merge_main, "Add up the profiles of many processes"},
     {"check", check_main, "Enforce an allocation budget"},
+    {"findings", findings_main, "Say what dominates a profile, when, and what to change"},
 
     // Checking jtally itself
     {"verify", verify_main, "Check that rewriting breaks no class of these jars"},

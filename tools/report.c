@@ -3,17 +3,19 @@
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/formats/formats.h"
+#include "tools/html/html.h"
 #include "tools/selection.h"
 
 #include <stdlib.h>
 
 enum format {
     FORMAT_TEXT,
+    FORMAT_HTML,
     FORMAT_COLLAPSED,
     FORMAT_PPROF,
 };
 
-static const char *const format_names[] = {"text", "collapsed", "pprof", NULL};
+static const char *const format_names[] = {"text", "html", "collapsed", "pprof", NULL};
 
 static double parse_threshold(const char *text) {
     char *end;
@@ -57,6 +59,8 @@ int report_main(int argc, char **argv) {
     FILE *out = cli_open_output(output);
     if (format == FORMAT_TEXT)
         cli_need_memory(text_write_report(out, snapshot, NULL, &style) || ferror(out));
+    else if (format == FORMAT_HTML)
+        html_write(out, snapshot, style.by_objects);
     else if (format == FORMAT_COLLAPSED)
         formats_write_collapsed(out, snapshot, style.by_objects, style.lines);
     else

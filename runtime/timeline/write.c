@@ -1,18 +1,21 @@
 // Streams the JSON: a full timeline holds a million numbers, too many to build as objects inside a profiled JVM.
 #include "runtime/timeline/json.h"
 
+#include "runtime/names.h"
+
 #include <inttypes.h>
 #include <json-c/json.h>
 #include <stdlib.h>
 
 // Names are listed in order of first use.
 struct listing {
+    struct names *repaired; // JSON must be valid UTF-8
     size_t locations, threads;
     uint16_t position[TIMELINE_MAX_NAMES]; // by name number, counted from 1
 };
 
 static bool write_string(FILE *out, const char *text) {
-    struct json_object *string = json_object_new_string(text);
+    struct json_object *string = text ? json_object_new_string(text) : NULL;
     const char *json = string ? json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
     if (json)
         fputs(json, out);
@@ -32,7 +35,7 @@ static bool write_names(FILE *out, const struct timeline *timeline, struct listi
                 continue;
             fprintf(out, "%s\n%s", *listed ? "," : "", threads ? "" : "{\"method\":");
             *position = (uint16_t)++ * listed;
-            if (!write_string(out, name->method))
+            if (!write_string(out, names_intern(&listing->repaired, name->method)))
                 return false;
             if (!threads)
                 fprintf(out, ",\"line\":%" PRIu32 "}", name->line);
@@ -77,6 +80,8 @@ bool timeline_write_json(FILE *out, const struct timeline *timeline) {
         fputs(i ? "," : "", out);
         write_slice(out, timeline_slice(timeline, i), listing);
     }
+    if (listing)
+        names_free(&listing->repaired);
     free(listing);
 
     fputs("],\n\"pauses\":[", out);

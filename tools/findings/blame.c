@@ -1,0 +1,277 @@
+#include "tools/findings/blame.h"
+
+#include "runtime/names.h"
+#include "runtime/tables.h"
+#include "runtime/timeline.h"
+#include "tools/cli.h"
+#include "tools/paths.h"
+
+#include <math.h>
+#include <string.h>
+
+struct frame_key {
+    const char *method;
+    uint64_t line;
+};
+
+struct tally {
+    double objects, bytes, discount;
+};
+
+struct frame {
+    struct frame_key key;
+    bool excluded;
+    double bytes;       // of an excluded location, in the whole run
+    struct link *heirs; // of an excluded location
+    struct tally tally;
+    bool tallied;
+    struct frame *next_tallied;
+    bool stack_wanted;
+    struct place *stack;
+    size_t depth;
+    double stack_bytes;
+    UT_hash_handle hh;
+};
+
+// The bytes that go from a frame to an heir, or through one of its stacks.
+struct link {
+    struct link_key {
+        const struct frame *from;
+        uint64_t to; // the heir's address, or a hash of the stack
+    } key;
+    struct frame *heir;
+    double bytes;
+    struct link *next;
+    UT_hash_handle hh;
+};
+
+struct blame {
+    const struct snapshot *snapshot;
+    const struct pattern *exclude;
+    struct frame *frames;
+    struct link *inheritances, *stacks;
+    struct frame *tallied;
+    uint64_t unclaimed;
+    struct frame *by_name_number[TIMELINE_MAX_NAMES];
+};
+
+static struct frame *find_frame(const struct blame *blame, struct place place) {
+    struct frame_key key = {place.method, place.line};
+    struct frame *frame;
+    HASH_FIND(hh, blame->frames, &key, sizeof key, frame);
+    return frame;
+}
+
+static struct frame *frame_of(struct blame *blame, struct place place) {
+    struct frame *frame = find_frame(blame, place);
+    if (!frame) {
+        frame = calloc(1, sizeof *frame);
+        cli_need_memory(frame);
+        frame->key = (struct frame_key){place.method, place.line};
+        frame->excluded = blame->exclude && pattern_search(blame->exclude, place.method);
+        TABLE_ADD(blame->frames, &frame->key, sizeof frame->key, frame);
+        cli_need_memory(frame);
+    }
+    return frame;
+}
+
+static struct place place_of(const struct frame *frame) {
+    return (struct place){frame->key.method, (uint32_t)frame->key.line};
+}
+
+static struct link *add_to_link(struct link **table, struct link_key key, uint64_t bytes) {
+    struct link *link;
+    HASH_FIND(hh, *table, &key, sizeof key, link);
+    if (!link) {
+        link = calloc(1, sizeof *link);
+        cli_need_memory(link);
+        link->key = key;
+        TABLE_ADD(*table, &link->key, sizeof key, link);
+        cli_need_memory(link);
+    }
+    link->bytes += (double)bytes;
+    return link;
+}
+
+// The first frame of a path, from its location up, that is not excluded.
+static struct frame *heir_in(struct blame *blame, const struct path *path) {
+    const char *method = snapshot_location(&path->row->key).method;
+    size_t left = path->depth;
+    while (left > 0 && path->frames[left - 1].method != method)
+        left--;
+    while (left > 0) {
+        struct frame *frame = frame_of(blame, path->frames[--left]);
+        if (!frame->excluded)
+            return frame;
+    }
+    return NULL;
+}
+
+static void pass_up(const struct path *path, void *context) {
+    struct blame *blame = context;
+    struct frame *location = frame_of(blame, snapshot_location(&path->row->key));
+    if (!location->excluded || path->totals.bytes == 0)
+        return;
+    location->bytes += (double)path->totals.bytes;
+    struct frame *heir = heir_in(blame, path);
+    if (!heir) {
+        blame->unclaimed += path->totals.bytes;
+        return;
+    }
+    struct link *link =
+        add_to_link(&blame->inheritances, (struct link_key){location, (uintptr_t)heir}, path->totals.bytes);
+    if (!link->heir) {
+        link->heir = heir;
+        link->next = location->heirs;
+        location->heirs = link;
+    }
+}
+
+struct blame *blame_new(const struct snapshot *snapshot, const struct pattern *exclude) {
+    struct blame *blame = calloc(1, sizeof *blame);
+    cli_need_memory(blame);
+    blame->snapshot = snapshot;
+    blame->exclude = exclude;
+    if (exclude)
+        paths_walk(snapshot, pass_up, blame);
+    return blame;
+}
+
+void blame_free(struct blame *blame) {
+    for (struct frame *frame = blame->frames; frame; frame = frame->hh.next)
+        free(frame->stack);
+    TABLE_FREE(blame->frames);
+    TABLE_FREE(blame->inheritances);
+    TABLE_FREE(blame->stacks);
+    free(blame);
+}
+
+struct place blame_main_heir(const struct blame *blame, struct place location) {
+    const struct frame *frame = find_frame(blame, location);
+    if (!frame || !frame->excluded)
+        return location;
+    const struct link *best = frame->heirs;
+    for (const struct link *link = best; link; link = link->next)
+        best = link->bytes > best->bytes ? link : best;
+    return best ? place_of(best->heir) : (struct place){0};
+}
+
+uint64_t blame_unclaimed(const struct blame *blame) {
+    return blame->unclaimed;
+}
+
+static void add_to_tally(struct blame *blame, struct frame *frame, struct tally more, double share) {
+    frame->tally.objects += more.objects * share;
+    frame->tally.bytes += more.bytes * share;
+    frame->tally.discount += more.discount * share;
+    if (!frame->tallied) {
+        frame->tallied = true;
+        frame->next_tallied = blame->tallied;
+        blame->tallied = frame;
+    }
+}
+
+void blame_tally_rows(struct blame *blame) {
+    for (const struct row *row = blame->snapshot->rows; row; row = row->hh.next) {
+        struct tally more = {(double)row->totals.objects, (double)row->totals.bytes, 0};
+        add_to_tally(blame, frame_of(blame, snapshot_location(&row->key)), more, 1);
+    }
+}
+
+static struct frame *frame_of_cell(struct blame *blame, const struct timeline_cell *cell) {
+    struct frame **frame = &blame->by_name_number[timeline_name_number(cell->location)];
+    if (!*frame) {
+        const char *interned = names_find(blame->snapshot->names, cell->location->method);
+        *frame = frame_of(blame, (struct place){interned ? interned : cell->location->method, cell->location->line});
+    }
+    return *frame;
+}
+
+static void walk_stretch(struct blame *blame, uint64_t start, uint64_t end, double weight, double discount) {
+    const struct timeline *timeline = blame->snapshot->timeline;
+    for (size_t i = timeline_find(timeline, start); i < timeline_slice_count(timeline); i++) {
+        const struct timeline_slice *slice = timeline_slice(timeline, i);
+        if (slice->start >= end)
+            break;
+        uint64_t within = (slice->end < end ? slice->end : end) - (slice->start > start ? slice->start : start);
+        for (const struct timeline_cell *cell = slice->cells; cell < slice->cells + slice->cell_count; cell++) {
+            double bytes = (double)cell->totals.bytes;
+            struct tally more = {(double)cell->totals.objects * weight, bytes * weight, bytes * discount};
+            add_to_tally(blame, frame_of_cell(blame, cell), more, (double)within / (double)(slice->end - slice->start));
+        }
+    }
+}
+
+void blame_tally_stretch(struct blame *blame, uint64_t start, uint64_t end) {
+    walk_stretch(blame, start, end, 1, 0);
+}
+
+void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, double weight) {
+    walk_stretch(blame, start, end, 0, weight);
+}
+
+// A folded name is many locations, so it leads only if nothing else does.
+static double claim_of(const struct frame *frame) {
+    double claim = frame->excluded ? 0 : frame->tally.bytes - frame->tally.discount;
+    return strcmp(frame->key.method, TIMELINE_OTHER_LOCATIONS) == 0 ? fmin(claim, 0.5) : claim;
+}
+
+static uint64_t whole_number(double value) {
+    return value < 0x1p64 ? (uint64_t)(value + 0.5) : UINT64_MAX;
+}
+
+double blame_take_leader(struct blame *blame, struct finding *leader) {
+    double total = 0, best_claim = 0;
+    for (const struct frame *frame = blame->tallied; frame; frame = frame->next_tallied)
+        total += frame->tally.bytes;
+    for (const struct frame *frame = blame->tallied; frame; frame = frame->next_tallied)
+        for (const struct link *link = frame->heirs; link; link = link->next)
+            add_to_tally(blame, link->heir, frame->tally, link->bytes / frame->bytes);
+
+    for (struct frame *frame = blame->tallied; frame; frame = frame->next_tallied) {
+        if (claim_of(frame) > best_claim) {
+            best_claim = claim_of(frame);
+            leader->location = place_of(frame);
+            leader->totals = (struct totals){whole_number(frame->tally.objects), whole_number(frame->tally.bytes)};
+            leader->share = frame->tally.bytes / total;
+        }
+        frame->tally = (struct tally){0};
+        frame->tallied = false;
+    }
+    blame->tallied = NULL;
+    return total;
+}
+
+static void weigh_stack(const struct path *path, void *context) {
+    struct blame *blame = context;
+    struct frame *frame = find_frame(blame, snapshot_location(&path->row->key));
+    if (frame && frame->excluded)
+        frame = heir_in(blame, path);
+    if (!frame || !frame->stack_wanted)
+        return;
+
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < path->depth; i++)
+        hash = ((hash + (uintptr_t)path->frames[i].method) * odd + path->frames[i].line) * odd;
+    double bytes = add_to_link(&blame->stacks, (struct link_key){frame, hash}, path->totals.bytes)->bytes;
+    if (bytes <= frame->stack_bytes)
+        return;
+    frame->stack_bytes = bytes;
+    frame->depth = path->depth;
+    frame->stack = reallocarray(frame->stack, path->depth, sizeof *frame->stack);
+    cli_need_memory(frame->stack);
+    for (size_t i = 0; i < path->depth; i++)
+        frame->stack[i] = path->frames[path->depth - 1 - i];
+}
+
+void blame_find_stacks(struct blame *blame, struct finding *findings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        frame_of(blame, findings[i].location)->stack_wanted |= !findings[i].fix;
+    paths_walk(blame->snapshot, weigh_stack, blame);
+    for (size_t i = 0; i < count; i++) {
+        const struct frame *frame = frame_of(blame, findings[i].location);
+        findings[i].stack = frame->stack;
+        findings[i].depth = findings[i].fix ? 0 : frame->depth;
+    }
+}

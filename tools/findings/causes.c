@@ -1,0 +1,213 @@
+// Adds up, line by line, the rows that point to one of the usual causes, and names those that matter.
+#include "runtime/tables.h"
+#include "tools/cli.h"
+#include "tools/findings/blame.h"
+#include "tools/findings/recognise.h"
+
+#include <string.h>
+
+enum {
+    LEAST_BYTES = 256 * 1024,
+    LEAST_SHARE = 1000, // one part in this many
+    LEAST_TIMES = 500,
+    LEAST_REGROWTHS = 16,
+    FIRST_LIST_BYTES = 96, // the ten slots that an ArrayList makes on first use, at the widest
+    MAX_OF_A_KIND = 5,
+};
+
+struct suspect_key {
+    const char *method;
+    uint32_t line;
+    uint32_t cause;
+};
+
+struct suspect {
+    struct suspect_key key;
+    struct totals at_stake;
+    uint64_t times;
+    const struct row *main_event;
+    bool traced; // has backtraces
+    UT_hash_handle hh;
+};
+
+// What is known of a method or a class. The key is a prefix of an interned name.
+struct scope {
+    uint64_t hash_maps;       // made in it
+    struct totals backtraces; // charged to a class's constructors
+    uint64_t instances;       // of a class with such backtraces
+    UT_hash_handle hh;
+};
+
+struct inquiry {
+    struct recogniser *recogniser;
+    struct suspect *suspects;
+    struct scope *scopes;
+};
+
+static size_t class_length(const char *method) {
+    const char *dot = strrchr(method, '.');
+    return dot ? (size_t)(dot - method) : 0;
+}
+
+static struct scope *find_scope(const struct inquiry *inquiry, const char *name, size_t length) {
+    struct scope *scope;
+    HASH_FIND(hh, inquiry->scopes, name, (unsigned)length, scope);
+    return scope;
+}
+
+static struct scope *scope_of(struct inquiry *inquiry, const char *name, size_t length) {
+    struct scope *scope = find_scope(inquiry, name, length);
+    if (!scope) {
+        scope = calloc(1, sizeof *scope);
+        cli_need_memory(scope);
+        TABLE_ADD(inquiry->scopes, name, (unsigned)length, scope);
+        cli_need_memory(scope);
+    }
+    return scope;
+}
+
+static struct suspect *charge(struct inquiry *inquiry, const struct row *row, enum cause cause, bool event) {
+    struct place location = snapshot_location(&row->key);
+    struct suspect_key key = {location.method, location.line, cause};
+    struct suspect *suspect;
+    HASH_FIND(hh, inquiry->suspects, &key, sizeof key, suspect);
+    if (!suspect) {
+        suspect = calloc(1, sizeof *suspect);
+        cli_need_memory(suspect);
+        suspect->key = key;
+        TABLE_ADD(inquiry->suspects, &suspect->key, sizeof key, suspect);
+        cli_need_memory(suspect);
+    }
+    if (row->verdict != JIT_REMOVED)
+        totals_add(&suspect->at_stake, row->totals);
+    if (event) {
+        suspect->times += row->totals.objects;
+        if (!suspect->main_event || row->totals.objects > suspect->main_event->totals.objects)
+            suspect->main_event = row;
+    }
+    return suspect;
+}
+
+// The caller of an exception's backtrace is its own constructor, when its class is the user's. The line to change is
+// the one that says `new`, so those bytes are first gathered by class, and then shared among the instances.
+static bool gather_backtrace(struct inquiry *inquiry, const struct row *row) {
+    const char *method = snapshot_location(&row->key).method;
+    size_t length = class_length(method);
+    bool constructor = strncmp(method + length, ".<init>", strlen(".<init>")) == 0;
+    if (constructor)
+        totals_add(&scope_of(inquiry, method, length)->backtraces, row->totals);
+    return constructor;
+}
+
+static struct scope *traced_class(const struct inquiry *inquiry, const struct row *row) {
+    struct scope *scope = find_scope(inquiry, row->key.type, strlen(row->key.type));
+    return scope && scope->backtraces.bytes ? scope : NULL;
+}
+
+static void count_hash_maps(struct inquiry *inquiry, const struct row *row) {
+    const char *method = snapshot_location(&row->key).method;
+    scope_of(inquiry, method, strlen(method))->hash_maps += row->totals.objects;
+    scope_of(inquiry, method, class_length(method))->hash_maps += row->totals.objects;
+    scope_of(inquiry, "", 0)->hash_maps += row->totals.objects;
+}
+
+static void examine_rows(struct inquiry *inquiry, const struct row *rows) {
+    for (const struct row *row = rows; row; row = row->hh.next) {
+        struct recognition meaning = recognise_row(inquiry->recogniser, &row->key);
+        if (meaning.role == ROLE_HASH_OWNER)
+            count_hash_maps(inquiry, row);
+        else if (meaning.role == ROLE_BACKTRACE && !gather_backtrace(inquiry, row))
+            charge(inquiry, row, meaning.cause, false)->traced = true;
+        else if (meaning.role == ROLE_EVENT || meaning.role == ROLE_PART)
+            charge(inquiry, row, meaning.cause, meaning.role == ROLE_EVENT);
+    }
+}
+
+static void share_backtraces(struct inquiry *inquiry, const struct row *rows) {
+    for (const struct row *row = rows; row; row = row->hh.next) {
+        struct scope *class = traced_class(inquiry, row);
+        if (class)
+            class->instances += row->totals.objects;
+    }
+    for (const struct row *row = rows; row; row = row->hh.next) {
+        const struct scope *class = traced_class(inquiry, row);
+        if (!class || !class->instances)
+            continue;
+        struct row part = {.key = row->key};
+        double share = (double)row->totals.objects / (double)class->instances;
+        part.totals.objects = (uint64_t)(share * (double)class->backtraces.objects);
+        part.totals.bytes = (uint64_t)(share * (double)class->backtraces.bytes);
+        charge(inquiry, &part, CAUSE_EXCEPTION, false)->traced = true;
+        if (recognise_row(inquiry->recogniser, &row->key).cause != CAUSE_EXCEPTION)
+            charge(inquiry, row, CAUSE_EXCEPTION, true);
+    }
+}
+
+// The maps that a line fills are taken to be those made nearest to it: in its method, its class, or anywhere.
+static uint64_t nearby_hash_maps(const struct inquiry *inquiry, const char *method) {
+    const size_t lengths[] = {strlen(method), class_length(method), 0};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        const struct scope *scope = find_scope(inquiry, method, lengths[i]);
+        if (scope && scope->hash_maps)
+            return scope->hash_maps;
+    }
+    return 0;
+}
+
+static bool is_guilty(const struct inquiry *inquiry, const struct suspect *suspect) {
+    if (!suspect->main_event)
+        return false;
+    const char *type = suspect->main_event->key.type;
+    switch (suspect->key.cause) {
+    case CAUSE_REGROWN_ARRAY:
+        return suspect->times >= LEAST_REGROWTHS &&
+               (strcmp(type, "java.lang.Object[]") != 0 || suspect->at_stake.bytes / suspect->times > FIRST_LIST_BYTES);
+    case CAUSE_REGROWN_TABLE:
+        return suspect->times >= LEAST_REGROWTHS &&
+               suspect->times / 2 >= nearby_hash_maps(inquiry, suspect->key.method);
+    case CAUSE_EXCEPTION: // a class can be called ParseError and be no Throwable
+        return suspect->times >= LEAST_TIMES && (suspect->traced || strstr(type, "Exception"));
+    default:
+        return suspect->times >= LEAST_TIMES;
+    }
+}
+
+static int most_at_stake_first(const struct suspect *a, const struct suspect *b) {
+    return (a->at_stake.bytes < b->at_stake.bytes) - (a->at_stake.bytes > b->at_stake.bytes);
+}
+
+static void name_suspects(struct findings *findings, const struct inquiry *inquiry) {
+    uint64_t total = snapshot_totals(findings->snapshot).bytes;
+    int named[FINDING_EXCEPTIONS + 1] = {0};
+    for (const struct suspect *suspect = inquiry->suspects; suspect; suspect = suspect->hh.next) {
+        if (suspect->at_stake.bytes < LEAST_BYTES || suspect->at_stake.bytes < total / LEAST_SHARE)
+            break;
+        struct cause_advice advice = recognise_advice(suspect->key.cause);
+        struct place location =
+            blame_main_heir(findings->blame, (struct place){suspect->key.method, suspect->key.line});
+        if (!location.method || !is_guilty(inquiry, suspect) || named[advice.kind]++ >= MAX_OF_A_KIND)
+            continue;
+        const struct row_key *event = &suspect->main_event->key;
+        const char *call = event->via ? event->via : event->site.method;
+        findings_add(findings, (struct finding){
+                                   .kind = advice.kind,
+                                   .location = location,
+                                   .totals = suspect->at_stake,
+                                   .share = (double)suspect->at_stake.bytes / (double)total,
+                                   .subject = advice.kind == FINDING_REGROWTH ? call : event->type,
+                                   .times = suspect->times,
+                                   .fix = advice.fix,
+                               });
+    }
+}
+
+void findings_add_causes(struct findings *findings) {
+    struct inquiry inquiry = {.recogniser = recogniser_new()};
+    examine_rows(&inquiry, findings->snapshot->rows);
+    share_backtraces(&inquiry, findings->snapshot->rows);
+    HASH_SORT(inquiry.suspects, most_at_stake_first);
+    name_suspects(findings, &inquiry);
+    TABLE_FREE(inquiry.suspects);
+    TABLE_FREE(inquiry.scopes);
+    recogniser_free(inquiry.recogniser);
+}

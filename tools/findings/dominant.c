@@ -1,0 +1,49 @@
+// Slides a window along the timeline by half its length, and finds the one in which one location weighs most.
+//
+// The score is the location's share of its window, times that window's bytes over the busiest window's. A location
+// that has the busiest window to itself scores 100.
+#include "runtime/timeline.h"
+#include "runtime/units.h"
+#include "tools/cli.h"
+#include "tools/findings/blame.h"
+#include "tools/findings/words.h"
+
+#include <math.h>
+
+enum {
+    MAX_WINDOWS = 1000000
+};
+
+static double slide_window(struct findings *findings, struct finding *best) {
+    uint64_t duration = timeline_end(findings->timeline), window = findings->window, step = (window + 1) / 2;
+    if (duration / step > MAX_WINDOWS)
+        cli_fail("--window is too short: more than a million windows fit in this run of %s",
+                 words_duration(duration).text);
+    double busiest = 0;
+    for (uint64_t end = 0, start = 0; end < duration; start += step) {
+        end = start + window < duration ? start + window : duration;
+        struct finding leader = {.start = end - window, .end = end};
+        blame_tally_stretch(findings->blame, leader.start, leader.end);
+        busiest = fmax(busiest, blame_take_leader(findings->blame, &leader));
+        if (leader.totals.bytes > best->totals.bytes)
+            *best = leader;
+    }
+    return busiest;
+}
+
+static double weigh_whole_run(struct findings *findings, struct finding *best) {
+    if (findings->snapshot->facts.duration_ms < TIMELINE_MAX_TIME / UNITS_MILLISECOND)
+        best->end = findings->snapshot->facts.duration_ms * UNITS_MILLISECOND;
+    blame_tally_rows(findings->blame);
+    return blame_take_leader(findings->blame, best);
+}
+
+void findings_add_dominant(struct findings *findings) {
+    struct finding best = {0};
+    double busiest = findings->timeline ? slide_window(findings, &best) : weigh_whole_run(findings, &best);
+    if (best.totals.bytes == 0)
+        return;
+    best.kind = FINDING_DOMINANT;
+    best.score = (unsigned)lround(fmin(100, 100 * (double)best.totals.bytes / busiest));
+    findings_add(findings, best);
+}

@@ -1,0 +1,140 @@
+#include "tools/findings/recognise.h"
+
+#include "runtime/tables.h"
+#include "tools/cli.h"
+
+#define ARRAY ".*\\[\\]"
+#define GROWING_SITE                                                                                     \
+    "java\\.(util|io|lang)\\..*\\.(grow|doubleCapacity|rehash|tryGrow|expandCapacity|ensureCapacity\\w*" \
+    "|needsNewBuffer|inflateCapacity)|java\\.util\\.(Identity|Weak)HashMap\\.resize"
+#define ADDING_CALL                                                                                  \
+    ".*\\.(add(All|First|Last|Element)?|offer(First|Last)?|push|append(CodePoint)?|insert|write\\w*" \
+    "|print(ln)?|collect)"
+
+// The first rule whose patterns all match decides. NULL matches anything.
+static const struct rule {
+    struct recognition meaning;
+    const char *type, *site, *via;
+} rules[] = {
+    {{ROLE_BACKTRACE, CAUSE_EXCEPTION}, NULL, "java\\.lang\\.Throwable\\.fillInStackTrace", NULL},
+    {{ROLE_EVENT, CAUSE_EXCEPTION}, ".*(Exception|Error|Throwable)", NULL, NULL},
+
+    {{ROLE_EVENT, CAUSE_PATTERN}, "java\\.util\\.regex\\.Pattern", NULL, NULL},
+    {{ROLE_EVENT, CAUSE_DATE_FORMAT}, "java\\.text\\.SimpleDateFormat", NULL, NULL},
+    {{ROLE_EVENT, CAUSE_DATE_TIME_FORMATTER}, "java\\.time\\.format\\.DateTimeFormatterBuilder", NULL, NULL},
+    {{ROLE_EVENT, CAUSE_MESSAGE_FORMAT}, "java\\.text\\.MessageFormat", NULL, NULL},
+    {{ROLE_EVENT, CAUSE_FORMATTER}, "java\\.util\\.Formatter", NULL, NULL},
+    {{ROLE_PART, CAUSE_PATTERN}, NULL, NULL, "java\\.util\\.regex\\.Pattern\\.compile"},
+    {{ROLE_PART, CAUSE_DATE_FORMAT}, NULL, NULL, "java\\.text\\.(Simple)?DateFormat\\.(<init>|get\\w*Instance)"},
+    {{ROLE_PART, CAUSE_DATE_TIME_FORMATTER},
+     NULL,
+     NULL,
+     "java\\.time\\.format\\.DateTimeFormatter(\\.ofPattern|Builder\\..*)"},
+    {{ROLE_PART, CAUSE_MESSAGE_FORMAT}, NULL, NULL, "java\\.text\\.MessageFormat\\.(<init>|format)"},
+    {{ROLE_PART, CAUSE_FORMATTER}, NULL, NULL, "java\\.(lang\\.String|io\\.Print\\w+)\\.(format(ted)?|printf)"},
+    {{ROLE_EVENT, CAUSE_NUMBER_FORMAT}, "java\\.text\\.DecimalFormat", NULL, NULL},
+    {{ROLE_PART, CAUSE_NUMBER_FORMAT}, NULL, NULL, "java\\.text\\.(Decimal|Number)Format\\.(<init>|get\\w*Instance)"},
+    {{ROLE_PART, CAUSE_PATTERN}, NULL, "java\\.util\\.regex\\.Pattern[.$](?!matcher|split).*", NULL},
+
+    {{ROLE_EVENT, CAUSE_BOX}, "java\\.lang\\.(Integer|Long|Double|Float|Short|Character|Byte)", NULL, NULL},
+
+    {{ROLE_HASH_OWNER, CAUSE_REGROWN_TABLE}, "java\\.util\\.(Linked|concurrent\\.Concurrent)?HashMap", NULL, NULL},
+    {{ROLE_EVENT, CAUSE_REGROWN_TABLE}, ARRAY, "java\\.util\\.HashMap\\.resize", NULL},
+    {{ROLE_EVENT, CAUSE_REGROWN_TABLE}, ARRAY, ".*\\.ConcurrentHashMap\\.(transfer|initTable)", NULL},
+    {{ROLE_NONE, CAUSE_COUNT}, NULL, NULL, ".*\\.(CopyOnWrite\\w+\\.\\w+|ensureCapacity)"},
+    {{ROLE_EVENT, CAUSE_REGROWN_ARRAY}, ARRAY, GROWING_SITE, NULL},
+    {{ROLE_EVENT, CAUSE_REGROWN_ARRAY}, ARRAY, "java\\.util\\.Arrays\\.copyOf", ADDING_CALL},
+};
+
+enum {
+    RULE_COUNT = sizeof rules / sizeof *rules
+};
+_Static_assert(RULE_COUNT <= 32, "one bit a rule");
+
+static const struct cause_advice advice[CAUSE_COUNT] = {
+    [CAUSE_REGROWN_ARRAY] = {FINDING_REGROWTH, "Give the collection or builder its final size when you create it, or "
+                                               "clear one and use it again."},
+    [CAUSE_REGROWN_TABLE] = {FINDING_REGROWTH, "Create the map or set with a capacity of 4/3 of its final size, or "
+                                               "clear one and use it again."},
+    [CAUSE_BOX] = {FINDING_BOXING, "Keep the values primitive: a primitive variable, array or stream, a mutable "
+                                   "counter as the map's value, or a primitive collection."},
+    [CAUSE_PATTERN] = {FINDING_REBUILT, "Compile the pattern once, into a static final Pattern. String.matches, "
+                                        "replaceAll and most calls of split compile one each time."},
+    [CAUSE_DATE_FORMAT] = {FINDING_REBUILT, "Use one static final DateTimeFormatter. SimpleDateFormat is not "
+                                            "thread-safe: if it must stay, keep one for each thread."},
+    [CAUSE_DATE_TIME_FORMATTER] = {FINDING_REBUILT, "Build the DateTimeFormatter once, into a static final field."},
+    [CAUSE_MESSAGE_FORMAT] = {FINDING_REBUILT, "Keep one MessageFormat for each pattern and thread, or concatenate."},
+    [CAUSE_NUMBER_FORMAT] = {FINDING_REBUILT, "Build the format once for each thread: it is not thread-safe."},
+    [CAUSE_FORMATTER] = {FINDING_REBUILT, "String.format and printf parse their format on every call. Concatenate, or "
+                                          "append to a StringBuilder."},
+    [CAUSE_EXCEPTION] = {FINDING_EXCEPTIONS, "Test for the case first, or return a value that stands for it. If it "
+                                             "must be thrown, reuse one exception that has no stack trace."},
+};
+
+enum field {
+    TYPE,
+    SITE,
+    VIA,
+    FIELD_COUNT
+};
+
+// The rules that a name satisfies. Names are far fewer than rows, so each meets the patterns once.
+struct seen_name {
+    const char *name;
+    uint32_t rules;
+    UT_hash_handle hh;
+};
+
+struct recogniser {
+    struct pattern *patterns[FIELD_COUNT][RULE_COUNT];
+    struct seen_name *seen[FIELD_COUNT];
+};
+
+struct recogniser *recogniser_new(void) {
+    struct recogniser *recogniser = calloc(1, sizeof *recogniser);
+    cli_need_memory(recogniser);
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        recogniser->patterns[TYPE][i] = cli_pattern("type", rules[i].type);
+        recogniser->patterns[SITE][i] = cli_pattern("site", rules[i].site);
+        recogniser->patterns[VIA][i] = cli_pattern("via", rules[i].via);
+    }
+    return recogniser;
+}
+
+void recogniser_free(struct recogniser *recogniser) {
+    for (size_t field = 0; field < FIELD_COUNT; field++) {
+        for (size_t i = 0; i < RULE_COUNT; i++)
+            pattern_free(recogniser->patterns[field][i]);
+        TABLE_FREE(recogniser->seen[field]);
+    }
+    free(recogniser);
+}
+
+static uint32_t satisfied_rules(struct recogniser *recogniser, enum field field, const char *name) {
+    struct seen_name *seen;
+    HASH_FIND_PTR(recogniser->seen[field], &name, seen);
+    if (seen)
+        return seen->rules;
+    seen = calloc(1, sizeof *seen);
+    cli_need_memory(seen);
+    seen->name = name;
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        const struct pattern *pattern = recogniser->patterns[field][i];
+        if (!pattern || (name && pattern_matches(pattern, name)))
+            seen->rules |= UINT32_C(1) << i;
+    }
+    TABLE_ADD(recogniser->seen[field], &seen->name, sizeof name, seen);
+    cli_need_memory(seen);
+    return seen->rules;
+}
+
+struct recognition recognise_row(struct recogniser *recogniser, const struct row_key *key) {
+    uint32_t satisfied = satisfied_rules(recogniser, TYPE, key->type) & satisfied_rules(recogniser, VIA, key->via);
+    if (satisfied)
+        satisfied &= satisfied_rules(recogniser, SITE, key->site.method);
+    return satisfied ? rules[__builtin_ctz(satisfied)].meaning : (struct recognition){ROLE_NONE, CAUSE_COUNT};
+}
+
+struct cause_advice recognise_advice(enum cause cause) {
+    return advice[cause];
+}

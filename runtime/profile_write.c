@@ -5,6 +5,7 @@
 #include "runtime/tables.h"
 #include "runtime/timeline/json.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <json-c/json.h>
 
@@ -49,15 +50,17 @@ static void write_top_key(struct writer *writer, const char *key) {
 }
 
 static void write_string(struct writer *writer, const char *text) {
+    int cause = errno; // of an earlier failed write, for the caller
+    // When its buffer cannot grow, json-c returns part of the text, and only errno tells.
+    errno = 0;
     // json-c 0.16 leaks a reused string's buffer when it is set to "".
     const char *escaped = !*text ? "\"\""
                           : json_object_set_string(writer->string, text)
                               ? json_object_to_json_string_ext(writer->string, JSON_C_TO_STRING_NOSLASHESCAPE)
                               : NULL;
-    if (escaped)
-        fputs(escaped, writer->out);
-    else
-        writer->failed = true;
+    writer->failed |= !escaped || errno == ENOMEM;
+    errno = errno ? errno : cause;
+    fputs(escaped ? escaped : "", writer->out);
 }
 
 // Members that are NULL, zero or false are left out.

@@ -1,0 +1,164 @@
+#!/usr/bin/env bash
+# report, diff, merge and check on stored profiles.
+source "$(dirname "$0")/../lib.sh"
+
+SAMPLE=$FIXTURES/profiles/v1.json
+export TZ=UTC
+
+edited() {
+    jq "$1" "$SAMPLE"
+}
+
+collapsed() {
+    "$JTALLY" report --format collapsed "$@"
+}
+
+sum_of() {
+    collapsed "$@" | awk '{ sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+# refused PATTERN ARGUMENT...
+refused() {
+    assert_status 2 "$JTALLY" "${@:2}"
+    assert_contains stderr "$1"
+    assert_lacks stdout .
+}
+
+renders_the_stored_sample() {
+    "$JTALLY" report "$SAMPLE" --lines -o report.txt
+    assert_same <(sed 2d "$FIXTURES/profiles/v1.txt") <(sed 2d report.txt)
+    assert_same report.txt <("$JTALLY" report --lines - <report.txt)
+    assert_same report.txt <(jq -S '.later = [{"key": 1}]' "$SAMPLE" | "$JTALLY" report --lines -)
+}
+
+divides_exact_totals_among_stacks() {
+    collapsed "$SAMPLE" >stacks
+    assert_contains stacks '^\[thread worker\];shop.Mail.send;shop.Invoice.render;java.lang.StringBuilder.append;java.util.Arrays.copyOf;byte\[\] 4000000$'
+    assert_contains stacks ';shop.Web.show;shop.Order.copy;shop.Order 1279760$'
+    assert_contains stacks '^\[thread main\];shop.Cart.add;java.lang.Integer.valueOf;java.lang.Integer 320000$'
+    assert_equal 10000000 "$(sum_of "$SAMPLE")"
+    assert_equal 131010 "$(sum_of "$SAMPLE" --by objects)"
+    # An intrinsic leaves no library frames in a sample.
+    edited '.stacks[0,1].frames |= .[2:]' | collapsed - >intrinsic
+    assert_same stacks intrinsic
+    "$JTALLY" report "$SAMPLE" --format pprof -o profile.pb.gz
+    gzip -dc profile.pb.gz | grep -aq 'alloc_objects.*alloc_space' || fail "no sample types in the pprof export"
+}
+
+filters_rows() {
+    assert_equal 6000240 "$(sum_of "$SAMPLE" --type 'byte[]')"
+    assert_equal 2720000 "$(sum_of "$SAMPLE" --location Cart)"
+    assert_equal 320000 "$(sum_of "$SAMPLE" --location 'add:18$')"
+    assert_equal 6000240 "$(sum_of "$SAMPLE" --site copyOf)"
+    assert_equal 1279760 "$(sum_of "$SAMPLE" --thread work --type Order)"
+    assert_equal 2 "$(collapsed "$SAMPLE" --location render | wc -l)"
+    assert_equal 2720000 "$(sum_of "$FIXTURES/profiles/v1.txt" --thread main)"
+    refused 'missing closing parenthesis' report "$SAMPLE" --type 'a(b'
+    refused 'holds no threads' report "$FIXTURES/profiles/aprof-style.txt" --thread main
+}
+
+reads_what_aprof_writes() {
+    local sample=$FIXTURES/profiles/aprof-style.txt
+    "$JTALLY" report "$sample" >report.txt
+    assert_contains report.txt '^Allocation dump at 2023-11-14T22:14:22.500\+0000'
+    assert_equal 120 "$(total_objects report.txt)"
+    assert_equal 110 "$(objects_of report.txt location Café.brew)"
+    assert_equal 240 "$(bytes_of report.txt type Cup😀 '<below threshold>')"
+    assert_same report.txt <({ printf '\xef\xbb\xbf' && sed 's/$/ \r/' "$sample"; } | "$JTALLY" report -)
+    assert_same report.txt <(cat "$FIXTURES/profiles/v1.txt" "$sample" | "$JTALLY" report -)
+    assert_status 1 "$JTALLY" check "$sample" --location brew --max-objects 109
+}
+
+enforces_budgets() {
+    assert_status 0 "$JTALLY" check "$SAMPLE" --max-bytes 10,000,000 --max-objects 131010
+    assert_status 1 "$JTALLY" check "$SAMPLE" --location Cart --max-objects 119999
+    assert_contains stdout '100,000  shop.Cart.add:17  shop.Item'
+    assert_status 0 "$JTALLY" check "$SAMPLE" --location Cart.size --max-bytes 0
+    refused 'matches no known location' check "$SAMPLE" --location Cart.sise --max-bytes 0
+    refused 'library code' check "$SAMPLE" --location Integer.valueOf --max-bytes 0
+    refused 'matches no known type' check "$SAMPLE" --type Itme --max-bytes 0
+    refused 'needs --max-bytes' check "$SAMPLE"
+    refused 'given twice' check "$SAMPLE" --max-bytes 0 --max-bytes 1g
+    refused "not '-1'" check "$SAMPLE" --max-bytes -1
+    edited '.rows[3].bytes += 100000' >more.json
+    assert_status 1 "$JTALLY" check more.json --baseline "$SAMPLE"
+    assert_status 0 "$JTALLY" check more.json --baseline "$SAMPLE" --max-bytes 1%
+    assert_status 1 "$JTALLY" check more.json --baseline "$SAMPLE" --max-bytes 99999
+    assert_status 0 "$JTALLY" check "$SAMPLE" --baseline more.json
+}
+
+merges_and_splits_by_process() {
+    edited '.run.pid = 7 | .rows[3].objects = 1' >other.json
+    "$JTALLY" merge "$SAMPLE" other.json -o both.json
+    assert_equal 100001 "$(sum_of both.json --type Item --by objects)"
+    assert_equal 1 "$(sum_of both.json --type Item --by objects --process '^7@')"
+    assert_contains <("$JTALLY" report both.json) '^4242@example = 10,000,000 '
+    "$JTALLY" merge both.json "$SAMPLE" --processes totals -o both.json
+    assert_equal 30000000 "$(sum_of both.json)"
+    assert_equal 5 "$(jq '.rows | length' both.json)"
+    assert_equal '[20000000,10000000]' "$(jq -c '[.processes[].bytes]' both.json)"
+    refused 'no rows by process' report both.json --process 7
+}
+
+refuses_bad_profiles_and_writes_nothing() {
+    mkdir out
+    bad() {
+        cat >bad
+        refused "$1" report bad -o out/report
+        refused "$1" merge "$SAMPLE" bad -o out/sum
+        refused "$1" diff "$SAMPLE" bad
+        refused "$1" check bad --max-bytes 1g
+    }
+    bad 'is empty' </dev/null
+    head -c 900 "$SAMPLE" | bad truncated
+    head -n 40 "$FIXTURES/profiles/v1.txt" | bad truncated
+    echo '{"rows": [1]}' | bad 'not a jtally profile'
+    echo hello | bad 'not a jtally profile'
+    gzip <"$SAMPLE" | bad gzip
+    iconv -t UTF-16 "$SAMPLE" | bad UTF-16
+    jq -S '.version = 2 | .rows = 5' "$SAMPLE" | bad 'format version 2'
+    edited '.rows[0].bytes = -1' | bad '"bytes" in "rows" needs a whole number.*line [0-9]+'
+    edited '.stacks[0].frames = [7]' | bad '"frames" in "stacks"'
+    sed 's/"bytes":[26][0-9]*00/"bytes":10000000000000000000/' "$SAMPLE" | bad '64 bits'
+    printf '{"a":%0999d' 0 | tr 0 '[' | bad 'nested past the limit'
+    truncate -s 1025M huge
+    refused 'limit of 1024 MiB' report huge
+    refused 'Is a directory' report out
+    refused 'cannot write' report "$SAMPLE" -o missing/report
+    assert_equal "" "$(ls -A out)"
+}
+
+keeps_awkward_names_as_text() {
+    local name=$'</script>;"q"\n\e[2J'
+    jq --arg name "$name" '.rows[3] += {type: $name, site: $name, thread: $name}' "$SAMPLE" >odd.json
+    {
+        "$JTALLY" report odd.json
+        "$JTALLY" diff "$SAMPLE" odd.json
+        assert_status 1 "$JTALLY" check odd.json --max-bytes 0
+        cat stdout
+    } >all
+    assert_lacks all $'\e|^\\[2J'
+    assert_contains all '^</script>;"q"\\u000a\\u001b\[2J: 2,400,000'
+    assert_equal 3 "$(collapsed odd.json --type script | awk -F';' '{ print NF }')"
+    "$JTALLY" report odd.json | "$JTALLY" merge - -o back.json
+    jq -e --arg name "$name" 'any(.rows[]; .type == $name)' back.json
+}
+
+explains_its_usage() {
+    refused "the nearest is 'report'" reprot
+    refused 'the nearest is --format' report "$SAMPLE" --fromat text
+    refused 'takes text, .*pprof' report "$SAMPLE" --format svg
+    refused 'needs more arguments' diff "$SAMPLE"
+    assert_status 0 "$JTALLY" check --help
+    assert_contains stdout '--baseline PROFILE'
+}
+
+run_test renders_the_stored_sample
+run_test divides_exact_totals_among_stacks
+run_test filters_rows
+run_test reads_what_aprof_writes
+run_test enforces_budgets
+run_test merges_and_splits_by_process
+run_test refuses_bad_profiles_and_writes_nothing
+run_test keeps_awkward_names_as_text
+run_test explains_its_usage

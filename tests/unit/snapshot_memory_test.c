@@ -1,0 +1,80 @@
+// Fails each allocation in turn of what the agent does at a dump: the result is a refusal or the right text.
+#include "runtime/profile.h"
+#include "tests/unit/support/snapshots.h"
+
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+// The linker sends the program's calls here; see tests/unit/rules.mk.
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *block, size_t size);
+void *__wrap_malloc(size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+void *__wrap_realloc(void *block, size_t size);
+
+static long until_failure;
+
+static void *refuse(void) {
+    errno = ENOMEM;
+    return NULL;
+}
+
+void *__wrap_malloc(size_t size) {
+    return --until_failure ? __real_malloc(size) : refuse();
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return --until_failure ? __real_calloc(count, size) : refuse();
+}
+
+void *__wrap_realloc(void *block, size_t size) {
+    return --until_failure ? __real_realloc(block, size) : refuse();
+}
+
+static char *dump(const struct snapshot *source) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    struct snapshot *total = snapshot_new();
+    bool whole = total && snapshot_merge(total, source, "1@host", true);
+    struct snapshot *last = whole ? snapshot_subtract(total, source) : NULL;
+    whole = last && text_write_report(out, total, last, &TEXT_DEFAULT_STYLE) && profile_write(out, total);
+    fclose(out);
+    snapshot_free(last);
+    snapshot_free(total);
+    if (whole)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static void running_out_of_memory_never_gives_a_wrong_report(void **state) {
+    (void)state;
+    struct snapshot *source = snapshots_random(5, 15);
+    char *expected = dump(source);
+    long refusals = 0;
+    for (long failing = 1; until_failure <= 0; failing++) {
+        until_failure = failing;
+        char *text = dump(source);
+        if (text)
+            assert_string_equal(text, expected);
+        refusals += !text;
+        free(text);
+    }
+    until_failure = 0;
+    assert_true(refusals > 100);
+    free(expected);
+    snapshot_free(source);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(running_out_of_memory_never_gives_a_wrong_report),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

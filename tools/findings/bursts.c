@@ -61,10 +61,18 @@ static double usual_rate(const struct search *search, const struct curve *curve,
                 curve_median_rate(curve, stretch.end, bin, SIDE_BINS, LEAST_SIDE_BINS));
 }
 
+// Too long for a burst, or only a piece of something that goes on.
+static bool is_phase(const struct search *search, const struct curve *curve, struct stretch stretch) {
+    int64_t bin = search->bin;
+    double next_door = fmax(curve_bytes(curve, stretch.start - bin, stretch.start),
+                            curve_bytes(curve, stretch.end, stretch.end + bin));
+    return stretch.end - stretch.start > SIDE_BINS * bin || next_door / (double)bin > rate_of(stretch) / 2;
+}
+
 static bool stands_out(const struct search *search, const struct curve *curve, struct stretch stretch) {
     if (stretch.bytes < (stretch.start < START_UP ? LEAST_START_UP_BYTES : LEAST_BYTES))
         return false;
-    if (stretch.end - stretch.start > SIDE_BINS * search->bin) // a phase of the program
+    if (is_phase(search, curve, stretch))
         return false;
     double usual = usual_rate(search, curve, stretch), usual_total = usual_rate(search, &search->all, stretch);
     struct stretch total = {stretch.start, stretch.end, curve_bytes(&search->all, stretch.start, stretch.end)};

@@ -1,15 +1,22 @@
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+LINT_JARS = $(wildcard $(addprefix /usr/share/java/,guava.jar jackson-*.jar js.jar lucene-core-8*.jar))
 
-.PHONY: lint lint-format lint-shell lint-tidy
+.PHONY: lint lint-format lint-shell lint-tidy lint-java
 lint:
 	@$(SETUP) build test lint
-	@$(SUBMAKE) --keep-going lint-format lint-shell lint-tidy
+	@$(SUBMAKE) --keep-going lint-format lint-shell lint-tidy lint-java
 
 lint-format:
 	@clang-format --dry-run --Werror $(call sources,'*.c' '*.h')
 
 lint-shell:
 	@shellcheck $(call sources,'*.sh' '*.bash' .ci/run)
+
+# The product's Java and the workloads. The other fixtures do on purpose what javac warns of.
+lint-java:
+	@mkdir -p $(BUILD)/lint
+	@$(JAVAC) -Xlint:-path -Werror -d $(BUILD)/lint -cp '$(subst $() ,:,$(LINT_JARS))' \
+		$(call sources,'agent/*.java' 'runtime/*.java' 'tools/*.java' 'fixtures/workloads/*.java')
 
 lint-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(wildcard $(foreach top,agent classfile runtime tools tests,$(top)/*.c $(top)/*/*.c)))
 

@@ -50,3 +50,7 @@ test-aarch64:
 test-clean-root:
 	@$(SETUP) clean-root
 	@tests/long/clean_root.sh
+
+.PHONY: test-workloads
+test-workloads: all
+	@JDKS='$(or $(JDKS),8 11 17 21 25)' TEST_SECONDS=3600 tests/run.sh tests/scenarios/workloads_test.sh

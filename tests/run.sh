@@ -3,6 +3,7 @@
 # EMULATOR names a program that runs cmocka programs built for another processor.
 set -euo pipefail
 source "$(dirname "$0")/../tools/setup/jdks.sh"
+: "${1:?no tests to run}"
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 

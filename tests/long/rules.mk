@@ -1,0 +1,8 @@
+.PHONY: soak attach-cycles
+# SOAK_MINUTES (30) and SOAK_KILLS (20) set its length.
+soak: all
+	@$(SETUP) build test
+	@bash tests/long/soak.sh
+
+attach-cycles: all
+	@bash tests/long/attach_cycles.sh

@@ -1,9 +1,8 @@
 #include "runtime/options/histograms.h"
 
 #include "runtime/options/lines.h"
+#include "runtime/tables.h"
 #include "runtime/units.h"
-
-#include <uthash.h>
 
 #define ANY_TYPE "*"
 
@@ -49,12 +48,10 @@ static bool put(struct histograms **table, const char *type, const struct bounds
     HASH_FIND_STR(*table, type, entry);
     if (!entry && (entry = calloc(1, sizeof *entry + length + 1))) {
         memcpy(entry->type, type, length + 1);
-        HASH_ADD_KEYPTR(hh, *table, entry->type, length, entry);
+        TABLE_ADD(*table, entry->type, length, entry);
     }
-    if (!entry || !entry->hh.tbl) {
-        free(entry);
+    if (!entry)
         return problem_set(problem, "out of memory");
-    }
     entry->bounds = *bounds;
     return true;
 }
@@ -86,13 +83,7 @@ bool histograms_build(struct histograms **table, const struct options *options, 
 }
 
 void histograms_free(struct histograms *table) {
-    struct histograms *entry = table;
-    HASH_CLEAR(hh, table);
-    while (entry) {
-        struct histograms *next = entry->hh.next;
-        free(entry);
-        entry = next;
-    }
+    TABLE_FREE(table);
 }
 
 size_t histograms_bounds(const struct histograms *table, const char *type, const int32_t **bounds) {

@@ -1,8 +1,7 @@
 #include "runtime/options/methods.h"
 
 #include "runtime/options/lines.h"
-
-#include <uthash.h>
+#include "runtime/tables.h"
 
 struct methods {
     struct name_list names;
@@ -21,11 +20,8 @@ static struct methods *find_or_add(struct methods **set, const char *class_name,
     if (entry || !(entry = calloc(1, sizeof *entry + length + 1)))
         return entry;
     memcpy(entry->class_name, class_name, length);
-    HASH_ADD_KEYPTR(hh, *set, entry->class_name, length, entry);
-    if (entry->hh.tbl)
-        return entry;
-    free(entry);
-    return NULL;
+    TABLE_ADD(*set, entry->class_name, length, entry);
+    return entry;
 }
 
 bool methods_check(const struct name_list *items, struct problem *problem) {
@@ -64,14 +60,9 @@ bool methods_add_track_file(struct methods **set, const struct options *options,
 }
 
 void methods_free(struct methods *set) {
-    struct methods *entry = set;
-    HASH_CLEAR(hh, set);
-    while (entry) {
-        struct methods *next = entry->hh.next;
+    for (struct methods *entry = set; entry; entry = entry->hh.next)
         name_list_clear(&entry->names);
-        free(entry);
-        entry = next;
-    }
+    TABLE_FREE(set);
 }
 
 bool methods_hold(const struct methods *set, const char *class_name, const char *method) {

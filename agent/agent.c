@@ -1,7 +1,7 @@
 // The entry points: the library's only exported symbols.
 #include "agent/log.h"
 #include "agent/shell/control.h"
-#include "agent/shell/session.h"
+#include "agent/shell/lifecycle.h"
 #include "runtime/channel.h"
 #include "runtime/options/table.h"
 
@@ -29,7 +29,7 @@ static bool is_later_jvm_of_run(struct options *options) {
 // NOLINTNEXTLINE(readability-non-const-parameter): jvmti.h declares it so
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *text, void *reserved) {
     (void)reserved;
-    if (session_is_open() || control_belongs_to_another_copy()) {
+    if (lifecycle_is_open() || control_belongs_to_another_copy()) {
         log_line("the agent is given twice: the first counts, and the second, with options '%s', is ignored",
                  text ? text : "");
         return JNI_OK;
@@ -43,7 +43,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *text, void *reserved) {
         option_write_help(stderr);
         _exit(0);
     }
-    if (!session_load(vm, options, is_later_jvm_of_run(options), &problem))
+    if (!lifecycle_load(vm, options, is_later_jvm_of_run(options), &problem))
         refuse_to_start(&problem);
     if (!control_open(vm))
         log_line("jtally dump, top and stop cannot reach this JVM: %s", strerror(errno));
@@ -59,7 +59,7 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *text, void *reserved) {
         problem_set(&problem, "another copy of the agent is loaded; use jtally attach");
     else if (!control_open(vm))
         problem_set(&problem, "cannot open the control channel: %s", strerror(errno));
-    else if ((text && strcmp(text, CHANNEL_OPEN_ONLY) == 0) || session_attach(vm, text, "", NULL, &problem))
+    else if ((text && strcmp(text, CHANNEL_OPEN_ONLY) == 0) || lifecycle_attach(vm, text, "", NULL, &problem))
         return JNI_OK;
     log_line("%s", problem.text);
     return JNI_ERR;

@@ -23,20 +23,20 @@ struct options {
     bool reflect;
     bool size;
     bool inline_limits;
+    bool check_eliminate_allocation;
     uint64_t stacks_bytes; // 0 for no sampling
     uint64_t timeline_ns;  // 0 for no timeline
-    bool check_eliminate_allocation;
 
     // Reports.
     char *file;
     char *data;
-    bool file_append;
     int64_t filecount;
     uint64_t interval_ns; // 0 for no periodic reports
     double threshold;     // percent
     int64_t level;
-    bool lines;
     int64_t port;
+    bool file_append;
+    bool lines;
 
     // Diagnostics.
     bool verbose;
@@ -51,6 +51,7 @@ struct options {
     bool skipdebug;
     bool noframes;
     bool unknown;
+    bool track_file_replace;
 
     // As typed. Ask runtime/rules.h what they mean for a name.
     char *config_file;
@@ -61,7 +62,6 @@ struct options {
     struct name_list aggregate;
     struct name_list track;
     char *track_file;
-    bool track_file_replace;
     struct name_list histogram;
     char *histogram_file;
     struct rules *rules;

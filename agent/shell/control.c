@@ -1,7 +1,7 @@
 #include "agent/shell/control.h"
 
+#include "agent/shell/lifecycle.h"
 #include "agent/shell/server.h"
-#include "agent/shell/session.h"
 #include "runtime/channel.h"
 
 #include <errno.h>
@@ -22,13 +22,13 @@ static bool is_own_user_or_root(int connection) {
 static bool change_session(JavaVM *vm, char *attach, FILE *reply, struct problem *problem) {
     JNIEnv *jni;
     JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally"};
-    if (!session_may_change(attach != NULL, problem))
+    if (!lifecycle_may_change(attach != NULL, problem))
         return false;
     if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments) != JNI_OK)
         return problem_set(problem, "the JVM cannot take another thread; its heap may be full");
     const char *directory = strsep(&attach, "\t");
     bool changed =
-        directory ? session_attach(vm, attach, directory, reply, problem) : session_stop(jni, reply, problem);
+        directory ? lifecycle_attach(vm, attach, directory, reply, problem) : lifecycle_stop(jni, reply, problem);
     (*vm)->DetachCurrentThread(vm);
     return changed;
 }
@@ -39,7 +39,7 @@ static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem
     if (strcmp(request, CHANNEL_STOP) == 0)
         return change_session(vm, NULL, reply, problem);
     if (strcmp(request, CHANNEL_DUMP) == 0 || strcmp(request, CHANNEL_PROFILE) == 0)
-        return session_dump(reply, strcmp(request, CHANNEL_PROFILE) == 0, problem);
+        return lifecycle_dump(reply, strcmp(request, CHANNEL_PROFILE) == 0, problem);
     return problem_set(problem, "its agent, version " JTALLY_VERSION ", does not know this request");
 }
 

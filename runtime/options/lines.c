@@ -28,7 +28,6 @@ static bool read_text(const char *path, char *text, struct problem *problem) {
         return problem_set(problem, "%s is larger than the limit of %d MB", path, MAX_FILE_SIZE >> 20);
     if (memchr(text, '\0', size))
         return problem_set(problem, "%s:1: this is UTF-16 or not text; save it as UTF-8", path);
-    text[size] = '\0';
     return true;
 }
 
@@ -54,7 +53,7 @@ bool lines_read(const struct options *options, const char *path, lines_handler *
     if (!*path)
         return true;
     char *resolved = options_resolve(options, path);
-    char *text = malloc(MAX_FILE_SIZE + 1);
+    char *text = calloc(MAX_FILE_SIZE + 1, 1);
     bool handled = resolved && text
                        ? read_text(resolved, text, problem) && each_line(resolved, text, handle, context, problem)
                        : problem_set(problem, "out of memory");

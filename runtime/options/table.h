@@ -20,11 +20,11 @@ enum option_kind {
 
 struct option {
     const char *name;
-    enum option_kind kind;
     size_t offset;       // in struct options
     const char *takes;   // the value's name in the help; NULL for a switch
     const char *initial; // the default, as typed
     const char *help;
+    enum option_kind kind;
     bool alias;   // another name for the option before it
     bool ignored; // a switch with no effect; its help says why
 };

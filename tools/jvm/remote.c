@@ -64,7 +64,7 @@ bool remote_ask(const struct target *target, const char *request, struct reply *
 }
 
 void remote_print(const struct target *target, const char *request, const char *path) {
-    struct reply reply;
+    struct reply reply = {0};
     struct problem problem;
     if (!remote_ask(target, request, &reply, &problem))
         cli_fail("%s", problem.text);

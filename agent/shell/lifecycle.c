@@ -1,4 +1,4 @@
-#include "agent/shell/session.h"
+#include "agent/shell/lifecycle.h"
 
 #include "agent/log.h"
 #include "agent/profiler.h"
@@ -102,11 +102,11 @@ static bool succeeded(const char *failure, struct problem *problem) {
     return !failure || problem_set(problem, "cannot profile this JVM: %s", failure);
 }
 
-bool session_is_open(void) {
+bool lifecycle_is_open(void) {
     return session.options != NULL;
 }
 
-bool session_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem) {
+bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem) {
     if (!prepare(options, per_process, problem))
         return false;
     for (size_t i = 0; i < options->notes.count; i++)
@@ -131,7 +131,7 @@ static bool attach(JavaVM *vm, const char *text, const char *directory, struct p
     return false;
 }
 
-bool session_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem) {
+bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem) {
     pthread_mutex_lock(&lock);
     bool attached = is_idle(problem) && attach(vm, text, directory, problem);
     if (attached && reply)
@@ -146,7 +146,7 @@ static bool is_reporting(struct problem *problem) {
                                                                        : CHANNEL_NOT_ATTACHED);
 }
 
-bool session_may_change(bool attaching, struct problem *problem) {
+bool lifecycle_may_change(bool attaching, struct problem *problem) {
     pthread_mutex_lock(&lock);
     bool possible = attaching ? is_idle(problem) : is_reporting(problem);
     pthread_mutex_unlock(&lock);
@@ -166,14 +166,14 @@ static bool stop(JNIEnv *jni, FILE *reply, struct problem *problem) {
     return written || problem_set(problem, "stopped, but without a last report: %s", failure.text);
 }
 
-bool session_stop(JNIEnv *jni, FILE *reply, struct problem *problem) {
+bool lifecycle_stop(JNIEnv *jni, FILE *reply, struct problem *problem) {
     pthread_mutex_lock(&lock);
     bool stopped = is_reporting(problem) && stop(jni, reply, problem);
     pthread_mutex_unlock(&lock);
     return stopped;
 }
 
-bool session_dump(FILE *reply, bool as_profile, struct problem *problem) {
+bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem) {
     pthread_mutex_lock(&lock);
     bool reporting = is_reporting(problem);
     struct snapshot *total = reporting ? reports_snapshot(&session.reports) : NULL;

@@ -1,4 +1,5 @@
 // libFuzzer's entry: whatever the bytes, nothing crashes, and a sound class is still sound once patched.
+#include "tests/unit/support/exact_arena.h"
 #include "tests/unit/support/stress.h"
 #include "tools/jars/compare.h"
 #include "tools/jars/offline.h"

@@ -6,6 +6,12 @@ SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-rec
 $(CORPUS_PROGRAMS) $(BUILD)/tests/corpus/fuzz: %: %.o $(BUILD)/libparts.a $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lzip $(STATIC_LIBS) -o $@
 
+$(BUILD)/tests/classes/Syntax.class: fixtures/rewriter/Syntax.java | $(PACKAGES_FOUND)
+	@mkdir -p $(@D)
+	$(JAVAC) -g -d $(@D) $<
+
+$(BUILD)/tests/unit/class_damage_test.o: $(BUILD)/tests/classes/Syntax.class
+
 test-programs: $(CORPUS_PROGRAMS)
 
 .PHONY: corpus throughput fuzz

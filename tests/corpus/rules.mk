@@ -14,7 +14,12 @@ $(BUILD)/tests/unit/class_damage_test.o: $(BUILD)/tests/classes/Syntax.class
 
 test-programs: $(CORPUS_PROGRAMS)
 
-.PHONY: corpus throughput fuzz
+.PHONY: corpus throughput fuzz hosts
+
+hosts:
+	@$(SETUP) build test jdks
+	@$(SUBMAKE) all
+	@EVERY_JDK=1 bash tests/scenarios/hosts_test.sh
 
 corpus throughput:
 	@$(SETUP) build test corpus jdks

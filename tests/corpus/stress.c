@@ -1,10 +1,11 @@
-// stress JDK_HOME INPUT...: patches every instruction and widens most jumps of every class, then has that JDK's JVM
-// verify the result. Exits 1 if a class broke, or if none was verified.
+// stress JDK_HOME IN OUT: patches every instruction and widens most jumps of every class, has that JDK's JVM verify
+// the result, and writes it as `jtally rewrite` would. Exits 1 if a class broke, or if none was verified.
 #include "tests/unit/support/stress.h"
 #include "tools/cli.h"
 #include "tools/jars/compare.h"
 #include "tools/jars/libjvm.h"
 #include "tools/jars/linking.h"
+#include "tools/jars/output.h"
 
 #include <stdlib.h>
 
@@ -34,14 +35,14 @@ static void stress_one(void *context, const struct input_class *input) {
 }
 
 int main(int argc, char **argv) {
-    char *library = argc > 2 ? libjvm_find(argv[1]) : NULL;
+    char *library = argc == 4 ? libjvm_find(argv[1]) : NULL;
     if (!library)
-        cli_fail("usage: stress JDK_HOME INPUT...");
+        cli_fail("usage: stress JDK_HOME IN OUT");
     struct run run = {0};
     struct inputs inputs = {.visit = stress_one, .context = &run};
-    for (int i = 2; i < argc; i++)
-        inputs_read(&inputs, argv[i]);
+    inputs_read(&inputs, argv[2]);
     spool_seal(&run.spool);
+    output_write(&run.spool, argv[3]);
     struct problem problem;
     struct link_result *results = linking_check(&run.spool, library, &problem);
     if (!results)

@@ -67,7 +67,8 @@ static void write_archive(const struct spool *spool, const char *out) {
         struct bytes bytes = spool_bytes(spool, &spool->classes[i], SPOOL_AFTER);
         char *path = path_below(&spool->classes[i]);
         zip_source_t *source = zip_source_buffer(archive, bytes.data, bytes.length, 0);
-        if (!source || zip_file_add(archive, path, source, ZIP_FL_OVERWRITE) < 0)
+        zip_int64_t index = source ? zip_file_add(archive, path, source, ZIP_FL_OVERWRITE) : -1;
+        if (index < 0 || zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_DEFLATE, 1) != 0)
             cli_fail("cannot write %s into %s: %s", path, out, zip_strerror(archive));
         free(path);
     }

@@ -2,7 +2,7 @@
 # Measures what jtally costs, and writes results.md and chart.svg into RESULTS. These variables choose what runs:
 #
 #   JDKS        the JDK versions (17 and 25, or else the newest installed)
-#   PARTS       steady, startup, threads, memory, dump, attach (all); "none" only writes the results again
+#   PARTS       steady, startup, threads, memory, dump, attach, bursts (all); "none" only writes the results again
 #   WORKLOADS   of fixtures/workloads/workloads.tsv (all)
 #   CONFIGS     of steady.sh: again, jtally, no-callers, jfr, instrumenter, attached, stacks, timeline-PERIOD (all)
 #   LAUNCHES    how often each JVM is started afresh (2)
@@ -17,9 +17,10 @@ source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/bench/steady.sh"
 source "$ROOT/tests/bench/startup.sh"
 source "$ROOT/tests/bench/scale.sh"
+source "$ROOT/tests/bench/bursts.sh"
 
 : "${LAUNCHES:=2}" "${ITERATIONS:=12}" "${WARMUP:=100}" "${CLOCK:=wall}"
-: "${PARTS:=steady startup threads memory dump attach}"
+: "${PARTS:=steady startup threads memory dump attach bursts}"
 # A heap that never grows or meets a fresh page keeps that noise out of both time and resident memory.
 FIXED_HEAP=(-Xms384m -Xmx384m -XX:+AlwaysPreTouch)
 
@@ -81,7 +82,7 @@ for jdk in ${chosen_jdks:-${DEFAULT_JDK:?none of these JDKs is installed}}; do
                     measure "1-$jdk-$workload" measure_steady "$jdk" "$workload"
             done
             ;;
-        startup | threads | memory | dump | attach) measure "2-$jdk-$part" "measure_$part" "$jdk" ;;
+        startup | threads | memory | dump | attach | bursts) measure "2-$jdk-$part" "measure_$part" "$jdk" ;;
         none) ;;
         *) fail "no part named $part" ;;
         esac

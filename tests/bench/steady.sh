@@ -3,7 +3,7 @@
 # time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
 # its turns, so that its compiler, recorder or observer threads cost only itself.
 
-: "${CONFIGS:=again jtally no-callers jfr instrumenter attached stacks timeline-1ms timeline-50us}"
+: "${CONFIGS:=again jtally no-callers jfr instrumenter attached stacks timeline-1ms timeline-50us timeline-10us}"
 INSTRUMENTER=/usr/share/java/java-allocation-instrumenter.jar
 # In percent of the full size. Short turns put the two halves of a pair close together.
 TURN_SIZE=25

@@ -121,8 +121,7 @@ const flame = new FlameGraph();
 new TotalsTables();
 change({measure: view.measure});
 
-// Drawing can itself bring a scroll bar, so this watches the page and not the window.
-let drawnWidth = 0;
+let drawnWidth = document.body.clientWidth;
 new ResizeObserver(() => {
     if (document.body.clientWidth !== drawnWidth) {
         drawnWidth = document.body.clientWidth;

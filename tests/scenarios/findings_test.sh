@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# The timeline and `jtally findings`, on real JVMs.
+# shellcheck disable=SC2016
+source "$(dirname "$0")/../lib.sh"
+
+CLASSES=$(fixture_classes findings)
+
+# record JDK OPTIONS JAVA_ARGUMENT...: leaves profile.json, findings.json, and the program's output in `output`.
+record() {
+    profile "$1" "file=:data=profile.json:$2" -cp "$CLASSES" "${@:3}" >output
+    "$JTALLY" findings profile.json --format json >findings.json
+}
+
+assert_timeline_adds_up() {
+    assert_equal "$(jq -c '.totals | [.objects, .bytes]' "$1")" \
+        "$(jq -c '.timeline.slices | [(map(.objects) | add), (map(.bytes) | add)]' "$1")" "the timeline's totals"
+}
+
+# assert_bursts PLANTED: each planted burst is named, whole, and within the readings that surround it. A busy machine
+# may delay a reading or cut a burst in two, which moves neither the bytes nor those readings.
+assert_bursts() {
+    local method start end bytes found origin
+    origin=$(jq .timeline.origin_us findings.json)
+    assert_equal "$(cut -d' ' -f1 "$1" | sort -u)" \
+        "$(jq -r '.findings[] | select(.kind == "burst") | .method' findings.json | sort -u)" "the bursts"
+    while read -r method start end bytes; do
+        found=$(jq --arg method "$method" --argjson from $(((start - origin - 1000) * 1000)) \
+            --argjson to $(((end - origin + 1000) * 1000)) --slurpfile profile profile.json '
+            $profile[0].timeline.slices as $slices
+            | ([$slices[] | select(.start_ns <= $from)] | last.start_ns) as $first
+            | ([$slices[] | select(.end_ns >= $to)] | first.end_ns) as $last
+            | [.findings[] | select(.kind == "burst" and .method == $method and .start_ns >= $first - 5e6
+                and .end_ns <= $last + 5e6) | .bytes] | add' findings.json)
+        assert_between $((bytes * 85 / 100)) "$bytes" "$found" "bytes in the burst of $method"
+    done <"$1"
+}
+
+planted_bursts_are_named_and_placed() {
+    record "$1" timeline=1ms -Xmn16m -XX:+UseSerialGC Bursts 48 450
+    assert_timeline_adds_up profile.json
+    assert_bursts output
+    assert_equal 3 "$(jq '[.findings[] | select(.pauses | length > 0) | .method] | unique | length' findings.json)" \
+        "bursts with pauses"
+    assert_equal main "$(jq -r '.timeline as $t | [$t.slices[].cells[]
+        | select($t.locations[.[0]].method == "Bursts.parse") | $t.threads[.[1]]] | unique[]' profile.json)" "thread"
+    "$JTALLY" findings profile.json >findings.txt
+    assert_contains findings.txt '^Burst, [0-9.]+ MiB: Bursts.render:[0-9]+$'
+    assert_contains findings.txt '^Timeline: period 1.00 ms asked, [0-9.]+ ms achieved; [0-9.]+% of [0-9,]+ readings merged'
+}
+
+a_steady_program_has_no_burst() {
+    record "$DEFAULT_JDK" "timeline=$1:time=700ms" Steady 2000
+    assert_timeline_adds_up profile.json
+    assert_equal "dominant Steady.flatOut" "$(jq -r '.findings[] | "\(.kind) \(.method)"' findings.json)"
+}
+
+merged_processes_line_up_by_wall_clock() {
+    local run
+    for run in 1 2; do
+        profile "$DEFAULT_JDK" "file=:data=$run.json:timeline=1ms" -cp "$CLASSES" Bursts 32 300 >>planted
+    done
+    profile "$DEFAULT_JDK" file=:data=plain.json -cp "$CLASSES" Steady 1
+    "$JTALLY" merge 2.json 1.json -o profile.json
+    assert_timeline_adds_up profile.json
+    "$JTALLY" merge plain.json profile.json -o all.json
+    "$JTALLY" findings all.json --format json >findings.json
+    assert_bursts planted
+}
+
+each_cause_fires_and_no_near_miss_does() {
+    record "$1" -threads Causes
+    grep -nE '; // [a-z]+$' "$FIXTURES/findings/Causes.java" | sed -E 's|:.*// | |' | sort >expected
+    jq -r '.findings[] | select(.fix) | "\(.line) \(.kind)"' findings.json | sort >found
+    assert_same expected found
+    assert_equal "150000 3600000" \
+        "$(jq -r '.findings[] | select(.kind == "boxing") | "\(.times) \(.bytes)"' findings.json | sed s/2400000/3600000/)"
+}
+
+flags_work_and_bad_ones_are_refused() {
+    record "$DEFAULT_JDK" timeline=1ms Steady 300
+    assert_status 0 "$JTALLY" findings profile.json --window ' 100 MS' --exclude flatOut --format JSON
+    assert_equal "100000000 Steady.inHelpings" "$(jq -r '"\(.timeline.window_ns) \(.findings[0].method)"' stdout)"
+    assert_status 2 "$JTALLY" findings profile.json --exclude 'a(b|[c' -o out.txt
+    assert_contains stderr '^ +\^$'
+    [[ ! -e out.txt ]] || fail "a refusal left its output file"
+    assert_status 2 "$JTALLY" findings profile.json --window soon
+    assert_contains stderr "window needs a time above zero.*'soon'"
+    assert_status 2 "$JTALLY" findings profile.json --window 0
+}
+
+# A collector's pauses are all that it reports through JVMTI, however much it does concurrently.
+pauses_match_the_collectors_log() {
+    record "$1" timeline=10ms -Xmx64m "-XX:+Use$2GC" -Xlog:gc,gc+phases:file=gc.log Steady 400
+    local logged
+    logged=$(grep -cE 'Pause .*[0-9]ms$' gc.log)
+    assert_between $((logged > 3 ? logged - 2 : 1)) "$logged" "$(jq '[.timeline.pauses[].count] | add' profile.json)"
+}
+
+for jdk in $(jdks); do
+    run_test planted_bursts_are_named_and_placed "$jdk"
+    run_test each_cause_fires_and_no_near_miss_does "$jdk"
+done
+for period in 10us 1ms 100ms; do run_test a_steady_program_has_no_burst $period; done
+run_test merged_processes_line_up_by_wall_clock
+run_test flags_work_and_bad_ones_are_refused
+for jdk in $(jdks 17 | tail -n 1); do
+    for collector in Serial G1 Z; do run_test pauses_match_the_collectors_log "$jdk" $collector; done
+done

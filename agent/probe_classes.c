@@ -1,0 +1,118 @@
+#include "agent/probe_classes.h"
+
+#include "agent/session.h"
+#include "runtime/embed.h"
+
+EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
+EMBED_FILE(probe_fields_class, "probe/java/lang/JTallyFields.class");
+EMBED_FILE(probe_directory_class, "probe/java/lang/JTallyDirectory.class");
+
+#define LINKS "java/lang/JTallyLinks$"
+#define ANNOTATIONS "jdk/internal/vm/annotation/"
+
+// For each stand-in, the first row that the JVM's release has reached.
+static const struct link {
+    const char *stand_in;
+    int since;
+    const char *name;
+} links[] = {
+    {LINKS "OpenThread", 0, "java/lang/Thread"},
+    {LINKS "Unsafe", 9, "jdk/internal/misc/Unsafe"},
+    {LINKS "Unsafe", 0, "sun/misc/Unsafe"},
+    {LINKS "ForceInline", 9, ANNOTATIONS "ForceInline"},
+    {LINKS "ForceInline", 0, "java/lang/invoke/ForceInline"},
+    {LINKS "DontInline", 9, ANNOTATIONS "DontInline"},
+    {LINKS "DontInline", 0, "java/lang/invoke/DontInline"},
+    {LINKS "Stable", 9, ANNOTATIONS "Stable"},
+    {LINKS "Stable", 0, "java/lang/invoke/Stable"},
+    {LINKS "Hidden", 13, ANNOTATIONS "Hidden"},
+    {LINKS "Hidden", 0, "java/lang/invoke/LambdaForm$Hidden"},
+    {"currentCarrierThread", 19, "currentCarrierThread"},
+    {"currentCarrierThread", 0, "currentThread"},
+    {"getReference", 12, "getReference"},
+    {"getReference", 0, "getObject"},
+    // It would list the JDK's classes as members of JTallyLinks. Under another name the JVM ignores it.
+    {"InnerClasses", 0, "Unused"},
+};
+
+static const struct link *link_at(struct bytes text) {
+    static const struct link directory = {"JTallyFields", 0, "JTallyDirectory"};
+    if (!jvm.thread_fields && bytes_start_with(text, directory.stand_in))
+        return &directory;
+    for (const struct link *link = links; link < links + sizeof links / sizeof links[0]; link++)
+        if (jvm.release >= link->since && bytes_start_with(text, link->stand_in))
+            return link;
+    return NULL;
+}
+
+const char *probe_classes_unsafe(void) {
+    return link_at(bytes_of(LINKS "Unsafe"))->name;
+}
+
+static void write_linked_text(struct buffer *out, struct bytes text) {
+    size_t length_at = out->length;
+    buffer_u2(out, 0);
+    for (size_t i = 0; i < text.length;) {
+        const struct link *link = link_at((struct bytes){text.data + i, text.length - i});
+        buffer_append(out, link ? bytes_of(link->name) : (struct bytes){text.data + i, 1});
+        i += link ? strlen(link->stand_in) : 1;
+    }
+    buffer_set_u2(out, length_at, out->length - length_at - 2);
+}
+
+static jclass define(JNIEnv *jni, const char *start, size_t size) {
+    struct class_file file;
+    jclass defined = NULL;
+    if (class_parse(&file, (struct bytes){(const uint8_t *)start, size}) == CLASS_OK) {
+        struct buffer out = {.arena = &file.arena};
+        const uint8_t *copied = file.source.data;
+        for (uint32_t i = 1; i < file.pool.count; i++) {
+            struct bytes text = pool_utf8(&file.pool, i);
+            if (!text.data)
+                continue;
+            buffer_append(&out, (struct bytes){copied, (size_t)(text.data - 2 - copied)});
+            write_linked_text(&out, text);
+            copied = text.data + text.length;
+        }
+        buffer_append(&out, (struct bytes){copied, (size_t)(file.source.data + size - copied)});
+        if (!out.failed)
+            defined = (*jni)->DefineClass(jni, NULL, NULL, (const jbyte *)out.data, (jsize)out.length);
+    }
+    class_release(&file);
+    return session_threw(jni) || !defined ? NULL : (*jni)->NewGlobalRef(jni, defined);
+}
+
+bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
+    classes->tally = define(jni, probe_tally_class, EMBED_SIZE(probe_tally_class));
+    if (classes->tally)
+        classes->state = jvm.thread_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))
+                                           : define(jni, probe_directory_class, EMBED_SIZE(probe_directory_class));
+    return classes->tally && classes->state;
+}
+
+struct bytes probe_classes_extend_thread(struct class_file *thread) {
+    enum { ACCESS_TRANSIENT = 0x80, COUNT = 3 };
+    static const char *const fields[COUNT][2] = {{"jtallyTable", "J"}, {"jtallyCaller", "I"}, {"jtallyBodyRan", "I"}};
+    struct buffer added = {.arena = &thread->arena};
+    for (size_t i = 0; i < COUNT; i++) {
+        buffer_u2(&added, ACCESS_TRANSIENT | ACCESS_SYNTHETIC);
+        for (size_t part = 0; part < 2; part++) {
+            uint16_t index = pool_add_utf8(&thread->pool, bytes_of(fields[i][part]));
+            added.failed |= index == 0;
+            buffer_u2(&added, index);
+        }
+        buffer_u2(&added, 0);
+    }
+    size_t size = class_size(thread);
+    uint8_t *out = added.failed ? NULL : arena_alloc(&thread->arena, size + added.length);
+    if (!out)
+        return (struct bytes){0};
+    class_write(thread, out);
+    size_t count_at = (size_t)(thread->interfaces.data - thread->source.data) + thread->interfaces.length +
+                      thread->pool.appended.length;
+    uint8_t *first_field = out + count_at + 2;
+    bytes_set_u2(out + count_at, bytes_u2(out + count_at) + (size_t)COUNT);
+    memmove(first_field + added.length, first_field, size - count_at - 2);
+    memcpy(first_field, added.data, added.length);
+    return (struct bytes){out, size + added.length};
+}

@@ -1,0 +1,24 @@
+// Puts the classes of runtime/probe into the JVM, fitted to its release.
+#ifndef JTALLY_AGENT_PROBE_CLASSES_H
+#define JTALLY_AGENT_PROBE_CLASSES_H
+
+#include "classfile/class.h"
+
+#include <jni.h>
+
+struct probe_classes {
+    jclass tally;
+    jclass state; // JTallyFields or JTallyDirectory
+};
+
+// Defines them in the boot loader, and gives global references. False if the JVM refuses.
+bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes);
+
+// The name of the JDK's Unsafe class.
+const char *probe_classes_unsafe(void);
+
+// Writes out java.lang.Thread with the fields of JTallyFields added. The result lives in the file's arena, and has no
+// data if that fails.
+struct bytes probe_classes_extend_thread(struct class_file *thread);
+
+#endif

@@ -1,0 +1,256 @@
+// A JVM that starts with the agent gets fields in Thread and has each class rewritten once, as it loads. A JVM that is
+// already running gets the thread directory instead, and has its classes retransformed.
+#include "agent/profiler.h"
+
+#include "agent/bridge.h"
+#include "agent/hook.h"
+#include "agent/hotspot.h"
+#include "agent/jit_limits.h"
+#include "agent/jvm_bytes.h"
+#include "agent/log.h"
+#include "agent/names.h"
+#include "agent/natives.h"
+#include "agent/records.h"
+#include "agent/retransform.h"
+#include "agent/session.h"
+#include "agent/threads.h"
+#include "runtime/ledger.h"
+#include "runtime/rules.h"
+
+#include <time.h>
+
+static struct probe_classes classes;
+static _Atomic bool active; // probes count, from the first run on
+
+static struct run {
+    const struct options *options;
+    struct profiler_events events;
+    jvmtiEnv *hook; // the environment whose load hook is on
+    bool retransforms, attached;
+    _Atomic bool counting;
+    uint64_t retransform_ms;
+} run;
+
+static jvmtiEnv *new_environment(const jvmtiCapabilities *capabilities, const jvmtiEventCallbacks *callbacks) {
+    jvmtiEnv *jvmti = NULL;
+    if ((*jvm.vm)->GetEnv(jvm.vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
+        return NULL;
+    if ((*jvmti)->AddCapabilities(jvmti, capabilities) == JVMTI_ERROR_NONE &&
+        (*jvmti)->SetEventCallbacks(jvmti, callbacks, sizeof *callbacks) == JVMTI_ERROR_NONE)
+        return jvmti;
+    (*jvmti)->DisposeEnvironment(jvmti);
+    return NULL;
+}
+
+static bool switch_event(jvmtiEnv *jvmti, jvmtiEvent event, bool on) {
+    return (*jvmti)->SetEventNotificationMode(jvmti, on ? JVMTI_ENABLE : JVMTI_DISABLE, event, NULL) ==
+           JVMTI_ERROR_NONE;
+}
+
+// Hooks run in the order in which their environments were made, and a new one runs after those of the other agents on
+// the command line. So a coverage agent sees the class that it expects, and what it adds is counted.
+// One that cannot retransform spares the JVM from keeping every class's original bytes.
+static bool move_hook_last(bool retransforms) {
+    static jvmtiEnv *environments[2];
+    jvmtiEnv **hook = &environments[retransforms];
+    if (!*hook)
+        *hook = new_environment(&(jvmtiCapabilities){.can_retransform_classes = retransforms},
+                                &(jvmtiEventCallbacks){.ClassFileLoadHook = hook_class_file_load});
+    if (!*hook || !switch_event(*hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true))
+        return false;
+    if (run.hook)
+        switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
+    run.hook = *hook;
+    return true;
+}
+
+static uint64_t now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static const char *start_counting(JNIEnv *jni) {
+    const struct options *options = run.options;
+    if (!classes.state && (jvm.thread_fields || !probe_classes_define(jni, &classes)))
+        return "cannot define java.lang.JTally: another copy of jtally may have been loaded into this JVM";
+    if (!active && !bridge_activate(jni, &classes))
+        return "this JDK's classes are not as jtally expects";
+    active = true;
+    if (!move_hook_last(run.retransforms) && run.retransforms)
+        return "this JVM cannot retransform classes";
+    switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
+    switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
+    if (options->inline_limits)
+        jit_limits_raise();
+    natives_wrap(jni, options);
+    if (run.retransforms) {
+        uint64_t start = now_ms();
+        retransform_all(run.hook, jni, options);
+        run.retransform_ms = now_ms() - start;
+    }
+    if (!ledger_open(names_row, options->threads))
+        return "out of memory";
+    jvm_bytes_start(jni);
+    run.counting = true;
+    run.events.started(jni);
+    return NULL;
+}
+
+void profiler_stop(JNIEnv *jni) {
+    run.counting = false;
+    if (run.hook)
+        switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
+    if (run.hook && run.retransforms) {
+        retransform_all(run.hook, jni, run.options);
+        jit_limits_restore();
+    }
+    run.hook = NULL;
+    natives_unwrap(jni);
+    jvm_bytes_stop();
+    ledger_close();
+    session_end();
+}
+
+static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *jni) {
+    (void)jvmti;
+    if (jvm.thread_fields)
+        probe_classes_define(jni, &classes);
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+    (void)jvmti;
+    (void)thread;
+    const char *failure = start_counting(jni);
+    if (failure) {
+        log_line("Not profiling: %s", failure);
+        profiler_stop(jni);
+    }
+}
+
+static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni) {
+    (void)jvmti;
+    if (run.counting)
+        run.events.exiting(jni);
+}
+
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+    (void)jvmti;
+    jvm_bytes_thread_started(jni, thread);
+    threads_started(jni, thread);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+    (void)jvmti;
+    jvm_bytes_thread_ending(jni, thread);
+    threads_ending(jni, thread);
+}
+
+static int release_of(jvmtiEnv *jvmti) {
+    jint version = 0;
+    (*jvmti)->GetVersionNumber(jvmti, &version);
+    int major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    // JVMTI's version has been the JDK's since 13, and before that it moved at 9 and 11.
+    return major < 9 ? 8 : major;
+}
+
+static const char *connect_to(JavaVM *vm) {
+    if (jvm.jvmti)
+        return NULL;
+    if (!hotspot_open(vm))
+        return "jtally needs a HotSpot JVM";
+    jvm.vm = vm;
+    jvm.jvmti = new_environment(&(jvmtiCapabilities){.can_get_line_numbers = 1},
+                                &(jvmtiEventCallbacks){.VMStart = on_vm_start,
+                                                       .VMInit = on_vm_init,
+                                                       .VMDeath = on_vm_death,
+                                                       .ThreadStart = on_thread_start,
+                                                       .ThreadEnd = on_thread_end,
+                                                       .ClassFileLoadHook = hook_class_file_load});
+    if (!jvm.jvmti || !switch_event(jvm.jvmti, JVMTI_EVENT_VM_DEATH, true))
+        return "this JVM offers no JVMTI";
+    jvm.release = release_of(jvm.jvmti);
+    return NULL;
+}
+
+static void begin(const struct options *options, const struct profiler_events *events, bool attached) {
+    run.options = options;
+    run.events = *events;
+    run.attached = attached;
+    run.retransforms = attached || !jvm.thread_fields;
+    hook_reset();
+    session_begin(options);
+}
+
+// A hook that sees Thread turns class data sharing off, and a JVM that was told to insist on it would not start.
+static bool insists_on_sharing(void) {
+    const char *share = hotspot_argument("-Xshare:");
+    const char *cache = hotspot_argument("-XX:AOTMode=");
+    return (share && strcmp(share, "-Xshare:on") == 0) || (cache && strcmp(cache, "-XX:AOTMode=on") == 0) ||
+           hotspot_argument("-XX:+RequireSharedSpaces");
+}
+
+static bool hook_from_the_start(void) {
+    // JDK 8 does so anyway, and its headers have no names for these two bits.
+    enum { EARLY_VM_START = 41, EARLY_CLASS_HOOK = 42 };
+    jvmtiCapabilities early = {.can_generate_all_class_hook_events = 1};
+    uint64_t bits = 0;
+    memcpy(&bits, &early, sizeof bits);
+    bits |= jvm.release > 8 ? 1ULL << EARLY_VM_START | 1ULL << EARLY_CLASS_HOOK : 0;
+    memcpy(&early, &bits, sizeof bits);
+    return (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &early) == JVMTI_ERROR_NONE &&
+           switch_event(jvm.jvmti, JVMTI_EVENT_VM_START, true) &&
+           switch_event(jvm.jvmti, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
+}
+
+const char *profiler_load(JavaVM *vm, const struct options *options, const struct profiler_events *events) {
+    const char *failure = connect_to(vm);
+    if (failure)
+        return failure;
+    jvm.thread_fields = !insists_on_sharing() && hook_from_the_start();
+    run.hook = jvm.thread_fields ? jvm.jvmti : NULL;
+    begin(options, events, false);
+    return switch_event(jvm.jvmti, JVMTI_EVENT_VM_INIT, true) ? NULL : "this JVM offers no JVMTI";
+}
+
+const char *profiler_attach(JavaVM *vm, const struct options *options, const struct profiler_events *events) {
+    JNIEnv *jni = NULL;
+    const char *failure = connect_to(vm);
+    if (failure || (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) != JNI_OK)
+        return failure ? failure : "not called on a JVM thread";
+    begin(options, events, true);
+    failure = start_counting(jni);
+    if (failure)
+        profiler_stop(jni);
+    return failure;
+}
+
+static bool add_histogram_bounds(const struct options *options, struct snapshot *snapshot) {
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
+        const int32_t *bounds = NULL;
+        size_t count = row->histogram ? rules_histogram(options, row->key.type, &bounds) : 0;
+        if (count && !snapshot_add_bounds(snapshot, row->key.type, (const uint32_t *)bounds, count))
+            return false;
+    }
+    return true;
+}
+
+struct snapshot *profiler_snapshot(void) {
+    const struct options *options = run.options;
+    struct snapshot *snapshot = snapshot_new();
+    if (!snapshot)
+        return NULL;
+    ledger_lock();
+    snapshot->facts.jvm_bytes = jvm_bytes_total();
+    ledger_collect_all();
+    bool whole = ledger_copy(snapshot);
+    ledger_unlock();
+    snapshot->facts.callers = options->callers;
+    snapshot->facts.attached = run.attached;
+    snapshot->facts.attach_pause_ms = run.attached ? run.retransform_ms : 0;
+    if (whole && hook_describe(snapshot) && add_histogram_bounds(options, snapshot) &&
+        records_list_methods(options, snapshot))
+        return snapshot;
+    snapshot_free(snapshot);
+    return NULL;
+}

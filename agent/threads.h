@@ -1,0 +1,24 @@
+// Gives each platform thread its table of counters, and takes it back when the thread ends.
+#ifndef JTALLY_AGENT_THREADS_H
+#define JTALLY_AGENT_THREADS_H
+
+#include "runtime/counters.h"
+
+#include <jni.h>
+
+bool threads_prepare(JNIEnv *jni);
+
+// The table of the calling thread, which is `carrier`. NULL when memory runs out.
+struct counter_table *threads_table(JNIEnv *jni, jobject carrier);
+
+// On the thread itself.
+void threads_started(JNIEnv *jni, jobject thread);
+void threads_ending(JNIEnv *jni, jobject thread);
+
+// On any thread.
+void threads_renamed(JNIEnv *jni, jobject thread);
+
+// The thread's name in UTF-8, cut to fit.
+void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,125 @@
+// Per-thread counters. runtime/probe/JTally.java reads and writes the leading fields of both structs directly.
+//
+// One thread owns a table and adds to its counters with plain stores. One collector at a time (runtime/ledger.c) reads
+// them with no lock: counters never move, a new one is published with a release store, and each 64-bit field is
+// aligned, so a reading can lag but is never torn. Nothing here relies on the order of the owner's plain stores.
+#ifndef JTALLY_RUNTIME_COUNTERS_H
+#define JTALLY_RUNTIME_COUNTERS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    COUNTERS_CACHE_BITS = 11,
+    COUNTERS_PER_CHUNK = 64,
+    COUNTERS_PER_THREAD = 1 << 20,
+    COUNTERS_NAME_SIZE = 256,
+
+    CALLER_NONE = 0,
+    CALLER_FORGOTTEN = 1,
+    CALLER_PINNED = 1 << 30,
+
+    // Reasons why a probe may not cache a counter, and must call counters_add.
+    COUNTER_IDLE = 1 << 0,
+    COUNTER_HISTOGRAM = 1 << 1,
+};
+
+#define COUNTER_RETIRED UINT64_MAX
+
+struct counter_key {
+    uint32_t site, caller;
+    int32_t stamp; // of the type, where the site has more than one; else 0
+};
+
+struct counter_histogram {
+    size_t bound_count;
+    int32_t *bounds;
+    uint64_t *collected;
+    _Atomic uint64_t counts[]; // one more than the bounds
+};
+
+struct counter {
+    _Atomic uint64_t key; // caller, then site; or COUNTER_RETIRED
+    _Atomic uint64_t objects;
+    _Atomic uint64_t bytes; // of arrays only: instances all have one size
+    int32_t stamp;
+    uint32_t shape;
+    _Atomic uint32_t attention;
+
+    // The collector's.
+    uint32_t changed_ms;
+    uint64_t collected_objects, collected_bytes;
+    struct row *row;
+    struct counter *next_awake;
+
+    struct counter_histogram *histogram;
+};
+
+struct counter_chunk {
+    struct counter_chunk *next;
+    _Atomic size_t used;
+    struct counter counters[COUNTERS_PER_CHUNK];
+};
+
+struct counter_table {
+    // Used only where Thread has no fields of ours.
+    _Atomic int64_t owner;
+    uint32_t caller, body_ran;
+
+    // Every counter, open-addressed. The owner's alone.
+    struct counter **index;
+    uint32_t index_mask, index_used;
+    struct counter **spare;
+    size_t spare_count;
+
+    _Atomic(struct counter_chunk *) chunks;
+    _Atomic(struct counter *) woken;
+
+    // The counter last used under each hash. Never NULL.
+    _Atomic(struct counter *) cache[1 << COUNTERS_CACHE_BITS];
+
+    struct counter_table *next, *next_unused;
+    _Atomic bool in_use;
+    _Atomic int64_t thread_id;
+    struct counter *awake; // the collector's
+    _Atomic(char *) new_name;
+    char name[COUNTERS_NAME_SIZE];
+};
+
+// A shape holds what an object's size follows from: the fixed part, and for arrays the element's size and the rounding.
+uint32_t counters_instance_shape(uint32_t size);
+uint32_t counters_array_shape(uint32_t header, uint32_t element_shift);
+void counters_set_alignment(uint32_t bytes);
+uint64_t counters_size(uint32_t shape, uint32_t length);
+bool counters_is_array(uint32_t shape);
+
+// A table that matches nothing and never gains a counter.
+struct counter_table *counters_empty_table(void);
+
+// A table for the calling thread, or NULL when memory runs out. Tables are reused and never freed.
+struct counter_table *counters_acquire(int64_t thread_id, const char *thread_name);
+
+// For the owner.
+struct counter *counters_find(struct counter_table *table, struct counter_key key);
+// NULL when memory runs out or the table is full. The bounds are copied.
+struct counter *counters_insert(struct counter_table *table, struct counter_key key, uint32_t shape,
+                                const int32_t *bounds, size_t bound_count);
+void counters_add(struct counter_table *table, struct counter *counter, uint32_t length);
+
+// For the collector, and the owner too where it only reads.
+struct counter_table *counters_tables(void); // follow `next`, and skip those not `in_use`
+// Retired counters are left out.
+void counters_visit(struct counter_table *table, void (*visit)(struct counter_table *, struct counter *, void *),
+                    void *context);
+struct counter_key counters_key(const struct counter *counter);
+uint64_t counters_bytes(const struct counter *counter, uint64_t objects);
+// Makes the owner's next use of this counter push it on `woken`, unless that use is already under way.
+void counters_put_to_sleep(struct counter_table *table, struct counter *counter);
+// Drops whatever has not been collected, and lets the owner reuse the counter.
+void counters_retire(struct counter *counter);
+// Empties the table of a thread that has ended.
+void counters_release(struct counter_table *table);
+
+#endif

@@ -1,0 +1,45 @@
+package java.lang;
+
+import java.lang.JTallyLinks.ForceInline;
+import java.lang.JTallyLinks.Hidden;
+import java.lang.JTallyLinks.OpenThread;
+
+/**
+ * A thread's state, in fields that the agent adds to Thread as the JVM starts. A virtual thread has a caller of its
+ * own, and counts in its carrier's table.
+ */
+final class JTallyFields {
+    private JTallyFields() {
+    }
+
+    @ForceInline @Hidden
+    static Object carrier() {
+        return OpenThread.currentCarrierThread();
+    }
+
+    /** The field is relative, so that a new thread starts with the empty table and needs no test for null. */
+    @ForceInline @Hidden
+    static long table() {
+        return OpenThread.currentCarrierThread().jtallyTable + JTally.emptyTable;
+    }
+
+    @ForceInline @Hidden
+    static int caller() {
+        return OpenThread.currentThread().jtallyCaller;
+    }
+
+    @ForceInline @Hidden
+    static void setCaller(int caller) {
+        OpenThread.currentThread().jtallyCaller = caller;
+    }
+
+    @ForceInline @Hidden
+    static int bodyRan() {
+        return OpenThread.currentThread().jtallyBodyRan;
+    }
+
+    @ForceInline @Hidden
+    static void setBodyRan(int ran) {
+        OpenThread.currentThread().jtallyBodyRan = ran;
+    }
+}

@@ -13,7 +13,9 @@
 
 #include <stdio.h>
 
-enum { DIRECTORY_SLOTS = 1 << 16 };
+enum {
+    DIRECTORY_SLOTS = 1 << 16
+};
 
 static const char element_letters[] = "ZBCSIJFDL";
 
@@ -182,7 +184,8 @@ static void set_offset(struct activation *activation, jobject unsafe, const char
     jfieldID id = STEP(activation, GetFieldID, owner, name, descriptor);
     jobject field = STEP(activation, ToReflectedField, owner, id, JNI_FALSE);
     jclass unsafe_class = STEP(activation, GetObjectClass, unsafe);
-    jmethodID offset_of = STEP(activation, GetMethodID, unsafe_class, "objectFieldOffset", "(Ljava/lang/reflect/Field;)J");
+    jmethodID offset_of =
+        STEP(activation, GetMethodID, unsafe_class, "objectFieldOffset", "(Ljava/lang/reflect/Field;)J");
     jlong offset = offset_of ? (*jni)->CallLongMethod(jni, unsafe, offset_of, field) : 0;
     activation->failed |= session_threw(jni);
     set_long(activation, tally, constant, offset);
@@ -218,7 +221,7 @@ static bool register_natives(JNIEnv *jni) {
         {"rename", "(Ljava/lang/Object;)V", (void (*)(void))rename_thread},
     };
     for (size_t i = 0; i < sizeof natives / sizeof natives[0]; i++)
-        if (!session_bind(jni, tally, natives[i].name, natives[i].descriptor, natives[i].function))
+        if (!probe_classes_bind(jni, tally, natives[i].name, natives[i].descriptor, natives[i].function))
             return false;
     return true;
 }
@@ -262,7 +265,9 @@ static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t 
 }
 
 bool bridge_activate(JNIEnv *jni, const struct probe_classes *classes) {
-    enum { LOCAL_REFERENCES = 64 };
+    enum {
+        LOCAL_REFERENCES = 64
+    };
     const int32_t *klass_at = hotspot_static("java_lang_Class", "_klass_offset");
     const uint32_t *alignment = hotspot_flag("ObjectAlignmentInBytes", false);
     layout_offset = hotspot_offset("Klass", "_layout_helper");

@@ -87,7 +87,10 @@ bool frames_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, stru
 
 bool frames_find_caller(JNIEnv *jni, const struct options *options, struct arena *arena, struct frame *caller,
                         struct member *called) {
-    enum { FIRST_BATCH = 12, LARGEST_BATCH = 1024 };
+    enum {
+        FIRST_BATCH = 12,
+        LARGEST_BATCH = 1024
+    };
     jmethodID called_id = NULL;
     *called = (struct member){0};
     jint depth = 0;

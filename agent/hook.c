@@ -15,7 +15,9 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { MOST_LISTED = 1000 };
+enum {
+    MOST_LISTED = 1000
+};
 
 static _Atomic uint64_t classes_seen, classes_excluded, sites_registered, nanoseconds, unlisted;
 static pthread_mutex_t uncounted_lock = PTHREAD_MUTEX_INITIALIZER;

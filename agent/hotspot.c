@@ -83,7 +83,9 @@ void *hotspot_static(const char *type, const char *field) {
 }
 
 void *hotspot_flag(const char *name, bool if_default) {
-    enum { ORIGIN_MASK = 15 };
+    enum {
+        ORIGIN_MASK = 15
+    };
     uint64_t size = 0;
     const char *type = look_up(&types, "JVMFlag", NULL, type_size, &size) ? "JVMFlag" : "Flag";
     const char *const *flags = (const char *const *)hotspot_static(type, "flags");

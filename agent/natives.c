@@ -56,7 +56,7 @@ static bool bind_accessors(JNIEnv *jni) {
     for (size_t i = 0; find_boot_class && i < sizeof accessors / sizeof accessors[0]; i++) {
         jclass accessor = find_boot_class(jni, accessors[i]);
         if (!session_threw(jni) && accessor)
-            bound |= session_bind(jni, accessor, "newInstance0", NEW_INSTANCE, (void (*)(void))new_instance);
+            bound |= probe_classes_bind(jni, accessor, "newInstance0", NEW_INSTANCE, (void (*)(void))new_instance);
     }
     return bound;
 }

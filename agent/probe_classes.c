@@ -6,6 +6,7 @@
 EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
 EMBED_FILE(probe_fields_class, "probe/java/lang/JTallyFields.class");
 EMBED_FILE(probe_directory_class, "probe/java/lang/JTallyDirectory.class");
+EMBED_FILE(probe_binder_class, "probe/jtally/JTallyBinder.class");
 
 #define LINKS "java/lang/JTallyLinks$"
 #define ANNOTATIONS "jdk/internal/vm/annotation/"
@@ -90,8 +91,38 @@ bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
     return classes->tally && classes->state;
 }
 
+static JNINativeMethod method_to_bind;
+
+static void choose_method(const char *name, const char *descriptor, void (*function)(void)) {
+    method_to_bind = (JNINativeMethod){(char *)name, (char *)descriptor, NULL};
+    memcpy((void *)&method_to_bind.fnPtr, (void *)&function, sizeof function);
+}
+
+static jboolean JNICALL bind_chosen_method(JNIEnv *jni, jclass binder, jclass owner) {
+    (void)binder;
+    jint status = (*jni)->RegisterNatives(jni, owner, &method_to_bind, 1);
+    return !session_threw(jni) && status == JNI_OK;
+}
+
+bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void)) {
+    static jclass binder;
+    static jmethodID bind;
+    if (!binder) {
+        binder = define(jni, probe_binder_class, EMBED_SIZE(probe_binder_class));
+        choose_method("bindInC", "(Ljava/lang/Class;)Z", (void (*)(void))bind_chosen_method);
+        if (binder && bind_chosen_method(jni, binder, binder))
+            bind = (*jni)->GetStaticMethodID(jni, binder, "bind", "(Ljava/lang/Class;)Z");
+    }
+    choose_method(name, descriptor, function);
+    bool bound = bind && (*jni)->CallStaticBooleanMethod(jni, binder, bind, owner);
+    return !session_threw(jni) && bound;
+}
+
 struct bytes probe_classes_extend_thread(struct class_file *thread) {
-    enum { ACCESS_TRANSIENT = 0x80, COUNT = 3 };
+    enum {
+        ACCESS_TRANSIENT = 0x80,
+        COUNT = 3
+    };
     static const char *const fields[COUNT][2] = {{"jtallyTable", "J"}, {"jtallyCaller", "I"}, {"jtallyBodyRan", "I"}};
     struct buffer added = {.arena = &thread->arena};
     for (size_t i = 0; i < COUNT; i++) {

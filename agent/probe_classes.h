@@ -14,6 +14,9 @@ struct probe_classes {
 // Defines them in the boot loader, and gives global references. False if the JVM refuses.
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes);
 
+// Binds a native method of a boot class. False if it has no such method. For one thread at a time.
+bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void));
+
 // The name of the JDK's Unsafe class.
 const char *probe_classes_unsafe(void);
 

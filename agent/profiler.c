@@ -192,7 +192,10 @@ static bool insists_on_sharing(void) {
 
 static bool hook_from_the_start(void) {
     // JDK 8 does so anyway, and its headers have no names for these two bits.
-    enum { EARLY_VM_START = 41, EARLY_CLASS_HOOK = 42 };
+    enum {
+        EARLY_VM_START = 41,
+        EARLY_CLASS_HOOK = 42
+    };
     jvmtiCapabilities early = {.can_generate_all_class_hook_events = 1};
     uint64_t bits = 0;
     memcpy(&bits, &early, sizeof bits);

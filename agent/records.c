@@ -6,7 +6,9 @@
 #include "runtime/ledger.h"
 #include "runtime/registry.h"
 
-enum { RECENT_STRINGS = 128 };
+enum {
+    RECENT_STRINGS = 128
+};
 
 struct builder {
     struct arena arena;
@@ -17,7 +19,7 @@ struct builder {
     struct recent {
         const uint8_t *parts[3];
         uint32_t offset;
-    } *recent;
+    } * recent;
 };
 
 static void append_string(struct buffer *strings, struct bytes text) {
@@ -95,7 +97,8 @@ static uint32_t add_record(JNIEnv *jni, const struct site_owner *owner, const st
         ledger_sweep(release_if_dead, jni);
         record->loader = (*jni)->NewWeakGlobalRef(jni, owner->loader);
     }
-    const struct class_record *kept = record->loader || !owner->loader ? registry_add(record, is_same_loader, jni) : NULL;
+    const struct class_record *kept =
+        record->loader || !owner->loader ? registry_add(record, is_same_loader, jni) : NULL;
     uint32_t first = kept ? kept->first_site : 0;
     if (kept != record) {
         if (record->loader)

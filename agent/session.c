@@ -1,7 +1,6 @@
 #include "agent/session.h"
 
 #include <stdatomic.h>
-#include <string.h>
 #include <unistd.h>
 
 struct jvm jvm;
@@ -43,11 +42,4 @@ bool session_threw(JNIEnv *jni) {
     if (threw)
         (*jni)->ExceptionClear(jni);
     return threw;
-}
-
-bool session_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void)) {
-    JNINativeMethod native = {(char *)name, (char *)descriptor, NULL};
-    memcpy((void *)&native.fnPtr, (void *)&function, sizeof function);
-    jint status = (*jni)->RegisterNatives(jni, owner, &native, 1);
-    return !session_threw(jni) && status == JNI_OK;
 }

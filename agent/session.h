@@ -30,7 +30,4 @@ void session_free(void *memory);
 // True, after clearing it, if a JNI call left an exception.
 bool session_threw(JNIEnv *jni);
 
-// Binds a native method. False if the class has no such method.
-bool session_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void));
-
 #endif

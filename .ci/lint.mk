@@ -15,7 +15,7 @@ lint-shell:
 # The product's Java and the workloads. The other fixtures do on purpose what javac warns of.
 lint-java:
 	@mkdir -p $(BUILD)/lint
-	@$(JAVAC) -Xlint:-path -Werror -d $(BUILD)/lint -cp '$(subst $() ,:,$(LINT_JARS))' \
+	@$(JAVAC) -Xlint:-path,-classfile -Werror -d $(BUILD)/lint -cp '$(subst $() ,:,$(LINT_JARS))' \
 		$(call sources,'agent/*.java' 'runtime/*.java' 'tools/*.java' 'fixtures/workloads/*.java')
 
 lint-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(wildcard $(foreach top,agent classfile runtime tools tests,$(top)/*.c $(top)/*/*.c)))

@@ -10,6 +10,7 @@
 #include "agent/log.h"
 #include "agent/names.h"
 #include "agent/natives.h"
+#include "agent/observer.h"
 #include "agent/records.h"
 #include "agent/retransform.h"
 #include "agent/session.h"
@@ -91,6 +92,7 @@ static const char *start_counting(JNIEnv *jni) {
     }
     if (!ledger_open(names_row, options->threads))
         return "out of memory";
+    observer_start(jvm.vm, options->timeline_ns);
     jvm_bytes_start(jni);
     run.counting = true;
     run.events.started(jni);
@@ -108,6 +110,7 @@ void profiler_stop(JNIEnv *jni) {
     run.hook = NULL;
     natives_unwrap(jni);
     jvm_bytes_stop();
+    observer_stop();
     ledger_close();
     session_end();
 }
@@ -246,7 +249,7 @@ struct snapshot *profiler_snapshot(void) {
     ledger_lock();
     snapshot->facts.jvm_bytes = jvm_bytes_total();
     ledger_collect_all();
-    bool whole = ledger_copy(snapshot);
+    bool whole = ledger_copy(snapshot) && observer_copy(snapshot);
     ledger_unlock();
     snapshot->facts.callers = options->callers;
     snapshot->facts.attached = run.attached;

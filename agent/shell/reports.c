@@ -4,6 +4,7 @@
 #include "agent/profiler.h"
 #include "runtime/outfile.h"
 #include "runtime/profile.h"
+#include "runtime/timeline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -161,6 +162,8 @@ bool reports_write(struct reports *reports, struct problem *problem) {
     bool text_written = write_file(reports, &reports->text, total, problem);
     if (text_written && *reports->text.pattern) {
         snapshot_free(reports->previous);
+        timeline_free(total->timeline); // LAST has no use for it
+        total->timeline = NULL;
         reports->previous = total;
     } else {
         snapshot_free(total);

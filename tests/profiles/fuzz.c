@@ -1,0 +1,49 @@
+// For libFuzzer: whatever the readers accept must render in every format, and survive a trip through JSON.
+#include "tests/unit/support/snapshots.h"
+#include "tools/changes.h"
+#include "tools/formats/formats.h"
+#include "tools/load.h"
+
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void render(const struct snapshot *snapshot) {
+    FILE *nowhere = fopen("/dev/null", "we");
+    if (!nowhere || !text_write_report(nowhere, snapshot, NULL, &TEXT_DEFAULT_STYLE))
+        abort();
+    formats_write_collapsed(nowhere, snapshot, false, true);
+    formats_write_pprof(nowhere, snapshot, false);
+    fclose(nowhere);
+}
+
+static void round_trip(const struct snapshot *snapshot) {
+    char *json = snapshots_json(snapshot);
+    struct problem problem;
+    struct snapshot *again = load_parse(json, strlen(json), &problem);
+    if (!again) {
+        fprintf(stderr, "%s\n", problem.text);
+        abort();
+    }
+    struct changes changes = changes_between(snapshot, again, false);
+    if (changes.count)
+        abort();
+    changes_free(&changes);
+    snapshot_free(again);
+    free(json);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char *text = calloc(size + 1, 1);
+    if (!text)
+        abort();
+    struct problem problem;
+    struct snapshot *snapshot = load_parse(memcpy(text, data, size), size, &problem);
+    free(text);
+    if (snapshot) {
+        render(snapshot);
+        round_trip(snapshot);
+    }
+    snapshot_free(snapshot);
+    return 0;
+}

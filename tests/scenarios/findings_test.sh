@@ -51,7 +51,7 @@ planted_bursts_are_named_and_placed() {
 a_steady_program_has_no_burst() {
     record "$DEFAULT_JDK" "timeline=$1:time=700ms" Steady 2000
     assert_timeline_adds_up profile.json
-    assert_equal "dominant Steady.flatOut" "$(jq -r '.findings[] | "\(.kind) \(.method)"' findings.json)"
+    assert_equal "dominant Steady.withoutRest" "$(jq -r '.findings[] | "\(.kind) \(.method)"' findings.json)"
 }
 
 merged_processes_line_up_by_wall_clock() {
@@ -72,13 +72,12 @@ each_cause_fires_and_no_near_miss_does() {
     grep -nE '; // [a-z]+$' "$FIXTURES/findings/Causes.java" | sed -E 's|:.*// | |' | sort >expected
     jq -r '.findings[] | select(.fix) | "\(.line) \(.kind)"' findings.json | sort >found
     assert_same expected found
-    assert_equal "150000 3600000" \
-        "$(jq -r '.findings[] | select(.kind == "boxing") | "\(.times) \(.bytes)"' findings.json | sed s/2400000/3600000/)"
+    assert_equal "150000 $((150000 * 24))" "$(jq -r '.findings[] | select(.kind == "boxing") | "\(.times) \(.bytes)"' findings.json)"
 }
 
 flags_work_and_bad_ones_are_refused() {
     record "$DEFAULT_JDK" timeline=1ms Steady 300
-    assert_status 0 "$JTALLY" findings profile.json --window ' 100 MS' --exclude flatOut --format JSON
+    assert_status 0 "$JTALLY" findings profile.json --window ' 100 MS' --exclude withoutRest --format JSON
     assert_equal "100000000 Steady.inHelpings" "$(jq -r '"\(.timeline.window_ns) \(.findings[0].method)"' stdout)"
     assert_status 2 "$JTALLY" findings profile.json --exclude 'a(b|[c' -o out.txt
     assert_contains stderr '^ +\^$'

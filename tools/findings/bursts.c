@@ -17,8 +17,8 @@
 #define LONGEST_LULL (40 * MILLISECOND) // within one burst, pauses aside
 #define PAUSE_REACH (100 * MILLISECOND) // how long after a burst a pause still follows it
 #define START_UP (500 * MILLISECOND)    // every program builds its tables first
-#define LEAST_START_UP_BYTES (16.0 * 1024 * 1024)
-#define LEAST_BYTES (512.0 * 1024)
+#define MEBIBYTE (1024.0 * 1024)
+#define LEAST_BYTES (MEBIBYTE / 2)
 
 enum {
     SIDE_BINS = CURVE_MAX_BINS / 2,
@@ -57,8 +57,15 @@ static double rate_of(struct stretch stretch) {
 // The higher of the two sides; NaN, which fails every comparison, if both are too short.
 static double usual_rate(const struct search *search, const struct curve *curve, struct stretch stretch) {
     int64_t bin = search->bin;
-    return fmax(curve_median_rate(curve, stretch.start - SIDE_BINS * bin, bin, SIDE_BINS, LEAST_SIDE_BINS),
-                curve_median_rate(curve, stretch.end, bin, SIDE_BINS, LEAST_SIDE_BINS));
+    return fmax(curve_usual_rate(curve, stretch.start - SIDE_BINS * bin, bin, SIDE_BINS, LEAST_SIDE_BINS),
+                curve_usual_rate(curve, stretch.end, bin, SIDE_BINS, LEAST_SIDE_BINS));
+}
+
+// A little, allocated slowly, troubles no collector however quiet the rest is.
+static double least_bytes(struct stretch stretch) {
+    if (stretch.start < START_UP)
+        return 16 * MEBIBYTE;
+    return fmin(fmax(LEAST_BYTES, 32 * MEBIBYTE * (double)(stretch.end - stretch.start) / 1e9), 4 * MEBIBYTE);
 }
 
 // Too long for a burst, or only a piece of something that goes on.
@@ -70,9 +77,7 @@ static bool is_phase(const struct search *search, const struct curve *curve, str
 }
 
 static bool stands_out(const struct search *search, const struct curve *curve, struct stretch stretch) {
-    if (stretch.bytes < (stretch.start < START_UP ? LEAST_START_UP_BYTES : LEAST_BYTES))
-        return false;
-    if (is_phase(search, curve, stretch))
+    if (stretch.bytes < least_bytes(stretch) || is_phase(search, curve, stretch))
         return false;
     double usual = usual_rate(search, curve, stretch), usual_total = usual_rate(search, &search->all, stretch);
     struct stretch total = {stretch.start, stretch.end, curve_bytes(&search->all, stretch.start, stretch.end)};
@@ -127,7 +132,7 @@ static void search_curve(struct search *search, const struct curve *curve) {
         struct stretch slice = span(curve, i, i);
         if (slice.start / bin != bin_number) {
             bin_number = slice.start / bin;
-            usual = curve_median_rate(curve, (bin_number - SIDE_BINS) * bin, bin, 2 * SIDE_BINS, LEAST_SIDE_BINS);
+            usual = curve_usual_rate(curve, (bin_number - SIDE_BINS) * bin, bin, 2 * SIDE_BINS, LEAST_SIDE_BINS);
         }
         double nearby = curve_bytes(curve, slice.start - bin / 2, slice.end + bin / 2);
         if (!(rate_of(slice) >= RATE_FACTOR * usual && nearby >= AMOUNT_IN_BINS * usual * (double)bin))

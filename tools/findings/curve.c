@@ -39,7 +39,7 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-double curve_median_rate(const struct curve *curve, int64_t start, int64_t bin, int bins, int least) {
+double curve_usual_rate(const struct curve *curve, int64_t start, int64_t bin, int bins, int least) {
     double amounts[CURVE_MAX_BINS];
     int count = 0;
     for (; bins > 0 && start + bin <= (int64_t)timeline_end(curve->timeline); bins--, start += bin)
@@ -48,5 +48,6 @@ double curve_median_rate(const struct curve *curve, int64_t start, int64_t bin, 
     if (count < least)
         return NAN;
     qsort(amounts, (size_t)count, sizeof *amounts, ascending);
-    return amounts[(count - 1) / 2] / (double)bin;
+    double median = amounts[(count - 1) / 2], lower_quartile = amounts[(count - 1) / 4];
+    return (median + 2 * (median - lower_quartile)) / (double)bin;
 }

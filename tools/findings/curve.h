@@ -17,11 +17,12 @@ double curve_slice_bytes(const struct curve *curve, size_t index);
 // The times may lie outside the run.
 double curve_bytes(const struct curve *curve, int64_t start, int64_t end);
 
-// The lower median of the rates, in bytes a nanosecond, of up to CURVE_MAX_BINS bins that follow each other from
-// `start`. Only bins within the run count, and with fewer than `least` of them the result is NaN.
+// The usual rate, in bytes a nanosecond, of up to CURVE_MAX_BINS bins that follow each other from `start`. It is their
+// median, raised by their scatter; that is measured below the median, where bursts cannot add to it. Only bins within
+// the run count, and with fewer than `least` of them the result is NaN.
 enum {
     CURVE_MAX_BINS = 64
 };
-double curve_median_rate(const struct curve *curve, int64_t start, int64_t bin, int bins, int least);
+double curve_usual_rate(const struct curve *curve, int64_t start, int64_t bin, int bins, int least);
 
 #endif

@@ -21,7 +21,7 @@ enum {
 static uint32_t alignment = 8;
 static struct counter no_counter = {.key = COUNTER_RETIRED};
 static struct counter *no_index[1];
-static _Atomic(struct counter_table *) all_tables;
+static _Atomic(struct counter_table *) all_tables, woken_tables;
 static struct counter_table *unused_tables;
 static pthread_mutex_t unused_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -270,7 +270,20 @@ void counters_add(struct counter_table *table, struct counter *counter, uint32_t
         counter->next_awake = atomic_load(&table->woken);
         while (!atomic_compare_exchange_weak(&table->woken, &counter->next_awake, counter)) {
         }
+        counters_wake_table(table);
     }
+}
+
+void counters_wake_table(struct counter_table *table) {
+    if (atomic_exchange(&table->watched, true))
+        return;
+    table->next_watched = atomic_load(&woken_tables);
+    while (!atomic_compare_exchange_weak(&woken_tables, &table->next_watched, table)) {
+    }
+}
+
+struct counter_table *counters_take_woken_tables(void) {
+    return atomic_load(&woken_tables) ? atomic_exchange(&woken_tables, NULL) : NULL;
 }
 
 void counters_put_to_sleep(struct counter_table *table, struct counter *counter) {

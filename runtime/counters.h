@@ -86,6 +86,10 @@ struct counter_table {
     struct counter *awake; // the collector's
     _Atomic(char *) new_name;
     char name[COUNTERS_NAME_SIZE];
+
+    // A watched table is on one list: that of counters_take_woken_tables, or the collector's own.
+    _Atomic bool watched;
+    struct counter_table *next_watched;
 };
 
 // A shape holds what an object's size follows from: the fixed part, and for arrays the element's size and the rounding.
@@ -117,6 +121,9 @@ struct counter_key counters_key(const struct counter *counter);
 uint64_t counters_bytes(const struct counter *counter, uint64_t objects);
 // Makes the owner's next use of this counter push it on `woken`, unless that use is already under way.
 void counters_put_to_sleep(struct counter_table *table, struct counter *counter);
+// From any thread: has the next counters_take_woken_tables list this table, unless it is watched already.
+void counters_wake_table(struct counter_table *table);
+struct counter_table *counters_take_woken_tables(void);
 // Drops whatever has not been collected, and lets the owner reuse the counter.
 void counters_retire(struct counter *counter);
 // Empties the table of a thread that has ended.

@@ -202,13 +202,27 @@ static void collect_awake(struct counter_table *table, uint32_t now_ms) {
 }
 
 void ledger_collect_active(uint32_t now_ms) {
+    static struct counter_table *watched;
     collect_leftovers();
-    for (struct counter_table *table = counters_tables(); table; table = table->next) {
-        if (!atomic_load(&table->in_use))
+    for (struct counter_table *table = counters_take_woken_tables(), *next; table; table = next) {
+        next = table->next_watched;
+        table->next_watched = watched;
+        watched = table;
+    }
+    for (struct counter_table **link = &watched, *table; (table = *link);) {
+        if (atomic_load(&table->in_use)) {
+            if (atomic_load(&table->new_name))
+                collect_table(table);
+            collect_awake(table, now_ms);
+        }
+        if (table->awake) {
+            link = &table->next_watched;
             continue;
-        if (atomic_load(&table->new_name))
-            collect_table(table);
-        collect_awake(table, now_ms);
+        }
+        *link = table->next_watched;
+        atomic_store(&table->watched, false);
+        if (atomic_load(&table->woken) || atomic_load(&table->new_name)) // while it still passed for watched
+            counters_wake_table(table);
     }
 }
 
@@ -300,6 +314,7 @@ void ledger_thread_renamed(int64_t thread_id, const char *name) {
         if (atomic_load(&table->thread_id) != thread_id || !atomic_load(&table->in_use))
             continue;
         free(atomic_exchange(&table->new_name, strdup(name)));
+        counters_wake_table(table);
         if (try_to_collect()) {
             if (atomic_load(&table->in_use))
                 collect_table(table);

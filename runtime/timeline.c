@@ -9,6 +9,8 @@
 enum {
     MAX_OPEN_CELLS = 1024,
     QUARTER = TIMELINE_MAX_SLICES / 4,
+    BLOCK = 128,
+    LANES = 4,
 };
 
 struct stored_slice {
@@ -113,20 +115,33 @@ static void estimate_join(struct timeline *timeline, size_t index) {
         (float)(fmax(earlier->error, later->error) + timeline_cells_displacement(&earlier->slice, &later->slice));
 }
 
+// This runs at every reading, and is written in lanes so that the compiler uses vector instructions.
+static float least_in_block(const float *block) {
+    float least[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
+    for (size_t i = 0; i < BLOCK; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            least[lane] = block[i + lane] < least[lane] ? block[i + lane] : least[lane];
+    float first = least[0] < least[1] ? least[0] : least[1], second = least[2] < least[3] ? least[2] : least[3];
+    return first < second ? first : second;
+}
+
 // The newest quarter is never joined. Every 8th join leaves the next quarter alone too, and every 64th the one after
 // that. Slices so move down at a steady pace and meet others of their own size first, where one old, long slice would
 // otherwise swallow a burst a reading at a time.
 static size_t choose_join(const struct timeline *timeline) {
     size_t quarters = timeline->joins % 64 == 63 ? 1 : timeline->joins % 8 == 7 ? 2 : 3;
-    size_t best = 0;
-    float least = timeline->join_errors[0];
-    for (size_t i = 1; i + 1 < quarters * QUARTER && least > 0; i++) {
-        if (timeline->join_errors[i] < least) {
-            least = timeline->join_errors[i];
-            best = i;
+    const float *errors = timeline->join_errors, *best = errors;
+    float least = INFINITY;
+    for (const float *block = errors; block < errors + quarters * QUARTER && least > 0; block += BLOCK) {
+        float error = least_in_block(block);
+        if (error < least) {
+            least = error;
+            best = block;
         }
     }
-    return best;
+    while (*best > least)
+        best++;
+    return (size_t)(best - errors);
 }
 
 double timeline_peak_rate(const struct timeline_peak *peak) {

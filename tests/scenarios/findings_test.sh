@@ -78,13 +78,32 @@ each_cause_fires_and_no_near_miss_does() {
 flags_work_and_bad_ones_are_refused() {
     record "$DEFAULT_JDK" timeline=1ms Steady 300
     assert_status 0 "$JTALLY" findings profile.json --window ' 100 MS' --exclude withoutRest --format JSON
-    assert_equal "100000000 Steady.inHelpings" "$(jq -r '"\(.timeline.window_ns) \(.findings[0].method)"' stdout)"
+    assert_equal "100000000 Steady.helping" "$(jq -r '"\(.timeline.window_ns) \(.findings[0].method)"' stdout)"
     assert_status 2 "$JTALLY" findings profile.json --exclude 'a(b|[c' -o out.txt
     assert_contains stderr '^ +\^$'
     [[ ! -e out.txt ]] || fail "a refusal left its output file"
     assert_status 2 "$JTALLY" findings profile.json --window soon
     assert_contains stderr "window needs a time above zero.*'soon'"
     assert_status 2 "$JTALLY" findings profile.json --window 0
+}
+
+each_attach_has_a_timeline_of_its_own() {
+    "$(java_of "$DEFAULT_JDK")" -cp "$CLASSES" Steady 600000 >output &
+    local pid=$! run
+    wait_until grep -q started output
+    for run in 1 2; do
+        "$JTALLY" attach $pid "file=:data=$run.json:timeline=1ms"
+        sleep 0.3
+        "$JTALLY" stop $pid
+        assert_timeline_adds_up $run.json
+        jq -e '.timeline.readings > 0 and any(.timeline.locations[]; .method == "Steady.helping")' $run.json
+        ! grep -qs jtally-observer /proc/$pid/task/*/comm || fail "the observer outlived jtally stop"
+    done
+}
+
+ended_threads_stay_in_the_timeline() {
+    profile "$DEFAULT_JDK" "file=:data=profile.json:timeline=$1" -cp "$(fixture_classes cases/many-threads)" Main
+    assert_timeline_adds_up profile.json
 }
 
 # A collector's pauses are all that it reports through JVMTI, however much it does concurrently.
@@ -102,6 +121,8 @@ done
 for period in 10us 1ms 100ms; do run_test a_steady_program_has_no_burst $period; done
 run_test merged_processes_line_up_by_wall_clock
 run_test flags_work_and_bad_ones_are_refused
+run_test each_attach_has_a_timeline_of_its_own
+for period in 50us 1h; do run_test ended_threads_stay_in_the_timeline $period; done
 for jdk in $(jdks 17 | tail -n 1); do
     for collector in Serial G1 Z; do run_test pauses_match_the_collectors_log "$jdk" $collector; done
 done

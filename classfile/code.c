@@ -17,7 +17,8 @@ struct code_switch code_switch_at(const struct code *code, size_t offset) {
         return (struct code_switch){0};
     uint32_t stride = is_table ? 4 : 8;
     size_t length = cursor.position - operands.position + (size_t)cases * stride;
-    return (struct code_switch){cursor_take(&operands, length), (uint32_t)cases + 1, stride};
+    struct bytes taken = cursor_take(&operands, length);
+    return (struct code_switch){taken, taken.data ? (uint32_t)cases + 1 : 0, stride};
 }
 
 // 0 if the instruction is unknown or damaged.

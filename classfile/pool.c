@@ -158,7 +158,7 @@ static uint16_t add_entry(struct pool *pool, struct bytes head, struct bytes tai
     size_t position = pool->appended.length;
     buffer_append(&pool->appended, head);
     buffer_append(&pool->appended, tail);
-    if (pool->out_of_memory || pool->appended.failed || !make_room(pool)) {
+    if (pool->out_of_memory || pool->appended.failed || !pool->appended.data || !make_room(pool)) {
         pool->out_of_memory = true;
         pool->appended.length = position;
         return 0;

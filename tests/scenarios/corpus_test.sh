@@ -4,7 +4,7 @@ source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/corpus/lib.sh"
 
 breaks_no_class_of_some_libraries() {
-    gather_jars /usr/share/java/{guava,clojure,antlr}.jar
+    gather_jars /usr/share/java/{asm,antlr,clojure}.jar
     cp "$(fixture_classes rewriter/Syntax.java)"/* classes
     check_classes "$DEFAULT_JDK"
 }

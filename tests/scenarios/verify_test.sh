@@ -182,7 +182,7 @@ refuses_past_its_limits() {
     for depth in 1 2 3; do
         for copy in a b c d e f g h; do cp level.jar "$copy.jar"; done
         rm level.jar
-        zip -q level.jar ?.jar -x '[0-9].jar'
+        zip -q level.jar [a-h].jar
     done
     refuses '20 times its own size' level.jar
 }

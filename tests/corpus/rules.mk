@@ -10,7 +10,7 @@ $(BUILD)/tests/classes/Syntax.class: fixtures/rewriter/Syntax.java | $(PACKAGES_
 	@mkdir -p $(@D)
 	$(JAVAC) -g -d $(@D) $<
 
-$(BUILD)/tests/unit/class_damage_test.o: $(BUILD)/tests/classes/Syntax.class
+$(BUILD)/tests/unit/class_damage_test.o $(BUILD)/tests/unit/class_linking_test.o: $(BUILD)/tests/classes/Syntax.class
 
 test-programs: $(CORPUS_PROGRAMS)
 

@@ -93,8 +93,8 @@ sizes_agree_with_the_jvm() {
     profile "$jdk" threshold=0 "${flags[@]}" "-javaagent:$SCRATCH/layouts.jar" Layouts >output
     assert_lacks output 'WARNING|FATAL'
     grep -P '^\d+\t' output | sort >expected
-    report_rows aprof.txt | awk -F '\t' -v OFS='\t' 'NF == 5 && $3 == "location" && $4 == "Layouts.make" {
-        print $1, $2, $5 }' | sort >counted
+    report_rows aprof.txt | awk -F '\t' -v OFS='\t' 'NF == 5 && $3 == "type" && $5 == "Layouts.make" {
+        print $1, $2, $4 }' | sort >counted
     assert_same expected counted
     assert_equal $((2001 * 26)) "$(awk '{ objects += $2 } END { print objects }' counted)" "objects"
 }

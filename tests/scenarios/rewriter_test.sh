@@ -20,12 +20,12 @@ counts_in_hard_classes() {
     # 1,534 bytes are left for probes of 5 to 12 bytes.
     assert_between 127 306 "$(objects_at HugeMethod.run)"
     assert_contains aprof.txt 'HugeMethod.run.*size limit'
-    assert_contains aprof.txt '[^y]FullPool.run.*pool is full'
+    assert_contains aprof.txt '\bFullPool.run.*pool is full'
 }
 
 program_sees_no_difference() {
     local classes
-    classes=$(fixture_classes rewriter/Mirror.java any "$2")
+    classes=$(fixture_classes rewriter/Mirror.java)
     "$(java_of "$1")" -cp "$classes" Mirror >plain
     profile "$1" "" -cp "$classes" Mirror >profiled
     assert_same plain profiled
@@ -36,5 +36,5 @@ program_sees_no_difference() {
 
 for jdk in $(jdks); do
     run_test counts_in_hard_classes "$jdk"
-    run_test program_sees_no_difference "$jdk" -g
+    run_test program_sees_no_difference "$jdk"
 done

@@ -62,7 +62,8 @@ struct rates rates_between(const struct snapshot *earlier, const struct snapshot
         earlier = NULL;
     uint64_t ms = later->facts.duration_ms - (earlier ? earlier->facts.duration_ms : 0);
     struct rates rates = {.rows = calloc(HASH_COUNT(later->rows) + 1, sizeof(struct rate))};
-    cli_need_memory(rates.rows != NULL);
+    if (!rates.rows)
+        cli_fail("out of memory");
     size_t count = 0;
     for (const struct row *row = later->rows; row; row = row->hh.next)
         rates.rows[count++] = rate_of(row, earlier ? snapshot_find(earlier, &row->key) : NULL, ms, view);

@@ -67,8 +67,10 @@ struct options *options_parse(const char *text, const char *directory, struct pr
     if (!options || !(options->directory = strdup(directory)))
         problem_set(problem, "out of memory");
     else if (set_defaults(options, problem) && items_apply(options, text, problem) &&
-             apply_config(options, text, problem) && note_ignored(options, problem) && rules_build(options, problem))
+             apply_config(options, text, problem) && note_ignored(options, problem) && rules_build(options, problem)) {
+        options->verbose |= options->verbose_redefinition;
         return options;
+    }
     options_free(options);
     return NULL;
 }

@@ -31,6 +31,7 @@ static void started(JNIEnv *jni) {
     struct problem logged;
     pthread_mutex_lock(&lock);
     session.reporting = true;
+    reports_begin(&session.reports);
     reports_write(&session.reports, &logged);
     if (!dumper_start(&session.reports))
         log_line("there will be no periodic reports: %s", strerror(errno));

@@ -2,9 +2,12 @@
 
 #include "agent/log.h"
 #include "agent/profiler.h"
+#include "agent/session.h"
+#include "runtime/clock.h"
 #include "runtime/outfile.h"
 #include "runtime/profile.h"
 #include "runtime/timeline.h"
+#include "runtime/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,10 +52,32 @@ void reports_close(struct reports *reports) {
     free(reports->arguments);
 }
 
+static void append_property(char *text, size_t size, const char *name) {
+    char *value;
+    size_t used = strlen(text);
+    if ((*jvm.jvmti)->GetSystemProperty(jvm.jvmti, name, &value) != JVMTI_ERROR_NONE)
+        return;
+    snprintf(text + used, size - used, "%s%s", used ? " " : "", value);
+    session_free(value);
+}
+
+void reports_begin(struct reports *reports) {
+    reports->start_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
+    reports->start_ns = clock_ns(CLOCK_MONOTONIC);
+    append_property(reports->jvm, sizeof reports->jvm, "java.vm.name");
+    append_property(reports->jvm, sizeof reports->jvm, "java.vm.version");
+    append_property(reports->command, sizeof reports->command, "sun.java.command");
+}
+
 struct snapshot *reports_snapshot(const struct reports *reports) {
     struct snapshot *snapshot = profiler_snapshot();
     if (!snapshot)
         return NULL;
+    snapshot->facts.start_ms = reports->start_ms;
+    snapshot->facts.dump_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
+    snapshot->facts.duration_ms = (clock_ns(CLOCK_MONOTONIC) - reports->start_ns) / UNITS_MILLISECOND;
+    snapshot->facts.jvm = snapshot_intern(snapshot, reports->jvm);
+    snapshot->facts.command = snapshot_intern(snapshot, reports->command);
     snapshot->facts.version = JTALLY_VERSION;
     snapshot->facts.pid = (uint64_t)getpid();
     snapshot->facts.host = snapshot_intern(snapshot, reports->host);

@@ -12,6 +12,10 @@ struct reports {
     struct paths paths;
     char *arguments;
     char host[HOST_NAME_MAX + 1];
+    char jvm[256];
+    char command[1024];
+    uint64_t start_ms;         // since 1970
+    uint64_t start_ns;         // on the monotonic clock
     struct snapshot *previous; // the totals in the last text report, from which LAST counts
     struct report_file {
         const char *pattern;
@@ -23,6 +27,9 @@ struct reports {
 // Refuses a path that cannot be written. Call reports_close either way.
 bool reports_open(struct reports *reports, const struct paths *paths, struct problem *problem);
 void reports_close(struct reports *reports);
+
+// Starts the clock, at the moment when counting begins. Needs a JVM thread.
+void reports_begin(struct reports *reports);
 
 // Writes each file once more, from one thread at a time. A failure is logged when it begins and when it ends.
 bool reports_write(struct reports *reports, struct problem *problem);

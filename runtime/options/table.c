@@ -24,7 +24,7 @@ const struct option option_table[] = {
     {VALUE("interval", INTERVAL, interval_ns, "TIME", "1m"), .alias = true, .help = "The same as time."},
     {SWITCH("verbose", verbose, false), .help = "Log each class rewritten and each report."},
     {SWITCH("verbose.redefinition", verbose_redefinition, false),
-     .help = "Log each class that is rewritten after it was loaded."},
+     .help = "As verbose, and rewrite loaded classes one at a time, logging each."},
     {SWITCH("verbose.tracked", verbose_tracked, false), .help = "Log which methods are tracked."},
     {SWITCH("verbose.eliminate.allocation", verbose_eliminate_allocation, false),
      .help = "Log the allocations that the JIT removes."},

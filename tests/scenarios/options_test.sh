@@ -13,7 +13,7 @@ with_defaults() {
     assert_equal 20 "$(objects_of aprof.txt type Sheep)"
     assert_equal 10 "$(objects_of aprof.txt type 'Sheep[]')"
     assert_equal 10 "$(objects_of aprof.txt type Stub22)"
-    assert_equal 10 "$(objects_of aprof.txt location Driven.makeMix 'java.lang.Object[]')"
+    assert_equal 10 "$(objects_of aprof.txt location Driven.fillList 'java.lang.Object[]')"
     assert_lacks aprof.txt 'histogram:|night shift|makeItems:[0-9]'
     assert_contains aprof.txt '^Arguments config.file=aprof.config:file=aprof.txt:-file.append:filecount=0:.*:time=1m:'
 }
@@ -43,7 +43,9 @@ exclude_takes_names_and_patterns() {
 
 include_narrows() {
     mix 'include=Factory.*'
-    assert_equal 30 "$(total_objects aprof.txt)"
+    assert_equal 20 "$(objects_of aprof.txt type Product)"
+    assert_equal 10 "$(objects_of aprof.txt type Twin)"
+    assert_lacks aprof.txt '^(Item|java.lang.String):'
 }
 
 # charged_to_caller OPTIONS
@@ -68,7 +70,7 @@ exported_tracking_reads_back() {
 
 without_callers_or_reflection() {
     mix -callers:reflect-
-    assert_equal 0 "$(objects_of aprof.txt location Driven.makeMix 'java.lang.Object[]')"
+    assert_equal 0 "$(objects_of aprof.txt location Driven.fillList 'java.lang.Object[]')"
     assert_between 10 100000 "$(objects_of aprof.txt location 'java.util.ArrayList.<init>' 'java.lang.Object[]')"
     assert_equal 10 "$(objects_of aprof.txt type Sheep)"
     assert_equal 0 "$(objects_of aprof.txt type 'Sheep[]')"
@@ -114,7 +116,7 @@ logs_and_saved_classes() {
 redefinition_is_logged() {
     driven_start "$DEFAULT_JDK"
     "$JTALLY" attach "$PID" +verbose.redefinition log.file=agent.log
-    assert_contains agent.log 'jtally: .*Driven'
+    assert_contains agent.log 'jtally: Redefined Driven'
 }
 
 # inline_limit OPTIONS

@@ -41,6 +41,8 @@ last_sections_add_up_to_total() {
     done
     assert_equal 120 "$sum"
     assert_equal 120 "$(objects_of "$report" type Item)"
+    assert_contains "$report" "^Allocation dump at $(date +%Y)-.* Uptime [1-9][0-9,]{2,} ms"
+    assert_contains p.json 'Driven serve'
     "$JTALLY" report p.json --threshold 0 >rendered.txt
     assert_equal 120 "$(objects_of rendered.txt type Item)" "items in the profile"
 }

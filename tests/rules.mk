@@ -53,4 +53,4 @@ test-clean-root:
 
 .PHONY: test-workloads
 test-workloads: all
-	@JDKS='$(or $(JDKS),8 11 17 21 25)' TEST_SECONDS=3600 tests/run.sh tests/scenarios/workloads_test.sh
+	@SIZE=25 ITERATIONS=6 JDKS='$(or $(JDKS),8 11 17 21 25)' TEST_SECONDS=3600 tests/run.sh tests/scenarios/workloads_test.sh

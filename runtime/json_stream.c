@@ -49,7 +49,7 @@ static bool read_value(struct stream *stream, json_object **value) {
 
 static bool hand_over(const struct stream *stream, bool (*visit)(void *, const char *, json_object *), const char *key,
                       json_object *value) {
-    bool accepted = visit(stream->visitor->context, key, value);
+    bool accepted = !visit || visit(stream->visitor->context, key, value);
     json_object_put(value);
     return accepted;
 }

@@ -10,7 +10,7 @@
 #define JSON_STREAM_MAX_NESTING 16
 #define JSON_STREAM_MAX_VALUE_MIB 16
 
-// Each returns false to stop the walk, after setting the problem.
+// Either may be NULL. Each returns false to stop the walk, after setting the problem.
 struct json_visitor {
     bool (*member)(void *context, const char *key, json_object *value);  // an empty array stands for a list
     bool (*element)(void *context, const char *key, json_object *value); // each element of that list

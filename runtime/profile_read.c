@@ -19,6 +19,8 @@ struct reader {
     struct totals sum;
     bool ours;
     bool has_rows;
+    bool has_frames;
+    bool stacks_wait; // they came before the frames, so a second walk reads them
     uint64_t version;
     bool failed;
     uint64_t numbers[SNAPSHOT_MAX_FRAMES];
@@ -257,6 +259,8 @@ static bool visit_member(void *context, const char *key, json_object *value) {
     struct reader *reader = context;
     const struct section *section = enter(reader, key);
     reader->has_rows |= section && section->read == read_row;
+    reader->has_frames |= section && section->read == read_frame;
+    reader->stacks_wait |= section && section->read == read_stack && !reader->has_frames;
     if (section && !section->list)
         section->read(reader, value);
     else if (section && !json_object_is_type(value, json_type_array))
@@ -267,9 +271,17 @@ static bool visit_member(void *context, const char *key, json_object *value) {
 static bool visit_element(void *context, const char *key, json_object *value) {
     struct reader *reader = context;
     const struct section *section = enter(reader, key);
-    if (section && section->list && !reader->failed)
+    if (section && section->list && !reader->failed && !(section->read == read_stack && reader->stacks_wait))
         section->read(reader, value);
     return may_go_on(reader);
+}
+
+static bool visit_waiting_stack(void *context, const char *key, json_object *value) {
+    struct reader *reader = context;
+    const struct section *section = enter(reader, key);
+    if (section && section->read == read_stack)
+        read_stack(reader, value);
+    return !reader->failed;
 }
 
 static bool judge(const struct reader *reader, bool walked, struct problem *problem) {
@@ -296,6 +308,8 @@ struct snapshot *profile_parse(const char *text, size_t size, struct problem *pr
         reader->problem = problem;
         struct json_visitor visitor = {visit_member, visit_element, reader};
         whole = judge(reader, json_stream_walk(text, size, &visitor, problem), problem);
+        if (whole && reader->stacks_wait)
+            whole = json_stream_walk(text, size, &(struct json_visitor){NULL, visit_waiting_stack, reader}, problem);
         free(reader->frames);
     }
     free(reader);

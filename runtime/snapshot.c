@@ -187,12 +187,17 @@ bool snapshot_add_stack(struct snapshot *snapshot, const struct stack_key *key, 
 static bool add_remark(struct snapshot *snapshot, struct remark **table, const char *subject, const char *text) {
     if (!own(snapshot, &subject) || !own(snapshot, &text))
         return false;
-    const char *key[] = {subject, text};
+    // Keyed by its first two members.
+    const size_t key_size = offsetof(struct remark, hh);
+    struct remark key;
+    memset(&key, 0, sizeof key);
+    key.subject = subject;
+    key.text = text;
     struct remark *remark;
-    HASH_FIND(hh, *table, key, sizeof key, remark);
+    HASH_FIND(hh, *table, &key, key_size, remark);
     if (!remark && (remark = malloc(sizeof *remark))) {
-        *remark = (struct remark){.subject = subject, .text = text};
-        TABLE_ADD(*table, remark, sizeof key, remark);
+        *remark = key;
+        TABLE_ADD(*table, remark, key_size, remark);
     }
     return remark != NULL;
 }

@@ -38,6 +38,7 @@ divides_exact_totals_among_stacks() {
     assert_contains stacks '^\[thread main\];shop.Cart.add;java.lang.Integer.valueOf;java.lang.Integer 320000$'
     assert_equal 10000000 "$(sum_of "$SAMPLE")"
     assert_equal 131010 "$(sum_of "$SAMPLE" --by objects)"
+    assert_same stacks <(edited 'to_entries | reverse | from_entries' | collapsed -)
     # An intrinsic leaves no library frames in a sample.
     edited '.stacks[0,1].frames |= .[2:]' | collapsed - >intrinsic
     assert_same stacks intrinsic

@@ -81,7 +81,7 @@ static bool enter(struct reader *reader, enum part part) {
 }
 
 static bool start_section(struct reader *reader, bool total, char *duration) {
-    if ((!reader->snapshot || reader->in_total) && !start_report(reader))
+    if (reader->in_total && !start_report(reader))
         return false;
     reader->in_total = total;
     scan_number(&duration, &reader->snapshot->facts.duration_ms);
@@ -93,8 +93,10 @@ static bool start_view(struct reader *reader, enum text_view view) {
     struct snapshot **target = view == TEXT_BY_TYPE     ? &reader->snapshot
                                : view == TEXT_BY_THREAD ? &snapshot->by_thread
                                                         : &snapshot->by_location;
-    if (!enter(reader, VIEW) || !stored(reader, *target || (*target = snapshot_new())))
+    if (!enter(reader, VIEW))
         return false;
+    if (!*target && !(*target = snapshot_new()))
+        return stored(reader, false);
     (*target)->facts.objects_only = snapshot->facts.objects_only;
     reader->view.view = view;
     reader->view.snapshot = *target;
@@ -190,7 +192,7 @@ static bool finish_view(struct reader *reader, struct snapshot *view) {
 
 static bool finish(struct reader *reader) {
     struct snapshot *snapshot = reader->snapshot;
-    if (!snapshot)
+    if (reader->part == BEFORE_REPORT)
         return problem_set(reader->problem, "it is not a jtally profile or an aprof.txt");
     if (!reader->has_stated || !reader->has_types || !snapshot->by_location)
         return problem_set(reader->problem, "it is truncated: it has no whole TOTAL or DUMP section");
@@ -213,8 +215,10 @@ static bool finish(struct reader *reader) {
 }
 
 struct snapshot *text_reader_parse(char *text, struct problem *problem) {
-    struct reader reader = {.problem = problem};
-    if (read_lines(&reader, text) && finish(&reader))
+    struct reader reader = {.snapshot = snapshot_new(), .problem = problem};
+    if (!reader.snapshot)
+        problem_set(problem, "out of memory");
+    else if (read_lines(&reader, text) && finish(&reader))
         return reader.snapshot;
     snapshot_free(reader.snapshot);
     return NULL;

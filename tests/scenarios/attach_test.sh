@@ -104,6 +104,21 @@ attaches_without_signals() {
     driven_end
 }
 
+attaches_while_the_jvm_starts() {
+    local java
+    java=$(java_of "$1")
+    mkfifo orders
+    "$java" "${DRIVEN[@]}" serve <orders >output &
+    exec {orders}>orders
+    wait_until grep -q libjvm "/proc/$!/maps"
+    "$JTALLY" attach $! threshold=0
+    echo items=3 >&"$orders"
+    exec {orders}>&-
+    wait $!
+    assert_equal 3 "$(objects_of aprof.txt type Item)"
+    assert_equal "done 0 done 1" "$(xargs <output)"
+}
+
 # Copies what another user must be able to read.
 share_with_everyone() {
     ((EUID == 0)) || skip 'acting as another user needs root'
@@ -146,4 +161,5 @@ run_test jcmd_can_attach
 run_test other_processes_are_not_signalled
 run_test refusals_leave_the_jvm_running
 run_test attaches_without_signals
+run_test attaches_while_the_jvm_starts "$(jdks | head -n 1)"
 run_test only_the_owner_and_root_may_ask "$(jdks | head -n 1)"

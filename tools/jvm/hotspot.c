@@ -6,7 +6,7 @@
 #include "runtime/options/name_list.h"
 #include "tools/cli.h"
 #include "tools/jvm/exchange.h"
-#include "tools/jvm/hotspot_flags.h"
+#include "tools/jvm/hotspot_state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,9 +20,7 @@
 #include <unistd.h>
 
 #define STEP_MS 10
-#define STARTING_MS 3000
 #define LISTENING_MS 10000
-#define SIGNAL_AGAIN_MS 3000
 #define PATIENCE_SECONDS 60
 #define MAX_ARGUMENT 1024
 
@@ -68,18 +66,16 @@ static bool place_trigger(const struct attempt *attempt, int folder) {
     return false;
 }
 
-// Fails if the process has ended. A JVM that has only just started does not catch SIGQUIT yet.
-static void await_handler(struct attempt *attempt) {
-    struct target *target = &attempt->target;
-    for (int waited = 0; !target->catches_quit; waited += STEP_MS) {
-        struct problem problem;
-        if (waited > STARTING_MS)
-            cli_fail("attach is disabled in process %d: it does not catch SIGQUIT, and has no attach socket",
-                     target->pid);
-        poll(NULL, 0, STEP_MS);
-        if (!process_find(target->pid, target, &problem))
-            cli_fail("%s", problem.text);
-    }
+static void check_signal_is_safe(pid_t pid) {
+    struct target now;
+    struct problem problem;
+    if (!process_find(pid, &now, &problem))
+        cli_fail("%s", problem.text);
+    if (hotspot_state_refuses_attach(pid))
+        cli_fail("attach is disabled in process %d (-XX:+DisableAttachMechanism); start it with -agentpath instead",
+                 pid);
+    if (!now.catches_quit)
+        cli_fail("attach is disabled in process %d: it does not catch SIGQUIT, and has no attach socket", pid);
 }
 
 static int start_listener(struct attempt *attempt) {
@@ -89,9 +85,8 @@ static int start_listener(struct attempt *attempt) {
     if (folder == attempt->temp_folder && !place_trigger(attempt, folder))
         cli_fail("cannot create %s in the working directory or /tmp of process %d", attempt->trigger, pid);
     int connection = -1;
-    // Some JDKs ignore the signal until they have started.
     for (int waited = 0; connection < 0 && waited < LISTENING_MS; waited += STEP_MS) {
-        if (kill(pid, waited == 0 || waited == SIGNAL_AGAIN_MS ? SIGQUIT : 0) != 0)
+        if (kill(pid, waited == 0 ? SIGQUIT : 0) != 0)
             break;
         poll(NULL, 0, STEP_MS);
         connection = connect_to_listener(attempt);
@@ -118,10 +113,7 @@ static int reach(const struct target *target) {
     int connection = connect_to_listener(&attempt);
     if (connection < 0) {
         become(user, group);
-        await_handler(&attempt);
-        if (hotspot_flags_disable_attach(target->pid))
-            cli_fail("attach is disabled in process %d (-XX:+DisableAttachMechanism); start it with -agentpath instead",
-                     target->pid);
+        check_signal_is_safe(target->pid);
         become(target->user, target->group);
         connection = start_listener(&attempt);
     }
@@ -140,6 +132,7 @@ static bool is_success(const char *reply) {
 void hotspot_load(const struct target *target, const char *library, const char *options) {
     if (strlen(library) >= MAX_ARGUMENT)
         cli_fail("the JVM takes no path as long as %s", library);
+    hotspot_state_await_start(target->pid);
     char *request;
     int size = asprintf(&request, "1%cload%c%s%ctrue%c%s", 0, 0, library, 0, 0, options);
     cli_need_memory(size >= 0);

@@ -4,6 +4,7 @@
 #include "tools/cli.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,11 +22,18 @@ static void join_network(pid_t pid) {
     }
 }
 
+// A script may ask at once, before the launcher has loaded the JVM.
+static void await_launcher(const struct target *target) {
+    for (int tries = 0; tries < 100 && strcmp(target->name, "java") == 0 && !process_is_hotspot(target->pid); tries++)
+        poll(NULL, 0, 10);
+}
+
 struct target remote_find(const char *pid) {
     struct target target;
     struct problem problem;
     if (!process_find(process_parse_id(pid), &target, &problem))
         cli_fail("%s", problem.text);
+    await_launcher(&target);
     FILE *maps = process_open(target.pid, "maps");
     if (!maps)
         cli_fail("cannot inspect process %d: %s; it may have more privileges than this command", target.pid,

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define JDK_8_LIMIT 1024
+
 // The JVM splits the variable at white space outside quotes, and knows no escapes.
 static void write_quoted(FILE *out, const char *word) {
     for (; *word; word++) {
@@ -32,6 +34,9 @@ static void add_to_tool_options(const char *flag) {
     if (existing && *existing)
         fprintf(out, " %s", existing);
     cli_need_memory(fclose(out) == 0 && setenv("JAVA_TOOL_OPTIONS", value, 1) == 0);
+    if (size >= JDK_8_LIMIT)
+        cli_warn("JAVA_TOOL_OPTIONS is now %zu bytes long, and JDK 8 ignores it from %d on; a config.file is shorter",
+                 size, JDK_8_LIMIT);
     free(value);
 }
 

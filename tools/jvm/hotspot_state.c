@@ -1,0 +1,103 @@
+#include "tools/jvm/hotspot_state.h"
+
+#include "tools/cli.h"
+#include "tools/jvm/process.h"
+
+#include <poll.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CAPABILITIES "sun.rt.jvmCapabilities"
+#define START_FINISHED "sun.rt.createVmEndTime"
+#define FLAG "DisableAttachMechanism"
+#define STEP_MS 20
+#define WITHOUT_COUNTERS_MS 1000
+#define STARTING_MS 60000
+
+enum verdict {
+    UNKNOWN,
+    YES,
+    NO,
+};
+
+// The performance counters, which jstat reads too. Each value follows its name, aligned to the size of its elements.
+struct counters {
+    char bytes[65536];
+    size_t size; // 0 for a JVM that keeps none
+};
+
+static void read_counters(pid_t pid, struct counters *counters) {
+    char *path = process_mapped_file(pid, "/hsperfdata_");
+    char *name = NULL;
+    cli_need_memory(!path || asprintf(&name, "root%s", path) >= 0);
+    FILE *file = name ? process_open(pid, name) : NULL;
+    free(path);
+    free(name);
+    counters->size = file ? fread(counters->bytes, 1, sizeof counters->bytes, file) : 0;
+    if (file)
+        fclose(file);
+}
+
+// The counter's first element, or 0 if it is not there.
+static uint64_t counter_value(const struct counters *counters, const char *name, size_t element) {
+    const char *entry = memmem(counters->bytes, counters->size, name, strlen(name) + 1);
+    size_t at =
+        entry ? ((size_t)(entry - counters->bytes) + strlen(name) + element) / element * element : counters->size;
+    uint64_t value = 0;
+    if (at + element <= counters->size)
+        memcpy(&value, counters->bytes + at, element);
+    return value;
+}
+
+void hotspot_state_await_start(pid_t pid) {
+    struct counters counters;
+    for (int waited = 0; waited < STARTING_MS; waited += STEP_MS) {
+        read_counters(pid, &counters);
+        if (counters.size ? counter_value(&counters, START_FINISHED, sizeof(uint64_t)) != 0
+                          : waited >= WITHOUT_COUNTERS_MS)
+            return;
+        poll(NULL, 0, STEP_MS);
+    }
+    cli_fail("process %d has not finished starting; it may be waiting for a debugger", pid);
+}
+
+// The first capability is attach.
+static enum verdict ask_counters(pid_t pid) {
+    struct counters counters;
+    read_counters(pid, &counters);
+    uint64_t capability = counter_value(&counters, CAPABILITIES, 1);
+    return capability == '1' ? YES : capability == '0' ? NO : UNKNOWN;
+}
+
+// The last mention among the strings of a /proc file that start with `prefix`.
+static enum verdict ask_strings(pid_t pid, const char *name, const char *prefix) {
+    enum verdict verdict = UNKNOWN;
+    FILE *file = process_open(pid, name);
+    if (!file)
+        return verdict;
+    char *text = NULL;
+    for (size_t room = 0; getdelim(&text, &room, '\0', file) > 0;) {
+        if (strncmp(text, prefix, strlen(prefix)) != 0)
+            continue;
+        for (const char *at = text; (at = strstr(at + 1, FLAG));)
+            verdict = at[-1] == '+' ? NO : YES;
+    }
+    free(text);
+    fclose(file);
+    return verdict;
+}
+
+// The counters know about flag files too, but can be turned off. The other sources are in order of precedence.
+bool hotspot_state_refuses_attach(pid_t pid) {
+    static const char *const sources[][2] = {
+        {"environ", "_JAVA_OPTIONS="},
+        {"cmdline", "-XX:"},
+        {"environ", "JDK_JAVA_OPTIONS="},
+        {"environ", "JAVA_TOOL_OPTIONS="},
+    };
+    enum verdict verdict = ask_counters(pid);
+    for (size_t i = 0; verdict == UNKNOWN && i < sizeof sources / sizeof *sources; i++)
+        verdict = ask_strings(pid, sources[i][0], sources[i][1]);
+    return verdict == NO;
+}

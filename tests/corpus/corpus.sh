@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The whole corpus. Prints each part's figures. ONLY=REGEX selects parts.
+# The whole corpus. Prints each part's figures. ONLY=REGEX selects parts, and CHECKS (see lib.sh) checks.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/corpus/lib.sh"
 
@@ -8,7 +8,7 @@ NEWEST=$(jdks | tail -n 1)
 jdk() {
     gather_jdk "$1"
     check_classes "$1"
-    link_under_agent "$1"
+    if is_wanted agent; then link_under_agent "$1"; fi
 }
 
 # jars FILE_OR_FOLDER...

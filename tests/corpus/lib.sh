@@ -34,13 +34,24 @@ cross_check() {
     rm "$1"
 }
 
+# CHECKS narrows the work to some of: verify, frames, stress, agent.
+is_wanted() {
+    [[ " ${CHECKS:-$1} " == *" $1 "* ]]
+}
+
 # check_classes JDK
 check_classes() {
-    "$JTALLY" verify --java "$(jdk_home "$1")" classes
-    "$JTALLY" rewrite classes rewritten.jar >/dev/null
-    cross_check rewritten.jar
-    "$BUILD/tests/corpus/stress" "$(jdk_home "$1")" classes stressed.jar
-    cross_check stressed.jar
+    if is_wanted verify; then
+        "$JTALLY" verify --java "$(jdk_home "$1")" classes
+    fi
+    if is_wanted frames; then
+        "$JTALLY" rewrite classes rewritten.jar >/dev/null
+        cross_check rewritten.jar
+    fi
+    if is_wanted stress; then
+        "$BUILD/tests/corpus/stress" "$(jdk_home "$1")" classes stressed.jar
+        cross_check stressed.jar
+    fi
 }
 
 # link_under_agent JDK: only its own loaders may define java.*, so the JDK is also verified as the agent rewrites it.

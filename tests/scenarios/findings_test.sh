@@ -108,7 +108,7 @@ ended_threads_stay_in_the_timeline() {
 
 # A collector's pauses are all that it reports through JVMTI, however much it does concurrently.
 pauses_match_the_collectors_log() {
-    record "$1" timeline=10ms -Xmx64m "-XX:+Use$2GC" -Xlog:gc,gc+phases:file=gc.log Steady 400
+    record "$1" timeline=10ms -Xmx64m "-XX:+Use$2GC" -Xlog:gc,gc+phases:file=gc.log Bursts 100 1
     local logged
     logged=$(grep -cE 'Pause .*[0-9]ms$' gc.log)
     assert_between $((logged > 3 ? logged - 2 : 1)) "$logged" "$(jq '[.timeline.pauses[].count] | add' profile.json)"

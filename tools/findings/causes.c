@@ -26,7 +26,7 @@ struct suspect {
     struct totals at_stake;
     uint64_t times;
     const struct row *main_event;
-    bool traced; // has backtraces
+    uint64_t backtrace_parts;
     UT_hash_handle hh;
 };
 
@@ -117,7 +117,7 @@ static void examine_rows(struct inquiry *inquiry, const struct row *rows) {
         if (meaning.role == ROLE_HASH_OWNER)
             count_hash_maps(inquiry, row);
         else if (meaning.role == ROLE_BACKTRACE && !gather_backtrace(inquiry, row))
-            charge(inquiry, row, meaning.cause, false)->traced = true;
+            charge(inquiry, row, meaning.cause, false)->backtrace_parts += row->totals.objects;
         else if (meaning.role == ROLE_EVENT || meaning.role == ROLE_PART)
             charge(inquiry, row, meaning.cause, meaning.role == ROLE_EVENT);
     }
@@ -137,7 +137,7 @@ static void share_backtraces(struct inquiry *inquiry, const struct row *rows) {
         double share = (double)row->totals.objects / (double)class->instances;
         part.totals.objects = (uint64_t)(share * (double)class->backtraces.objects);
         part.totals.bytes = (uint64_t)(share * (double)class->backtraces.bytes);
-        charge(inquiry, &part, CAUSE_EXCEPTION, false)->traced = true;
+        charge(inquiry, &part, CAUSE_EXCEPTION, false)->backtrace_parts += part.totals.objects;
         if (recognise_row(inquiry->recogniser, &row->key).cause != CAUSE_EXCEPTION)
             charge(inquiry, row, CAUSE_EXCEPTION, true);
     }
@@ -166,7 +166,8 @@ static bool is_guilty(const struct inquiry *inquiry, const struct suspect *suspe
         return suspect->times >= LEAST_REGROWTHS &&
                suspect->times / 2 >= nearby_hash_maps(inquiry, suspect->key.method);
     case CAUSE_EXCEPTION: // a class can be called ParseError and be no Throwable
-        return suspect->times >= LEAST_TIMES && (suspect->traced || strstr(type, "Exception"));
+        return suspect->times >= LEAST_TIMES &&
+               (suspect->backtrace_parts >= suspect->times / 2 || strstr(type, "Exception"));
     default:
         return suspect->times >= LEAST_TIMES;
     }

@@ -11,8 +11,9 @@ enum {
     LEAST_SHARE = 1000, // one part in this many
     LEAST_TIMES = 500,
     LEAST_REGROWTHS = 16,
-    FIRST_LIST_BYTES = 96, // the ten slots that an ArrayList makes on first use, at the widest
-    MAX_OF_A_KIND = 5,
+    FIRST_LIST_BYTES = 96,      // the ten slots that an ArrayList makes on first use, at the widest
+    MOST_BACKTRACE_PARTS = 200, // the JVM makes six arrays for every 32 frames, up to 1,024 frames
+    MAX_OF_A_KIND = 10,
 };
 
 struct suspect_key {
@@ -35,6 +36,7 @@ struct scope {
     uint64_t hash_maps;       // made in it
     struct totals backtraces; // charged to a class's constructors
     uint64_t instances;       // of a class with such backtraces
+    bool has_constructor_backtraces;
     UT_hash_handle hh;
 };
 
@@ -42,6 +44,7 @@ struct inquiry {
     struct recogniser *recogniser;
     struct suspect *suspects;
     struct scope *scopes;
+    struct scope inherited;
 };
 
 static size_t class_length(const char *method) {
@@ -94,14 +97,12 @@ static bool gather_backtrace(struct inquiry *inquiry, const struct row *row) {
     const char *method = snapshot_location(&row->key).method;
     size_t length = class_length(method);
     bool constructor = strncmp(method + length, ".<init>", strlen(".<init>")) == 0;
-    if (constructor)
-        totals_add(&scope_of(inquiry, method, length)->backtraces, row->totals);
+    if (constructor) {
+        struct scope *class = scope_of(inquiry, method, length);
+        totals_add(&class->backtraces, row->totals);
+        class->has_constructor_backtraces = true;
+    }
     return constructor;
-}
-
-static struct scope *traced_class(const struct inquiry *inquiry, const struct row *row) {
-    struct scope *scope = find_scope(inquiry, row->key.type, strlen(row->key.type));
-    return scope && scope->backtraces.bytes ? scope : NULL;
 }
 
 static void count_hash_maps(struct inquiry *inquiry, const struct row *row) {
@@ -123,20 +124,41 @@ static void examine_rows(struct inquiry *inquiry, const struct row *rows) {
     }
 }
 
+static struct totals part_of(struct totals whole, double share) {
+    return share >= 1
+               ? whole
+               : (struct totals){(uint64_t)(share * (double)whole.objects), (uint64_t)(share * (double)whole.bytes)};
+}
+
+// A superclass's constructor gathers its subclasses' backtraces too. What its own instances cannot explain goes to
+// `inherited`, the scope that stands for the user's other exception classes.
+static struct scope *backtrace_source(struct inquiry *inquiry, const struct row *row) {
+    struct scope *class = find_scope(inquiry, row->key.type, strlen(row->key.type));
+    if (class && class->has_constructor_backtraces)
+        return class;
+    bool may_inherit = !row->key.library && strncmp(row->key.type, "java", 4) != 0 &&
+                       recognise_row(inquiry->recogniser, &row->key).cause == CAUSE_EXCEPTION;
+    return may_inherit ? &inquiry->inherited : NULL;
+}
+
 static void share_backtraces(struct inquiry *inquiry, const struct row *rows) {
     for (const struct row *row = rows; row; row = row->hh.next) {
-        struct scope *class = traced_class(inquiry, row);
-        if (class)
-            class->instances += row->totals.objects;
+        struct scope *source = backtrace_source(inquiry, row);
+        if (source)
+            source->instances += row->totals.objects;
+    }
+    for (struct scope *class = inquiry->scopes; class; class = class->hh.next) {
+        double explained = (double)class->instances * MOST_BACKTRACE_PARTS / ((double)class->backtraces.objects + 1);
+        struct totals own = part_of(class->backtraces, explained);
+        totals_add(&inquiry->inherited.backtraces, totals_less(class->backtraces, own));
+        class->backtraces = own;
     }
     for (const struct row *row = rows; row; row = row->hh.next) {
-        const struct scope *class = traced_class(inquiry, row);
-        if (!class || !class->instances)
+        const struct scope *source = backtrace_source(inquiry, row);
+        if (!source || !source->instances)
             continue;
-        struct row part = {.key = row->key};
-        double share = (double)row->totals.objects / (double)class->instances;
-        part.totals.objects = (uint64_t)(share * (double)class->backtraces.objects);
-        part.totals.bytes = (uint64_t)(share * (double)class->backtraces.bytes);
+        double share = (double)row->totals.objects / (double)source->instances;
+        struct row part = {.key = row->key, .totals = part_of(source->backtraces, share)};
         charge(inquiry, &part, CAUSE_EXCEPTION, false)->backtrace_parts += part.totals.objects;
         if (recognise_row(inquiry->recogniser, &row->key).cause != CAUSE_EXCEPTION)
             charge(inquiry, row, CAUSE_EXCEPTION, true);

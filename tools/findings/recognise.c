@@ -7,8 +7,8 @@
 #define GROWING_SITE                                                                                     \
     "java\\.(util|io|lang)\\..*\\.(grow|doubleCapacity|rehash|tryGrow|expandCapacity|ensureCapacity\\w*" \
     "|needsNewBuffer|inflateCapacity)|java\\.util\\.(Identity|Weak)HashMap\\.resize"
-#define ADDING_CALL                                                                                  \
-    ".*\\.(add(All|First|Last|Element)?|offer(First|Last)?|push|append(CodePoint)?|insert|write\\w*" \
+#define ADDING_CALL                                                                              \
+    ".*\\.(add(First|Last|Element)?|offer(First|Last)?|push|append(CodePoint)?|insert|write\\w*" \
     "|print(ln)?|collect)"
 
 // The first rule whose patterns all match decides. NULL matches anything.
@@ -41,7 +41,7 @@ static const struct rule {
     {{ROLE_HASH_OWNER, CAUSE_REGROWN_TABLE}, "java\\.util\\.(Linked|concurrent\\.Concurrent)?HashMap", NULL, NULL},
     {{ROLE_EVENT, CAUSE_REGROWN_TABLE}, ARRAY, "java\\.util\\.HashMap\\.resize", NULL},
     {{ROLE_EVENT, CAUSE_REGROWN_TABLE}, ARRAY, ".*\\.ConcurrentHashMap\\.(transfer|initTable)", NULL},
-    {{ROLE_NONE, CAUSE_COUNT}, NULL, NULL, ".*\\.(CopyOnWrite\\w+\\.\\w+|ensureCapacity)"},
+    {{ROLE_NONE, CAUSE_COUNT}, NULL, NULL, ".*\\.(CopyOnWrite\\w+\\.\\w+|ensureCapacity|addAll)"},
     {{ROLE_EVENT, CAUSE_REGROWN_ARRAY}, ARRAY, GROWING_SITE, NULL},
     {{ROLE_EVENT, CAUSE_REGROWN_ARRAY}, ARRAY, "java\\.util\\.Arrays\\.copyOf", ADDING_CALL},
 };

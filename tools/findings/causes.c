@@ -47,6 +47,11 @@ struct inquiry {
     struct scope inherited;
 };
 
+static bool is_named_exception(const char *type) {
+    size_t length = strlen(type), suffix = strlen("Exception");
+    return length >= suffix && strcmp(type + length - suffix, "Exception") == 0;
+}
+
 static size_t class_length(const char *method) {
     const char *dot = strrchr(method, '.');
     return dot ? (size_t)(dot - method) : 0;
@@ -136,8 +141,7 @@ static struct scope *backtrace_source(struct inquiry *inquiry, const struct row 
     struct scope *class = find_scope(inquiry, row->key.type, strlen(row->key.type));
     if (class && class->has_constructor_backtraces)
         return class;
-    bool may_inherit = !row->key.library && strncmp(row->key.type, "java", 4) != 0 &&
-                       recognise_row(inquiry->recogniser, &row->key).cause == CAUSE_EXCEPTION;
+    bool may_inherit = !row->key.library && strncmp(row->key.type, "java", 4) != 0 && is_named_exception(row->key.type);
     return may_inherit ? &inquiry->inherited : NULL;
 }
 
@@ -189,7 +193,7 @@ static bool is_guilty(const struct inquiry *inquiry, const struct suspect *suspe
                suspect->times / 2 >= nearby_hash_maps(inquiry, suspect->key.method);
     case CAUSE_EXCEPTION: // a class can be called ParseError and be no Throwable
         return suspect->times >= LEAST_TIMES &&
-               (suspect->backtrace_parts >= suspect->times / 2 || strstr(type, "Exception"));
+               (suspect->backtrace_parts >= suspect->times / 2 || is_named_exception(type));
     default:
         return suspect->times >= LEAST_TIMES;
     }

@@ -3,6 +3,7 @@
 
 #include "runtime/spelling.h"
 #include "runtime/text_views.h"
+#include "runtime/timeline.h"
 
 #include <stdlib.h>
 
@@ -31,6 +32,11 @@ static void write_notes(FILE *out, const struct snapshot *snapshot) {
                 TEXT_ATTACHED
                 "%s ms. Methods already on a stack keep their old code, uncounted, until they are next called\n",
                 spell_number(snapshot->facts.attach_pause_ms).text);
+    if (snapshot->timeline && timeline_clock(snapshot->timeline)->readings)
+        fprintf(out, "Timeline of %s readings, one every %s ns; %.2f%% were interrupted and merged into the next\n",
+                spell_number(timeline_clock(snapshot->timeline)->readings).text,
+                spell_number(timeline_achieved_period(snapshot->timeline)).text,
+                100 * timeline_merged_share(snapshot->timeline));
     if (snapshot->uncounted)
         fprintf(out, "Could not count everything in %s classes or methods, which are listed at the end\n",
                 spell_number(HASH_COUNT(snapshot->uncounted)).text);

@@ -39,11 +39,6 @@ void cli_fail(const char *format, ...) {
     exit(CLI_BAD_INPUT);
 }
 
-void cli_need_memory(bool allocated) {
-    if (!allocated)
-        cli_fail("out of memory");
-}
-
 static _Noreturn void print_help(const struct cli_usage *usage) {
     printf("Usage: jtally %s\n\n%s\n%s", usage->synopsis, usage->description, usage->flags ? "\n" : "");
     for (const struct cli_flag *flag = usage->flags; flag && flag->name; flag++) {

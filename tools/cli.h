@@ -45,8 +45,11 @@ struct cli_operands cli_parse(int argc, char **argv, const struct cli_usage *usa
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-// Fails with "out of memory" unless `allocated`.
-void cli_need_memory(bool allocated);
+// Fails with "out of memory" unless `allocated`. Inline, so that the analyser sees that it does not return then.
+static inline void cli_need_memory(bool allocated) {
+    if (!allocated)
+        cli_fail("out of memory");
+}
 
 // A flag's value, or failure with a message that names the flag. `choices` ends with NULL; a NULL value is the first.
 int cli_choice(const char *flag, const char *value, const char *const *choices);

@@ -106,6 +106,11 @@ ended_threads_stay_in_the_timeline() {
     assert_timeline_adds_up profile.json
 }
 
+the_stored_formats_stay_as_they_are() {
+    "$JTALLY" findings "$FIXTURES/profiles/v1-timeline.json" --format json -o findings.json
+    assert_same "$FIXTURES/findings/findings-v1.json" findings.json
+}
+
 # A collector's pauses are all that it reports through JVMTI, however much it does concurrently.
 pauses_match_the_collectors_log() {
     record "$1" timeline=10ms -Xmx64m "-XX:+Use$2GC" -Xlog:gc,gc+phases:file=gc.log Bursts 100 1
@@ -121,6 +126,7 @@ done
 for period in 10us 1ms 100ms; do run_test a_steady_program_has_no_burst $period; done
 run_test merged_processes_line_up_by_wall_clock
 run_test flags_work_and_bad_ones_are_refused
+run_test the_stored_formats_stay_as_they_are
 run_test each_attach_has_a_timeline_of_its_own
 for period in 50us 1h; do run_test ended_threads_stay_in_the_timeline $period; done
 for jdk in $(jdks 17 | tail -n 1); do

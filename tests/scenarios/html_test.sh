@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 source "$(dirname "$0")/../lib.sh"
 
-PROFILE=$ROOT/tests/browser/profile.json
+PROFILE=$FIXTURES/profiles/v1-timeline.json
 
 # check_page CHECK: on page.html.
 check_page() {

@@ -56,7 +56,10 @@ struct blame {
 };
 
 static struct frame *find_frame(const struct blame *blame, struct place place) {
-    struct frame_key key = {place.method, place.line};
+    struct frame_key key;
+    memset(&key, 0, sizeof key);
+    key.method = place.method;
+    key.line = place.line;
     struct frame *frame;
     HASH_FIND(hh, blame->frames, &key, sizeof key, frame);
     return frame;
@@ -213,7 +216,9 @@ void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, d
 // A folded name is many locations, so it leads only if nothing else does.
 static double claim_of(const struct frame *frame) {
     double claim = frame->excluded ? 0 : frame->tally.bytes - frame->tally.discount;
-    return strcmp(frame->key.method, TIMELINE_OTHER_LOCATIONS) == 0 ? fmin(claim, 0.5) : claim;
+    bool folded =
+        strcmp(frame->key.method, TIMELINE_OTHER_LOCATIONS) == 0 || strcmp(frame->key.method, SNAPSHOT_FOLDED) == 0;
+    return folded ? fmin(claim, 0.5) : claim;
 }
 
 static uint64_t whole_number(double value) {

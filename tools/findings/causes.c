@@ -76,7 +76,11 @@ static struct scope *scope_of(struct inquiry *inquiry, const char *name, size_t 
 
 static struct suspect *charge(struct inquiry *inquiry, const struct row *row, enum cause cause, bool event) {
     struct place location = snapshot_location(&row->key);
-    struct suspect_key key = {location.method, location.line, cause};
+    struct suspect_key key;
+    memset(&key, 0, sizeof key);
+    key.method = location.method;
+    key.line = location.line;
+    key.cause = cause;
     struct suspect *suspect;
     HASH_FIND(hh, inquiry->suspects, &key, sizeof key, suspect);
     if (!suspect) {

@@ -52,13 +52,18 @@ static void put_change(struct writer *writer, const struct change *change) {
     cli_need_memory(changed);
 }
 
+static bool is_changed(const struct writer *writer, const struct subject *subject) {
+    const struct changed *changed;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes the bytes of pointers for garbage
+    HASH_FIND(hh, writer->changed, subject, sizeof *subject, changed);
+    return changed != NULL;
+}
+
 static void put_if_unchanged(struct writer *writer, const struct row *row, bool objects_only) {
     struct place location = snapshot_location(&row->key);
     struct subject subject = subject_of(writer, location.method, row->key.type);
     struct totals totals = {row->totals.objects, objects_only ? 0 : row->totals.bytes};
-    const struct changed *changed;
-    HASH_FIND(hh, writer->changed, &subject, sizeof subject, changed);
-    if (!changed)
+    if (!is_changed(writer, &subject))
         put_row(writer, subject, (struct line_change){location.line, totals, totals});
 }
 

@@ -13,6 +13,7 @@
 #include "agent/observer.h"
 #include "agent/records.h"
 #include "agent/retransform.h"
+#include "agent/sampling/sampler.h"
 #include "agent/session.h"
 #include "agent/threads.h"
 #include "runtime/ledger.h"
@@ -94,6 +95,7 @@ static const char *start_counting(JNIEnv *jni) {
         return "out of memory";
     observer_start(jvm.vm, options->timeline_ns);
     jvm_bytes_start(jni);
+    sampler_start(jni, options);
     run.counting = true;
     run.events.started(jni);
     return NULL;
@@ -113,6 +115,7 @@ void profiler_stop(JNIEnv *jni) {
     observer_stop();
     ledger_close();
     session_end();
+    sampler_stop();
 }
 
 static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *jni) {
@@ -255,7 +258,7 @@ struct snapshot *profiler_snapshot(void) {
     snapshot->facts.attached = run.attached;
     snapshot->facts.attach_pause_ms = run.attached ? run.retransform_ms : 0;
     if (whole && hook_describe(snapshot) && add_histogram_bounds(options, snapshot) &&
-        records_list_methods(options, snapshot))
+        records_list_methods(options, snapshot) && sampler_describe(options, snapshot))
         return snapshot;
     snapshot_free(snapshot);
     return NULL;

@@ -4,6 +4,8 @@ source "$(dirname "$0")/../lib.sh"
 
 start_cluster() {
     export SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_DIRS=$PWD SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=false
+    # The JVMs that are not profiled do little, and start sooner without C2.
+    export SPARK_DAEMON_JAVA_OPTS=-XX:TieredStopAtLevel=1 SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1
     "$SPARK_HOME/bin/spark-class" org.apache.spark.deploy.master.Master \
         --host 127.0.0.1 --port 0 --webui-port 0 >master.log 2>&1 &
     wait_until grep -q "Successfully started service 'sparkMaster'" master.log
@@ -26,12 +28,14 @@ counts_a_job_across_executors() {
     "$SPARK_HOME/bin/spark-submit" --master "$MASTER" --class Visits \
         --conf "spark.executor.extraJavaOptions=-agentpath:$AGENT=file=:data=$PWD/profiles/executor-%p.json" \
         --conf spark.executor.cores=1 --conf spark.cores.max=2 --conf spark.scheduler.minRegisteredResourcesRatio=1 \
-        --conf spark.driver.host=127.0.0.1 --conf spark.ui.enabled=false visits.jar >job.out
+        --conf spark.driver.host=127.0.0.1 --conf spark.ui.enabled=false visits.jar >job.out 2>job.log ||
+        fail "$(tail -n 40 job.log)"
     assert_contains job.out '^100 pages, 10000 seconds each$'
     wait_until both_executors_ended
 
     "$JTALLY" merge profiles/*.json -o job.json
     "$JTALLY" report job.json --threshold 0 -o job.txt
+    cp job.json job.txt worker.log "$BUILD/spark/"
     assert_equal 1000000 "$(objects_of job.txt type Visits\$Visit)" "merged count"
 
     for profile in profiles/*.json; do
@@ -41,7 +45,6 @@ counts_a_job_across_executors() {
         sum=$((sum + count))
     done
     assert_equal 1000000 $sum "sum over the processes"
-    cp job.json job.txt "$BUILD/spark/"
 }
 
 jdk=$(jdks 17 | head -n 1)

@@ -7,39 +7,43 @@ EVERY_ALLOCATION_REAL=(-XX:-DoEscapeAnalysis -XX:-EliminateAutoBox -XX:-Optimize
 # `make test-workloads` asks for more, and for every JDK.
 : "${SIZE:=5}" "${ITERATIONS:=2}"
 
-counted_so_far() {
-    "$JTALLY" dump "${STEP_PID[profiled]}" >dump.txt
-    SECTION=DUMP total_bytes dump.txt
+# dump_to FILE
+dump_to() {
+    "$JTALLY" dump "${STEP_PID[profiled]}" --json | "$JTALLY" report - --threshold 0 -o "$1"
 }
 
-# The bytes that the location view charges to the JDK's own code, or to nobody. javac is a program, not a library.
+# location_rows FILE: bytes and name, largest first.
+location_rows() {
+    report_rows "$1" | awk -F '\t' '$3 == "location" && NF == 4 { print $1, $4 }'
+}
+
+# The bytes that are charged to the JDK's own code, or to nobody. javac is a program, not a library.
 bytes_without_caller() {
-    report_rows aprof.txt | awk -F '\t' '
-        $3 == "location" && NF == 4 && $4 ~ /^(<|(java|javax|jdk|sun|com\.sun)\.)/ && $4 !~ /^com\.sun\.(tools|source)\./ { sum += $1 }
+    location_rows "$1" | awk '$2 ~ /^(<|(java|javax|jdk|sun|com\.sun)\.)/ && $2 !~ /^com\.sun\.(tools|source)\./ { sum += $1 }
         END { printf "%.0f\n", sum }'
 }
 
 is_fully_explained() {
-    local name=$1 jdk=$2 plain before allocated=0 i
+    local name=$1 jdk=$2 plain allocated=0 i
     load_workload "$jdk" "$name" "$SIZE"
-    plain=$("$(java_of "$jdk")" "${WORKLOAD[@]}" 1)
-    start_stepping profiled "$(java_of "$jdk")" -Xverify:all "${EVERY_ALLOCATION_REAL[@]}" \
-        "-agentpath:$AGENT=threshold=0" "${WORKLOAD[@]}" 100 step
+    plain=$("$(java_of "$jdk")" -XX:TieredStopAtLevel=1 "${WORKLOAD[@]}" 1)
+    start_stepping profiled "$(java_of "$jdk")" -Xverify:all "${EVERY_ALLOCATION_REAL[@]}" "-agentpath:$AGENT=file=" \
+        "${WORKLOAD[@]}" 100 step
     for ((i = 0; i < ITERATIONS; i++)); do step profiled; done
-    before=$(counted_so_far)
+    dump_to before.txt
     for ((i = 0; i < ITERATIONS; i++)); do
         step profiled
         allocated=$((allocated + STEP_BYTES))
         assert_equal "${plain##*check=}" "$STEP_CHECK" checksum
     done
-    assert_between $((allocated - allocated / 200)) $((allocated + allocated / 200)) $(($(counted_so_far) - before)) \
-        "bytes counted while the JVM allocated $allocated"
+    dump_to after.txt
 
-    kill "${STEP_PID[profiled]}"
-    wait "${STEP_PID[profiled]}" || true
-    assert_between 0 $(($(total_bytes aprof.txt) / 100)) "$(bytes_without_caller)" "bytes with no caller"
-    report_rows aprof.txt | awk -F '\t' '$3 == "location" && NF == 4 && ++rank <= 3 { print $4 }' >hottest
-    assert_contains hottest "^$(workload_field "$name" 5)"
+    assert_between $((allocated - allocated / 200)) $((allocated + allocated / 200)) \
+        $(($(total_bytes after.txt) - $(total_bytes before.txt))) "bytes counted while the JVM allocated $allocated"
+    assert_between 0 $((allocated / 100)) $(($(bytes_without_caller after.txt) - $(bytes_without_caller before.txt))) \
+        "bytes with no caller"
+    location_rows after.txt | sed -n 1,3p >hottest
+    assert_contains hottest " $(workload_field "$name" 5)"
 }
 
 javac_writes_the_same_classes() {

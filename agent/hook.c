@@ -2,6 +2,7 @@
 
 #include "agent/class_dump.h"
 #include "agent/frames.h"
+#include "agent/fusion.h"
 #include "agent/jit_limits.h"
 #include "agent/log.h"
 #include "agent/names.h"
@@ -122,6 +123,7 @@ static bool insert_probes(struct job *job) {
         .hidden = job->hidden,
         .callers = options->callers,
         .reflect = options->reflect,
+        .chains = fusion_is_modelled(options),
         .thread_names = options->threads || options->timeline_ns,
         .carrier_state = !jvm.thread_fields,
         .context = job,

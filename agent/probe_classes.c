@@ -6,6 +6,7 @@
 EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
 EMBED_FILE(probe_fields_class, "probe/java/lang/JTallyFields.class");
 EMBED_FILE(probe_directory_class, "probe/java/lang/JTallyDirectory.class");
+EMBED_FILE(probe_chains_class, "probe/java/lang/JTallyChains.class");
 EMBED_FILE(probe_binder_class, "probe/jtally/JTallyBinder.class");
 
 #define LINKS "java/lang/JTallyLinks$"
@@ -18,6 +19,7 @@ static const struct link {
     const char *name;
 } links[] = {
     {LINKS "OpenThread", 0, "java/lang/Thread"},
+    {LINKS "OpenString", 0, "java/lang/String"},
     {LINKS "Unsafe", 9, "jdk/internal/misc/Unsafe"},
     {LINKS "Unsafe", 0, "sun/misc/Unsafe"},
     {LINKS "ForceInline", 9, ANNOTATIONS "ForceInline"},
@@ -84,7 +86,9 @@ static jclass define(JNIEnv *jni, const char *start, size_t size) {
 }
 
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
-    classes->tally = define(jni, probe_tally_class, EMBED_SIZE(probe_tally_class));
+    classes->chains = define(jni, probe_chains_class, EMBED_SIZE(probe_chains_class));
+    if (classes->chains)
+        classes->tally = define(jni, probe_tally_class, EMBED_SIZE(probe_tally_class));
     if (classes->tally)
         classes->state = jvm.thread_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))
                                            : define(jni, probe_directory_class, EMBED_SIZE(probe_directory_class));

@@ -7,6 +7,7 @@
 #include <jni.h>
 
 struct probe_classes {
+    jclass chains;
     jclass tally;
     jclass state; // JTallyFields or JTallyDirectory
 };

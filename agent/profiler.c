@@ -3,6 +3,7 @@
 #include "agent/profiler.h"
 
 #include "agent/bridge.h"
+#include "agent/fusion.h"
 #include "agent/hook.h"
 #include "agent/hotspot.h"
 #include "agent/jit_limits.h"
@@ -91,6 +92,7 @@ static const char *start_counting(JNIEnv *jni) {
         retransform_all(run.hook, jni, options);
         run.retransform_ms = now_ms() - start;
     }
+    fusion_prepare(jni, options, classes.chains);
     if (!ledger_open(names_row, options->threads))
         return "out of memory";
     observer_start(jvm.vm, options->timeline_ns);

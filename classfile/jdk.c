@@ -81,6 +81,17 @@ static const struct {
     {"java/lang/StringUTF16", "newBytesFor", NULL, TRAIT_NO_LINES},
     {"sun/misc/Unsafe", "allocateInstance", NULL, TRAIT_SIGNALS_BODY},
 
+    // The constructors that take a String call append.
+    {"java/lang/StringBuilder", "<init>", "()V", TRAIT_IN_CHAIN},
+    {"java/lang/StringBuilder", "<init>", "(I)V", TRAIT_IN_CHAIN},
+    {"java/lang/StringBuffer", "<init>", "()V", TRAIT_IN_CHAIN},
+    {"java/lang/StringBuffer", "<init>", "(I)V", TRAIT_IN_CHAIN},
+    {"java/lang/AbstractStringBuilder", "append", "(Ljava/lang/String;)*", TRAIT_IN_CHAIN},
+    {"java/lang/AbstractStringBuilder", "append", "(C)Ljava/lang/AbstractStringBuilder;", TRAIT_IN_CHAIN},
+    {"java/lang/AbstractStringBuilder", "append", "(I)*", TRAIT_IN_CHAIN_ONCE},
+    {"java/lang/StringBuilder", "toString", NULL, TRAIT_SIGNALS_BODY},
+    {"java/lang/StringBuffer", "toString", NULL, TRAIT_SIGNALS_BODY},
+
     {"java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)*", TRAIT_UPCALL},
     {"java/lang/ClassLoader", "checkPackageAccess", NULL, TRAIT_UPCALL},
     {"java/lang/ClassLoader", "findNative", NULL, TRAIT_UPCALL},

@@ -25,6 +25,8 @@ enum method_trait {
     TRAIT_MOUNTS = 1 << 6,         // runs a virtual thread on this carrier
     TRAIT_YIELDS = 1 << 7,         // may return on another carrier
     TRAIT_STARTS_VIRTUAL = 1 << 8, // the first frame of a virtual thread
+    TRAIT_IN_CHAIN = 1 << 9,       // each return moves a chain's caller on to its next call
+    TRAIT_IN_CHAIN_ONCE = 1 << 10, // only the last does, since the others follow a call that has done so
 };
 
 // Whether a class of this name could be the JDK's.

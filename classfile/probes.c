@@ -25,6 +25,7 @@ static const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_OBJECT] = {"", "sP", "object", "(I)V", "libraryObject"},
     [PROBE_ARRAY] = {"", "dlsP", "array", "(II)V", "libraryArray"},
     [PROBE_ARRAY_TREE] = {"", "dscP", "arrayTree", ON_OBJECT, NULL},
+    [PROBE_CHAIN] = {"sPA", "", "object", "(I)V", "libraryObject"}, // and see chains.h
     [PROBE_OWN_CLASS] = {"", "tscP", "instanceOf", "(Ljava/lang/Class;II)V", NULL},
 
     // A box is counted before the call: were it on the stack during the probe, C2 could not remove it.
@@ -53,6 +54,8 @@ static const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_RESTORE] = {">P", "", "at", "(I)V", NULL},
     [PROBE_FORGET] = {"P", "", "forget", "()V", NULL},
     [PROBE_PIN] = {"P", "", "pin", "()V", NULL},
+    [PROBE_CHAIN_CALLS] = {"sP", "", "enterChain", "(I)V", NULL},
+    [PROBE_NEXT_CALL] = {"P", "", "nextCall", "()V", NULL},
     [PROBE_NO_CALLER] = {"P", "", "noCaller", "()V", NULL},
 };
 
@@ -76,6 +79,8 @@ bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe,
     if (*method)
         return true;
     const struct recipe *recipe = &recipes[probe];
+    if (probe == PROBE_CHAIN && !chains_link(links->replays, pool))
+        return false;
     if (has_step(recipe, 'A') && !link_method(&links->arm, pool, "expectIntrinsic", "()V"))
         return false;
     if (reads_caller && has_step(recipe, 'c') && !link_method(&links->caller, pool, "caller", "()I"))
@@ -104,6 +109,11 @@ static uint8_t *emit_local(uint8_t *out, uint8_t opcode, size_t slot) {
         *out++ = (uint8_t)(OP_ISTORE_0 + 4 * (size_t)(opcode - OP_ISTORE) + slot);
     }
     return out;
+}
+
+void probes_append_local(struct buffer *out, uint8_t opcode, size_t slot) {
+    uint8_t bytes[4];
+    buffer_append(out, (struct bytes){bytes, (size_t)(emit_local(bytes, opcode, slot) - bytes)});
 }
 
 static uint8_t *emit_constant(uint8_t *out, uint16_t index) {
@@ -177,7 +187,7 @@ static uint8_t *emit_steps(uint8_t *out, const char *step, const struct insertio
             break;
         case '(':
         case ')':
-            code->extra_locals = 1;
+            code->extra_locals = code->extra_locals ? code->extra_locals : 1;
             out = emit_local(out, *step == '(' ? OP_ASTORE : OP_ALOAD, scratch);
             break;
         case 'i':
@@ -220,6 +230,8 @@ bool probes_insert(const struct probe_links *links, struct code *code, struct in
         code->extra_stack = stack;
     if (!instruction)
         return extend_patch(&code->prologue, recipe->before, &insertion);
+    if (probe == PROBE_CHAIN && !chains_insert(links->replays, code, instruction))
+        return false;
     return extend_patch(&instruction->before, recipe->before, &insertion) &&
            extend_patch(&instruction->after, recipe->after, &insertion);
 }

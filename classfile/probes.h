@@ -2,6 +2,7 @@
 #ifndef CLASSFILE_PROBES_H
 #define CLASSFILE_PROBES_H
 
+#include "classfile/chains.h"
 #include "classfile/code.h"
 
 enum probe {
@@ -12,6 +13,7 @@ enum probe {
     PROBE_ARRAY,
     PROBE_ARRAY_TREE,
     PROBE_OWN_CLASS,
+    PROBE_CHAIN,
 
     // At a call whose allocation no probe inside it would always see.
     PROBE_BOX_INT,
@@ -42,6 +44,8 @@ enum probe {
     PROBE_FORGET,
     PROBE_PIN,
     PROBE_NO_CALLER,
+    PROBE_CHAIN_CALLS,
+    PROBE_NEXT_CALL,
 
     PROBE_COUNT,
 };
@@ -50,6 +54,7 @@ enum probe {
 struct probe_links {
     uint16_t methods[PROBE_COUNT][2]; // by probe, and by whether it reads the caller
     uint16_t arm, caller;
+    uint16_t replays[CHAINS_REPLAY_METHODS];
 };
 
 // Adds what this probe needs to the constant pool. False if it does not fit.
@@ -59,5 +64,8 @@ bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe,
 // False when memory runs out.
 bool probes_insert(const struct probe_links *links, struct code *code, struct instruction *instruction,
                    enum probe probe, bool reads_caller, uint32_t site);
+
+// Appends a load or store of a local, in its shortest form.
+void probes_append_local(struct buffer *out, uint8_t opcode, size_t slot);
 
 #endif

@@ -31,6 +31,7 @@ struct rewrite_policy {
     bool hidden;        // the class cannot be found by its name
     bool callers;       // charge what library code allocates to its caller
     bool reflect;       // count clones, copies and reflection
+    bool chains;        // leave StringBuilder chains for C2 to fuse (chains.h)
     bool thread_names;  // report Thread.setName
     bool carrier_state; // a virtual thread shares its caller with its carrier
 

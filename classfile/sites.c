@@ -226,6 +226,40 @@ static void plan_allocation(struct planner *planner, const struct instruction *i
     }
 }
 
+// Plans a whole chain and moves on to its end, unless a call among its arguments needs a probe.
+static bool plan_chain(struct planner *planner) {
+    const struct instruction *instructions = planner->code->instructions;
+    const struct pool *pool = &planner->code->file->pool;
+    uint16_t start = planner->index;
+    struct chain chain;
+    if (!planner->policy->chains || planner->policy->excluded || !chains_find(planner->code, start, &chain))
+        return false;
+    for (size_t i = start, next = 0; next < chain.call_count; i++) {
+        if (i == chain.calls[next].instruction)
+            next++;
+        else if (opcode_table[instructions[i].opcode].operand == OPERAND_METHOD &&
+                 call_facts(planner->plan, instructions[i].operand) > CALL_JUDGED)
+            return false;
+    }
+    struct bytes type = pool_class_name(pool, instructions[start].operand);
+    mark_allocation(planner, PROBE_CHAIN, (struct site){.kind = SITE_OBJECT, .type = type});
+    // The calls take consecutive numbers. Only the first is stored, and the builder's methods count on from it.
+    struct mark first = {.site = (uint32_t)sites_count(planner->plan),
+                         .instruction = start,
+                         .probe = PROBE_CHAIN_CALLS,
+                         .keeps_callers = true};
+    for (size_t i = 0; i < chain.call_count; i++) {
+        planner->index = chain.calls[i].instruction;
+        struct site call = {.kind = SITE_CALL};
+        if (planner->records_calls && pool_member(pool, instructions[planner->index].operand, &call.library))
+            add_site(planner, call);
+    }
+    if (planner->records_calls)
+        add_mark(planner, first);
+    planner->stored_caller |= planner->records_calls;
+    return true;
+}
+
 // False if the method holds probes already.
 static bool plan_instructions(struct planner *planner) {
     const struct code *code = planner->code;
@@ -241,6 +275,8 @@ static bool plan_instructions(struct planner *planner) {
             plan_call(planner, instruction);
         else if (opcode == OP_INVOKEDYNAMIC)
             plan_dynamic_call(planner, instruction);
+        else if (opcode == OP_NEW && plan_chain(planner))
+            i = planner->index;
         else if (!planner->policy->excluded)
             plan_allocation(planner, instruction);
     }
@@ -373,6 +409,10 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         bool overrides_clone = !(method->access & ACCESS_STATIC) && is_clone(method->name, method->descriptor);
         if (overrides_clone || (planner.traits & TRAIT_SIGNALS_BODY))
             plan_returns(&planner, PROBE_BODY_RAN);
+        if (policy->callers && (planner.traits & TRAIT_IN_CHAIN))
+            plan_returns(&planner, PROBE_NEXT_CALL);
+        if (policy->callers && (planner.traits & TRAIT_IN_CHAIN_ONCE))
+            mark_plumbing(&planner, (uint16_t)(code->count - 1), PROBE_NEXT_CALL);
         if (policy->callers)
             plan_caller_upkeep(&planner, first_mark);
     }

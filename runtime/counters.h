@@ -19,6 +19,7 @@ enum {
 
     CALLER_NONE = 0,
     CALLER_FORGOTTEN = 1,
+    CALLER_IN_CHAIN = 1 << 29,
     CALLER_PINNED = 1 << 30,
 
     // Reasons why a probe may not cache a counter, and must call counters_add.

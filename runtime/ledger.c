@@ -72,6 +72,7 @@ static struct row *row_for(const struct counter_table *table, const struct count
     struct named_key_id id;
     memset(&id, 0, sizeof id);
     id.key = counters_key(counter);
+    id.key.caller &= ~(uint32_t)CALLER_IN_CHAIN;
     id.thread = ledger.by_thread ? thread_label(table->name) : NULL;
     struct named_key *named = NULL;
     HASH_FIND(hh, ledger.named, &id, sizeof id, named);
@@ -331,7 +332,7 @@ static bool is_dying(uint32_t site) {
 static void visit_to_retire_dying(struct counter_table *table, struct counter *counter, void *context) {
     (void)context;
     struct counter_key key = counters_key(counter);
-    if (is_dying(key.site) || is_dying(key.caller & ~(uint32_t)CALLER_PINNED)) {
+    if (is_dying(key.site) || is_dying(key.caller & ~(uint32_t)(CALLER_PINNED | CALLER_IN_CHAIN))) {
         collect(table, counter);
         counters_retire(counter);
     }

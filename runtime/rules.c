@@ -59,6 +59,10 @@ bool rules_rewrites(const struct options *options, const char *class_name) {
            !selection_holds(&rules->exclude, class_name);
 }
 
+bool rules_rewrites_all(const struct options *options) {
+    return !options->rules->include.count && !options->rules->exclude.count;
+}
+
 bool rules_is_library(const struct options *options, const char *class_name) {
     return selection_holds(&options->rules->library, class_name);
 }

@@ -11,6 +11,7 @@ void rules_free(struct rules *rules);
 
 // Whether `include` and `exclude` let the class be rewritten.
 bool rules_rewrites(const struct options *options, const char *class_name);
+bool rules_rewrites_all(const struct options *options);
 
 // Whether `library` matches the class. The JDK's own classes are the caller's business.
 bool rules_is_library(const struct options *options, const char *class_name);

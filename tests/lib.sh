@@ -27,6 +27,7 @@ DEFAULT_JDK=$(jdks | awk '$1 == 17 { found = 1 } END { print found ? 17 : $1 }')
 source "$ROOT/tests/lib/assert.sh"
 source "$ROOT/tests/lib/java.sh"
 source "$ROOT/tests/lib/report.sh"
+source "$ROOT/tests/lib/tiers.sh"
 source "$ROOT/tests/lib/workloads.sh"
 
 failed_tests=0

@@ -15,7 +15,7 @@ import java.lang.reflect.Array;
  * the inlining budget of the program's method. Until the agent sets {@code unsafe}, while the JVM starts, nothing is
  * counted.
  */
-public final class JTally {
+public final class JTally extends JTallyChains {
     // struct counter
     private static final int KEY = 0, OBJECTS = 8, BYTES = 16, STAMP = 24, SHAPE = 28, ATTENTION = 32;
     // struct counter_table
@@ -24,6 +24,7 @@ public final class JTally {
 
     // A caller is the number of a call, or one of these. It is pinned while a tracked method runs.
     private static final int NO_CALLER = 0, FORGOTTEN = 1, PINNED = 1 << 30;
+    private static final int IN_CHAIN = 1 << 29;
     private static final int HIDDEN_CLASS = 2;
 
     // The agent sets these once, and the JIT treats them as constants.
@@ -173,7 +174,7 @@ public final class JTally {
     }
 
     @ForceInline @Hidden
-    private static boolean bodySkipped() {
+    static boolean bodySkipped() {
         if (unsafe == null) {
             return false;
         }
@@ -242,6 +243,26 @@ public final class JTally {
     @ForceInline @Hidden
     public static void pin() {
         at(caller() | PINNED);
+    }
+
+    // A StringBuilder chain can hold no store (classfile/chains.h), so each of its calls names the next as it returns.
+
+    @ForceInline @Hidden
+    public static void enterChain(int firstCall) {
+        at(firstCall | IN_CHAIN);
+    }
+
+    @ForceInline @Hidden
+    public static void nextCall() {
+        int caller = caller();
+        if ((caller & IN_CHAIN) != 0) {
+            at(caller + 1);
+        }
+    }
+
+    @ForceInline @Hidden
+    static void leaveChain() {
+        at(caller() & ~IN_CHAIN);
     }
 
     @Hidden

@@ -40,6 +40,12 @@ final class JTallyLinks {
         native void putLong(Object base, long offset, long value);
     }
 
+    static final class OpenString {
+        native int length();
+
+        native byte coder();
+    }
+
     /** Thread, with the fields that the agent adds. */
     static final class OpenThread {
         long jtallyTable;

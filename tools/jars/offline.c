@@ -26,6 +26,7 @@ enum class_status offline_rewrite(struct offline *offline, struct bytes original
         .library = rewrite_is_jdk_class(file->name, true),
         .callers = true,
         .reflect = true,
+        .chains = true,
         .context = offline,
         .number_sites = number_sites,
         .uncounted = pass_on_uncounted,

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# C2 fuses StringBuilder chains under jtally as it does without, and the counts are those of the builder's bytecode.
+source "$(dirname "$0")/../lib.sh"
+
+read -ra C2 <<<"$(tier_flags c2)"
+CHAIN_METHODS='^Chains\.(plain|sized|seeded|buffer|operator|statements|withThrowing)'
+
+fused_chains_count_as_unfused() {
+    local classes plain profiled
+    classes=$(fixture_classes fusion)
+    plain=$("$(java_of "$1")" "${C2[@]}" -cp "$classes" Chains)
+    profiled=$(profile "$1" data=fused.json "${C2[@]}" -cp "$classes" Chains)
+    assert_between $((plain * 99 / 100)) $((plain * 101 / 100)) "$profiled"
+    charged_rows fused.json "$CHAIN_METHODS" >fused
+    assert_contains fused 'Chains.plain.*StringBuilder.append.*Arrays.copyOf'
+
+    profile "$1" data=c1.json -XX:TieredStopAtLevel=1 -cp "$classes" Chains >/dev/null
+    charged_rows c1.json "$CHAIN_METHODS" >c1
+    assert_same c1 fused
+
+    # With any class excluded, each call of a chain gets a probe of its own.
+    profiled=$(profile "$1" data=probed.json:exclude=Absent "${C2[@]}" -cp "$classes" Chains)
+    ((profiled > plain * 3 / 2)) || fail "the chains were not fused in the first place"
+    charged_rows probed.json "$CHAIN_METHODS" >probed
+    assert_same probed fused
+}
+
+fusion_survives_without_callers() {
+    local classes plain profiled
+    classes=$(fixture_classes fusion)
+    plain=$("$(java_of "$1")" "${C2[@]}" -cp "$classes" Chains)
+    profiled=$(profile "$1" -callers:file=fused.txt "${C2[@]}" -cp "$classes" Chains)
+    assert_between $((plain * 99 / 100)) $((plain * 101 / 100)) "$profiled"
+    profile "$1" -callers:file=unfused.txt "${C2[@]}" -XX:-OptimizeStringConcat -cp "$classes" Chains >/dev/null
+    profiled=$(total_bytes unfused.txt)
+    assert_between $((profiled * 999 / 1000)) $((profiled * 1001 / 1000)) "$(total_bytes fused.txt)"
+}
+
+for jdk in $(jdks); do
+    run_test fused_chains_count_as_unfused "$jdk"
+done
+run_test fusion_survives_without_callers "$DEFAULT_JDK"

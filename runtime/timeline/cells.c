@@ -43,14 +43,24 @@ static void forget(struct timeline_names *names, enum name_kind kind, const stru
     *name = timeline_names_hold_other(names, kind);
 }
 
+// A cell that is alone with its location would save no room by giving up its thread.
+static void fold_threads(struct timeline_names *names, struct timeline_cell *cells, size_t count) {
+    qsort(cells, count, sizeof *cells, by_name);
+    for (size_t i = 1; i < count; i++) {
+        if (cells[i - 1].location == cells[i].location) {
+            forget(names, NAME_THREAD, &cells[i - 1].thread);
+            forget(names, NAME_THREAD, &cells[i].thread);
+        }
+    }
+}
+
 size_t timeline_cells_reduce(struct timeline_names *names, struct timeline_cell *cells, size_t count, size_t limit) {
     count = combine(names, cells, count);
     if (count <= limit)
         return count;
 
     qsort(cells, count, sizeof *cells, largest_first);
-    for (size_t i = limit / 2; i < count; i++)
-        forget(names, NAME_THREAD, &cells[i].thread);
+    fold_threads(names, cells + limit / 2, count - limit / 2);
     count = combine(names, cells, count);
     if (count <= limit)
         return count;

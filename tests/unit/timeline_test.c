@@ -111,6 +111,20 @@ static void many_threads_fold_before_their_location_does(void **state) {
     timeline_free(timeline);
 }
 
+static void many_locations_keep_their_one_thread(void **state) {
+    (void)state;
+    struct timeline *timeline = timeline_new(0, MS);
+    for (uint32_t line = 1; line <= 200; line++)
+        timeline_add(timeline, (struct place){steady.method, line}, "main", (struct totals){1, line});
+    assert_true(timeline_close_slice(timeline, MS, NULL));
+    const struct timeline_slice *slice = timeline_slice(timeline, 0);
+    assert_int_equal(slice->cell_count, TIMELINE_MAX_CELLS);
+    for (size_t i = 0; i < slice->cell_count; i++)
+        assert_string_equal(slice->cells[i].thread->method,
+                            slice->cells[i].location->line ? "main" : TIMELINE_OTHER_THREADS);
+    timeline_free(timeline);
+}
+
 static void an_unclosed_reading_carries_into_the_next(void **state) {
     (void)state;
     struct timeline *timeline = timeline_new(0, MS);
@@ -242,6 +256,7 @@ int main(void) {
         cmocka_unit_test(an_old_burst_keeps_its_edges_and_peak_in_a_long_noisy_run),
         cmocka_unit_test(memory_is_bounded_whatever_the_names),
         cmocka_unit_test(many_threads_fold_before_their_location_does),
+        cmocka_unit_test(many_locations_keep_their_one_thread),
         cmocka_unit_test(an_unclosed_reading_carries_into_the_next),
         cmocka_unit_test(joined_pauses_keep_their_count_sum_and_longest),
         cmocka_unit_test(merging_lines_up_by_wall_clock_and_loses_no_byte),

@@ -59,7 +59,9 @@ function searchLink(name) {
         byId("search").value = name;
         byId("search").dispatchEvent(new Event("change"));
     };
-    return element("button", {className: "link", title: "Search for this", onclick: search}, element("code", {}, name));
+    const cut = Math.max(0, name.lastIndexOf(".")); // where a long name may wrap
+    return element("button", {className: "link", title: "Search for this", onclick: search},
+                   element("code", {}, name.slice(0, cut), element("wbr"), name.slice(cut)));
 }
 
 function nameColumn(title, value) {

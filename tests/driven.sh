@@ -47,7 +47,7 @@ driven_end() {
     echo exit=0 >&"$driven_input"
     wait "$PID" || fail "the program ended with status $?:"$'\n'"$(cat driven.err)"
     exec {driven_input}>&-
-    assert_equal "" "$(grep -Ev '^(done|port|rounds) [0-9]+$' driven.out)" "unexpected output"
+    assert_equal "" "$(grep -Ev '^(done|port) [0-9]+$' driven.out)" "unexpected output"
 }
 
 # has_items FILE COUNT

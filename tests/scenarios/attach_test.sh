@@ -23,12 +23,19 @@ attach_dump_stop() {
     refused 'not attached' "$JTALLY" dump "$PID"
     refused 'not attached' "$JTALLY" stop "$PID"
     order items=7
-    attach_cycles 2
     "$JTALLY" attach "$PID" threshold=0 file=at-exit.txt
     order items=8
     driven_end
     assert_equal 8 "$(objects_of at-exit.txt type Item)"
     assert_equal '' "$(find . -name '.attach_pid*' -o -name other.txt)"
+}
+
+# `make attach-cycles` does a hundred.
+cycles_under_load() {
+    driven_start "$DEFAULT_JDK"
+    order busy
+    attach_cycles 4
+    driven_end
 }
 
 a_jvm_started_with_the_agent_obeys_too() {
@@ -156,6 +163,7 @@ for jdk in $(jdks); do
 done
 for jdk in $(jdks 21); do run_test disabled_attach_is_refused "$jdk" -XX:-EnableDynamicAgentLoading; done
 run_test disabled_attach_is_refused "$DEFAULT_JDK" -XX:-UsePerfData -XX:+DisableAttachMechanism
+run_test cycles_under_load
 run_test a_jvm_started_with_the_agent_obeys_too
 run_test jcmd_can_attach
 run_test other_processes_are_not_signalled

@@ -13,7 +13,7 @@
 #define FLAG "DisableAttachMechanism"
 #define STEP_MS 20
 #define WITHOUT_COUNTERS_MS 1000
-#define STARTING_MS 60000
+#define STARTING_MS 30000
 
 enum verdict {
     UNKNOWN,

@@ -38,6 +38,7 @@ loses_nothing_and_does_not_grow() {
 files_are_whole_after_sigkill() {
     tomcat_start "$DEFAULT_JDK" "-agentpath:$AGENT=$OPTIONS:time=1ms"
     load_start
+    wait_until grep -q '^ShopServlet.Item' aprof.txt
     sleep "$((RANDOM % 2)).$RANDOM"
     kill -KILL "$TOMCAT_PID"
     wait || true

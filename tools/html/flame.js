@@ -149,7 +149,7 @@ class FlameGraph {
             return changeColor((now - old) / Math.max(now, old) || 0);
         }
         const name = frame.key % names.length;
-        const library = this.libraryNames.has(name) || /^(java|javax|jdk|sun|com\.sun)\./.test(names[name]);
+        const library = this.libraryNames.has(name) || /^(java|javax|jdk|sun)\./.test(names[name]);
         return kindColor(frame.kind || (library ? "library" : "own"), frame.key ? name * 0.618 % 1 - 0.5 : 0);
     }
 

@@ -173,7 +173,7 @@ static struct bytes transform(struct job *job, struct bytes original, const char
         if (job->options)
             hook_list_uncounted(given_name ? names_class(&file->arena, bytes_of(given_name)) : NULL,
                                 parsed ? "out of memory" : class_error_text(file));
-    } else if (bytes_start_with(file->name, REWRITE_PROBE_CLASS)) {
+    } else if (bytes_start_with(file->name, REWRITE_PROBE_CLASS) || bytes_equal(file->name, PROBE_CLASSES_BINDER)) {
         return rewritten;
     } else {
         bool changed = job->options && insert_probes(job);

@@ -7,7 +7,7 @@ EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
 EMBED_FILE(probe_fields_class, "probe/java/lang/JTallyFields.class");
 EMBED_FILE(probe_directory_class, "probe/java/lang/JTallyDirectory.class");
 EMBED_FILE(probe_chains_class, "probe/java/lang/JTallyChains.class");
-EMBED_FILE(probe_binder_class, "probe/jtally/JTallyBinder.class");
+EMBED_FILE(probe_binder_class, "probe/" PROBE_CLASSES_BINDER ".class");
 
 #define LINKS "java/lang/JTallyLinks$"
 #define ANNOTATIONS "jdk/internal/vm/annotation/"

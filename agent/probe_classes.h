@@ -6,6 +6,8 @@
 
 #include <jni.h>
 
+#define PROBE_CLASSES_BINDER "jtally/JTallyBinder"
+
 struct probe_classes {
     jclass chains;
     jclass tally;

@@ -192,10 +192,11 @@ static void begin(const struct options *options, const struct profiler_events *e
 
 // A hook that sees Thread turns class data sharing off, and a JVM that was told to insist on it would not start.
 static bool insists_on_sharing(void) {
+    const bool *required = hotspot_flag("RequireSharedSpaces", false); // a flag until JDK 18
     const char *share = hotspot_argument("-Xshare:");
     const char *cache = hotspot_argument("-XX:AOTMode=");
-    return (share && strcmp(share, "-Xshare:on") == 0) || (cache && strcmp(cache, "-XX:AOTMode=on") == 0) ||
-           hotspot_argument("-XX:+RequireSharedSpaces");
+    return (required && *required) || (share && strcmp(share, "-Xshare:on") == 0) ||
+           (cache && strcmp(cache, "-XX:AOTMode=on") == 0);
 }
 
 static bool hook_from_the_start(void) {

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# The counting core where one program and its `expect` file cannot show it: threads, unloading, names and JVM modes.
+source "$(dirname "$0")/../lib.sh"
+
+lives() {
+    profile "$1" "threshold=0$2" "${@:4}" -cp "$(fixture_classes callers/Lives.java)" Lives "$3"
+}
+
+# To support a new JDK, merge what this prints into the list, sorted in the C locale.
+every_inheritable_method_is_listed() {
+    "$(java_of "$1")" -XX:TieredStopAtLevel=1 -cp "$(fixture_classes inheritable)" ListInheritable >found
+    assert_contains found '^add LZ$'
+    LC_ALL=C comm --check-order -13 "$ROOT/classfile/inheritable.txt" found >missing
+    assert_same /dev/null missing
+}
+
+ended_and_renamed_threads_keep_their_counts() {
+    lives "$1" :+threads:data=profile.json threads
+    assert_equal 3012 "$(objects_of aprof.txt type "Lives\$Item")"
+    local thread_and_count
+    for thread_and_count in brief-0:1500 brief-1:1500 main:5 renamed:7; do
+        "$JTALLY" report profile.json --thread "^${thread_and_count%:*}\$" -o thread.txt
+        assert_equal "${thread_and_count#*:}" "$(objects_of thread.txt type "Lives\$Item")" "$thread_and_count"
+    done
+}
+
+# Far more loaders die than it takes for their site numbers to be reused.
+unloaded_classes_keep_their_counts() {
+    lives "$1" "" redeploy
+    assert_equal 3000 "$(objects_of aprof.txt location "Lives\$Guest.run" "Lives\$Item")"
+    assert_equal 6000 "$(objects_of aprof.txt location "Lives\$Guest.run" "Lives\$Item[]")"
+    assert_equal 3000 "$(objects_of aprof.txt location Lives.redeploy "Lives\$Guest")"
+    assert_lacks aprof.txt 'detail lost'
+}
+
+lambdas_have_steady_names() {
+    lives "$1" "" capture
+    assert_equal 1000 "$(objects_of aprof.txt location Lives.capture "Lives\$\$Lambda")"
+    assert_lacks aprof.txt 'Lambda[$/.][0-9]|[/.]0x[0-9a-f]|JTally'
+}
+
+counts_where_class_sharing_is_required() {
+    local share=(-XX:+UnlockDiagnosticVMOptions -XX:SharedArchiveFile=classes.jsa)
+    "$(java_of "$1")" "${share[@]}" -Xshare:dump >/dev/null
+    "$(java_of "$1")" "${share[@]}" -Xshare:on "-agentpath:$AGENT=threshold=0" \
+        -cp "$(fixture_classes callers/Lives.java)" Lives redeploy
+    assert_equal 6000 "$(objects_of aprof.txt location "Lives\$Guest.run" "Lives\$Item[]")"
+}
+
+a_method_that_probes_make_huge_is_still_compiled() {
+    local asm=/usr/share/java/asm.jar
+    profile "$1" "" -Xbatch -XX:+PrintCompilation -XX:TieredStopAtLevel=1 \
+        -cp "$(fixture_classes callers/NearlyHuge.java any -cp $asm):$asm" NearlyHuge >compiled
+    assert_contains compiled 'Long::nearlyHuge \(80[0-9][0-9] bytes\)'
+}
+
+for jdk in $(jdks); do
+    run_test ended_and_renamed_threads_keep_their_counts "$jdk"
+    run_test unloaded_classes_keep_their_counts "$jdk"
+    run_test lambdas_have_steady_names "$jdk"
+done
+for jdk in $(jdks | sed -n '1p; 1!{$p}'); do
+    run_test every_inheritable_method_is_listed "$jdk"
+    run_test counts_where_class_sharing_is_required "$jdk"
+    run_test a_method_that_probes_make_huge_is_still_compiled "$jdk"
+done

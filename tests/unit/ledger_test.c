@@ -1,0 +1,210 @@
+// Counters, site numbers and totals through the lives of threads and classes.
+#include "runtime/ledger.h"
+#include "runtime/registry.h"
+#include "runtime/stamps.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <cmocka.h>
+
+enum {
+    INSTANCE_SIZE = 24,
+    UNNAMEABLE = 7
+};
+
+static bool name_row(struct counter_key key, struct snapshot *names, struct row_key *row) {
+    *row = (struct row_key){.type = snapshot_intern(names, "Item"), .site = {snapshot_intern(names, "run"), 0}};
+    return key.site != UNNAMEABLE;
+}
+
+static int open_ledger(void **state) {
+    (void)state;
+    counters_set_alignment(8);
+    return !ledger_open(name_row, false);
+}
+
+static int close_ledger(void **state) {
+    (void)state;
+    ledger_close();
+    return 0;
+}
+
+static bool count(struct counter_table *table, uint32_t site) {
+    struct counter_key key = {.site = site};
+    struct counter *counter = counters_find(table, key);
+    if (!counter)
+        counter = counters_insert(table, key, counters_instance_shape(INSTANCE_SIZE), NULL, 0);
+    if (counter)
+        counters_add(table, counter, 0);
+    return counter != NULL;
+}
+
+static struct snapshot *collected(void) {
+    struct snapshot *snapshot = snapshot_new();
+    ledger_lock();
+    ledger_collect_all();
+    assert_true(ledger_copy(snapshot));
+    ledger_unlock();
+    return snapshot;
+}
+
+static struct totals total(void) {
+    struct snapshot *snapshot = collected();
+    struct totals totals = snapshot_totals(snapshot);
+    snapshot_free(snapshot);
+    return totals;
+}
+
+static void array_sizes_round_up_to_the_alignment(void **state) {
+    (void)state;
+    assert_int_equal(counters_size(counters_array_shape(16, 0), 0), 16);
+    assert_int_equal(counters_size(counters_array_shape(12, 1), 3), 24);
+    assert_int_equal(counters_size(counters_array_shape(16, 3), INT32_MAX), 16 + 8ULL * INT32_MAX);
+    counters_set_alignment(16);
+    assert_int_equal(counters_size(counters_array_shape(16, 0), 1), 32);
+}
+
+enum {
+    WORKERS = 4,
+    LIVES = 50,
+    SITES = 300,
+    REPEATS = 5
+};
+
+static void *live_and_end(void *failures) {
+    for (int life = 0; life < LIVES; life++) {
+        struct counter_table *table = counters_acquire(life, "worker");
+        for (uint32_t i = 0; i < SITES * REPEATS; i++)
+            *(_Atomic int *)failures += !count(table, 100 + i % SITES);
+        ledger_thread_ended(table);
+    }
+    return NULL;
+}
+
+static void nothing_is_lost_while_threads_grow_and_end_under_a_collector(void **state) {
+    (void)state;
+    _Atomic int failures = 0;
+    pthread_t workers[WORKERS];
+    for (size_t i = 0; i < WORKERS; i++)
+        assert_int_equal(pthread_create(&workers[i], NULL, live_and_end, (void *)&failures), 0);
+    uint64_t earlier = 0;
+    for (int i = 0; i < 200; i++) {
+        uint64_t now = total().objects;
+        assert_true(now >= earlier);
+        earlier = now;
+    }
+    for (size_t i = 0; i < WORKERS; i++)
+        pthread_join(workers[i], NULL);
+    assert_int_equal(failures, 0);
+    assert_int_equal(total().objects, WORKERS * LIVES * SITES * REPEATS);
+    assert_int_equal(total().bytes, WORKERS * LIVES * SITES * REPEATS * INSTANCE_SIZE);
+}
+
+static bool same_pointer(void *left, void *right, void *context) {
+    (void)context;
+    return left == right;
+}
+
+static bool every_loader_is_dead(void *loader, void *context) {
+    (void)loader;
+    (void)context;
+    return true;
+}
+
+static uint32_t load_class(int name, void *loader) {
+    enum {
+        NAME_SIZE = 16
+    };
+    struct class_record *record = registry_new_record(5, NAME_SIZE);
+    (void)snprintf(registry_string(record, 0), NAME_SIZE, "C%d", name);
+    record->loader = loader;
+    const struct class_record *kept = registry_add(record, same_pointer, NULL);
+    if (kept != record)
+        free(record);
+    return kept->first_site;
+}
+
+static void a_class_keeps_its_numbers_only_in_its_own_loader(void **state) {
+    (void)state;
+    static char one, other;
+    assert_int_equal(load_class(-1, &one), load_class(-1, &one));
+    assert_int_not_equal(load_class(-1, &one), load_class(-1, &other));
+}
+
+static void memory_follows_live_classes_and_totals_stay(void **state) {
+    (void)state;
+    enum {
+        CLASSES = 20000
+    };
+    static char loader;
+    struct counter_table *table = counters_acquire(1, "main");
+    uint32_t highest = 0;
+    for (int i = 0; i < CLASSES; i++) {
+        ledger_sweep(every_loader_is_dead, NULL);
+        uint32_t site = load_class(i, &loader);
+        highest = site > highest ? site : highest;
+        assert_true(count(table, site));
+    }
+    size_t chunks = 0;
+    for (const struct counter_chunk *chunk = table->chunks; chunk; chunk = chunk->next)
+        chunks++;
+    assert_in_range(highest, 1, 8 * 1000);
+    assert_in_range(chunks * COUNTERS_PER_CHUNK, 1, 2000);
+    assert_int_equal(total().objects, CLASSES);
+    ledger_thread_ended(table);
+}
+
+static void what_has_no_counter_or_name_is_folded_and_noted(void **state) {
+    (void)state;
+    struct counter_table *table = counters_acquire(1, "main");
+    assert_true(count(table, UNNAMEABLE));
+    ledger_add_folded(100);
+    struct snapshot *snapshot = collected();
+    assert_string_equal(snapshot->rows->key.type, LEDGER_FOLDED);
+    assert_int_equal(snapshot->rows->totals.objects, 2);
+    assert_int_equal(snapshot->rows->totals.bytes, 100 + INSTANCE_SIZE);
+    assert_non_null(strstr(snapshot->notes->text, LEDGER_FOLDED));
+    snapshot_free(snapshot);
+    ledger_thread_ended(table);
+}
+
+static void a_full_table_refuses_new_counters_and_keeps_its_own(void **state) {
+    (void)state;
+    struct counter_table *table = counters_acquire(1, "main");
+    for (uint32_t i = 0; i < COUNTERS_PER_THREAD; i++)
+        assert_true(count(table, 100 + i));
+    assert_false(count(table, 99));
+    assert_true(count(table, 100));
+    counters_release(table);
+}
+
+static void a_redefined_class_does_not_pass_for_another(void **state) {
+    (void)state;
+    const struct stamped_type *first = stamps_intern("A", 16);
+    assert_ptr_equal(stamps_intern("A", 16), first);
+    assert_ptr_not_equal(stamps_intern("A", 24), first);
+    const struct stamped_type *last = stamps_intern("B", 16);
+    assert_ptr_equal(stamps_find(last->stamp), last);
+    for (int32_t redefinitions = 1; redefinitions < 2000; redefinitions++) {
+        assert_null(stamps_find(last->stamp + redefinitions));
+        assert_null(stamps_find(redefinitions - 1));
+    }
+}
+
+#define LEDGER_TEST(test) cmocka_unit_test_setup_teardown(test, open_ledger, close_ledger)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        LEDGER_TEST(array_sizes_round_up_to_the_alignment),
+        LEDGER_TEST(nothing_is_lost_while_threads_grow_and_end_under_a_collector),
+        LEDGER_TEST(a_class_keeps_its_numbers_only_in_its_own_loader),
+        LEDGER_TEST(memory_follows_live_classes_and_totals_stay),
+        LEDGER_TEST(what_has_no_counter_or_name_is_folded_and_noted),
+        LEDGER_TEST(a_full_table_refuses_new_counters_and_keeps_its_own),
+        cmocka_unit_test(a_redefined_class_does_not_pass_for_another),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

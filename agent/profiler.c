@@ -38,7 +38,7 @@ static jvmtiEnv *new_environment(const jvmtiCapabilities *capabilities, const jv
     jvmtiEnv *jvmti = NULL;
     if ((*jvm.vm)->GetEnv(jvm.vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
         return NULL;
-    if ((*jvmti)->AddCapabilities(jvmti, capabilities) == JVMTI_ERROR_NONE &&
+    if ((!capabilities || (*jvmti)->AddCapabilities(jvmti, capabilities) == JVMTI_ERROR_NONE) &&
         (*jvmti)->SetEventCallbacks(jvmti, callbacks, sizeof *callbacks) == JVMTI_ERROR_NONE)
         return jvmti;
     (*jvmti)->DisposeEnvironment(jvmti);
@@ -80,6 +80,7 @@ static const char *start_counting(JNIEnv *jni) {
     if (!active && !bridge_activate(jni, &classes))
         return "this JDK's classes are not as jtally expects";
     active = true;
+    (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
     if (!move_hook_last(run.retransforms) && run.retransforms)
         return "this JVM cannot retransform classes";
     switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
@@ -168,13 +169,13 @@ static const char *connect_to(JavaVM *vm) {
     if (!hotspot_open(vm))
         return "jtally needs a HotSpot JVM";
     jvm.vm = vm;
-    jvm.jvmti = new_environment(&(jvmtiCapabilities){.can_get_line_numbers = 1},
-                                &(jvmtiEventCallbacks){.VMStart = on_vm_start,
-                                                       .VMInit = on_vm_init,
-                                                       .VMDeath = on_vm_death,
-                                                       .ThreadStart = on_thread_start,
-                                                       .ThreadEnd = on_thread_end,
-                                                       .ClassFileLoadHook = hook_class_file_load});
+    // On JDK 8, to ask for any capability this early is to turn class data sharing off.
+    jvm.jvmti = new_environment(NULL, &(jvmtiEventCallbacks){.VMStart = on_vm_start,
+                                                             .VMInit = on_vm_init,
+                                                             .VMDeath = on_vm_death,
+                                                             .ThreadStart = on_thread_start,
+                                                             .ThreadEnd = on_thread_end,
+                                                             .ClassFileLoadHook = hook_class_file_load});
     if (!jvm.jvmti || !switch_event(jvm.jvmti, JVMTI_EVENT_VM_DEATH, true))
         return "this JVM offers no JVMTI";
     jvm.release = release_of(jvm.jvmti);

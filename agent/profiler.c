@@ -9,6 +9,7 @@
 #include "agent/jit_limits.h"
 #include "agent/jvm_bytes.h"
 #include "agent/log.h"
+#include "agent/meter.h"
 #include "agent/names.h"
 #include "agent/natives.h"
 #include "agent/observer.h"
@@ -99,6 +100,7 @@ static const char *start_counting(JNIEnv *jni) {
     observer_start(jvm.vm, options->timeline_ns);
     jvm_bytes_start(jni);
     sampler_start(jni, options);
+    meter_start(jni, &classes);
     run.counting = true;
     run.events.started(jni);
     return NULL;
@@ -106,6 +108,7 @@ static const char *start_counting(JNIEnv *jni) {
 
 void profiler_stop(JNIEnv *jni) {
     run.counting = false;
+    meter_stop();
     if (run.hook)
         switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     if (run.hook && run.retransforms) {

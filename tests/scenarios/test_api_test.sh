@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# The Java test API, by itself and under JUnit 5.
+source "$(dirname "$0")/../lib.sh"
+
+API=$BUILD/jtally-test.jar
+MEASURED=(-cp "$(fixture_classes api any -cp "$API"):$API" Measured)
+JUNIT=$(printf '/usr/share/java/%s.jar:' junit-jupiter-{api,engine} junit-platform-{commons,console,engine,launcher} \
+    junit-platform-reporting opentest4j{,-reporting-events,-reporting-schema} picocli apiguardian-api)$API
+
+measures_exactly() {
+    profile "$1" "file=${2:+:$2}" "${MEASURED[@]}" "$1"
+}
+
+says_how_to_add_the_agent() {
+    assert_status 1 "$(java_of "$DEFAULT_JDK")" "${MEASURED[@]}" 8
+    assert_contains stderr 'IllegalStateException: The jtally agent is not loaded.*-agentpath:'
+    assert_contains stderr 'Maven: .*argLine'
+    assert_contains stderr 'Gradle: .*jvmArgs'
+}
+
+has_lines() {
+    (($(wc -l <out) == $1))
+}
+
+follows_attach_and_stop() {
+    local input pid command lines=1
+    mkfifo in
+    "$(java_of "$1")" "${MEASURED[@]}" serve <in >out &
+    pid=$!
+    exec {input}>in
+    wait_until has_lines 1
+    for command in attach stop attach; do
+        "$JTALLY" "$command" "$pid"
+        echo >&"$input"
+        wait_until has_lines $((++lines))
+    done
+    assert_same - out <<-END
+	The jtally agent is not loaded
+	objects 5
+	The jtally agent has stopped or is out of memory
+	objects 5
+	END
+}
+
+# junit STATUS EDIT: runs WorkTest on fixtures/budget, with EDIT in place of its marked line.
+junit() {
+    sed "s|// edit here|$2|" "$FIXTURES/budget/Main.java" >Main.java
+    "$(java_of "$DEFAULT_JDK")c" -cp "$JUNIT" -d . Main.java "$FIXTURES/junit/WorkTest.java"
+    assert_status "$1" profile "$DEFAULT_JDK" file= -cp ".:$JUNIT" org.junit.platform.console.ConsoleLauncher \
+        --disable-ansi-colors --select-class WorkTest
+}
+
+one_more_object_in_a_million_fails_junit_and_is_named() {
+    junit 0 ''
+    assert_contains stdout ' 2 tests successful'
+    junit 1 'sink = new int[1];'
+    assert_contains stdout ' 1 tests failed'
+    assert_contains stdout 'Expected at most 1,000,000 objects, but the block allocated .* in 1,000,001 objects'
+    assert_contains stdout \
+        "Main.work:$(grep -n 'new int' Main.java | cut -d: -f1): 24 bytes in 1 object of int\[\]"
+}
+
+for jdk in $(jdks); do run_test measures_exactly "$jdk"; done
+run_test measures_exactly "$DEFAULT_JDK" +threads:timeline=1ms:stacks=4k:histogram=4:time=10ms:data=profile.json
+run_test says_how_to_add_the_agent
+for jdk in $(jdks | sed -n '1p; $p' | uniq); do run_test follows_attach_and_stop "$jdk"; done
+run_test one_more_object_in_a_million_fails_junit_and_is_named

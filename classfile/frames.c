@@ -99,10 +99,12 @@ static void write_counted(struct relocation *state, struct frame_slots *slots, b
     buffer_u2(state->out, 0);
     size_t count = write_types(state, slots, 0);
     if (with_saved_int) {
-        for (uint32_t slot = slots->count; slot < slots->capacity; slot++, count++)
-            buffer_u1(state->out, TYPE_TOP);
+        size_t unused = slots->capacity - slots->count;
+        uint8_t *padding = buffer_extend(state->out, unused);
+        if (padding)
+            memset(padding, TYPE_TOP, unused);
         buffer_u1(state->out, TYPE_INT);
-        count++;
+        count += unused + 1;
     }
     buffer_set_u2(state->out, position, count);
 }

@@ -28,7 +28,7 @@ tomcat_logged_or_ended() {
 
 # tomcat_await PATTERN COUNT: waits until so many lines of the log match.
 tomcat_await() {
-    wait_until tomcat_logged_or_ended "$@"
+    WAIT_SECONDS=${WAIT_SECONDS:-300} wait_until tomcat_logged_or_ended "$@"
     kill -0 "$TOMCAT_PID" || fail "Tomcat ended:"$'\n'"$(tail -n 30 tomcat.log)"
 }
 

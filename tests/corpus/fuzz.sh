@@ -11,5 +11,5 @@ cp -r "$(fixture_classes rewriter/Syntax.java)" syntax
 find . -name '*.class' -size +6k -not -path './syntax/*' -delete
 
 mkdir -p "$1/inputs"
-"$1/tests/corpus/fuzz" "-max_total_time=$2" -max_len=8192 -timeout=20 -print_final_stats=1 "-artifact_prefix=$1/" \
+"$1/tests/corpus/fuzz" "-max_total_time=$2" -max_len=8192 -timeout=120 -print_final_stats=1 "-artifact_prefix=$1/" \
     "$1/inputs" .

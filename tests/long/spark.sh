@@ -32,6 +32,7 @@ counts_a_job_across_executors() {
         fail "$(tail -n 40 job.log)"
     assert_contains job.out '^100 pages, 10000 seconds each$'
     wait_until both_executors_ended
+    ! grep "exitStatus 137" worker.log || fail "Spark killed an executor before its last profile: the machine is overloaded"
 
     "$JTALLY" merge profiles/*.json -o job.json
     "$JTALLY" report job.json --threshold 0 -o job.txt

@@ -4,6 +4,7 @@
 source "$(dirname "$0")/../lib.sh"
 
 ASM=/usr/share/java/asm.jar
+LIBRARIES=$(fixture_classes support any -cp $ASM):$ASM
 declare -A MODE_FLAGS=([tiered]="" [interpreter]=-Xint [c1]="-Xbatch -XX:TieredStopAtLevel=1"
     [c2]="-Xbatch -XX:-TieredCompilation")
 
@@ -13,10 +14,10 @@ expected() {
 
 gives_known_counts() {
     local name=$1 jdk=$2 mode=$3 classes flags mode_flags
-    classes=$(fixture_classes "cases/$name" "$jdk" -cp $ASM)
+    classes=$(fixture_classes "cases/$name" "$jdk" -cp "$LIBRARIES")
     read -ra flags <<<"$(expected "$name" flags)"
     read -ra mode_flags <<<"${MODE_FLAGS[$mode]}"
-    local program=("${flags[@]}" -cp "$classes:$ASM" Main) plain=$SCRATCH/$name-$jdk.out
+    local program=("${flags[@]}" -cp "$classes:$LIBRARIES" Main) plain=$SCRATCH/$name-$jdk.out
 
     [[ -f $plain ]] || "$(java_of "$jdk")" "${program[@]}" >"$plain"
     profile "$jdk" threshold=0 "${mode_flags[@]}" "${program[@]}" >profiled.out

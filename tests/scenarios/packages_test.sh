@@ -33,7 +33,8 @@ builds_and_packages_a_fresh_clone() {
 # works_from PREFIX
 works_from() {
     local file
-    for file in share/man/man1/jtally.1 share/bash-completion/completions/jtally share/doc/jtally/{LICENSE,NOTICES}; do
+    for file in share/java/jtally-test.jar share/man/man1/jtally.1 share/bash-completion/completions/jtally \
+        share/doc/jtally/{LICENSE,NOTICES}; do
         [[ -s $1/$file || -s $1/$file.gz ]] || fail "no $file"
     done
     ln -s "$1/bin/jtally" linked

@@ -7,7 +7,7 @@ INSTALLED = $(BUILD)/jtally:bin/jtally \
 	$(BUILD)/jtally.1:share/man/man1/jtally.1 \
 	tools/package/completion.bash:share/bash-completion/completions/jtally \
 	tools/package/NOTICES:share/doc/jtally/NOTICES \
-	$(foreach file,$(wildcard $(BUILD)/jtally-test.jar),$(file):share/java/jtally-test.jar) \
+	$(BUILD)/jtally-test.jar:share/java/jtally-test.jar \
 	$(foreach file,LICENSE README.md $(wildcard docs/*.* docs/*/*.*),$(file):share/doc/jtally/$(file))
 
 .PHONY: install uninstall dist deb

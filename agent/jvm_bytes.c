@@ -63,7 +63,7 @@ static void watch(const char *address) {
     pthread_mutex_unlock(&lock);
 }
 
-static void unwatch(const char *address) {
+static uint64_t unwatch(const char *address) {
     struct watched_thread *thread = NULL;
     pthread_mutex_lock(&lock);
     HASH_FIND_PTR(threads, &address, thread);
@@ -72,19 +72,21 @@ static void unwatch(const char *address) {
         HASH_DEL(threads, thread);
     }
     pthread_mutex_unlock(&lock);
+    uint64_t bytes = thread ? thread->bytes : 0;
     free(thread);
+    return bytes;
 }
 
 void jvm_bytes_thread_started(JNIEnv *jni, jobject thread) {
     watch(address_of(jni, thread));
 }
 
-void jvm_bytes_thread_ending(JNIEnv *jni, jobject thread) {
+uint64_t jvm_bytes_thread_ending(JNIEnv *jni, jobject thread) {
     // The mark tells a listing not to watch this thread, and the wait keeps it alive if the listing missed the mark.
     (*jvm.jvmti)->SetThreadLocalStorage(jvm.jvmti, NULL, &listing);
     while (listing)
         sched_yield();
-    unwatch(address_of(jni, thread));
+    return unwatch(address_of(jni, thread));
 }
 
 static bool find_offsets(JNIEnv *jni) {

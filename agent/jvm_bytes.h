@@ -11,7 +11,7 @@ void jvm_bytes_start(JNIEnv *jni);
 void jvm_bytes_stop(void);
 
 void jvm_bytes_thread_started(JNIEnv *jni, jobject thread);
-void jvm_bytes_thread_ending(JNIEnv *jni, jobject thread);
+uint64_t jvm_bytes_thread_ending(JNIEnv *jni, jobject thread); // returns all that it allocated
 
 // 0 if this JVM does not say.
 uint64_t jvm_bytes_total(void);

@@ -154,7 +154,7 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread
 
 static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti;
-    jvm_bytes_thread_ending(jni, thread);
+    sampler_thread_ended(jvm_bytes_thread_ending(jni, thread));
     threads_ending(jni, thread);
 }
 

@@ -20,11 +20,13 @@ enum {
     JVM_DEFAULT_INTERVAL = 512 << 10,
 };
 
+#define DOUBTED_INTERVALS 4
 #define NO_SAMPLES "There are no sampled stacks and no marks for eliminated allocations: "
 
 static jvmtiEnv *environment;
 static _Atomic(struct recorder *) recorder;
 static const char *failure;
+static _Atomic uint64_t most_doubt_per_thread, doubted_bytes;
 
 static pthread_mutex_t logged_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct names *logged;
@@ -72,6 +74,8 @@ static const char *start(JNIEnv *jni, const struct options *options, uint64_t in
         return NO_SAMPLES "they need JDK 11 or later.";
     if (!open_environment() || (*environment)->AddCapabilities(environment, &capability) != JVMTI_ERROR_NONE)
         return NO_SAMPLES "another agent holds the JVM's allocation sampler.";
+    most_doubt_per_thread = DOUBTED_INTERVALS * interval;
+    doubted_bytes = 0;
     recorder = recorder_new(jni, options, interval);
     if (recorder && switch_sampling(true, (jint)interval))
         return NULL;
@@ -96,6 +100,14 @@ void sampler_stop(void) {
     recorder_free(atomic_exchange(&recorder, NULL));
     failure = NULL;
     names_free(&logged);
+}
+
+// HotSpot seeds its sampler with the address of each new thread, and reuses those addresses. Threads that follow one
+// another and do the same work are then all sampled at the same points, and a site that lies between two is never seen,
+// however many threads run it. That cannot hide a site to which each thread gives more than a few intervals.
+void sampler_thread_ended(uint64_t bytes) {
+    uint64_t most = most_doubt_per_thread;
+    doubted_bytes += bytes < most ? bytes : most;
 }
 
 static void write_place(FILE *out, const char *before, struct place place) {
@@ -134,7 +146,7 @@ bool sampler_describe(const struct options *options, struct snapshot *into) {
         return snapshot_add_note(into, failure);
     if (!recorder)
         return true;
-    if (!recorder_copy(recorder, into) || !verdicts_judge(into))
+    if (!recorder_copy(recorder, into) || !verdicts_judge(into, doubted_bytes))
         return false;
     if (options->verbose_eliminate_allocation)
         log_removed(into);

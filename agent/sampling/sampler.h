@@ -13,6 +13,9 @@ void sampler_start(JNIEnv *jni, const struct options *options);
 // After session_end, which waits for the samples that are being taken.
 void sampler_stop(void);
 
+// Hears what each thread that ends has really allocated.
+void sampler_thread_ended(uint64_t bytes);
+
 // Adds the stacks to a snapshot that holds its rows and the JVM's figure, and judges the rows. From any thread.
 bool sampler_describe(const struct options *options, struct snapshot *into);
 

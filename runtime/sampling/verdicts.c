@@ -25,7 +25,8 @@
 
 // Rows that samples cannot tell apart, or that share their compiled code, as the rows of different threads do.
 struct pool {
-    // Hashed as bytes, so it has no padding. With only a type, the pool holds that type's stray samples.
+    // Hashed as bytes, so it has no padding. With no site, the pool holds the samples that start at the caller; with
+    // no caller either, those of the type that fit no row.
     struct pool_key {
         const char *type, *site, *caller;
         uint32_t site_line, caller_line;
@@ -38,8 +39,10 @@ struct pool {
 struct judge {
     struct snapshot *snapshot;
     struct pool *pools;
-    double unsampled; // bytes that the JVM allocated and the sampler missed
+    double unsampled; // real bytes that may belong to any row
 };
+
+static const struct place nowhere = {0};
 
 static struct pool_key key_of(const struct row_key *row) {
     struct place site = leaves_is_counted_at_call(row) ? (struct place){SNAPSHOT_UNKNOWN, 0} : row->site;
@@ -61,37 +64,53 @@ static struct pool *pool_for(struct judge *judge, struct pool_key key) {
     return pool;
 }
 
-// Every sample starts as a stray.
-static bool pool_stacks(struct judge *judge) {
-    double sampled = 0;
-    for (const struct stack *stack = judge->snapshot->stacks; stack; stack = stack->hh.next) {
-        struct pool *strays = pool_for(judge, (struct pool_key){.type = stack->key.type});
-        if (!strays)
+static struct pool_key caller_key(const char *type, struct place caller) {
+    return (struct pool_key){.type = type, .caller = caller.method, .caller_line = caller.line};
+}
+
+static bool pool_rows(struct judge *judge) {
+    for (const struct row *row = judge->snapshot->rows; row; row = row->hh.next) {
+        struct pool *pool = pool_for(judge, key_of(&row->key));
+        if (!pool || !pool_for(judge, caller_key(row->key.type, row->key.caller)) ||
+            !pool_for(judge, caller_key(row->key.type, nowhere)))
             return false;
-        strays->sampled += stack->weight;
-        sampled += (double)stack->weight;
+        totals_add(&pool->counted, row->totals);
     }
-    const struct snapshot_facts *facts = &judge->snapshot->facts;
-    double real = (double)facts->jvm_bytes;
-    double chance = CHANCE_DEVIATIONS * sqrt(real * (double)facts->stack_interval);
-    judge->unsampled = fmax(0, SURE_COVERAGE * real - chance - sampled);
     return true;
 }
 
-static bool pool_rows(struct judge *judge, struct stack_match *match) {
+// Compiled code can make a library's object in the caller's own frame, as it does for a chain of appends.
+static struct pool *pool_of_caller(const struct judge *judge, const struct stack *stack) {
+    return stack->key.depth ? find(judge, caller_key(stack->key.type, stack->key.frames[0])) : NULL;
+}
+
+// A sample is a stray until a row takes it.
+static void pool_stacks(struct judge *judge, struct stack_match *match) {
+    for (const struct stack *stack = judge->snapshot->stacks; stack; stack = stack->hh.next) {
+        struct pool *pool = pool_of_caller(judge, stack);
+        if (pool || (pool = find(judge, caller_key(stack->key.type, nowhere))))
+            pool->sampled += stack->weight;
+    }
     for (const struct row *row = judge->snapshot->rows; row; row = row->hh.next) {
-        struct pool *pool = pool_for(judge, key_of(&row->key));
-        if (!pool)
-            return false;
-        totals_add(&pool->counted, row->totals);
+        struct pool *own = find(judge, key_of(&row->key));
+        struct pool *strays = find(judge, caller_key(row->key.type, nowhere));
         for (const struct matched_stack *each = stack_match_take(match, row); each; each = each->next) {
             if (each->has_site && each->first_frame == 0) {
-                pool->sampled += each->stack->weight;
-                find(judge, (struct pool_key){.type = row->key.type})->sampled -= each->stack->weight;
+                own->sampled += each->stack->weight;
+                strays->sampled -= pool_of_caller(judge, each->stack) ? 0 : each->stack->weight;
             }
         }
     }
-    return true;
+}
+
+// What the JVM allocated and the sampler clearly missed.
+static double shortfall(const struct snapshot *snapshot) {
+    double sampled = 0;
+    for (const struct stack *stack = snapshot->stacks; stack; stack = stack->hh.next)
+        sampled += (double)stack->weight;
+    double real = (double)snapshot->facts.jvm_bytes;
+    double chance = CHANCE_DEVIATIONS * sqrt(real * (double)snapshot->facts.stack_interval);
+    return fmax(0, SURE_COVERAGE * real - chance - sampled);
 }
 
 static double sampled_in(const struct judge *judge, struct pool_key key) {
@@ -111,10 +130,9 @@ static void judge_row(const struct judge *judge, struct row *row) {
     double size = bytes / fmax(1, (double)pool->counted.objects);
     double weight = samples_weight(size, judge->snapshot->facts.stack_interval);
     double at_least = (double)pool->sampled;
-    double at_most = at_least + judge->unsampled + sampled_in(judge, (struct pool_key){.type = key->type});
-    // Compiled code can make a library's object in the caller's own frame.
+    double at_most = at_least + judge->unsampled + sampled_in(judge, caller_key(key->type, nowhere));
     if (key->caller.method)
-        at_most += sampled_in(judge, key_of(&(struct row_key){.type = key->type, .site = key->caller}));
+        at_most += sampled_in(judge, caller_key(key->type, key->caller));
     bool warm = pool->counted.objects >= WARM_UP_OBJECTS;
 
     enum jit_verdict verdict = JIT_NO_VERDICT;
@@ -130,10 +148,12 @@ static void judge_row(const struct judge *judge, struct row *row) {
     row->confidence = confidence >= LEAST_CONFIDENCE ? confidence : 0;
 }
 
-bool verdicts_judge(struct snapshot *snapshot) {
-    struct judge judge = {.snapshot = snapshot};
+bool verdicts_judge(struct snapshot *snapshot, uint64_t doubted_bytes) {
+    struct judge judge = {.snapshot = snapshot, .unsampled = shortfall(snapshot) + (double)doubted_bytes};
     struct stack_match *match = stack_match_new(snapshot);
-    bool whole = match && pool_stacks(&judge) && pool_rows(&judge, match);
+    bool whole = match && pool_rows(&judge);
+    if (whole)
+        pool_stacks(&judge, match);
     for (struct row *row = snapshot->rows; whole && row; row = row->hh.next)
         judge_row(&judge, row);
     stack_match_free(match);

@@ -35,7 +35,7 @@ static struct snapshot *sampled(struct snapshot *snapshot, const char *type, str
 
 // Of the first row. Frees the snapshot.
 static enum jit_verdict verdict_of(struct snapshot *snapshot) {
-    assert_true(verdicts_judge(snapshot));
+    assert_true(verdicts_judge(snapshot, 0));
     enum jit_verdict verdict = snapshot->rows->verdict;
     assert_int_equal(verdict != JIT_NO_VERDICT, snapshot->rows->confidence >= 0.99);
     snapshot_free(snapshot);
@@ -61,6 +61,15 @@ static void doubt_tells_against_removed(void **state) {
     struct snapshot *explained = sampled(counted(100 * MB), "T", elsewhere, 200);
     count(explained, (struct row_key){.type = "T", .site = elsewhere}, 100 * MB);
     assert_int_equal(verdict_of(explained), JIT_REMOVED);
+
+    struct snapshot *fused = snapshot_new();
+    fused->facts.stack_interval = INTERVAL;
+    count(fused, (struct row_key){.type = "T", .site = {"lib.make", 1}, .caller = elsewhere, .library = true},
+          100 * MB);
+    count(fused, own_site, 100 * MB);
+    assert_true(verdicts_judge(sampled(fused, "T", elsewhere, 200), 0));
+    assert_int_equal(snapshot_find(fused, &own_site)->verdict, JIT_REMOVED);
+    assert_int_equal(verdict_of(fused), JIT_NO_VERDICT);
 
     struct snapshot *silent_sampler = counted(100 * MB);
     silent_sampler->facts.jvm_bytes = 100 * MB;

@@ -22,6 +22,7 @@ static const char element_letters[] = "ZBCSIJFDL";
 static jclass tally;
 static jmethodID layout_method, count_method, caller_method, set_caller_method;
 static jfieldID stamp_field;
+static jlongArray hot_entries;
 static jlong klass_offset, layout_offset;
 static uint32_t array_shapes[sizeof element_letters - 1];
 
@@ -85,6 +86,10 @@ static struct counter *new_counter(struct counter_table *table, struct counter_k
     return counter;
 }
 
+void bridge_publish_hot(void *jni, uint32_t index, uint64_t entry) {
+    (*(JNIEnv *)jni)->SetLongArrayRegion(jni, hot_entries, (jsize)index, 1, &(jlong){(jlong)entry});
+}
+
 static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint site_number, jint caller, jclass type,
                                jint length) {
     (void)self;
@@ -102,10 +107,13 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
         if (table && shape && (stamped || !type))
             counter = new_counter(table, key, shape, stamped ? bytes_of(stamped->name) : site.type, site.of_element);
     }
-    if (counter)
+    if (counter) {
         counters_add(table, counter, (uint32_t)length);
-    else if (!(*jni)->ExceptionCheck(jni))
+        if (hot_is_due(counter))
+            hot_promote(key, counter->shape, bridge_publish_hot, jni);
+    } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
+    }
 }
 
 static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
@@ -209,6 +217,23 @@ static void measure_arrays(struct activation *activation) {
     }
 }
 
+static void prepare_hot_slots(struct activation *activation, bool marks) {
+    enum {
+        UNMARKED = 1,
+        MARKED
+    };
+    JNIEnv *jni = activation->jni;
+    jlongArray entries = STEP(activation, NewLongArray, 1 << HOT_ENTRY_BITS);
+    hot_entries = STEP(activation, NewGlobalRef, entries);
+    jfieldID field = STEP(activation, GetStaticFieldID, tally, "hot", "[J");
+    if (field)
+        (*jni)->SetStaticObjectField(jni, tally, field, entries);
+    set_long(activation, tally, "hotSlots", (jlong)(intptr_t)hot_slots);
+    set_long(activation, tally, "marking", marks ? MARKED : UNMARKED);
+    if (marks)
+        ledger_expect_marks();
+}
+
 static bool register_natives(JNIEnv *jni) {
     static const struct {
         const char *name, *descriptor;
@@ -226,7 +251,7 @@ static bool register_natives(JNIEnv *jni) {
     return true;
 }
 
-static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t alignment) {
+static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t alignment, bool timeline) {
     struct activation steps = {jni, !register_natives(jni) || !threads_prepare(jni)};
     struct activation *activation = &steps;
     layout_method = STEP(activation, GetStaticMethodID, tally, "layoutOf", "(Ljava/lang/Class;JJ)I");
@@ -247,6 +272,8 @@ static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t 
     set_long(activation, tally, "emptyTable", (jlong)(intptr_t)counters_empty_table());
     set_long(activation, tally, "alignmentMask", -(jlong)alignment);
     copy_integer_cache_limit(activation);
+    // The JIT builds this choice into its code, so a JVM that may be attached to again marks from the start.
+    prepare_hot_slots(activation, timeline || !jvm.thread_fields);
     if (!jvm.thread_fields) {
         static jlong directory[DIRECTORY_SLOTS];
         set_long(activation, classes->state, "directory", (jlong)(intptr_t)directory);
@@ -264,7 +291,7 @@ static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t 
     return !steps.failed;
 }
 
-bool bridge_activate(JNIEnv *jni, const struct probe_classes *classes) {
+bool bridge_activate(JNIEnv *jni, const struct probe_classes *classes, bool timeline) {
     enum {
         LOCAL_REFERENCES = 64
     };
@@ -276,7 +303,7 @@ bool bridge_activate(JNIEnv *jni, const struct probe_classes *classes) {
     tally = classes->tally;
     klass_offset = *klass_at;
     counters_set_alignment(*alignment);
-    bool active = activate(jni, classes, *alignment);
+    bool active = activate(jni, classes, *alignment, timeline);
     (*jni)->PopLocalFrame(jni, NULL);
     return active;
 }

@@ -5,7 +5,10 @@
 #include "agent/probe_classes.h"
 
 // From here on, probes count. Once per JVM, after it has initialised. False if the JDK is not as expected.
-bool bridge_activate(JNIEnv *jni, const struct probe_classes *classes);
+bool bridge_activate(JNIEnv *jni, const struct probe_classes *classes, bool timeline);
+
+// The hot_publisher. Its context is a JNIEnv.
+void bridge_publish_hot(void *jni, uint32_t index, uint64_t entry);
 
 // Counts an object or array that native code made on this thread, under its current caller.
 void bridge_count(JNIEnv *jni, uint32_t site, jclass type, jint length);

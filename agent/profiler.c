@@ -78,7 +78,7 @@ static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
     if (!classes.state && (jvm.thread_fields || !probe_classes_define(jni, &classes)))
         return "cannot define java.lang.JTally: another copy of jtally may have been loaded into this JVM";
-    if (!active && !bridge_activate(jni, &classes))
+    if (!active && !bridge_activate(jni, &classes, options->timeline_ns))
         return "this JDK's classes are not as jtally expects";
     active = true;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
@@ -86,6 +86,9 @@ static const char *start_counting(JNIEnv *jni) {
         return "this JVM cannot retransform classes";
     switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
     switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
+    threads_give_tables(jni);
+    if (options->histogram.count || *options->histogram_file)
+        hot_withdraw_arrays(bridge_publish_hot, jni);
     if (options->inline_limits)
         jit_limits_raise();
     natives_wrap(jni, options);

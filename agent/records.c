@@ -2,6 +2,7 @@
 // and the descriptor is empty unless `signature` might ask for it.
 #include "agent/records.h"
 
+#include "agent/bridge.h"
 #include "agent/names.h"
 #include "runtime/ledger.h"
 #include "runtime/registry.h"
@@ -94,7 +95,7 @@ static uint32_t add_record(JNIEnv *jni, const struct site_owner *owner, const st
     memcpy(registry_string(record, 0), strings->data, strings->length);
     record->library = owner->library;
     if (owner->loader) {
-        ledger_sweep(release_if_dead, jni);
+        ledger_sweep(release_if_dead, bridge_publish_hot, jni);
         record->loader = (*jni)->NewWeakGlobalRef(jni, owner->loader);
     }
     const struct class_record *kept =

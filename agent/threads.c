@@ -44,33 +44,58 @@ static void bind(JNIEnv *jni, jobject thread, const struct counter_table *table)
         (*jni)->SetLongField(jni, thread, table_field, (intptr_t)table - (intptr_t)counters_empty_table());
 }
 
+static struct counter_table *bound_table(JNIEnv *jni, jobject thread) {
+    jlong offset = table_field ? (*jni)->GetLongField(jni, thread, table_field) : 0;
+    return offset ? (struct counter_table *)((intptr_t)counters_empty_table() + offset) : NULL;
+}
+
+static struct counter_table *new_table(JNIEnv *jni, jobject thread) {
+    char name[COUNTERS_NAME_SIZE];
+    threads_name(jni, thread, name);
+    return counters_acquire((*jni)->GetLongField(jni, thread, id_field), name);
+}
+
 struct counter_table *threads_table(JNIEnv *jni, jobject carrier) {
     struct counter_table *table = pthread_getspecific(table_key);
     if (!table) {
-        char name[COUNTERS_NAME_SIZE];
-        threads_name(jni, carrier, name);
-        table = counters_acquire((*jni)->GetLongField(jni, carrier, id_field), name);
-        if (table && pthread_setspecific(table_key, table) != 0) {
-            ledger_thread_ended(table);
-            table = NULL;
-        }
+        table = bound_table(jni, carrier);
+        table = table ? table : new_table(jni, carrier);
+        // Should this fail, the table is only never given back.
+        (void)pthread_setspecific(table_key, table);
     }
     if (table)
         bind(jni, carrier, table);
     return table;
 }
 
+void threads_give_tables(JNIEnv *jni) {
+    jint count = 0;
+    jthread *threads = NULL;
+    if (!table_field || (*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
+        return;
+    for (jint i = 0; i < count; i++) {
+        const struct counter_table *table = bound_table(jni, threads[i]) ? NULL : new_table(jni, threads[i]);
+        if (table)
+            bind(jni, threads[i], table);
+        (*jni)->DeleteLocalRef(jni, threads[i]);
+    }
+    session_free((void *)threads);
+}
+
 void threads_started(JNIEnv *jni, jobject thread) {
-    // A thread that attaches itself runs its own constructor, and has a table before it has a name or an id.
     struct counter_table *table = pthread_getspecific(table_key);
+    // A thread that attaches itself runs its own constructor, and may have a table before it has a name or an id.
     if (table) {
         table->thread_id = (*jni)->GetLongField(jni, thread, id_field);
         threads_renamed(jni, thread);
     }
+    if (table_field)
+        threads_table(jni, thread);
 }
 
 void threads_ending(JNIEnv *jni, jobject thread) {
     struct counter_table *table = pthread_getspecific(table_key);
+    table = table ? table : bound_table(jni, thread);
     if (!table)
         return;
     bind(jni, thread, counters_empty_table());

@@ -11,6 +11,10 @@ bool threads_prepare(JNIEnv *jni);
 // The table of the calling thread, which is `carrier`. NULL when memory runs out.
 struct counter_table *threads_table(JNIEnv *jni, jobject carrier);
 
+// A probe that adds to a cell never looks whether its thread has a table, so each gets one as it starts. This is for
+// those that had started already.
+void threads_give_tables(JNIEnv *jni);
+
 // On the thread itself.
 void threads_started(JNIEnv *jni, jobject thread);
 void threads_ending(JNIEnv *jni, jobject thread);

@@ -6,20 +6,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 _Static_assert(offsetof(struct counter, attention) == 32 && offsetof(struct counter_table, index) == 16 &&
-                   offsetof(struct counter_table, cache) == 64,
+                   offsetof(struct counter_table, flag) == 32 && offsetof(struct counter_table, cards) == 40 &&
+                   offsetof(struct counter_table, cells) == 2048,
                "JTally.java has these offsets too");
 
 enum {
     FIRST_INDEX_SIZE = 128,
     SHAPE_IS_ARRAY = 1 << 7, // above the bits that a Java shift uses
     SHAPE_SHIFT_MASK = 63,
-    CACHE_SIZE = 1 << COUNTERS_CACHE_BITS,
 };
 
+struct counter_flag counters_flags[COUNTERS_MOST_TABLES];
+
 static uint32_t alignment = 8;
-static struct counter no_counter = {.key = COUNTER_RETIRED};
+static _Atomic size_t table_count;
 static struct counter *no_index[1];
 static _Atomic(struct counter_table *) all_tables, woken_tables;
 static struct counter_table *unused_tables;
@@ -50,7 +53,7 @@ uint64_t counters_bytes(const struct counter *counter, uint64_t objects) {
                                              : objects * counters_size(counter->shape, 0);
 }
 
-static uint32_t hash_of(struct counter_key key) {
+uint32_t counters_hash(struct counter_key key) {
     return key.site * 0x9E3779B1U + key.caller * 0x85EBCA6BU + (uint32_t)key.stamp * 0xC2B2AE35U;
 }
 
@@ -63,10 +66,6 @@ struct counter_key counters_key(const struct counter *counter) {
     return (struct counter_key){(uint32_t)key, (uint32_t)(key >> 32), counter->stamp};
 }
 
-static _Atomic(struct counter *) *cache_slot(struct counter_table *table, const struct counter *counter) {
-    return &table->cache[hash_of(counters_key(counter)) >> (32 - COUNTERS_CACHE_BITS)];
-}
-
 static void clear(struct counter_table *table) {
     atomic_store(&table->owner, -1);
     table->caller = CALLER_FORGOTTEN;
@@ -77,20 +76,50 @@ static void clear(struct counter_table *table) {
     table->awake = NULL;
     atomic_store(&table->chunks, NULL);
     atomic_store(&table->woken, NULL);
-    for (size_t i = 0; i < CACHE_SIZE; i++)
-        atomic_store_explicit(&table->cache[i], &no_counter, memory_order_relaxed);
+}
+
+static bool enlist(struct counter_table *table) {
+    size_t number = table_count++;
+    if (number >= COUNTERS_MOST_TABLES)
+        return false;
+    clear(table);
+    table->flag = &counters_flags[number];
+    atomic_store(&table->flag->table, table);
+    table->next = atomic_load(&all_tables);
+    while (!atomic_compare_exchange_weak(&all_tables, &table->next, table)) {
+    }
+    return true;
+}
+
+const struct counter_flag *counters_flags_end(void) {
+    size_t count = table_count;
+    return counters_flags + (count < COUNTERS_MOST_TABLES ? count : COUNTERS_MOST_TABLES);
 }
 
 static struct counter_table empty_table;
 
-static void clear_empty_table(void) {
-    clear(&empty_table);
+static void enlist_empty_table(void) {
+    (void)snprintf(empty_table.name, sizeof empty_table.name, "<unnamed>");
+    empty_table.thread_id = -1;
+    empty_table.in_use = enlist(&empty_table);
 }
 
 struct counter_table *counters_empty_table(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, clear_empty_table);
+    pthread_once(&once, enlist_empty_table);
     return &empty_table;
+}
+
+static struct counter_table *new_table(void) {
+    struct counter_table *table =
+        mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (table == MAP_FAILED)
+        return NULL;
+    (void)madvise(table, sizeof *table, MADV_NOHUGEPAGE);
+    if (enlist(table))
+        return table;
+    munmap(table, sizeof *table);
+    return NULL;
 }
 
 struct counter_table *counters_tables(void) {
@@ -103,15 +132,10 @@ struct counter_table *counters_acquire(int64_t thread_id, const char *thread_nam
     if (table)
         unused_tables = table->next_unused;
     pthread_mutex_unlock(&unused_lock);
-    if (!table) {
-        table = calloc(1, sizeof *table);
-        if (!table)
-            return NULL;
-        clear(table);
-        table->next = atomic_load(&all_tables);
-        while (!atomic_compare_exchange_weak(&all_tables, &table->next, table)) {
-        }
-    }
+    if (!table)
+        table = new_table();
+    if (!table)
+        return NULL;
     (void)snprintf(table->name, sizeof table->name, "%s", thread_name);
     atomic_store(&table->thread_id, thread_id);
     atomic_store(&table->in_use, true);
@@ -143,7 +167,7 @@ void counters_release(struct counter_table *table) {
 
 // The slot that holds this key, or the empty one where it belongs.
 static struct counter **index_slot(struct counter **index, uint32_t mask, struct counter_key key) {
-    uint32_t hash = hash_of(key);
+    uint32_t hash = counters_hash(key);
     for (uint32_t i = hash ^ hash >> 16;; i++) {
         struct counter **slot = &index[i & mask];
         if (!*slot ||
@@ -261,8 +285,6 @@ void counters_add(struct counter_table *table, struct counter *counter, uint32_t
     struct counter_histogram *histogram = counter->histogram;
     if (histogram)
         increase(&histogram->counts[rules_bucket(histogram->bounds, histogram->bound_count, (int32_t)length)], 1);
-    else
-        atomic_store_explicit(cache_slot(table, counter), counter, memory_order_relaxed);
     increase(&counter->bytes, counters_size(counter->shape, length));
     increase(&counter->objects, 1);
     if (atomic_load(&counter->attention) & COUNTER_IDLE) {
@@ -286,10 +308,8 @@ struct counter_table *counters_take_woken_tables(void) {
     return atomic_load(&woken_tables) ? atomic_exchange(&woken_tables, NULL) : NULL;
 }
 
-void counters_put_to_sleep(struct counter_table *table, struct counter *counter) {
+void counters_put_to_sleep(struct counter *counter) {
     atomic_fetch_or(&counter->attention, COUNTER_IDLE);
-    struct counter *expected = counter;
-    atomic_compare_exchange_strong(cache_slot(table, counter), &expected, &no_counter);
 }
 
 void counters_retire(struct counter *counter) {

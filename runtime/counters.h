@@ -1,4 +1,5 @@
-// Per-thread counters. runtime/probe/JTally.java reads and writes the leading fields of both structs directly.
+// Per-thread counts: a cell for each busy site (runtime/hot.h), and counters in a hash table for all the rest.
+// runtime/probe/JTally.java reads and writes the leading fields of these structs directly.
 //
 // One thread owns a table and adds to its counters with plain stores. One collector at a time (runtime/ledger.c) reads
 // them with no lock: counters never move, a new one is published with a release store, and each 64-bit field is
@@ -12,17 +13,22 @@
 #include <stdint.h>
 
 enum {
-    COUNTERS_CACHE_BITS = 11,
+    // A caller with its two flags, a site and a slot fill one word.
+    COUNTERS_SITE_BITS = 24,
+    COUNTERS_CELL_BITS = 14,
+    COUNTERS_CELLS = 1 << COUNTERS_CELL_BITS,
+    COUNTERS_CELLS_PER_CARD = 16,
+    COUNTERS_MOST_TABLES = 1 << 17,
     COUNTERS_PER_CHUNK = 64,
     COUNTERS_PER_THREAD = 1 << 20,
     COUNTERS_NAME_SIZE = 256,
 
     CALLER_NONE = 0,
     CALLER_FORGOTTEN = 1,
-    CALLER_IN_CHAIN = 1 << 29,
-    CALLER_PINNED = 1 << 30,
+    CALLER_IN_CHAIN = 1 << COUNTERS_SITE_BITS,
+    CALLER_PINNED = 2 << COUNTERS_SITE_BITS,
 
-    // Reasons why a probe may not cache a counter, and must call counters_add.
+    // Reasons why a probe may not add to a counter itself, and must call counters_add.
     COUNTER_IDLE = 1 << 0,
     COUNTER_HISTOGRAM = 1 << 1,
 };
@@ -64,6 +70,18 @@ struct counter_chunk {
     struct counter counters[COUNTERS_PER_CHUNK];
 };
 
+struct counter_cell {
+    _Atomic uint64_t objects;
+    _Atomic uint64_t bytes; // of arrays only
+};
+
+// The tables' flags stand together, so that one look over them is quick, and each on its own cache line.
+struct counter_flag {
+    _Alignas(64) _Atomic uint8_t raised;
+    _Atomic(struct counter_table *) table;
+};
+
+// Most of it is never touched, and so takes no memory.
 struct counter_table {
     // Used only where Thread has no fields of ours.
     _Atomic int64_t owner;
@@ -72,14 +90,18 @@ struct counter_table {
     // Every counter, open-addressed. The owner's alone.
     struct counter **index;
     uint32_t index_mask, index_used;
+
+    // While marks are wanted, a probe that adds to a cell then sets its card and raises the flag.
+    struct counter_flag *flag;
+    union {
+        _Atomic uint8_t bytes[COUNTERS_CELLS / COUNTERS_CELLS_PER_CARD];
+        _Atomic uint64_t words[COUNTERS_CELLS / COUNTERS_CELLS_PER_CARD / sizeof(uint64_t)];
+    } cards;
+
     struct counter **spare;
     size_t spare_count;
-
     _Atomic(struct counter_chunk *) chunks;
     _Atomic(struct counter *) woken;
-
-    // The counter last used under each hash. Never NULL.
-    _Atomic(struct counter *) cache[1 << COUNTERS_CACHE_BITS];
 
     struct counter_table *next, *next_unused;
     _Atomic bool in_use;
@@ -91,6 +113,9 @@ struct counter_table {
     // A watched table is on one list: that of counters_take_woken_tables, or the collector's own.
     _Atomic bool watched;
     struct counter_table *next_watched;
+
+    _Alignas(2048) struct counter_cell cells[COUNTERS_CELLS];
+    struct counter_cell collected[COUNTERS_CELLS]; // the collector's
 };
 
 // A shape holds what an object's size follows from: the fixed part, and for arrays the element's size and the rounding.
@@ -100,10 +125,12 @@ void counters_set_alignment(uint32_t bytes);
 uint64_t counters_size(uint32_t shape, uint32_t length);
 bool counters_is_array(uint32_t shape);
 
-// A table that matches nothing and never gains a counter.
+uint32_t counters_hash(struct counter_key key);
+
+// The table of threads that have none of their own yet, or any more. It never gains a counter.
 struct counter_table *counters_empty_table(void);
 
-// A table for the calling thread, or NULL when memory runs out. Tables are reused and never freed.
+// A table for one thread, or NULL when memory runs out. Tables are reused and never freed.
 struct counter_table *counters_acquire(int64_t thread_id, const char *thread_name);
 
 // For the owner.
@@ -115,19 +142,21 @@ void counters_add(struct counter_table *table, struct counter *counter, uint32_t
 
 // For the collector, and the owner too where it only reads.
 struct counter_table *counters_tables(void); // follow `next`, and skip those not `in_use`
+const struct counter_flag *counters_flags_end(void);
+extern struct counter_flag counters_flags[COUNTERS_MOST_TABLES];
 // Retired counters are left out.
 void counters_visit(struct counter_table *table, void (*visit)(struct counter_table *, struct counter *, void *),
                     void *context);
 struct counter_key counters_key(const struct counter *counter);
 uint64_t counters_bytes(const struct counter *counter, uint64_t objects);
 // Makes the owner's next use of this counter push it on `woken`, unless that use is already under way.
-void counters_put_to_sleep(struct counter_table *table, struct counter *counter);
+void counters_put_to_sleep(struct counter *counter);
 // From any thread: has the next counters_take_woken_tables list this table, unless it is watched already.
 void counters_wake_table(struct counter_table *table);
 struct counter_table *counters_take_woken_tables(void);
 // Drops whatever has not been collected, and lets the owner reuse the counter.
 void counters_retire(struct counter *counter);
-// Empties the table of a thread that has ended.
+// Empties the table of a thread that has ended. Its cells go on from where they are.
 void counters_release(struct counter_table *table);
 
 #endif

@@ -36,9 +36,13 @@ static struct {
     struct thread_name *thread_names;
     struct ledger_listener listener;
 } ledger;
-static _Atomic bool listened_to;
+static _Atomic bool listened_to, cells_marked;
 static _Atomic(struct counter_table *) ended_tables;
 static _Atomic uint64_t folded_objects, folded_bytes;
+
+void ledger_expect_marks(void) {
+    cells_marked = true;
+}
 
 void ledger_lock(void) {
     pthread_mutex_lock(&lock);
@@ -68,10 +72,10 @@ static const char *thread_label(const char *name) {
     return interned;
 }
 
-static struct row *row_for(const struct counter_table *table, const struct counter *counter) {
+static struct row *row_for(const struct counter_table *table, struct counter_key counted) {
     struct named_key_id id;
     memset(&id, 0, sizeof id);
-    id.key = counters_key(counter);
+    id.key = counted;
     id.key.caller &= ~(uint32_t)CALLER_IN_CHAIN;
     id.thread = ledger.by_thread ? thread_label(table->name) : NULL;
     struct named_key *named = NULL;
@@ -130,12 +134,61 @@ static bool collect(struct counter_table *table, struct counter *counter) {
     counter->collected_bytes = bytes;
     if (ledger.totals) {
         if (!counter->row)
-            counter->row = row_for(table, counter);
+            counter->row = row_for(table, counters_key(counter));
         credit(counter->row, table->name, gain);
     }
     if (counter->histogram)
         collect_histogram(counter->histogram, counter->row);
     return true;
+}
+
+static void collect_cell(struct counter_table *table, uint32_t slot) {
+    struct totals now = hot_read(&table->cells[slot]);
+    struct hot_slot *hot = &hot_slots[slot];
+    if (!now.objects || !atomic_load(&hot->in_use))
+        return;
+    struct counter_cell *collected = &table->collected[slot];
+    struct totals gain = hot_gain(slot, hot_read(collected), now);
+    if (!gain.objects && !gain.bytes)
+        return;
+    atomic_store_explicit(&collected->objects, now.objects, memory_order_relaxed);
+    atomic_store_explicit(&collected->bytes, now.bytes, memory_order_relaxed);
+    if (!ledger.totals)
+        return;
+    if (!hot->row || ledger.by_thread)
+        hot->row = row_for(table, hot_key(slot));
+    credit(hot->row, table->name, gain);
+}
+
+static void collect_cells(struct counter_table *table) {
+    for (uint32_t slot = 0, limit = hot_slot_limit(); slot < limit; slot++)
+        if (atomic_load_explicit(&table->cells[slot].objects, memory_order_relaxed))
+            collect_cell(table, slot);
+}
+
+static void collect_marked_cells(struct counter_table *table) {
+    enum {
+        CARDS_PER_WORD = sizeof(uint64_t),
+        CELLS_PER_WORD = CARDS_PER_WORD * COUNTERS_CELLS_PER_CARD
+    };
+    for (uint32_t word = 0, limit = hot_slot_limit(); word * CELLS_PER_WORD < limit; word++) {
+        if (!atomic_load_explicit(&table->cards.words[word], memory_order_relaxed))
+            continue;
+        for (uint32_t card = word * CARDS_PER_WORD; card < (word + 1) * CARDS_PER_WORD; card++)
+            if (atomic_load(&table->cards.bytes[card]) && atomic_exchange(&table->cards.bytes[card], 0))
+                for (uint32_t i = 0; i < COUNTERS_CELLS_PER_CARD; i++)
+                    collect_cell(table, card * COUNTERS_CELLS_PER_CARD + i);
+    }
+}
+
+static void collect_active_cells(void) {
+    for (struct counter_flag *flag = counters_flags; flag < counters_flags_end(); flag++) {
+        if (cells_marked && !(atomic_load(&flag->raised) && atomic_exchange(&flag->raised, 0)))
+            continue;
+        struct counter_table *table = atomic_load(&flag->table);
+        if (table && atomic_load(&table->in_use))
+            (cells_marked ? collect_marked_cells : collect_cells)(table);
+    }
 }
 
 static void visit_to_collect(struct counter_table *table, struct counter *counter, void *context) {
@@ -151,6 +204,7 @@ static void visit_to_forget_row(struct counter_table *table, struct counter *cou
 
 static void collect_table(struct counter_table *table) {
     counters_visit(table, visit_to_collect, NULL);
+    collect_cells(table);
     char *name = atomic_exchange(&table->new_name, NULL);
     if (name) {
         (void)snprintf(table->name, sizeof table->name, "%s", name);
@@ -197,7 +251,7 @@ static void collect_awake(struct counter_table *table, uint32_t now_ms) {
             link = &counter->next_awake;
         } else {
             *link = counter->next_awake;
-            counters_put_to_sleep(table, counter);
+            counters_put_to_sleep(counter);
         }
     }
 }
@@ -205,6 +259,7 @@ static void collect_awake(struct counter_table *table, uint32_t now_ms) {
 void ledger_collect_active(uint32_t now_ms) {
     static struct counter_table *watched;
     collect_leftovers();
+    collect_active_cells();
     for (struct counter_table *table = counters_take_woken_tables(), *next; table; table = next) {
         next = table->next_watched;
         table->next_watched = watched;
@@ -247,8 +302,12 @@ static void visit_to_retire(struct counter_table *table, struct counter *counter
 static void retire_all(void) {
     collect_leftovers();
     for (struct counter_table *table = counters_tables(); table; table = table->next)
-        if (atomic_load(&table->in_use))
+        if (atomic_load(&table->in_use)) {
             counters_visit(table, visit_to_retire, NULL);
+            collect_cells(table);
+        }
+    for (uint32_t slot = 0; slot < hot_slot_limit(); slot++)
+        hot_slots[slot].row = NULL;
 }
 
 bool ledger_open(ledger_namer *namer, bool by_thread) {
@@ -329,22 +388,37 @@ static bool is_dying(uint32_t site) {
     return registry_find(site, &record) && record->dying;
 }
 
+static bool names_dying_class(struct counter_key key) {
+    return is_dying(key.site) || is_dying(key.caller & ~(uint32_t)(CALLER_PINNED | CALLER_IN_CHAIN));
+}
+
 static void visit_to_retire_dying(struct counter_table *table, struct counter *counter, void *context) {
     (void)context;
-    struct counter_key key = counters_key(counter);
-    if (is_dying(key.site) || is_dying(key.caller & ~(uint32_t)(CALLER_PINNED | CALLER_IN_CHAIN))) {
+    if (names_dying_class(counters_key(counter))) {
         collect(table, counter);
         counters_retire(counter);
     }
 }
 
-void ledger_sweep(bool (*release_if_dead)(void *loader, void *context), void *context) {
+static void release_dying_slots(hot_publisher *publish, void *context) {
+    for (uint32_t slot = 0; slot < hot_slot_limit(); slot++) {
+        if (!atomic_load(&hot_slots[slot].in_use) || !names_dying_class(hot_key(slot)))
+            continue;
+        for (struct counter_table *table = counters_tables(); table; table = table->next)
+            if (atomic_load(&table->in_use))
+                collect_cell(table, slot);
+        hot_release(slot, publish, context);
+    }
+}
+
+void ledger_sweep(bool (*release_if_dead)(void *loader, void *context), hot_publisher *publish, void *context) {
     if (!registry_sweep_is_due() || pthread_mutex_trylock(&lock) != 0)
         return;
     if (registry_mark_dying(release_if_dead, context)) {
         for (struct counter_table *table = counters_tables(); table; table = table->next)
             if (atomic_load(&table->in_use))
                 counters_visit(table, visit_to_retire_dying, NULL);
+        release_dying_slots(publish, context);
         forget_named_keys();
         registry_remove_dying();
     }

@@ -3,8 +3,7 @@
 #ifndef JTALLY_RUNTIME_LEDGER_H
 #define JTALLY_RUNTIME_LEDGER_H
 
-#include "runtime/counters.h"
-#include "runtime/snapshot.h"
+#include "runtime/hot.h"
 
 #define LEDGER_FOLDED "<detail lost>"
 #define LEDGER_OTHER_THREADS "<other threads>"
@@ -30,12 +29,15 @@ void ledger_close(void);
 // While there is a listener, program threads leave all collecting to it and never touch the lock. NULL for none.
 void ledger_listen(const struct ledger_listener *listener);
 
+// Says that from now on probes mark the cells that they add to, so ledger_collect_active need not read the others.
+void ledger_expect_marks(void);
+
 // The functions in this group need the lock.
 void ledger_lock(void);
 void ledger_unlock(void);
 void ledger_collect_all(void);
 // Visits only the counters used lately, and learns at once of one that wakes. `now_ms` is any steady clock. A gain
-// that races with its counter's going to sleep waits for ledger_collect_all.
+// that races with this reading may wait for ledger_collect_all.
 void ledger_collect_active(uint32_t now_ms);
 // Adds the totals collected so far. False when memory runs out.
 bool ledger_copy(struct snapshot *into);
@@ -47,6 +49,6 @@ void ledger_add_folded(uint64_t bytes);
 void ledger_thread_ended(struct counter_table *table);
 void ledger_thread_renamed(int64_t thread_id, const char *name);
 // Frees the counters and site numbers of unloaded classes, if enough may have gathered. Their totals stay.
-void ledger_sweep(bool (*release_if_dead)(void *loader, void *context), void *context);
+void ledger_sweep(bool (*release_if_dead)(void *loader, void *context), hot_publisher *publish, void *context);
 
 #endif

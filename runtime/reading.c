@@ -12,6 +12,8 @@ struct counter_state {
 struct reading {
     const struct counter_table *table;
     const struct counter_chunk *chunks;
+    uint32_t cell_count;
+    struct totals *cells; // after the states
     struct counter_state states[];
 };
 
@@ -24,9 +26,15 @@ struct reading *reading_take(const struct counter_table *table) {
     size_t count = 0;
     for (const struct counter_chunk *chunk = table->chunks; chunk; chunk = chunk->next)
         count += COUNTERS_PER_CHUNK;
-    struct reading *reading = malloc(sizeof *reading + count * sizeof *reading->states);
+    uint32_t cell_count = hot_slot_limit();
+    struct reading *reading =
+        malloc(sizeof *reading + count * sizeof *reading->states + cell_count * sizeof *reading->cells);
     if (!reading)
         return NULL;
+    reading->cell_count = cell_count;
+    reading->cells = (struct totals *)(reading->states + count);
+    for (uint32_t slot = 0; slot < cell_count; slot++)
+        reading->cells[slot] = hot_read(&table->cells[slot]);
     reading->table = table;
     reading->chunks = table->chunks;
     struct counter_state *state = reading->states;
@@ -36,6 +44,26 @@ struct reading *reading_take(const struct counter_table *table) {
     return reading;
 }
 
+// `counted` is NULL for what has lost its name.
+static bool add_named(const struct counter_key *counted, struct totals gain, ledger_namer *namer,
+                      struct snapshot *into) {
+    if (!gain.objects)
+        return true;
+    struct row_key key = {0};
+    if (!counted || !namer(*counted, into, &key))
+        key = (struct row_key){.type = LEDGER_FOLDED, .site = {LEDGER_FOLDED, 0}};
+    return snapshot_add(into, &key, gain, NULL, 0);
+}
+
+static bool add_cell_gain(const struct reading *reading, uint32_t slot, ledger_namer *namer, struct snapshot *into) {
+    struct totals before = slot < reading->cell_count ? reading->cells[slot] : (struct totals){0};
+    struct totals now = hot_read(&reading->table->cells[slot]);
+    if (now.objects == before.objects)
+        return true;
+    struct counter_key key = hot_key(slot);
+    return add_named(hot_slots[slot].in_use ? &key : NULL, hot_gain(slot, before, now), namer, into);
+}
+
 static bool add_gain(const struct counter *counter, struct counter_state before, ledger_namer *namer,
                      struct snapshot *into) {
     struct counter_state now = state_of(counter);
@@ -43,12 +71,8 @@ static bool add_gain(const struct counter *counter, struct counter_state before,
     bool retired = now.key == COUNTER_RETIRED;
     bool same = retired || (now.key == before.key && now.stamp == before.stamp);
     struct totals gain = same ? totals_less(now.totals, before.totals) : now.totals;
-    if (!gain.objects)
-        return true;
-    struct row_key key = {0};
-    if (retired || !namer(counters_key(counter), into, &key))
-        key = (struct row_key){.type = LEDGER_FOLDED, .site = {LEDGER_FOLDED, 0}};
-    return snapshot_add(into, &key, gain, NULL, 0);
+    struct counter_key key = counters_key(counter);
+    return add_named(retired ? NULL : &key, gain, namer, into);
 }
 
 bool reading_add_gains(const struct reading *reading, ledger_namer *namer, struct snapshot *into) {
@@ -61,6 +85,8 @@ bool reading_add_gains(const struct reading *reading, ledger_namer *namer, struc
         for (size_t i = 0; i < COUNTERS_PER_CHUNK; i++)
             whole &= add_gain(&chunk->counters[i], before ? *before++ : (struct counter_state){0}, namer, into);
     }
+    for (uint32_t slot = 0; slot < hot_slot_limit(); slot++)
+        whole &= add_cell_gain(reading, slot, namer, into);
     ledger_unlock();
     return whole;
 }

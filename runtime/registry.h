@@ -3,13 +3,15 @@
 #ifndef JTALLY_RUNTIME_REGISTRY_H
 #define JTALLY_RUNTIME_REGISTRY_H
 
+#include "runtime/counters.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum {
-    REGISTRY_MOST_SITES = 1 << 27
+    REGISTRY_MOST_SITES = 1 << COUNTERS_SITE_BITS
 };
 
 struct site_record {

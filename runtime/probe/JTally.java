@@ -10,26 +10,33 @@ import java.lang.reflect.Array;
 /**
  * What probes call. It lives in java.lang, where every loader and module finds it, and never allocates.
  *
- * <p>Each thread owns a table outside the heap, laid out in runtime/counters.h. A probe looks in one slot of the
- * table's cache and adds to the counter that it finds there. Keep those methods short: C2 charges their bytecode to
- * the inlining budget of the program's method. Until the agent sets {@code unsafe}, while the JVM starts, nothing is
+ * <p>Each thread owns a table outside the heap, laid out in runtime/counters.h. A probe looks its site and caller up in
+ * {@code hot} (runtime/hot.h) and adds to that cell of the table. Keep those methods short: C2 charges their bytecode
+ * to the inlining budget of the program's method. Until the agent sets {@code unsafe}, while the JVM starts, nothing is
  * counted.
  */
 public final class JTally extends JTallyChains {
     // struct counter
-    private static final int KEY = 0, OBJECTS = 8, BYTES = 16, STAMP = 24, SHAPE = 28, ATTENTION = 32;
+    private static final int KEY = 0, COUNTS = 8, STAMP = 24, SHAPE = 28, ATTENTION = 32;
     // struct counter_table
-    private static final int INDEX = 16, INDEX_MASK = 24, CACHE = 64, CACHE_SHIFT = 32 - 11;
+    private static final int INDEX = 16, INDEX_MASK = 24, FLAG = 32, CARDS = 40, CELLS = 2048;
+    // runtime/hot.h. An entry is a caller, a site and a slot, so less its key it is the slot, or else out of range.
+    private static final int SITE_SHIFT = 14, CALLER_SHIFT = SITE_SHIFT + 24, ENTRY_MASK = (1 << 15) - 1;
+    private static final int ENTRY_SHIFT = 32 - 15, SLOT_STAMP = 4, DUE_MASK = 0xFFFF, DUE_NEXT = 127;
+    private static final long NOT_A_SLOT = -1L << SITE_SHIFT, MARKED = 2;
     private static final int SITE_FACTOR = 0x9E3779B1, CALLER_FACTOR = 0x85EBCA6B, STAMP_FACTOR = 0xC2B2AE35;
 
     // A caller is the number of a call, or one of these. It is pinned while a tracked method runs.
-    private static final int NO_CALLER = 0, FORGOTTEN = 1, PINNED = 1 << 30;
-    private static final int IN_CHAIN = 1 << 29;
+    private static final int NO_CALLER = 0, FORGOTTEN = 1, PINNED = 1 << 25;
+    private static final int IN_CHAIN = 1 << 24;
     private static final int HIDDEN_CLASS = 2;
 
     // The agent sets these once, and the JIT treats them as constants.
     @Stable static Unsafe unsafe;
     @Stable private static Unsafe measuring;
+    @Stable private static long[] hot;
+    @Stable private static long hotSlots;
+    @Stable private static long marking;
     @Stable static long emptyTable;
     @Stable static long threadIdOffset;
     @Stable private static long stampOffset;
@@ -42,28 +49,15 @@ public final class JTally extends JTallyChains {
 
     @ForceInline @Hidden
     public static void object(int site) {
-        Unsafe memory = unsafe;
-        if (memory != null) {
-            long counter = cached(site * SITE_FACTOR);
-            if (memory.getLong(null, counter) == site) {
-                memory.putLong(null, counter + OBJECTS, memory.getLong(null, counter + OBJECTS) + 1);
-            } else {
-                miss(site, NO_CALLER, null, 0);
-            }
+        if (unsafe != null) {
+            countObject(site, NO_CALLER);
         }
     }
 
     @ForceInline @Hidden
     public static void libraryObject(int site) {
-        Unsafe memory = unsafe;
-        if (memory != null) {
-            int caller = JTallyFields.caller();
-            long counter = cached(site * SITE_FACTOR + caller * CALLER_FACTOR);
-            if (memory.getLong(null, counter) == ((long) caller << 32) + site) {
-                memory.putLong(null, counter + OBJECTS, memory.getLong(null, counter + OBJECTS) + 1);
-            } else {
-                miss(site, caller, null, 0);
-            }
+        if (unsafe != null) {
+            countObject(site, JTallyFields.caller());
         }
     }
 
@@ -84,21 +78,21 @@ public final class JTally extends JTallyChains {
     @ForceInline @Hidden
     public static void boxInt(int value, int site, int caller) {
         if ((value < -128 || value > largestCachedInt) && unsafe != null) {
-            count(0, site, caller);
+            countObject(site, caller);
         }
     }
 
     @ForceInline @Hidden
     public static void boxSmall(int value, int site, int caller) {
         if (value != (byte) value && unsafe != null) {
-            count(0, site, caller);
+            countObject(site, caller);
         }
     }
 
     @ForceInline @Hidden
     public static void boxLong(long value, int site, int caller) {
         if ((value < -128 || value > 127) && unsafe != null) {
-            count(0, site, caller);
+            countObject(site, caller);
         }
     }
 
@@ -288,15 +282,30 @@ public final class JTally extends JTallyChains {
     }
 
     @ForceInline @Hidden
-    private static long cached(int hash) {
-        return unsafe.getLong(null, JTallyFields.table() + CACHE + ((long) (hash >>> CACHE_SHIFT) << 3));
+    private static long slotOf(int site, int caller, int salt) {
+        return hot[(site * SITE_FACTOR + caller * CALLER_FACTOR + salt) >>> ENTRY_SHIFT & ENTRY_MASK]
+            - ((long) site << SITE_SHIFT) - ((long) caller << CALLER_SHIFT);
+    }
+
+    @ForceInline @Hidden
+    private static void countObject(int site, int caller) {
+        long slot = slotOf(site, caller, 0);
+        if ((slot & NOT_A_SLOT) == 0) {
+            long cell = JTallyFields.table() + CELLS + (slot << 4);
+            unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
+            if (marking == MARKED) {
+                mark(cell, slot);
+            }
+        } else {
+            miss(site, caller, null, 0);
+        }
     }
 
     @ForceInline @Hidden
     private static void count(int length, int site, int caller) {
-        long counter = cached(site * SITE_FACTOR + caller * CALLER_FACTOR);
-        if (unsafe.getLong(null, counter) == ((long) caller << 32) + site) {
-            add(counter, length);
+        long slot = slotOf(site, caller, 0);
+        if ((slot & NOT_A_SLOT) == 0) {
+            addToCell(slot, length);
         } else {
             miss(site, caller, null, length);
         }
@@ -304,30 +313,44 @@ public final class JTally extends JTallyChains {
 
     @ForceInline @Hidden
     private static void countTyped(Class<?> type, int length, int site, int caller) {
-        Unsafe memory = unsafe;
-        if (memory != null) {
-            int stamp = memory.getInt(type, stampOffset);
-            long counter = cached(site * SITE_FACTOR + caller * CALLER_FACTOR + stamp * STAMP_FACTOR);
-            if (memory.getLong(null, counter) == ((long) caller << 32) + site
-                && memory.getInt(null, counter + STAMP) == stamp) {
-                add(counter, length);
+        if (unsafe != null) {
+            int stamp = unsafe.getInt(type, stampOffset);
+            long slot = slotOf(site, caller, stamp * STAMP_FACTOR);
+            if ((slot & NOT_A_SLOT) == 0 && unsafe.getInt(null, hotSlots + SLOT_STAMP + (slot << 5)) == stamp) {
+                addToCell(slot, length);
             } else {
                 miss(site, caller, type, length);
             }
         }
     }
 
-    /** A shift uses only the low bits of the shape, which are the element's. */
     @ForceInline @Hidden
-    private static void add(long counter, int length) {
-        Unsafe memory = unsafe;
-        int shape = memory.getInt(null, counter + SHAPE);
-        long size = (((long) length << shape) + (shape >>> 8)) & alignmentMask;
-        memory.putLong(null, counter + BYTES, memory.getLong(null, counter + BYTES) + size);
-        memory.putLong(null, counter + OBJECTS, memory.getLong(null, counter + OBJECTS) + 1);
+    private static void addToCell(long slot, int length) {
+        long cell = JTallyFields.table() + CELLS + (slot << 4);
+        add(cell, unsafe.getInt(null, hotSlots + (slot << 5)), length);
+        if (marking == MARKED) {
+            mark(cell, slot);
+        }
     }
 
-    /** Searches the thread's index, and leaves to C whatever is new or needs attention. */
+    /** The counts are objects, then bytes. A shift uses only the low bits of the shape, which are the element's. */
+    @ForceInline @Hidden
+    private static void add(long counts, int shape, int length) {
+        Unsafe memory = unsafe;
+        long size = (((long) length << shape) + (shape >>> 8)) & alignmentMask;
+        memory.putLong(null, counts + 8, memory.getLong(null, counts + 8) + size);
+        memory.putLong(null, counts, memory.getLong(null, counts) + 1);
+    }
+
+    /** Tells the timeline's observer where to look. */
+    @ForceInline @Hidden
+    private static void mark(long cell, long slot) {
+        long table = cell - CELLS - (slot << 4);
+        unsafe.putByte(null, table + CARDS + (slot >> 4), (byte) 1);
+        unsafe.putByte(null, unsafe.getLong(null, table + FLAG), (byte) 1);
+    }
+
+    /** Searches the thread's index, and leaves to C whatever is new, needs attention or is due for a slot. */
     @DontInline @Hidden
     private static void miss(int site, int knownCaller, Class<?> type, int length) {
         Unsafe memory = unsafe;
@@ -345,11 +368,11 @@ public final class JTally extends JTallyChains {
         for (int i = hash ^ hash >>> 16; (counter = memory.getLong(null, index + 8L * (i & mask))) != 0; i++) {
             if (memory.getLong(null, counter + KEY) == ((long) caller << 32) + site
                 && memory.getInt(null, counter + STAMP) == stamp) {
-                if (memory.getInt(null, counter + ATTENTION) != 0) {
+                if (memory.getInt(null, counter + ATTENTION) != 0
+                    || (memory.getLong(null, counter + COUNTS) & DUE_MASK) == DUE_NEXT) {
                     break;
                 }
-                memory.putLong(null, table + CACHE + ((long) (hash >>> CACHE_SHIFT) << 3), counter);
-                add(counter, length);
+                add(counter + COUNTS, memory.getInt(null, counter + SHAPE), length);
                 return;
             }
         }

@@ -35,6 +35,8 @@ final class JTallyLinks {
 
         native Object getReference(Object base, long offset);
 
+        native void putByte(Object base, long offset, byte value);
+
         native void putInt(Object base, long offset, int value);
 
         native void putLong(Object base, long offset, long value);

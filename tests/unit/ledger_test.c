@@ -114,6 +114,22 @@ static bool every_loader_is_dead(void *loader, void *context) {
     return true;
 }
 
+static uint64_t entries[1 << HOT_ENTRY_BITS];
+
+static void publish(void *context, uint32_t index, uint64_t entry) {
+    (void)context;
+    entries[index] = entry;
+}
+
+// As a probe does. False if the site has no slot.
+static bool count_in_cell(struct counter_table *table, uint32_t site) {
+    uint64_t entry = entries[counters_hash((struct counter_key){.site = site}) >> (32 - HOT_ENTRY_BITS)];
+    uint64_t slot = entry - ((uint64_t)site << COUNTERS_CELL_BITS);
+    if (slot < COUNTERS_CELLS)
+        table->cells[slot].objects++;
+    return slot < COUNTERS_CELLS;
+}
+
 static uint32_t load_class(int name, void *loader) {
     enum {
         NAME_SIZE = 16
@@ -143,17 +159,22 @@ static void memory_follows_live_classes_and_totals_stay(void **state) {
     struct counter_table *table = counters_acquire(1, "main");
     uint32_t highest = 0;
     for (int i = 0; i < CLASSES; i++) {
-        ledger_sweep(every_loader_is_dead, NULL);
+        ledger_sweep(every_loader_is_dead, publish, NULL);
         uint32_t site = load_class(i, &loader);
         highest = site > highest ? site : highest;
         assert_true(count(table, site));
+        assert_false(count_in_cell(table, site));
+        hot_promote((struct counter_key){.site = site}, counters_instance_shape(INSTANCE_SIZE), publish, NULL);
+        assert_true(count_in_cell(table, site));
     }
     size_t chunks = 0;
     for (const struct counter_chunk *chunk = table->chunks; chunk; chunk = chunk->next)
         chunks++;
     assert_in_range(highest, 1, 8 * 1000);
     assert_in_range(chunks * COUNTERS_PER_CHUNK, 1, 2000);
-    assert_int_equal(total().objects, CLASSES);
+    assert_in_range(hot_slot_limit(), 1, 1000);
+    assert_int_equal(total().objects, 2 * CLASSES);
+    assert_int_equal(total().bytes, 2 * CLASSES * INSTANCE_SIZE);
     ledger_thread_ended(table);
 }
 

@@ -19,7 +19,8 @@ enum {
 
 static const char element_letters[] = "ZBCSIJFDL";
 
-static jclass tally;
+static jclass tally, throwable_class;
+static jmethodID count_object_method, announce_method;
 static jmethodID layout_method, count_method, caller_method, set_caller_method;
 static jfieldID stamp_field;
 static jlongArray hot_entries;
@@ -165,6 +166,17 @@ void bridge_count(JNIEnv *jni, uint32_t site, jclass type, jint length) {
     (*jni)->CallStaticVoidMethod(jni, tally, count_method, type, length, (jint)site);
 }
 
+void bridge_count_object(JNIEnv *jni, uint32_t site, jobject made) {
+    (*jni)->CallStaticVoidMethod(jni, tally, count_object_method, made, (jint)site);
+}
+
+void bridge_announce(JNIEnv *jni, jclass type) {
+    if ((*jni)->IsAssignableFrom(jni, type, throwable_class)) {
+        (*jni)->CallStaticVoidMethod(jni, tally, announce_method);
+        session_threw(jni);
+    }
+}
+
 // Each step does nothing once one has failed.
 struct activation {
     JNIEnv *jni;
@@ -256,6 +268,10 @@ static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t 
     struct activation *activation = &steps;
     layout_method = STEP(activation, GetStaticMethodID, tally, "layoutOf", "(Ljava/lang/Class;JJ)I");
     count_method = STEP(activation, GetStaticMethodID, tally, "madeInC", "(Ljava/lang/Class;II)V");
+    count_object_method = STEP(activation, GetStaticMethodID, tally, "madeInC", "(Ljava/lang/Object;I)V");
+    announce_method = STEP(activation, GetStaticMethodID, tally, "announce", "()V");
+    jclass throwable = STEP(activation, FindClass, "java/lang/Throwable");
+    throwable_class = STEP(activation, NewGlobalRef, throwable);
     caller_method = STEP(activation, GetStaticMethodID, tally, "caller", "()I");
     set_caller_method = STEP(activation, GetStaticMethodID, tally, "at", "(I)V");
     jclass class_class = STEP(activation, FindClass, "java/lang/Class");
@@ -269,6 +285,10 @@ static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t 
     set_offset(activation, unsafe, "stampOffset", "java/lang/Class", "classRedefinedCount", "I");
     set_offset(activation, unsafe, "threadIdOffset", "java/lang/Thread", "tid", "J");
     set_offset(activation, unsafe, "backtraceOffset", "java/lang/Throwable", "backtrace", "Ljava/lang/Object;");
+    set_offset(activation, unsafe, "textOffset", "java/lang/String", "value", jvm.release > 8 ? "[B" : "[C");
+    if (jvm.release < 24)
+        set_offset(activation, unsafe, "domainsOffset", "java/security/AccessControlContext", "context",
+                   "[Ljava/security/ProtectionDomain;");
     set_long(activation, tally, "emptyTable", (jlong)(intptr_t)counters_empty_table());
     set_long(activation, tally, "alignmentMask", -(jlong)alignment);
     copy_integer_cache_limit(activation);

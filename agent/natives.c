@@ -3,6 +3,7 @@
 #include "agent/bridge.h"
 #include "agent/hook.h"
 #include "agent/hotspot.h"
+#include "agent/jni_table.h"
 #include "agent/records.h"
 #include "agent/session.h"
 
@@ -22,6 +23,8 @@ static jobject JNICALL new_instance(JNIEnv *jni, jclass self, jobject constructo
     jint caller = bridge_caller(jni);
     if ((*jni)->ExceptionCheck(jni))
         return NULL;
+    jclass type = (*jni)->GetObjectField(jni, constructor, constructor_class);
+    bridge_announce(jni, type);
     jobject made = jvm_new_instance(jni, constructor, arguments);
     jthrowable thrown = (*jni)->ExceptionOccurred(jni);
     if (thrown)
@@ -29,9 +32,7 @@ static jobject JNICALL new_instance(JNIEnv *jni, jclass self, jobject constructo
     if (!thrown || (*jni)->IsInstanceOf(jni, thrown, invocation_target_exception)) {
         bridge_set_caller(jni, caller);
         if (!session_threw(jni))
-            bridge_count(jni, site, (*jni)->GetObjectField(jni, constructor, constructor_class), 0);
-        if (!session_threw(jni) && thrown)
-            bridge_count(jni, site, invocation_target_exception, 0);
+            bridge_count(jni, site, type, 0);
         session_threw(jni);
     }
     if (thrown)
@@ -69,6 +70,8 @@ static uint32_t number_site(const struct options *options, const char *owner, co
 
 void natives_wrap(JNIEnv *jni, const struct options *options) {
     static bool bound;
+    if (!jni_table_wrap(jni))
+        hook_list_uncounted("native methods", "this JVM does not let JNI be wrapped");
     if (!options->reflect)
         return;
     bound = bound || bind_accessors(jni);

@@ -38,6 +38,20 @@ bool jdk_may_own(struct bytes class_name) {
 #define UNSAFE "jdk/internal/misc/Unsafe"
 
 // clang-format off
+#define THROWN_BY_JVM(row) \
+    row("java/lang/ArithmeticException") \
+    row("java/lang/ArrayIndexOutOfBoundsException") \
+    row("java/lang/ArrayStoreException") \
+    row("java/lang/ClassCastException") \
+    row("java/lang/CloneNotSupportedException") \
+    row("java/lang/InterruptedException") \
+    row("java/lang/NegativeArraySizeException") \
+    row("java/lang/NullPointerException") \
+    row("java/lang/reflect/InvocationTargetException")
+#define ANNOUNCED_CALL(owner) {owner, "<init>", NULL, PROBE_ANNOUNCE, false, NULL, NULL, NULL},
+#define CONSTRUCTOR(owner) {owner, "<init>", NULL, TRAIT_UPCALL | TRAIT_JVM_CONSTRUCTS},
+#define NATIVE(owner, name, descriptor, probe) {owner, name, descriptor, probe, false, NULL, owner, name}
+
 static const struct counted_call counted_calls[] = {
     BOX("Integer", "I", PROBE_BOX_INT),
     BOX("Short", "S", PROBE_BOX_SMALL),
@@ -55,6 +69,18 @@ static const struct counted_call counted_calls[] = {
     // Native on JDK 8 only. Later it calls the one above, and TRAIT_SIGNALS_BODY keeps the count single.
     {"sun/misc/Unsafe", "allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;", PROBE_INTRINSIC_OBJECT, false, NULL, "sun/misc/Unsafe", "allocateInstance"},
     {"java/math/BigInteger", "multiplyToLen", "([II[II[I)[I", PROBE_PRODUCT, false, "[I", "java/math/BigInteger", "multiplyToLen"},
+    {"java/math/BigInteger", "squareToLen", "([II[I)[I", PROBE_PRODUCT, false, "[I", "java/math/BigInteger", "squareToLen"},
+    {"java/util/DualPivotQuicksort", "partition", "(Ljava/lang/Class;*", PROBE_ARRAY, false, "[I", "java/util/DualPivotQuicksort", "partition"},
+    NATIVE("java/lang/reflect/Array", "get", "(Ljava/lang/Object;I)Ljava/lang/Object;", PROBE_ELEMENT),
+    NATIVE("java/lang/Class", "getInterfaces0", NULL, PROBE_MADE_BY_JVM),
+    NATIVE("java/lang/Class", "getEnclosingMethod0", NULL, PROBE_MADE_BY_JVM),
+    NATIVE("java/lang/Class", "getDeclaredClasses0", NULL, PROBE_MADE_BY_JVM),
+    NATIVE("java/lang/Class", "getDeclaredFields0", NULL, PROBE_MEMBERS),
+    NATIVE("java/lang/Class", "getDeclaredMethods0", NULL, PROBE_MEMBERS),
+    NATIVE("java/lang/Class", "getDeclaredConstructors0", NULL, PROBE_MEMBERS),
+    NATIVE("java/lang/Throwable", "getStackTraceElement", "(I)*", PROBE_MADE_BY_JVM),
+    NATIVE("java/security/AccessController", "getStackAccessControlContext", NULL, PROBE_CONTEXT),
+    THROWN_BY_JVM(ANNOUNCED_CALL)
     {"java/lang/Throwable", "fillInStackTrace", "(I)Ljava/lang/Throwable;", PROBE_BACKTRACE, false, NULL, NULL, NULL},
     {"sun/misc/Unsafe", "defineAnonymousClass", DEFINE_ANONYMOUS, PROBE_DEFINE_ANONYMOUS, false, NULL, NULL, NULL},
     {UNSAFE, "defineAnonymousClass0", DEFINE_ANONYMOUS, PROBE_DEFINE_ANONYMOUS, false, NULL, NULL, NULL},
@@ -74,6 +100,13 @@ static const struct {
     {UNSAFE, "allocateUninitializedArray0", NULL, TRAIT_COUNTED_AT_CALL},
     {"java/math/BigInteger", "multiplyToLen", NULL, TRAIT_COUNTED_AT_CALL},
     {"java/math/BigInteger", "implMultiplyToLen", NULL, TRAIT_COUNTED_AT_CALL},
+    {"java/math/BigInteger", "squareToLen", NULL, TRAIT_COUNTED_AT_CALL},
+    {"java/util/DualPivotQuicksort", "partitionDualPivot", NULL, TRAIT_COUNTED_AT_CALL},
+    {"java/util/DualPivotQuicksort", "partitionSinglePivot", NULL, TRAIT_COUNTED_AT_CALL},
+    // These need scratch arrays that their intrinsics do not. No tier counts them, so that all agree.
+    {"java/math/BigInteger", "implMontgomeryMultiply", NULL, TRAIT_COUNTED_AT_CALL},
+    {"java/math/BigInteger", "implMontgomerySquare", NULL, TRAIT_COUNTED_AT_CALL},
+    {"sun/security/provider/SHA*", "implCompress0", NULL, TRAIT_COUNTED_AT_CALL},
     {"java/util/Arrays", "copyOf", COPY_OF, TRAIT_SIGNALS_BODY | TRAIT_NO_LINES},
     {"java/util/Arrays", "copyOfRange", COPY_OF_RANGE, TRAIT_SIGNALS_BODY | TRAIT_NO_LINES},
     {"java/lang/reflect/Array", "newInstance", NULL, TRAIT_NO_LINES},
@@ -105,15 +138,8 @@ static const struct {
     {"java/lang/Thread", "exit", NULL, TRAIT_UPCALL},
     {"sun/instrument/InstrumentationImpl", "transform", NULL, TRAIT_UPCALL},
     {"jdk/internal/util/Preconditions", "outOfBounds*", "(Ljava/util/function/BiFunction;*", TRAIT_UPCALL},
-    {"java/lang/ArithmeticException", "<init>", NULL, TRAIT_UPCALL},
-    {"java/lang/ArrayIndexOutOfBoundsException", "<init>", NULL, TRAIT_UPCALL},
-    {"java/lang/ArrayStoreException", "<init>", NULL, TRAIT_UPCALL},
-    {"java/lang/ClassCastException", "<init>", NULL, TRAIT_UPCALL},
-    {"java/lang/CloneNotSupportedException", "<init>", NULL, TRAIT_UPCALL},
     {"java/lang/LinkageError", "<init>", NULL, TRAIT_UPCALL},
-    {"java/lang/NegativeArraySizeException", "<init>", NULL, TRAIT_UPCALL},
-    {"java/lang/NullPointerException", "<init>", NULL, TRAIT_UPCALL},
-    {"java/lang/reflect/InvocationTargetException", "<init>", NULL, TRAIT_UPCALL},
+    THROWN_BY_JVM(CONSTRUCTOR)
 
     {"java/lang/System$*", "defineClass", "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;[BLjava/security/ProtectionDomain;ZI*", TRAIT_DEFINES_HIDDEN},
     {"java/lang/Thread", "setName", NULL, TRAIT_RENAMES_THREAD},

@@ -22,11 +22,12 @@ enum method_trait {
     TRAIT_UPCALL = 1 << 3,          // it is entered with no call that could record a caller
     TRAIT_DEFINES_HIDDEN = 1 << 4,
     TRAIT_RENAMES_THREAD = 1 << 5,
-    TRAIT_MOUNTS = 1 << 6,         // runs a virtual thread on this carrier
-    TRAIT_YIELDS = 1 << 7,         // may return on another carrier
-    TRAIT_STARTS_VIRTUAL = 1 << 8, // the first frame of a virtual thread
-    TRAIT_IN_CHAIN = 1 << 9,       // each return moves a chain's caller on to its next call
-    TRAIT_IN_CHAIN_ONCE = 1 << 10, // only the last does, since the others follow a call that has done so
+    TRAIT_MOUNTS = 1 << 6,          // runs a virtual thread on this carrier
+    TRAIT_YIELDS = 1 << 7,          // may return on another carrier
+    TRAIT_STARTS_VIRTUAL = 1 << 8,  // the first frame of a virtual thread
+    TRAIT_IN_CHAIN = 1 << 9,        // each return moves a chain's caller on to its next call
+    TRAIT_IN_CHAIN_ONCE = 1 << 10,  // only the last does, since the others follow a call that has done so
+    TRAIT_JVM_CONSTRUCTS = 1 << 11, // the JVM may call this constructor, for an exception that no probe has counted
 };
 
 // Whether a class of this name could be the JDK's.

@@ -8,7 +8,7 @@
 //   s push the site's number         c push the thread's caller, or 0 where none is wanted
 //   t push this class                P call the probe's method         A clear the thread's "body ran" flag
 //   < store the saved caller         > load it
-//   ( store a scratch reference      ) load it
+//   ( store a scratch reference      ) load it      n push null
 //   0 to 9 load that parameter: `i` first makes it an int, and `=` first stores it instead
 //
 // None has a branch, so none needs a frame, and each leaves the program's own values where they were: that is what
@@ -43,6 +43,14 @@ static const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_PRODUCT] = {"d(", "d)scP", "product", "([I[III)V", NULL},
     [PROBE_BACKTRACE] = {"", "dscP", "backtrace", ON_OBJECT, NULL},
     [PROBE_BODY_RAN] = {"P", "", "bodyRan", "()V", NULL},
+    [PROBE_MADE_BY_JVM] = {"", "dscP", "madeByJvm", ON_OBJECT, NULL},
+    [PROBE_MEMBERS] = {"", "dscP", "members", ON_OBJECT, NULL},
+    [PROBE_CONTEXT] = {"", "dscP", "accessContext", ON_OBJECT, NULL},
+    [PROBE_ELEMENT] = {"Dp(", "d)scP", "element", "(Ljava/lang/Object;Ljava/lang/Object;II)V", NULL},
+
+    [PROBE_ANNOUNCE] = {"P", "", "announce", "()V", NULL},
+    [PROBE_UNANNOUNCED] = {"tnscP", "", "unlessAnnounced", "(Ljava/lang/Class;Ljava/lang/Object;II)V", NULL},
+    [PROBE_UNANNOUNCED_MESSAGE] = {"t1scP", "", "unlessAnnounced", "(Ljava/lang/Class;Ljava/lang/Object;II)V", NULL},
 
     [PROBE_DEFINE_ANONYMOUS] = {"(DPwp)", "", "rewriteAnonymous", "(Ljava/lang/Class;[B)[B", NULL},
     [PROBE_DEFINE_HIDDEN] = {"24i7P=4", "", "rewriteIfHidden", "(Ljava/lang/Class;[BI)[B", NULL},
@@ -153,8 +161,8 @@ struct insertion {
 };
 
 static uint8_t *emit_steps(uint8_t *out, const char *step, const struct insertion *insertion) {
-    static const char plain_steps[] = "dDwpl";
-    static const uint8_t plain_opcodes[] = {OP_DUP, OP_DUP2, OP_SWAP, OP_POP, OP_ARRAYLENGTH};
+    static const char plain_steps[] = "dDwpln";
+    static const uint8_t plain_opcodes[] = {OP_DUP, OP_DUP2, OP_SWAP, OP_POP, OP_ARRAYLENGTH, OP_ACONST_NULL};
     struct code *code = insertion->code;
     struct pool *pool = &code->file->pool;
     size_t scratch = (size_t)code->max_locals + code->saved_int_local;

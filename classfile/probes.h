@@ -30,6 +30,15 @@ enum probe {
     PROBE_PRODUCT,
     PROBE_BACKTRACE,
     PROBE_BODY_RAN,
+    PROBE_MADE_BY_JVM,
+    PROBE_MEMBERS,
+    PROBE_ELEMENT,
+    PROBE_CONTEXT,
+
+    // Around the constructor of an exception that the JVM also makes by itself.
+    PROBE_ANNOUNCE,
+    PROBE_UNANNOUNCED,
+    PROBE_UNANNOUNCED_MESSAGE,
 
     // Hand a class over to be rewritten, or a thread to be renamed.
     PROBE_DEFINE_ANONYMOUS,

@@ -139,7 +139,9 @@ static void mark_call(struct planner *planner, const struct member *callee) {
 
 static void plan_counted_call(struct planner *planner, const struct member *callee) {
     const struct counted_call *call = jdk_counted_call(callee);
-    if (call->probe == PROBE_DEFINE_ANONYMOUS) {
+    if (call->probe == PROBE_ANNOUNCE)
+        mark_call(planner, callee);
+    if (call->probe == PROBE_DEFINE_ANONYMOUS || call->probe == PROBE_ANNOUNCE) {
         mark_plumbing(planner, planner->index, call->probe);
         return;
     }
@@ -381,6 +383,15 @@ static void plan_caller_upkeep(struct planner *planner, size_t first_mark) {
         plan_returns(planner, PROBE_RESTORE);
 }
 
+static void plan_jvm_construction(struct planner *planner) {
+    bool has_message = bytes_equal(planner->code->method->descriptor, "(Ljava/lang/String;)V");
+    planner->index = 0;
+    add_mark(planner, (struct mark){.site = add_site(planner, (struct site){.kind = SITE_ANY_TYPE}),
+                                    .instruction = SITES_PROLOGUE,
+                                    .probe = has_message ? PROBE_UNANNOUNCED_MESSAGE : PROBE_UNANNOUNCED,
+                                    .reads_caller = planner->reads_caller});
+}
+
 struct method_plan sites_plan_method(struct plan *plan, const struct code *code) {
     const struct rewrite_policy *policy = plan->policy;
     const struct method *method = code->method;
@@ -409,6 +420,8 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         bool overrides_clone = !(method->access & ACCESS_STATIC) && is_clone(method->name, method->descriptor);
         if (overrides_clone || (planner.traits & TRAIT_SIGNALS_BODY))
             plan_returns(&planner, PROBE_BODY_RAN);
+        if (planner.traits & TRAIT_JVM_CONSTRUCTS)
+            plan_jvm_construction(&planner);
         if (policy->callers && (planner.traits & TRAIT_IN_CHAIN))
             plan_returns(&planner, PROBE_NEXT_CALL);
         if (policy->callers && (planner.traits & TRAIT_IN_CHAIN_ONCE))

@@ -30,6 +30,8 @@ public final class JTally extends JTallyChains {
     private static final int NO_CALLER = 0, FORGOTTEN = 1, PINNED = 1 << 25;
     private static final int IN_CHAIN = 1 << 24;
     private static final int HIDDEN_CLASS = 2;
+    // A third value of the "body ran" flag.
+    private static final int ANNOUNCED = 2;
 
     // The agent sets these once, and the JIT treats them as constants.
     @Stable static Unsafe unsafe;
@@ -41,6 +43,8 @@ public final class JTally extends JTallyChains {
     @Stable static long threadIdOffset;
     @Stable private static long stampOffset;
     @Stable private static long backtraceOffset;
+    @Stable private static long textOffset;
+    @Stable private static long domainsOffset;
     @Stable private static long alignmentMask;
     @Stable private static int largestCachedInt;
 
@@ -104,6 +108,7 @@ public final class JTally extends JTallyChains {
     @ForceInline @Hidden
     public static void returnedObject(Object object, int site, int caller) {
         countTyped(object.getClass(), 0, site, caller);
+        announceIfThrowable(object);
     }
 
     @ForceInline @Hidden
@@ -134,6 +139,7 @@ public final class JTally extends JTallyChains {
     /** The JVM keeps a stack trace as a chain of Object[] chunks, each of which holds a few parallel arrays. */
     @DontInline @Hidden
     public static void backtrace(Object throwable, int site, int caller) {
+        expectIntrinsic();
         Object next = unsafe == null ? null : unsafe.getReference(throwable, backtraceOffset);
         while (next instanceof Object[]) {
             Object[] chunk = (Object[]) next;
@@ -148,6 +154,72 @@ public final class JTally extends JTallyChains {
                 }
             }
         }
+    }
+
+    /** Counts what native code has made, if anything. */
+    @DontInline @Hidden
+    public static void madeByJvm(Object made, int site, int caller) {
+        if (made == null || unsafe == null) {
+            return;
+        }
+        if (made.getClass().isArray()) {
+            returnedArray(made, site, caller);
+        } else {
+            countTyped(made.getClass(), 0, site, caller);
+        }
+        if (made instanceof String) {
+            returnedArray(unsafe.getReference(made, textOffset), site, caller);
+        }
+    }
+
+    /** Counts a new array and its new elements. */
+    @DontInline @Hidden
+    public static void members(Object array, int site, int caller) {
+        madeByJvm(array, site, caller);
+        for (Object member : (Object[]) array) {
+            madeByJvm(member, site, caller);
+        }
+    }
+
+    @DontInline @Hidden
+    public static void accessContext(Object context, int site, int caller) {
+        madeByJvm(context, site, caller);
+        if (context != null && unsafe != null && domainsOffset != 0) {
+            returnedArray(unsafe.getReference(context, domainsOffset), site, caller);
+        }
+    }
+
+    @ForceInline @Hidden
+    public static void element(Object element, Object array, int site, int caller) {
+        if (!(array instanceof Object[])) {
+            countTyped(element.getClass(), 0, site, caller);
+        }
+    }
+
+    // Code that counts one of the exceptions that the JVM also throws announces the constructor's call. A constructor
+    // that runs unannounced counts the exception itself, and the message that the JVM made for it.
+
+    @ForceInline @Hidden
+    public static void announce() {
+        if (unsafe != null) {
+            JTallyFields.setBodyRan(ANNOUNCED);
+        }
+    }
+
+    @ForceInline @Hidden
+    private static void announceIfThrowable(Object unconstructed) {
+        if (unconstructed instanceof Throwable) {
+            announce();
+        }
+    }
+
+    @DontInline @Hidden
+    public static void unlessAnnounced(Class<?> type, Object message, int site, int caller) {
+        if (unsafe != null && JTallyFields.bodyRan() != ANNOUNCED) {
+            countTyped(type, 0, site, caller);
+            madeByJvm(message, site, caller);
+        }
+        expectIntrinsic();
     }
 
     // A call that may or may not run bytecode (an intrinsic, or clone) comes after expectIntrinsic. If bytecode runs,
@@ -183,6 +255,7 @@ public final class JTally extends JTallyChains {
             Class<?> type = result.getClass();
             countTyped(type, type.isArray() ? Array.getLength(result) : 0, site, caller);
         }
+        announceIfThrowable(result);
     }
 
     @ForceInline @Hidden
@@ -382,6 +455,13 @@ public final class JTally extends JTallyChains {
     @Hidden
     private static void madeInC(Class<?> type, int length, int site) {
         countTyped(type, length, site, caller());
+    }
+
+    /** The flag is for Unsafe.allocateInstance of JDK 8, which goes through JNI unless C2 has replaced it. */
+    @Hidden
+    private static void madeInC(Object made, int site) {
+        madeByJvm(made, site, caller());
+        bodyRan();
     }
 
     /** Reads HotSpot's own record of a class's size, for the agent. */

@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# What the JDK allocates in intrinsics, in native code and inside the JVM.
+source "$(dirname "$0")/../lib.sh"
+
+# tier_rows JDK TIER: what each task of Intrinsics allocated, by calling line, site and type.
+tier_rows() {
+    local flags
+    read -ra flags <<<"$(tier_flags "$2")"
+    profile "$1" "+threads:data=$2.json" "${flags[@]}" -cp "$(fixture_classes jdk_work)" Intrinsics >"$2.tasks"
+    jq -r '[.rows[] | select((.thread | IN("main", "warm-up") | not) and (.caller // .site | test("^Intrinsics")))
+        | .key = [.thread, .caller_line, .via, .site, .type]] | group_by(.key)[]
+        | .[0].key + [(map(.objects) | add), (map(.bytes) | add)] | @tsv' "$2.json" >"$2"
+}
+
+intrinsics_count_alike_in_every_tier() {
+    local tier
+    for tier in interpreter c1 c2; do
+        tier_rows "$1" "$tier"
+    done
+    assert_same <(cut -d' ' -f1 interpreter.tasks | sort) <(cut -f1 interpreter | sort -u)
+    assert_same interpreter c1
+    assert_same interpreter c2
+}
+
+everyday_work_adds_up_to_the_jvms_figure() {
+    local task real counted missed=0
+    profile "$1" +threads:data=profile.json -XX:TieredStopAtLevel=1 -cp "$(fixture_classes jdk_work)" Everyday >tasks
+    assert_contains tasks '^threads '
+    while read -r task real; do
+        counted=$(jq --arg task "$task" '[.rows[] | select(.thread == $task).bytes] | add' profile.json)
+        echo "$task: counted $counted of $real"
+        ((counted * 1000 >= real * 995 && counted * 1000 <= real * 1001)) || missed=1
+    done <tasks
+    ((!missed)) || fail "a task's count is too far from the JVM's"
+}
+
+jni_allocations_are_charged_to_the_native_method() {
+    local home
+    home=$(jdk_home "$1")
+    cc -shared -fPIC -I"$home/include" -I"$home/include/linux" -o libnatives.so "$FIXTURES/jni/natives.c"
+    profile "$1" threshold=0 -Xcheck:jni -cp "$(fixture_classes jni)" Natives "$PWD/libnatives.so" >output
+    assert_lacks output WARNING
+    assert_equal 100 "$(objects_of aprof.txt location Natives.make 'long[]')"
+    assert_equal 9600 "$(bytes_of aprof.txt location Natives.make 'long[]')"
+    assert_equal 100 "$(objects_of aprof.txt location Natives.make 'Natives[]')"
+    assert_equal 200 "$(objects_of aprof.txt location Natives.make Natives)"
+    assert_equal 100 "$(objects_of aprof.txt type java.lang.String Natives.make)"
+    assert_equal 100 "$(objects_of aprof.txt type java.lang.String Natives.refuse)"
+    assert_equal 100 "$(objects_of aprof.txt type java.lang.ArithmeticException)"
+    assert_equal 100 "$(objects_of aprof.txt location Natives.main java.lang.NegativeArraySizeException)"
+}
+
+for jdk in $(jdks); do
+    run_test jni_allocations_are_charged_to_the_native_method "$jdk"
+    run_test intrinsics_count_alike_in_every_tier "$jdk"
+    run_test everyday_work_adds_up_to_the_jvms_figure "$jdk"
+done

@@ -39,6 +39,7 @@ assert_work_counted() {
 }
 
 runs_in_jboss_modules() {
+    (($1 < 24)) || skip "Debian's JBoss Modules sets a security policy, which this JDK forbids"
     mkdir -p modules/work/main
     make_jar modules/work/main/work.jar "$(work_classes)"
     echo '<module xmlns="urn:jboss:module:1.9" name="work"><main-class name="Work"/>

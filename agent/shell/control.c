@@ -18,26 +18,14 @@ static bool is_own_user_or_root(int connection) {
            (peer.uid == geteuid() || peer.uid == 0);
 }
 
-// The thread joins the JVM only for this, so that the program never sees it otherwise. `attach` is NULL to stop.
-static bool change_session(JavaVM *vm, char *attach, FILE *reply, struct problem *problem) {
-    JNIEnv *jni;
-    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally"};
-    if (!lifecycle_may_change(attach != NULL, problem))
-        return false;
-    if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments) != JNI_OK)
-        return problem_set(problem, "the JVM cannot take another thread; its heap may be full");
-    const char *directory = strsep(&attach, "\t");
-    bool changed =
-        directory ? lifecycle_attach(vm, attach, directory, reply, problem) : lifecycle_stop(jni, reply, problem);
-    (*vm)->DetachCurrentThread(vm);
-    return changed;
-}
-
 static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem) {
-    if (strncmp(request, CHANNEL_ATTACH, strlen(CHANNEL_ATTACH)) == 0)
-        return change_session(vm, request + strlen(CHANNEL_ATTACH), reply, problem);
+    if (strncmp(request, CHANNEL_ATTACH, strlen(CHANNEL_ATTACH)) == 0) {
+        char *options = request + strlen(CHANNEL_ATTACH);
+        const char *directory = strsep(&options, "\t");
+        return lifecycle_attach(vm, options, directory, reply, problem);
+    }
     if (strcmp(request, CHANNEL_STOP) == 0)
-        return change_session(vm, NULL, reply, problem);
+        return lifecycle_stop(vm, reply, problem);
     if (strcmp(request, CHANNEL_DUMP) == 0 || strcmp(request, CHANNEL_PROFILE) == 0)
         return lifecycle_dump(reply, strcmp(request, CHANNEL_PROFILE) == 0, problem);
     return problem_set(problem, "its agent, version " JTALLY_VERSION ", does not know this request");

@@ -24,6 +24,8 @@ static struct session {
     struct server *port_server;
     bool attached;
     bool reporting;
+    bool reports_ended;          // by a stop that has yet to release the JVM
+    struct problem last_failure; // of that stop's report
 } session;
 
 static void started(JNIEnv *jni) {
@@ -132,46 +134,80 @@ static bool attach(JavaVM *vm, const char *text, const char *directory, struct p
     return false;
 }
 
+// Only for as long as it takes, so that the program never sees the thread otherwise. Never under the lock: joining runs
+// Java code, which could wait for a thread that is in `exiting`.
+static bool join_jvm(JavaVM *vm, JNIEnv **jni, struct problem *problem) {
+    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally"};
+    return (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)jni, &arguments) == JNI_OK ||
+           problem_set(problem, "the JVM cannot take another thread now; its heap may be full");
+}
+
 bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem) {
+    JNIEnv *jni;
+    // A JVM that is still starting with the agent cannot be joined yet.
+    pthread_mutex_lock(&lock);
+    bool idle = is_idle(problem);
+    pthread_mutex_unlock(&lock);
+    if (!idle)
+        return false;
+    bool outsider = (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) != JNI_OK;
+    if (outsider && !join_jvm(vm, &jni, problem))
+        return false;
     pthread_mutex_lock(&lock);
     bool attached = is_idle(problem) && attach(vm, text, directory, problem);
     if (attached && reply)
         reports_list(&session.reports, "Writing ", reply);
     pthread_mutex_unlock(&lock);
+    if (outsider)
+        (*vm)->DetachCurrentThread(vm);
     return attached;
 }
 
 static bool is_reporting(struct problem *problem) {
-    return session.reporting || problem_set(problem, jvm_exiting       ? "the JVM is exiting"
-                                                     : session.options ? "the JVM is still starting"
-                                                                       : CHANNEL_NOT_ATTACHED);
+    if (jvm_exiting)
+        return problem_set(problem, "the JVM is exiting");
+    if (!session.options || session.reports_ended)
+        return problem_set(problem, CHANNEL_NOT_ATTACHED);
+    return session.reporting || problem_set(problem, "the JVM is still starting");
 }
 
-bool lifecycle_may_change(bool attaching, struct problem *problem) {
-    pthread_mutex_lock(&lock);
-    bool possible = attaching ? is_idle(problem) : is_reporting(problem);
-    pthread_mutex_unlock(&lock);
-    return possible;
-}
-
-static bool stop(JNIEnv *jni, FILE *reply, struct problem *problem) {
-    struct problem failure;
+// Before this thread joins the JVM, whose Thread constructor would otherwise be in the last report.
+static bool end_reports(FILE *reply, struct problem *problem) {
+    if (session.reports_ended && !jvm_exiting)
+        return true;
+    if (!is_reporting(problem))
+        return false;
     stop_threads();
-    bool written = reports_write(&session.reports, &failure);
-    reports_list(&session.reports, "Wrote ", reply);
+    session.reports_ended = true;
+    if (reports_write(&session.reports, &session.last_failure))
+        reports_list(&session.reports, "Wrote ", reply);
+    return true;
+}
+
+static bool release(JNIEnv *jni, FILE *reply, struct problem *problem) {
+    if (jvm_exiting)
+        return true;
+    struct problem failure = session.last_failure;
     fputs(session.attached ? "The original bytecode is restored.\n"
                            : "This JVM was started with -agentpath, so its classes keep their probes until it ends.\n",
           reply);
     profiler_stop(jni);
     close_session();
-    return written || problem_set(problem, "stopped, but without a last report: %s", failure.text);
+    return !*failure.text || problem_set(problem, "stopped, but without a last report: %s", failure.text);
 }
 
-bool lifecycle_stop(JNIEnv *jni, FILE *reply, struct problem *problem) {
+bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
+    JNIEnv *jni;
     pthread_mutex_lock(&lock);
-    bool stopped = is_reporting(problem) && stop(jni, reply, problem);
+    bool ended = end_reports(reply, problem);
     pthread_mutex_unlock(&lock);
-    return stopped;
+    if (!ended || !join_jvm(vm, &jni, problem))
+        return false;
+    pthread_mutex_lock(&lock);
+    bool released = release(jni, reply, problem);
+    pthread_mutex_unlock(&lock);
+    (*vm)->DetachCurrentThread(vm);
+    return released;
 }
 
 bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem) {

@@ -12,12 +12,9 @@ bool lifecycle_is_open(void);
 // From Agent_OnLoad. Takes over the options. `per_process` puts the process id in the names of its files.
 bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem);
 
-// Whether an attach, or else a stop, is possible now. Any thread may ask, even before the JVM can take threads.
-bool lifecycle_may_change(bool attaching, struct problem *problem);
-
-// Both need a JVM thread, and tell the user what they did on `reply`, which lifecycle_attach may be without.
+// Both tell the user what they did on `reply`, which lifecycle_attach may be without. Only the control thread stops.
 bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem);
-bool lifecycle_stop(JNIEnv *jni, FILE *reply, struct problem *problem);
+bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem);
 
 // The totals so far, as a DUMP section or as a profile. Any thread may ask.
 bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem);

@@ -30,6 +30,15 @@ attach_dump_stop() {
     assert_equal '' "$(find . -name '.attach_pid*' -o -name other.txt)"
 }
 
+an_idle_jvm_shows_nothing() {
+    driven_start "$DEFAULT_JDK"
+    "$JTALLY" attach "$PID" threshold=0
+    "$JTALLY" dump "$PID" >/dev/null
+    "$JTALLY" stop "$PID"
+    assert_equal "" "$(report_rows aprof.txt)"
+    driven_end
+}
+
 # `make attach-cycles` does a hundred.
 cycles_under_load() {
     driven_start "$DEFAULT_JDK"
@@ -163,6 +172,7 @@ for jdk in $(jdks); do
 done
 for jdk in $(jdks 21); do run_test disabled_attach_is_refused "$jdk" -XX:-EnableDynamicAgentLoading; done
 run_test disabled_attach_is_refused "$DEFAULT_JDK" -XX:-UsePerfData -XX:+DisableAttachMechanism
+run_test an_idle_jvm_shows_nothing
 run_test cycles_under_load
 run_test a_jvm_started_with_the_agent_obeys_too
 run_test jcmd_can_attach

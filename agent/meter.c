@@ -1,6 +1,7 @@
 // A block runs inside a native call, which keeps a virtual thread on its carrier, and so in one table of counters.
 #include "agent/meter.h"
 
+#include "agent/hotspot.h"
 #include "agent/names.h"
 #include "agent/session.h"
 #include "agent/threads.h"
@@ -107,7 +108,7 @@ static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block) {
 static bool define(JNIEnv *jni, const struct probe_classes *classes) {
     state_class = classes->state;
     carrier_method = (*jni)->GetStaticMethodID(jni, state_class, "carrier", "()Ljava/lang/Object;");
-    jclass runnable = carrier_method ? (*jni)->FindClass(jni, "java/lang/Runnable") : NULL;
+    jclass runnable = carrier_method ? hotspot_find_class(jni, "java/lang/Runnable", NULL) : NULL;
     run_method = runnable ? (*jni)->GetMethodID(jni, runnable, "run", "()V") : NULL;
     jclass meter = run_method && pthread_key_create(&innermost_key, NULL) == 0
                        ? (*jni)->DefineClass(jni, NULL, NULL, (const jbyte *)probe_meter_class,

@@ -102,7 +102,7 @@ sizes_agree_with_the_jvm() {
 
 layout_matrix() {
     local jdk=$1 collector layout
-    local layouts=(-Xmx64m -Xmx40g "-Xmx1g -XX:-UseCompressedOops" "-Xmx1g -XX:ObjectAlignmentInBytes=16"
+    local layouts=(-Xmx128m -Xmx33g "-Xmx1g -XX:-UseCompressedOops" "-Xmx1g -XX:ObjectAlignmentInBytes=16"
         "-Xmx1g -XX:-UseCompressedOops -XX:-UseCompressedClassPointers")
     ((jdk < 25)) || layouts+=("-Xmx1g -XX:+UseCompactObjectHeaders")
     local collectors=(Serial Parallel G1 Z Shenandoah)

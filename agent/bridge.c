@@ -7,15 +7,12 @@
 #include "agent/records.h"
 #include "agent/session.h"
 #include "agent/threads.h"
+#include "runtime/directory.h"
 #include "runtime/ledger.h"
 #include "runtime/rules.h"
 #include "runtime/stamps.h"
 
 #include <stdio.h>
-
-enum {
-    DIRECTORY_SLOTS = 1 << 16
-};
 
 static const char element_letters[] = "ZBCSIJFDL";
 
@@ -138,12 +135,6 @@ static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
     return (jint)number;
 }
 
-static jlong JNICALL table_of(JNIEnv *jni, jclass self, jobject carrier) {
-    (void)self;
-    struct counter_table *table = threads_table(jni, carrier);
-    return (jlong)(intptr_t)(table ? table : counters_empty_table());
-}
-
 static jbyteArray JNICALL rewrite(JNIEnv *jni, jclass self, jclass host, jbyteArray class_file) {
     (void)self;
     return hook_hidden_class(jni, host, class_file);
@@ -253,7 +244,6 @@ static bool register_natives(JNIEnv *jni) {
     } natives[] = {
         {"countInC", "(Ljava/lang/Object;IILjava/lang/Class;I)V", (void (*)(void))count_in_c},
         {"findCaller", "()I", (void (*)(void))find_caller},
-        {"tableOf", "(Ljava/lang/Object;)J", (void (*)(void))table_of},
         {"rewrite", "(Ljava/lang/Class;[B)[B", (void (*)(void))rewrite},
         {"rename", "(Ljava/lang/Object;)V", (void (*)(void))rename_thread},
     };
@@ -295,7 +285,7 @@ static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t 
     // The JIT builds this choice into its code, so a JVM that may be attached to again marks from the start.
     prepare_hot_slots(activation, timeline || !jvm.thread_fields);
     if (!jvm.thread_fields) {
-        static jlong directory[DIRECTORY_SLOTS];
+        const void *directory = checked(activation, (void *)directory_open());
         set_long(activation, classes->state, "directory", (jlong)(intptr_t)directory);
     }
 

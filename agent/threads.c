@@ -2,6 +2,7 @@
 
 #include "agent/session.h"
 #include "classfile/bytes.h"
+#include "runtime/directory.h"
 #include "runtime/ledger.h"
 
 #include <pthread.h>
@@ -11,8 +12,10 @@ static pthread_key_t table_key;
 static jclass thread_class;
 static jfieldID name_field, id_field, table_field;
 
-// For a thread that the JVM hides from agents, or that allocates after its ThreadEnd event.
+// Also runs as the native thread exits, for one that the JVM hides from agents or that allocates after ThreadEnd.
 static void end_table(void *table) {
+    if (!table_field)
+        directory_leave(table);
     ledger_thread_ended(table);
 }
 
@@ -39,13 +42,17 @@ void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
     (*jni)->DeleteLocalRef(jni, string);
 }
 
-static void bind(JNIEnv *jni, jobject thread, const struct counter_table *table) {
+static void bind(JNIEnv *jni, jobject thread, struct counter_table *table) {
     if (table_field)
         (*jni)->SetLongField(jni, thread, table_field, (intptr_t)table - (intptr_t)counters_empty_table());
+    else
+        directory_enter(table);
 }
 
 static struct counter_table *bound_table(JNIEnv *jni, jobject thread) {
-    jlong offset = table_field ? (*jni)->GetLongField(jni, thread, table_field) : 0;
+    if (!table_field)
+        return directory_find((*jni)->GetLongField(jni, thread, id_field));
+    jlong offset = (*jni)->GetLongField(jni, thread, table_field);
     return offset ? (struct counter_table *)((intptr_t)counters_empty_table() + offset) : NULL;
 }
 
@@ -71,10 +78,10 @@ struct counter_table *threads_table(JNIEnv *jni, jobject carrier) {
 void threads_give_tables(JNIEnv *jni) {
     jint count = 0;
     jthread *threads = NULL;
-    if (!table_field || (*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
+    if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
         return;
     for (jint i = 0; i < count; i++) {
-        const struct counter_table *table = bound_table(jni, threads[i]) ? NULL : new_table(jni, threads[i]);
+        struct counter_table *table = bound_table(jni, threads[i]) ? NULL : new_table(jni, threads[i]);
         if (table)
             bind(jni, threads[i], table);
         (*jni)->DeleteLocalRef(jni, threads[i]);
@@ -86,11 +93,12 @@ void threads_started(JNIEnv *jni, jobject thread) {
     struct counter_table *table = pthread_getspecific(table_key);
     // A thread that attaches itself runs its own constructor, and may have a table before it has a name or an id.
     if (table) {
+        if (!table_field)
+            directory_leave(table);
         table->thread_id = (*jni)->GetLongField(jni, thread, id_field);
         threads_renamed(jni, thread);
     }
-    if (table_field)
-        threads_table(jni, thread);
+    threads_table(jni, thread);
 }
 
 void threads_ending(JNIEnv *jni, jobject thread) {
@@ -98,9 +106,10 @@ void threads_ending(JNIEnv *jni, jobject thread) {
     table = table ? table : bound_table(jni, thread);
     if (!table)
         return;
-    bind(jni, thread, counters_empty_table());
+    if (table_field)
+        bind(jni, thread, counters_empty_table());
     pthread_setspecific(table_key, NULL);
-    ledger_thread_ended(table);
+    end_table(table);
 }
 
 void threads_renamed(JNIEnv *jni, jobject thread) {

@@ -67,7 +67,7 @@ struct counter_key counters_key(const struct counter *counter) {
 }
 
 static void clear(struct counter_table *table) {
-    atomic_store(&table->owner, -1);
+    atomic_store(&table->thread_id, -1);
     table->caller = CALLER_FORGOTTEN;
     table->index = no_index;
     table->index_mask = table->index_used = 0;
@@ -100,7 +100,6 @@ static struct counter_table empty_table;
 
 static void enlist_empty_table(void) {
     (void)snprintf(empty_table.name, sizeof empty_table.name, "<unnamed>");
-    empty_table.thread_id = -1;
     empty_table.in_use = enlist(&empty_table);
 }
 

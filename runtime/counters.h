@@ -83,9 +83,8 @@ struct counter_flag {
 
 // Most of it is never touched, and so takes no memory.
 struct counter_table {
-    // Used only where Thread has no fields of ours.
-    _Atomic int64_t owner;
-    uint32_t caller, body_ran;
+    _Atomic int64_t thread_id;
+    uint32_t caller, body_ran; // used only where Thread has no fields of ours
 
     // Every counter, open-addressed. The owner's alone.
     struct counter **index;
@@ -105,7 +104,6 @@ struct counter_table {
 
     struct counter_table *next, *next_unused;
     _Atomic bool in_use;
-    _Atomic int64_t thread_id;
     struct counter *awake; // the collector's
     _Atomic(char *) new_name;
     char name[COUNTERS_NAME_SIZE];

@@ -359,7 +359,6 @@ void ledger_add_folded(uint64_t bytes) {
 }
 
 void ledger_thread_ended(struct counter_table *table) {
-    atomic_store(&table->owner, -1);
     table->next_unused = atomic_load(&ended_tables);
     while (!atomic_compare_exchange_weak(&ended_tables, &table->next_unused, table)) {
     }

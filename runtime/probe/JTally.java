@@ -434,7 +434,7 @@ public final class JTally extends JTallyChains {
         }
         int stamp = type == null ? 0 : memory.getInt(type, stampOffset);
         int hash = site * SITE_FACTOR + caller * CALLER_FACTOR + stamp * STAMP_FACTOR;
-        long table = JTallyFields.table();
+        long table = JTallyFields.ownTable();
         long index = memory.getLong(null, table + INDEX);
         int mask = memory.getInt(null, table + INDEX_MASK);
         long counter;
@@ -475,9 +475,6 @@ public final class JTally extends JTallyChains {
 
     @Hidden
     private static native int findCaller();
-
-    @Hidden
-    static native long tableOf(Object carrier);
 
     @Hidden
     private static native byte[] rewrite(Class<?> host, byte[] classFile);

@@ -1,22 +1,19 @@
 package java.lang;
 
-import java.lang.JTallyLinks.DontInline;
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
 import java.lang.JTallyLinks.OpenThread;
 import java.lang.JTallyLinks.Stable;
-import java.lang.JTallyLinks.Unsafe;
 
 /**
  * Takes the place of JTallyFields in a running JVM, where Thread cannot gain fields. All state is in the carrier's
- * table, which a directory finds by thread id. Tables are never freed, so a stale entry is safe to read.
+ * table, which runtime/directory.h finds by thread id.
  */
 final class JTallyDirectory {
     // struct counter_table
-    private static final int OWNER = 0, CALLER = 8, BODY_RAN = 12;
-    private static final int SLOT_MASK = (1 << 16) - 1;
+    private static final int THREAD_ID = 0, CALLER = 8, BODY_RAN = 12;
+    private static final int ENTRY_MASK = (1 << 25) - 1;
 
-    /** Entries are relative to the empty table, which no thread owns. */
     @Stable private static long directory;
 
     private JTallyDirectory() {
@@ -28,22 +25,20 @@ final class JTallyDirectory {
     }
 
     @ForceInline @Hidden
-    static long table() {
-        Unsafe memory = JTally.unsafe;
-        long id = memory.getLong(OpenThread.currentCarrierThread(), JTally.threadIdOffset);
-        long table = memory.getLong(null, directory + ((id & SLOT_MASK) << 3)) + JTally.emptyTable;
-        return memory.getLong(null, table + OWNER) == id ? table : enter(id);
+    private static long threadId() {
+        return JTally.unsafe.getLong(OpenThread.currentCarrierThread(), JTally.threadIdOffset);
     }
 
-    @DontInline @Hidden
-    private static long enter(long id) {
-        long table = JTally.tableOf(carrier());
-        // Every thread's id is 0 until its constructor has run.
-        if (id != 0 && table != JTally.emptyTable) {
-            JTally.unsafe.putLong(null, table + OWNER, id);
-            JTally.unsafe.putLong(null, directory + ((id & SLOT_MASK) << 3), table - JTally.emptyTable);
-        }
-        return table;
+    @ForceInline @Hidden
+    static long table() {
+        return JTally.unsafe.getLong(null, directory + ((threadId() & ENTRY_MASK) << 3)) + JTally.emptyTable;
+    }
+
+    /** Never the table of another thread whose id shares the entry, since only its owner may search a table. */
+    @ForceInline @Hidden
+    static long ownTable() {
+        long table = table();
+        return JTally.unsafe.getLong(null, table + THREAD_ID) == threadId() ? table : JTally.emptyTable;
     }
 
     @ForceInline @Hidden

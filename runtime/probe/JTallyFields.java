@@ -24,6 +24,11 @@ final class JTallyFields {
     }
 
     @ForceInline @Hidden
+    static long ownTable() {
+        return table();
+    }
+
+    @ForceInline @Hidden
     static int caller() {
         return OpenThread.currentThread().jtallyCaller;
     }

@@ -17,8 +17,8 @@ enum {
     LAST = 0
 };
 
-// A field of JTallyChains, and the site that it holds from one release to another: the nth of that type, among the
-// methods of that name.
+// A field of JTallyChains, and the site that it holds from one release to another: the nth of that type, in source
+// order, among the methods of that name.
 static const struct role {
     const char *field;
     int since, until;
@@ -68,17 +68,37 @@ struct search {
     uint32_t site;
 };
 
+// The first of the role's candidates after this place, or 0.
+static uint64_t next_place(const struct class_record *record, const struct role *role, uint64_t after) {
+    uint64_t first = 0;
+    struct recorded_site site;
+    for (uint32_t number = record->first_site; number < record->first_site + record->site_count; number++) {
+        if (!records_find(number, &site) || site.library.owner.data || !bytes_equal(site.method.name, role->method) ||
+            !bytes_equal(site.type, role->type))
+            continue;
+        uint64_t place = (uint64_t)site.line << 32 | number;
+        if (place > after && (!first || place < first))
+            first = place;
+    }
+    return first;
+}
+
 static void search_class(const struct class_record *record, void *context) {
     struct search *search = context;
     const struct role *role = search->role;
     if (record->loader || strcmp(registry_string(record, 0), role->owner) != 0)
         return;
-    int seen = 0;
-    struct recorded_site site;
-    for (uint32_t number = record->first_site; number < record->first_site + record->site_count; number++)
-        if (records_find(number, &site) && bytes_equal(site.method.name, role->method) && !site.library.owner.data &&
-            bytes_equal(site.type, role->type) && (++seen == role->nth || role->nth == LAST))
-            search->site = number;
+    // A place is a line, then a number. Numbers alone would not do: retransformation reorders a class's methods.
+    uint64_t place = 0;
+    for (int seen = 0; seen < role->nth || role->nth == LAST; seen++) {
+        uint64_t next = next_place(record, role, place);
+        if (!next && role->nth == LAST)
+            break;
+        if (!next)
+            return;
+        place = next;
+    }
+    search->site = (uint32_t)place;
 }
 
 static bool set_field(JNIEnv *jni, jclass chains, const char *name, uint32_t value) {

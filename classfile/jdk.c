@@ -107,6 +107,8 @@ static const struct {
     {"java/math/BigInteger", "implMontgomeryMultiply", NULL, TRAIT_COUNTED_AT_CALL},
     {"java/math/BigInteger", "implMontgomerySquare", NULL, TRAIT_COUNTED_AT_CALL},
     {"sun/security/provider/SHA*", "implCompress0", NULL, TRAIT_COUNTED_AT_CALL},
+    {"com/sun/crypto/provider/ML_KEM", "implKyberNttJava", NULL, TRAIT_COUNTED_AT_CALL},
+    {"com/sun/crypto/provider/ML_KEM", "implKyberInverseNttJava", NULL, TRAIT_COUNTED_AT_CALL},
     {"java/util/Arrays", "copyOf", COPY_OF, TRAIT_SIGNALS_BODY | TRAIT_NO_LINES},
     {"java/util/Arrays", "copyOfRange", COPY_OF_RANGE, TRAIT_SIGNALS_BODY | TRAIT_NO_LINES},
     {"java/lang/reflect/Array", "newInstance", NULL, TRAIT_NO_LINES},

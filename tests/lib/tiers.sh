@@ -11,7 +11,9 @@ tier_flags() {
 }
 
 # charged_rows PROFILE REGEX: every detail of the rows that are charged to a matching method, in a fixed order.
+# Class loading is left out, since it depends on what was loaded before.
 charged_rows() {
     jq -r --arg wanted "$2" '.rows[] | select(.caller // .site | test($wanted))
+        | select(.via != "java.lang.ClassLoader.loadClass")
         | [.caller, .caller_line, .via, .site, .line, .type, .objects, .bytes] | @tsv' "$1" | sort
 }

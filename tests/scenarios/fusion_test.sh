@@ -14,10 +14,6 @@ fused_chains_count_as_unfused() {
     charged_rows fused.json "$CHAIN_METHODS" >fused
     assert_contains fused 'Chains.plain.*StringBuilder.append.*Arrays.copyOf'
 
-    profile "$1" data=c1.json -XX:TieredStopAtLevel=1 -cp "$classes" Chains >/dev/null
-    charged_rows c1.json "$CHAIN_METHODS" >c1
-    assert_same c1 fused
-
     # With any class excluded, each call of a chain gets a probe of its own.
     profiled=$(profile "$1" data=probed.json:exclude=Absent "${C2[@]}" -cp "$classes" Chains)
     ((profiled > plain * 3 / 2)) || fail "the chains were not fused in the first place"
@@ -36,7 +32,19 @@ fusion_survives_without_callers() {
     assert_between $((profiled * 999 / 1000)) $((profiled * 1001 / 1000)) "$(total_bytes fused.txt)"
 }
 
+# Sharing leaves Thread without jtally's fields and has the JDK's classes retransformed, as attaching does.
+fusion_survives_retransformation() {
+    local classes plain profiled
+    classes=$(fixture_classes fusion)
+    plain=$("$(java_of "$1")" -Xshare:on "${C2[@]}" -cp "$classes" Chains) || skip "this JDK has no shared archive"
+    profiled=$(profile "$1" data=fused.json -Xshare:on -Xverify:remote "${C2[@]}" -cp "$classes" Chains)
+    assert_between $((plain * 99 / 100)) $((plain * 101 / 100)) "$profiled"
+    profile "$1" data=c1.json -XX:TieredStopAtLevel=1 -cp "$classes" Chains >/dev/null
+    assert_same <(charged_rows c1.json "$CHAIN_METHODS") <(charged_rows fused.json "$CHAIN_METHODS")
+}
+
 for jdk in $(jdks); do
     run_test fused_chains_count_as_unfused "$jdk"
 done
 run_test fusion_survives_without_callers "$DEFAULT_JDK"
+run_test fusion_survives_retransformation "$DEFAULT_JDK"

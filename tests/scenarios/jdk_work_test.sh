@@ -6,6 +6,7 @@ source "$(dirname "$0")/../lib.sh"
 tier_rows() {
     local flags
     read -ra flags <<<"$(tier_flags "$2")"
+    [[ $2 == c2 ]] && flags+=(-Dwarm-up=2500) || flags+=(-Dwarm-up=300)
     profile "$1" "+threads:data=$2.json" "${flags[@]}" -cp "$(fixture_classes jdk_work)" Intrinsics >"$2.tasks"
     jq -r '[.rows[] | select((.thread | IN("main", "warm-up") | not) and (.caller // .site | test("^Intrinsics")))
         | .key = [.thread, .caller_line, .via, .site, .type]] | group_by(.key)[]
@@ -22,10 +23,11 @@ intrinsics_count_alike_in_every_tier() {
     assert_same interpreter c2
 }
 
-everyday_work_adds_up_to_the_jvms_figure() {
+# adds_up JDK CLASS_PATH PROGRAM: C1 removes no allocation, so each task's count must be the JVM's own figure.
+adds_up() {
     local task real counted missed=0
-    profile "$1" +threads:data=profile.json -XX:TieredStopAtLevel=1 -cp "$(fixture_classes jdk_work)" Everyday >tasks
-    assert_contains tasks '^threads '
+    profile "$1" +threads:data=profile.json -XX:TieredStopAtLevel=1 -cp "$2" "$3" >tasks
+    assert_contains tasks '^handles '
     while read -r task real; do
         counted=$(jq --arg task "$task" '[.rows[] | select(.thread == $task).bytes] | add' profile.json)
         echo "$task: counted $counted of $real"
@@ -34,12 +36,27 @@ everyday_work_adds_up_to_the_jvms_figure() {
     ((!missed)) || fail "a task's count is too far from the JVM's"
 }
 
+everyday_work_adds_up_to_the_jvms_figure() {
+    adds_up "$1" "$(fixture_classes jdk_work)" Everyday
+}
+
+hidden_classes_add_up_under_stable_names() {
+    local rounds
+    rounds=$(fixture_classes jdk_work)
+    adds_up "$1" "$rounds:$(fixture_classes modern "$1" -cp "$rounds")" Modern
+    jq -r '.rows[] | .type, .site, .via, .caller' profile.json >names
+    assert_contains names 'Modern[$]+Lambda'
+    assert_lacks names '0x|Lambda[$/][0-9]|MH[0-9/]'
+}
+
 jni_allocations_are_charged_to_the_native_method() {
     local home
     home=$(jdk_home "$1")
     cc -shared -fPIC -I"$home/include" -I"$home/include/linux" -o libnatives.so "$FIXTURES/jni/natives.c"
     profile "$1" threshold=0 -Xcheck:jni -cp "$(fixture_classes jni)" Natives "$PWD/libnatives.so" >output
-    assert_lacks output WARNING
+    # JDK 8's own launcher earns a warning.
+    "$(java_of "$1")" -Xcheck:jni -cp "$(fixture_classes jni)" Natives "$PWD/libnatives.so" >plain
+    assert_same plain output
     assert_equal 100 "$(objects_of aprof.txt location Natives.make 'long[]')"
     assert_equal 9600 "$(bytes_of aprof.txt location Natives.make 'long[]')"
     assert_equal 100 "$(objects_of aprof.txt location Natives.make 'Natives[]')"
@@ -54,4 +71,7 @@ for jdk in $(jdks); do
     run_test jni_allocations_are_charged_to_the_native_method "$jdk"
     run_test intrinsics_count_alike_in_every_tier "$jdk"
     run_test everyday_work_adds_up_to_the_jvms_figure "$jdk"
+done
+for jdk in $(jdks 17); do
+    run_test hidden_classes_add_up_under_stable_names "$jdk"
 done

@@ -2,6 +2,8 @@
 # The recipe of docs/many-jvms.md: a Spark job on a standalone master and two executors, all on loopback.
 source "$(dirname "$0")/../lib.sh"
 
+export WAIT_SECONDS=300
+
 start_cluster() {
     export SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_DIRS=$PWD SPARK_MASTER_OPTS=-Dspark.master.rest.enabled=false
     # The JVMs that are not profiled do little, and start sooner without C2.

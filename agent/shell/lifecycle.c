@@ -2,6 +2,7 @@
 
 #include "agent/log.h"
 #include "agent/profiler.h"
+#include "agent/session.h"
 #include "agent/shell/dumper.h"
 #include "agent/shell/port.h"
 #include "runtime/channel.h"
@@ -184,6 +185,14 @@ static bool end_reports(FILE *reply, struct problem *problem) {
     return true;
 }
 
+// JDK 8 keeps each replaced class until a full collection, and walks them all at every later replacement. One or two
+// visits are not worth that collection's pause, but without it the pauses of further visits grow to many seconds.
+static void discard_old_classes(void) {
+    static unsigned stops;
+    if (jvm.release == 8 && ++stops > 2)
+        (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti);
+}
+
 static bool release(JNIEnv *jni, FILE *reply, struct problem *problem) {
     if (jvm_exiting)
         return true;
@@ -192,6 +201,7 @@ static bool release(JNIEnv *jni, FILE *reply, struct problem *problem) {
                            : "This JVM was started with -agentpath, so its classes keep their probes until it ends.\n",
           reply);
     profiler_stop(jni);
+    discard_old_classes();
     close_session();
     return !*failure.text || problem_set(problem, "stopped, but without a last report: %s", failure.text);
 }

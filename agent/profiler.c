@@ -109,13 +109,39 @@ static const char *start_counting(JNIEnv *jni) {
     return NULL;
 }
 
+static void JNICALL hand_back_unchanged(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader,
+                                        const char *name, jobject domain, jint size, const unsigned char *bytes,
+                                        jint *new_size, unsigned char **new_bytes) {
+    (void)jni;
+    (void)loader;
+    (void)name;
+    (void)domain;
+    if (redefined && (*jvmti)->Allocate(jvmti, size, new_bytes) == JVMTI_ERROR_NONE) {
+        memcpy(*new_bytes, bytes, (size_t)size);
+        *new_size = size;
+    }
+}
+
+// Newer JDKs forget a class's original bytes when a retransformation changes nothing. The next one then starts from the
+// merged constant pool, which can double each time until it overflows. A copy counts as a change.
+static void restore_classes(JNIEnv *jni) {
+    jvmtiEnv *hook = run.hook;
+    jvmtiEventCallbacks callbacks = {.ClassFileLoadHook = hand_back_unchanged};
+    if ((*hook)->SetEventCallbacks(hook, &callbacks, sizeof callbacks) == JVMTI_ERROR_NONE)
+        switch_event(hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
+    retransform_all(hook, jni, run.options);
+    switch_event(hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
+    callbacks.ClassFileLoadHook = hook_class_file_load;
+    (*hook)->SetEventCallbacks(hook, &callbacks, sizeof callbacks);
+}
+
 void profiler_stop(JNIEnv *jni) {
     run.counting = false;
     meter_stop();
     if (run.hook)
         switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     if (run.hook && run.retransforms) {
-        retransform_all(run.hook, jni, run.options);
+        restore_classes(jni);
         jit_limits_restore();
     }
     run.hook = NULL;

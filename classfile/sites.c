@@ -6,6 +6,7 @@
 #include "classfile/sites.h"
 
 #include "classfile/descriptor.h"
+#include "classfile/handlers.h"
 #include "classfile/jdk.h"
 
 enum call_fact {
@@ -285,44 +286,22 @@ static bool plan_instructions(struct planner *planner) {
     return true;
 }
 
-// Where a handler can take a call, or -1. The JIT refuses a method whose handler can throw into itself, or can throw
-// while it holds the monitor that it is there to release. `covered_until` is the end of its own range over itself.
-static int32_t place_in_handler(const struct code *code, uint32_t target, uint32_t covered_until) {
-    for (uint32_t i = target; i < code->count && i < target + 3; i++)
-        if (code->instructions[i].opcode == OP_MONITOREXIT)
-            return -1;
-    if (covered_until <= target)
-        return (int32_t)target;
-    bool next_is_free = covered_until == target + 1 && target + 1 < code->count;
-    return next_is_free && !code->instructions[target + 1].is_target ? (int32_t)target + 1 : -1;
+struct handler_probes {
+    struct planner *planner;
+    enum probe first, second;
+};
+
+static void plan_handler(void *context, uint16_t instruction) {
+    const struct handler_probes *probes = context;
+    mark_callers(probes->planner, instruction, probes->first);
+    if (probes->second)
+        mark_callers(probes->planner, instruction, probes->second);
 }
 
 static void plan_handlers(struct planner *planner, enum probe first, enum probe second) {
-    const struct code *code = planner->code;
-    if (code->handler_count == 0)
-        return;
-    enum {
-        DONE = 1 << 30
-    };
-    uint32_t *covered_until = arena_zeroed(&code->file->scratch, code->count, sizeof *covered_until);
-    if (!covered_until) {
+    if (!handlers_visit(planner->code, planner->reads_caller, plan_handler,
+                        &(struct handler_probes){planner, first, second}))
         planner->plan->marks.failed = true;
-        return;
-    }
-    const struct handler *end = code->handlers + code->handler_count;
-    for (const struct handler *handler = code->handlers; handler < end; handler++)
-        if (handler->start <= handler->target && handler->end > covered_until[handler->target])
-            covered_until[handler->target] = handler->end;
-    for (const struct handler *handler = code->handlers; handler < end; handler++) {
-        if (covered_until[handler->target] == DONE)
-            continue;
-        int32_t place = place_in_handler(code, handler->target, covered_until[handler->target]);
-        covered_until[handler->target] = DONE;
-        if (place >= 0)
-            mark_callers(planner, (uint16_t)place, first);
-        if (place >= 0 && second)
-            mark_callers(planner, (uint16_t)place, second);
-    }
 }
 
 static void plan_returns(struct planner *planner, enum probe probe) {

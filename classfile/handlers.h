@@ -1,0 +1,12 @@
+// Finds where each exception handler can take a call without changing how the method runs or compiles.
+#ifndef CLASSFILE_HANDLERS_H
+#define CLASSFILE_HANDLERS_H
+
+#include "classfile/code.h"
+
+// Gives `visit` an instruction for each handler whose code needs to know that an exception has passed: one that goes on
+// normally or, with `calls_matter`, one that calls or allocates before it throws again. False when memory runs out.
+bool handlers_visit(const struct code *code, bool calls_matter, void (*visit)(void *context, uint16_t instruction),
+                    void *context);
+
+#endif

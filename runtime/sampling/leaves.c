@@ -70,8 +70,9 @@ static const struct row *find(const struct leaves *leaves, const char *type, str
 }
 
 size_t leaves_fit(const struct leaves *leaves, const char *type, struct place *frames, size_t depth, size_t caller) {
-    // A native frame has no line.
-    size_t first = depth > 1 && frames[1].line == 0 && !find(leaves, type, frames[1], SITE) ? 2 : 1;
+    // A native method, which has no line, is counted by the method that calls it; so is some code inside the library.
+    bool counted_below = depth > 1 && (frames[1].line == 0 || caller > 2);
+    size_t first = counted_below && !find(leaves, type, frames[1], SITE) ? 2 : 1;
     if (first <= depth && find(leaves, type, frames[first], SITE))
         return first;
     for (size_t i = 1; i <= depth && i < caller && i <= 1 + MOST_ABOVE_SITE; i++) {

@@ -26,10 +26,16 @@ struct leaves {
     struct entry *entries;
 };
 
+static struct entry *entry_for(const struct leaves *leaves, const struct entry_key *key) {
+    struct entry *entry = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes the bytes of pointers for garbage
+    HASH_FIND(hh, leaves->entries, key, sizeof *key, entry);
+    return entry;
+}
+
 static bool add(struct leaves *leaves, const struct row *row, struct place place, enum role role) {
     struct entry_key key = {row->key.type, place.method, place.line, role};
-    struct entry *entry = NULL;
-    HASH_FIND(hh, leaves->entries, &key, sizeof key, entry);
+    struct entry *entry = entry_for(leaves, &key);
     if (!entry && (entry = malloc(sizeof *entry))) {
         *entry = (struct entry){.key = key, .largest = row};
         TABLE_ADD(leaves->entries, &entry->key, sizeof key, entry);
@@ -64,8 +70,7 @@ void leaves_free(struct leaves *leaves) {
 static const struct row *find(const struct leaves *leaves, const char *type, struct place place, enum role role) {
     const struct names *names = leaves->snapshot->names;
     struct entry_key key = {names_find(names, type), names_find(names, place.method), place.line, role};
-    const struct entry *entry = NULL;
-    HASH_FIND(hh, leaves->entries, &key, sizeof key, entry);
+    const struct entry *entry = entry_for(leaves, &key);
     return entry ? entry->largest : NULL;
 }
 

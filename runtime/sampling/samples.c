@@ -83,6 +83,7 @@ const struct place *samples_place(struct samples *samples, struct place place) {
     HASH_FIND(hh, samples->places, &place, SNAPSHOT_PLACE_BYTES, stored);
     if (!stored && place.method && take_room(samples, 0, 0) && (stored = malloc(sizeof *stored))) {
         stored->place = place;
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes pointers for garbage
         TABLE_ADD(samples->places, &stored->place, SNAPSHOT_PLACE_BYTES, stored);
     }
     return stored ? &stored->place : NULL;

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 #define MB (1ULL << 20)
-#define INTERVAL (MB / 2)
+#define INTERVAL (512ULL << 10)
 #define SIZE 32
 
 static const struct row_key own_site = {.type = "T", .site = {"app.make", 7}};

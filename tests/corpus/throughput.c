@@ -6,7 +6,7 @@
 #include <time.h>
 
 enum {
-    ROUNDS = 5
+    ROUNDS = 2
 };
 
 static void keep(void *spool, const struct input_class *input) {

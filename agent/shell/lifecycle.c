@@ -185,11 +185,11 @@ static bool end_reports(FILE *reply, struct problem *problem) {
     return true;
 }
 
-// JDK 8 keeps each replaced class until a full collection, and walks them all at every later replacement. One or two
+// HotSpot keeps each replaced class until a full collection, and walks them all at every later replacement. One or two
 // visits are not worth that collection's pause, but without it the pauses of further visits grow to many seconds.
 static void discard_old_classes(void) {
     static unsigned stops;
-    if (jvm.release == 8 && ++stops > 2)
+    if (++stops > 2)
         (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti);
 }
 

@@ -12,6 +12,7 @@ git clone --quiet "$ROOT" root/jtally
 (($#)) || set -- demo test
 for target; do
     # The mounts belong to the new namespace, and end with the command.
-    unshare --mount --pid --fork --mount-proc="$PWD/root/proc" chroot root \
+    unshare --mount --pid --fork --mount-proc="$PWD/root/proc" \
+        sh -c 'mount -t devpts devpts root/dev/pts && exec chroot root "$@"' - \
         env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin make -C /jtally "$target"
 done

@@ -21,7 +21,7 @@ public final class JTally extends JTallyChains {
     // struct counter_table
     private static final int INDEX = 16, INDEX_MASK = 24, FLAG = 32, CARDS = 40, CELLS = 2048;
     // runtime/hot.h. An entry is a caller, a site and a slot, so less its key it is the slot, or else out of range.
-    private static final int SITE_SHIFT = 14, CALLER_SHIFT = SITE_SHIFT + 24, ENTRY_MASK = (1 << 15) - 1;
+    private static final int SITE_SHIFT = 14, CALLER_SHIFT = SITE_SHIFT + 24;
     private static final int ENTRY_SHIFT = 32 - 15, SLOT_STAMP = 4, DUE_MASK = 0xFFFF, DUE_NEXT = 127;
     private static final long NOT_A_SLOT = -1L << SITE_SHIFT, MARKED = 2;
     private static final int SITE_FACTOR = 0x9E3779B1, CALLER_FACTOR = 0x85EBCA6B, STAMP_FACTOR = 0xC2B2AE35;
@@ -354,9 +354,10 @@ public final class JTally extends JTallyChains {
         }
     }
 
+    /** The hash is taken in longs because C2 does not fold a product that overflows. */
     @ForceInline @Hidden
     private static long slotOf(int site, int caller, int salt) {
-        return hot[(site * SITE_FACTOR + caller * CALLER_FACTOR + salt) >>> ENTRY_SHIFT & ENTRY_MASK]
+        return hot[((int) ((long) site * SITE_FACTOR + (long) caller * CALLER_FACTOR) + salt) >>> ENTRY_SHIFT]
             - ((long) site << SITE_SHIFT) - ((long) caller << CALLER_SHIFT);
     }
 

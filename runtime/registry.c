@@ -30,15 +30,14 @@ static struct class_record *buckets[BUCKETS];
 static struct free_block *free_blocks[32];
 static record_slot records;
 static uint32_t next_site = 1 << SMALLEST_BLOCK_BITS; // the first few numbers are special callers
-static _Atomic uint64_t site_count;
 static _Atomic size_t mortal_records, next_sweep = FEWEST_TO_SWEEP;
 
-struct class_record *registry_new_record(size_t sites, size_t strings_size) {
-    if (sites > REGISTRY_MOST_SITES || strings_size > UINT32_MAX)
+struct class_record *registry_new_record(size_t site_count, size_t strings_size) {
+    if (site_count > REGISTRY_MOST_SITES || strings_size > UINT32_MAX)
         return NULL;
-    struct class_record *record = calloc(1, sizeof *record + sites * sizeof record->sites[0] + strings_size);
+    struct class_record *record = calloc(1, sizeof *record + site_count * sizeof record->sites[0] + strings_size);
     if (record) {
-        record->site_count = (uint32_t)sites;
+        record->site_count = (uint32_t)site_count;
         record->strings_size = (uint32_t)strings_size;
     }
     return record;
@@ -117,7 +116,6 @@ const struct class_record *registry_add(struct class_record *record, bool (*same
         record->next = atomic_load(&records);
         atomic_store(&records, record);
         point_slots(record, record);
-        site_count += record->site_count;
         mortal_records += record->loader != NULL;
         found = record;
     }
@@ -132,10 +130,6 @@ struct site_record *registry_find(uint32_t site, const struct class_record **rec
         return NULL;
     *record = found;
     return &found->sites[site - found->first_site];
-}
-
-uint64_t registry_site_count(void) {
-    return site_count;
 }
 
 void registry_visit(void (*visit)(const struct class_record *, void *), void *context) {

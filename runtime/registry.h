@@ -48,7 +48,6 @@ const struct class_record *registry_add(struct class_record *record, bool (*same
 // ledger's lock.
 struct site_record *registry_find(uint32_t site, const struct class_record **record);
 
-uint64_t registry_site_count(void);
 void registry_visit(void (*visit)(const struct class_record *, void *), void *context);
 
 // Whether enough classes have come since the last sweep to pay for another.

@@ -39,6 +39,9 @@ static bool can_write(const struct reports *reports, const struct report_file *f
 bool reports_open(struct reports *reports, const struct paths *paths, struct problem *problem) {
     const struct options *options = paths->options;
     *reports = (struct reports){.paths = *paths, .text.pattern = options->file, .data.pattern = options->data};
+    // Uptime runs from the agent's start, so that it covers the rewriting done before counting begins.
+    reports->start_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
+    reports->start_ns = clock_ns(CLOCK_MONOTONIC);
     gethostname(reports->host, sizeof reports->host - 1);
     if (!(reports->arguments = options_describe(options)))
         return problem_set(problem, "out of memory");
@@ -62,8 +65,6 @@ static void append_property(char *text, size_t size, const char *name) {
 }
 
 void reports_begin(struct reports *reports) {
-    reports->start_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
-    reports->start_ns = clock_ns(CLOCK_MONOTONIC);
     append_property(reports->jvm, sizeof reports->jvm, "java.vm.name");
     append_property(reports->jvm, sizeof reports->jvm, "java.vm.version");
     append_property(reports->command, sizeof reports->command, "sun.java.command");

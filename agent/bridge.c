@@ -282,8 +282,8 @@ static bool activate(JNIEnv *jni, const struct probe_classes *classes, uint32_t 
     set_long(activation, tally, "emptyTable", (jlong)(intptr_t)counters_empty_table());
     set_long(activation, tally, "alignmentMask", -(jlong)alignment);
     copy_integer_cache_limit(activation);
-    // The JIT builds this choice into its code, so a JVM that may be attached to again marks from the start.
-    prepare_hot_slots(activation, timeline || !jvm.thread_fields);
+    // The JIT builds this choice into its code. A timeline that only a later run asks for reads every cell instead.
+    prepare_hot_slots(activation, timeline);
     if (!jvm.thread_fields) {
         const void *directory = checked(activation, (void *)directory_open());
         set_long(activation, classes->state, "directory", (jlong)(intptr_t)directory);

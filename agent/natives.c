@@ -6,6 +6,7 @@
 #include "agent/jni_table.h"
 #include "agent/records.h"
 #include "agent/session.h"
+#include "runtime/rules.h"
 
 #define NEW_INSTANCE "(Ljava/lang/reflect/Constructor;[Ljava/lang/Object;)Ljava/lang/Object;"
 
@@ -72,7 +73,7 @@ void natives_wrap(JNIEnv *jni, const struct options *options) {
     static bool bound;
     if (!jni_table_wrap(jni))
         hook_list_uncounted("native methods", "this JVM does not let JNI be wrapped");
-    if (!options->reflect)
+    if (!options->reflect || !rules_rewrites(options, "java.lang.reflect.Constructor"))
         return;
     bound = bound || bind_accessors(jni);
     if (bound)

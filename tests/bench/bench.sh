@@ -7,7 +7,7 @@
 #   CONFIGS     of steady.sh: again, jtally, no-callers, jfr, instrumenter, attached, stacks, timeline-PERIOD (all)
 #   LAUNCHES    how often each JVM is started afresh (2)
 #   ITERATIONS  the measured iterations of a launch (12)
-#   WARMUP      the warm-up, in percent of the iterations in workloads.tsv (100)
+#   WARMUP      the warm-up, in percent of the iterations in workloads.tsv (200)
 #   CLOCK       wall, or cpu: the working threads' time, which is steadier on a busy machine but leaves out GC (wall)
 #   RESULTS     the folder (build/bench)
 #
@@ -19,7 +19,7 @@ source "$ROOT/tests/bench/startup.sh"
 source "$ROOT/tests/bench/scale.sh"
 source "$ROOT/tests/bench/bursts.sh"
 
-: "${LAUNCHES:=2}" "${ITERATIONS:=12}" "${WARMUP:=100}" "${CLOCK:=wall}"
+: "${LAUNCHES:=2}" "${ITERATIONS:=12}" "${WARMUP:=200}" "${CLOCK:=wall}"
 : "${PARTS:=steady startup threads memory dump attach bursts}"
 # A heap that never grows or meets a fresh page keeps that noise out of both time and resident memory.
 FIXED_HEAP=(-Xms384m -Xmx384m -XX:+AlwaysPreTouch)

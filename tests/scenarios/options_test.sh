@@ -45,7 +45,7 @@ include_narrows() {
     mix 'include=Factory.*'
     assert_equal 20 "$(objects_of aprof.txt type Product)"
     assert_equal 10 "$(objects_of aprof.txt type Twin)"
-    assert_lacks aprof.txt '^(Item|java.lang.String):'
+    assert_lacks aprof.txt '^(Item|java.lang.String|Driven..Lambda):'
 }
 
 # charged_to_caller OPTIONS

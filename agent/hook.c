@@ -9,12 +9,12 @@
 #include "agent/probe_classes.h"
 #include "agent/records.h"
 #include "agent/session.h"
+#include "runtime/clock.h"
 #include "runtime/rules.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <time.h>
 
 enum {
     MOST_LISTED = 1000
@@ -156,15 +156,9 @@ static bool insert_probes(struct job *job) {
     return result.changed;
 }
 
-static uint64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 // The new class, which lives until class_release, or no data to keep the original.
 static struct bytes transform(struct job *job, struct bytes original, const char *given_name) {
-    uint64_t start = now_ns();
+    uint64_t start = clock_ns(CLOCK_MONOTONIC);
     struct class_file *file = &job->file;
     struct bytes rewritten = {0};
     bool parsed = class_parse(file, original) == CLASS_OK;
@@ -193,7 +187,7 @@ static struct bytes transform(struct job *job, struct bytes original, const char
             class_dump(job->options->dump_classes_dir, job->name, rewritten);
     }
     classes_seen++;
-    nanoseconds += now_ns() - start;
+    nanoseconds += clock_ns(CLOCK_MONOTONIC) - start;
     return rewritten;
 }
 

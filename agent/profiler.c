@@ -18,10 +18,10 @@
 #include "agent/sampling/sampler.h"
 #include "agent/session.h"
 #include "agent/threads.h"
+#include "runtime/clock.h"
 #include "runtime/ledger.h"
 #include "runtime/rules.h"
-
-#include <time.h>
+#include "runtime/units.h"
 
 static struct probe_classes classes;
 static _Atomic bool active; // probes count, from the first run on
@@ -68,12 +68,6 @@ static bool move_hook_last(bool retransforms) {
     return true;
 }
 
-static uint64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
     if (!classes.state && (jvm.thread_fields || !probe_classes_define(jni, &classes)))
@@ -93,9 +87,9 @@ static const char *start_counting(JNIEnv *jni) {
         jit_limits_raise();
     natives_wrap(jni, options);
     if (run.retransforms) {
-        uint64_t start = now_ms();
+        uint64_t start = clock_ns(CLOCK_MONOTONIC);
         retransform_all(run.hook, jni, options);
-        run.retransform_ms = now_ms() - start;
+        run.retransform_ms = (clock_ns(CLOCK_MONOTONIC) - start) / UNITS_MILLISECOND;
     }
     fusion_prepare(jni, options, classes.chains);
     if (!ledger_open(names_row, options->threads))

@@ -70,6 +70,17 @@ struct bytes class_find_attribute(const struct class_file *file, struct attribut
     return (struct bytes){0};
 }
 
+// HotSpot appends to the pool too, and crashes if the count wraps. It adds a hidden class's name, and about four
+// entries for each inherited method that has no single implementation, since it makes a method that throws.
+static uint32_t slots_for_the_jvm(const struct class_file *file) {
+    enum {
+        FOR_A_NAME = 1,
+        FOR_INHERITED_METHODS = 1024
+    };
+    bool inherits = file->interface_count || !bytes_equal(file->super_name, "java/lang/Object");
+    return inherits ? FOR_INHERITED_METHODS : FOR_A_NAME;
+}
+
 static enum class_status parse_header(struct class_file *file, struct cursor *cursor) {
     if (cursor_u4(cursor) != 0xCAFEBABE)
         return malformed(file, &(struct cursor){0}, "not a class file");
@@ -87,6 +98,7 @@ static enum class_status parse_header(struct class_file *file, struct cursor *cu
         return malformed(file, cursor, "the class or its superclass has no name");
     file->interface_count = cursor_u2(cursor);
     file->interfaces = cursor_take(cursor, 2 * (size_t)file->interface_count);
+    file->pool.reserved = slots_for_the_jvm(file);
     return CLASS_OK;
 }
 

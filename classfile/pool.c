@@ -168,7 +168,7 @@ static uint16_t add_entry(struct pool *pool, struct bytes head, struct bytes tai
     uint16_t index = *bucket;
     while (index && !bytes_same(whole_entry(pool, index), entry))
         index = pool->slots[index].next;
-    if (index || pool->count == MAX_COUNT) {
+    if (index || pool_free_slots(pool) == 0) {
         pool->appended.length = position;
         return index;
     }
@@ -227,7 +227,7 @@ uint16_t pool_add_integer(struct pool *pool, int32_t value) {
 }
 
 uint32_t pool_free_slots(const struct pool *pool) {
-    return MAX_COUNT - pool->count;
+    return pool->count + pool->reserved < MAX_COUNT ? MAX_COUNT - pool->count - pool->reserved : 0;
 }
 
 uint32_t pool_mark(const struct pool *pool) {

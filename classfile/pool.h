@@ -30,6 +30,7 @@ struct pool {
     struct bytes original;   // the parsed entries
     uint32_t original_count; // constant_pool_count as parsed
     uint32_t count;          // and with the appended entries
+    uint32_t reserved;       // slots that appending must leave free
     struct buffer appended;
     struct pool_slot *slots;
     uint32_t capacity;

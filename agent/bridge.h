@@ -1,11 +1,26 @@
-// The C half of JTally: it starts the probes, and does for them whatever is new to a thread.
+// The C half of JTally: it does for the probes whatever is new to a thread.
 #ifndef JTALLY_AGENT_BRIDGE_H
 #define JTALLY_AGENT_BRIDGE_H
 
 #include "agent/probe_classes.h"
+#include "classfile/probes.h"
 
-// From here on, probes count. Once per JVM, after it has initialised. False if the JDK is not as expected.
-bool bridge_activate(JNIEnv *jni, const struct probe_classes *classes, bool timeline);
+// Set once, by agent/activation.c.
+struct bridge {
+    jclass tally, throwable_class;
+    jmethodID layout_method, count_method, count_object_method, announce_method, caller_method, set_caller_method;
+    jfieldID stamp_field;
+    jlongArray hot_entries;
+    jlong klass_offset, layout_offset;
+    uint32_t array_shapes[ELEMENT_COUNT];
+};
+
+extern struct bridge bridge;
+
+bool bridge_register_natives(JNIEnv *jni);
+
+// 0, with the exception left pending, if the stack is too short to ask.
+uint32_t bridge_shape_of_class(JNIEnv *jni, jclass type);
 
 // The hot_publisher. Its context is a JNIEnv.
 void bridge_publish_hot(void *jni, uint32_t index, uint64_t entry);

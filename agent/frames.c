@@ -6,14 +6,9 @@
 #include "runtime/rules.h"
 
 static bool is_platform_loader(JNIEnv *jni, jobject loader) {
-    jclass type = (*jni)->GetObjectClass(jni, loader);
-    char *signature = NULL;
-    bool platform = (*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE &&
-                    (strcmp(signature, "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;") == 0 ||
-                     strcmp(signature, "Lsun/misc/Launcher$ExtClassLoader;") == 0);
-    session_free(signature);
-    (*jni)->DeleteLocalRef(jni, type);
-    return platform;
+    return session_is_of_class(jni, loader,
+                               jvm.release > 8 ? "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;"
+                                               : "Lsun/misc/Launcher$ExtClassLoader;");
 }
 
 bool frames_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
@@ -104,6 +99,9 @@ bool frames_find_caller(JNIEnv *jni, const struct options *options, struct arena
                 continue;
             struct bytes owner = caller->method.owner;
             if (!names_is_lambda(owner) && !frames_is_library(jni, options, owner, caller->loader)) {
+                jboolean obsolete = JNI_FALSE;
+                (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, frames[i].method, &obsolete);
+                caller->obsolete = obsolete;
                 caller->line = line_of(frames[i]);
                 return describe_method(arena, frames[i].method, &caller->method) &&
                        (!called_id || describe_method(arena, called_id, called));

@@ -171,17 +171,13 @@ static struct bytes transform(struct job *job, struct bytes original, const char
         return rewritten;
     } else {
         bool changed = job->options && insert_probes(job);
-        // Another agent may redefine Thread from its original bytes, and the JVM refuses a change of fields.
-        if (jvm.thread_fields && !job->owner.loader && bytes_equal(file->name, "java/lang/Thread") &&
-            !memmem(original.data, original.length, "jtallyBodyRan", strlen("jtallyBodyRan"))) {
-            rewritten = probe_classes_extend_thread(file);
+        // Another agent may redefine such a class from its original bytes, and the JVM refuses a change of fields.
+        if (jvm.thread_fields && !job->owner.loader && probe_classes_extends(file)) {
+            rewritten = probe_classes_extend(file);
         } else if (changed) {
-            uint8_t *out = arena_alloc(&file->arena, class_size(file));
-            if (out)
-                class_write(file, out);
-            else
+            rewritten = class_bytes(file);
+            if (!rewritten.data)
                 hook_list_uncounted(job->name, "out of memory");
-            rewritten = (struct bytes){out, class_size(file)};
         }
         if (rewritten.data && job->options && *job->options->dump_classes_dir)
             class_dump(job->options->dump_classes_dir, job->name, rewritten);

@@ -22,6 +22,8 @@ static _Atomic(bool *) huge_methods_flag;
 
 void jit_limits_raise(void) {
     for (size_t i = 0; i < sizeof limits / sizeof limits[0]; i++) {
+        if (limits[i].value) // still raised, for probes that an earlier run could not remove
+            continue;
         limits[i].value = hotspot_flag(limits[i].flag, true);
         if (limits[i].value) {
             limits[i].original = *limits[i].value;

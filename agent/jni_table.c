@@ -66,7 +66,7 @@ static uint32_t current_site(JNIEnv *jni) {
 }
 
 static void count_at(JNIEnv *jni, uint32_t site, jobject made) {
-    if (site && made) {
+    if (site && made && !inner->ExceptionCheck(jni)) {
         bridge_count_object(jni, site, made);
         session_threw(jni);
     }
@@ -119,7 +119,7 @@ static jobject JNICALL alloc_object(JNIEnv *jni, jclass type) {
 
 // Counted by its class, since the array of a constructed String has met a probe already.
 static jobject constructed(JNIEnv *jni, uint32_t site, jclass type, jobject made) {
-    if (site && made) {
+    if (site && made && !inner->ExceptionCheck(jni)) {
         bridge_count(jni, site, type, 0);
         session_threw(jni);
     }
@@ -157,7 +157,7 @@ static jint JNICALL throw_new(JNIEnv *jni, jclass type, const char *message) {
         count_at(jni, site, text);
         inner->DeleteLocalRef(jni, text);
     }
-    inner->Throw(jni, thrown);
+    session_throw_again(jni, thrown);
     inner->DeleteLocalRef(jni, thrown);
     return status;
 }

@@ -5,7 +5,7 @@
 #include <jni.h>
 #include <stdbool.h>
 
-// After bridge_activate, at the start of each run. False if the JVM refuses. The wrappers stay for good, since another
+// After activation_run, at the start of each run. False if the JVM refuses. The wrappers stay for good, since another
 // agent may have wrapped them in turn; between runs they only pass the call on.
 bool jni_table_wrap(JNIEnv *jni);
 

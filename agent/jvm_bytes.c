@@ -2,10 +2,10 @@
 
 #include "agent/hotspot.h"
 #include "agent/session.h"
+#include "runtime/tables.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <uthash.h>
 
 struct watched_thread {
     const char *address; // of HotSpot's JavaThread
@@ -56,9 +56,7 @@ static void watch(const char *address) {
     HASH_FIND_PTR(threads, &address, thread);
     if (running && address && !thread && (thread = calloc(1, sizeof *thread))) {
         *thread = (struct watched_thread){.address = address, .bytes = allocated_by(address)};
-        HASH_ADD_PTR(threads, address, thread);
-        if (!thread->hh.tbl)
-            free(thread);
+        TABLE_ADD(threads, &thread->address, sizeof address, thread);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -114,6 +112,7 @@ void jvm_bytes_start(JNIEnv *jni) {
     jthread *all = NULL;
     listing = true;
     if ((*jvmti)->GetAllThreads(jvmti, &count, &all) == JVMTI_ERROR_NONE) {
+        session_expect_references(jni, count);
         for (jint i = 0; i < count; i++) {
             void *ended = NULL;
             if ((*jvmti)->GetThreadLocalStorage(jvmti, all[i], &ended) == JVMTI_ERROR_NONE && !ended)
@@ -128,13 +127,8 @@ void jvm_bytes_start(JNIEnv *jni) {
 void jvm_bytes_stop(void) {
     pthread_mutex_lock(&lock);
     running = false;
-    struct watched_thread *thread = threads;
-    HASH_CLEAR(hh, threads);
+    TABLE_FREE(threads);
     pthread_mutex_unlock(&lock);
-    for (struct watched_thread *next; thread; thread = next) {
-        next = thread->hh.next;
-        free(thread);
-    }
 }
 
 uint64_t jvm_bytes_total(void) {

@@ -27,11 +27,13 @@ char *names_class(struct arena *arena, struct bytes name) {
 }
 
 struct bytes names_without_address(struct bytes class_name) {
+    // From JDK 17 on no class is anonymous, and one that an obfuscator has called `app/1` keeps its name.
+    const char *separators = jvm.release < 17 ? "./" : ".";
     struct bytes name = class_name;
     size_t end = name.length;
     while (end > 0 && (isxdigit(name.data[end - 1]) || name.data[end - 1] == 'x'))
         end--;
-    if (end > 1 && end < name.length && isdigit(name.data[end]) && strchr("./", name.data[end - 1]))
+    if (end > 1 && end < name.length && isdigit(name.data[end]) && strchr(separators, name.data[end - 1]))
         name.length = end - 1;
     return name;
 }

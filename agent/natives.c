@@ -26,6 +26,8 @@ static jobject JNICALL new_instance(JNIEnv *jni, jclass self, jobject constructo
         return NULL;
     jclass type = (*jni)->GetObjectField(jni, constructor, constructor_class);
     bridge_announce(jni, type);
+    if ((*jni)->ExceptionCheck(jni))
+        return NULL;
     jobject made = jvm_new_instance(jni, constructor, arguments);
     jthrowable thrown = (*jni)->ExceptionOccurred(jni);
     if (thrown)
@@ -37,7 +39,7 @@ static jobject JNICALL new_instance(JNIEnv *jni, jclass self, jobject constructo
         session_threw(jni);
     }
     if (thrown)
-        (*jni)->Throw(jni, thrown);
+        session_throw_again(jni, thrown);
     return made;
 }
 
@@ -82,7 +84,6 @@ void natives_wrap(JNIEnv *jni, const struct options *options) {
         hook_list_uncounted("java.lang.reflect.Constructor.newInstance", "this JDK constructs in an unknown way");
 }
 
-void natives_unwrap(JNIEnv *jni) {
-    (void)jni;
+void natives_unwrap(void) {
     new_instance_site = 0;
 }

@@ -6,8 +6,8 @@
 
 #include <jni.h>
 
-// After bridge_activate, at the start and the end of each run.
+// After activation_run, at the start and the end of each run.
 void natives_wrap(JNIEnv *jni, const struct options *options);
-void natives_unwrap(JNIEnv *jni);
+void natives_unwrap(void);
 
 #endif

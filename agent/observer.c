@@ -1,7 +1,7 @@
 #include "agent/observer.h"
 
-#include "agent/native_thread.h"
 #include "agent/pauses.h"
+#include "agent/timed_thread.h"
 #include "runtime/clock.h"
 #include "runtime/ledger.h"
 #include "runtime/timeline/pace.h"
@@ -19,13 +19,8 @@ static struct observer {
     struct timeline *timeline;
     const char *failure;
     uint64_t origin, period;
-    pthread_t thread;
-    bool running;
-    atomic_bool stopping;
-    pthread_cond_t wake;
+    struct timed_thread thread;
 } observer;
-
-static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
 
 // The clock of System.nanoTime.
 static uint64_t steady_clock(void) {
@@ -45,15 +40,9 @@ static bool wait_until(uint64_t time) {
     if (observer.period < SHORTEST_SLEEP) {
         while (elapsed() < time) {
         }
-        return !observer.stopping;
+        return observer.thread.running;
     }
-    time += observer.origin;
-    struct timespec deadline = {(time_t)(time / UNITS_SECOND), (long)(time % UNITS_SECOND)};
-    pthread_mutex_lock(&sleep_lock);
-    while (!observer.stopping && pthread_cond_timedwait(&observer.wake, &sleep_lock, &deadline) == 0) {
-    }
-    pthread_mutex_unlock(&sleep_lock);
-    return !observer.stopping;
+    return timed_thread_sleep_until(&observer.thread, observer.origin + time);
 }
 
 // The gains of a reading that is not trusted stay in the open slice, and so carry into the next.
@@ -92,15 +81,6 @@ static void *observe(void *unused) {
     return unused;
 }
 
-static bool start_thread(void) {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&observer.wake, &attributes);
-    pthread_condattr_destroy(&attributes);
-    return observer.running = native_thread_start(&observer.thread, "jtally-observer", observe, NULL);
-}
-
 void observer_start(JavaVM *vm, uint64_t period_ns) {
     if (period_ns == 0)
         return;
@@ -109,7 +89,7 @@ void observer_start(JavaVM *vm, uint64_t period_ns) {
     observer.timeline = timeline_new(clock_ns(CLOCK_REALTIME), observer.period);
     if (observer.timeline)
         ledger_listen(&(struct ledger_listener){record_gain, observer.timeline});
-    if (!observer.timeline || !start_thread()) {
+    if (!observer.timeline || !timed_thread_start(&observer.thread, "jtally-observer", observe, NULL)) {
         observer_stop();
         observer.failure = "There is no timeline: there was no room for its thread or its memory.";
     } else if (!pauses_start(vm, steady_clock)) {
@@ -118,13 +98,8 @@ void observer_start(JavaVM *vm, uint64_t period_ns) {
 }
 
 void observer_stop(void) {
-    if (observer.running) {
-        pthread_mutex_lock(&sleep_lock);
-        observer.stopping = true;
-        pthread_cond_signal(&observer.wake);
-        pthread_mutex_unlock(&sleep_lock);
-        pthread_join(observer.thread, NULL);
-        pthread_cond_destroy(&observer.wake);
+    if (observer.thread.running) {
+        timed_thread_stop(&observer.thread);
         pauses_stop();
     }
     ledger_listen(NULL);

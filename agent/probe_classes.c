@@ -3,9 +3,13 @@
 #include "agent/session.h"
 #include "runtime/embed.h"
 
+#include <stdio.h>
+
 EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
 EMBED_FILE(probe_fields_class, "probe/java/lang/JTallyFields.class");
 EMBED_FILE(probe_directory_class, "probe/java/lang/JTallyDirectory.class");
+EMBED_FILE(probe_counts_class, "probe/java/lang/JTallyCounts.class");
+EMBED_FILE(probe_callers_class, "probe/java/lang/JTallyCallers.class");
 EMBED_FILE(probe_chains_class, "probe/java/lang/JTallyChains.class");
 EMBED_FILE(probe_binder_class, "probe/" PROBE_CLASSES_BINDER ".class");
 
@@ -86,13 +90,15 @@ static jclass define(JNIEnv *jni, const char *start, size_t size) {
 }
 
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
-    classes->chains = define(jni, probe_chains_class, EMBED_SIZE(probe_chains_class));
+    // Each extends the one before.
+    classes->state = jvm.thread_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))
+                                       : define(jni, probe_directory_class, EMBED_SIZE(probe_directory_class));
+    if (classes->state && define(jni, probe_counts_class, EMBED_SIZE(probe_counts_class)) &&
+        define(jni, probe_callers_class, EMBED_SIZE(probe_callers_class)))
+        classes->chains = define(jni, probe_chains_class, EMBED_SIZE(probe_chains_class));
     if (classes->chains)
         classes->tally = define(jni, probe_tally_class, EMBED_SIZE(probe_tally_class));
-    if (classes->tally)
-        classes->state = jvm.thread_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))
-                                           : define(jni, probe_directory_class, EMBED_SIZE(probe_directory_class));
-    return classes->tally && classes->state;
+    return classes->tally != NULL;
 }
 
 static JNINativeMethod method_to_bind;
@@ -122,31 +128,69 @@ bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char 
     return !session_threw(jni) && bound;
 }
 
-struct bytes probe_classes_extend_thread(struct class_file *thread) {
+// `stable` fields are set once, and the JIT may take them for constants.
+static const struct added_field {
+    const char *owner, *name, *descriptor;
+    bool stable;
+} added_fields[] = {
+    {"java/lang/Thread", "jtallyTable", "J", false},
+    {"java/lang/Thread", "jtallyCaller", "I", false},
+    {"java/lang/Thread", "jtallyBodyRan", "I", false},
+    {"java/lang/Class", "jtallyStamp", "I", true},
+};
+static const struct added_field *const added_fields_end = added_fields + sizeof added_fields / sizeof added_fields[0];
+
+bool probe_classes_extends(const struct class_file *file) {
+    for (const struct added_field *field = added_fields; field < added_fields_end; field++)
+        if (bytes_equal(file->name, field->owner))
+            return !memmem(file->source.data, file->source.length, field->name, strlen(field->name));
+    return false;
+}
+
+static void write_text_index(struct buffer *out, struct pool *pool, const char *text) {
+    uint16_t index = pool_add_utf8(pool, bytes_of(text));
+    out->failed |= index == 0;
+    buffer_u2(out, index);
+}
+
+static void write_field(struct buffer *out, struct pool *pool, const struct added_field *field) {
     enum {
         ACCESS_TRANSIENT = 0x80,
-        COUNT = 3
+        ONE_ANNOTATION_LENGTH = 6
     };
-    static const char *const fields[COUNT][2] = {{"jtallyTable", "J"}, {"jtallyCaller", "I"}, {"jtallyBodyRan", "I"}};
-    struct buffer added = {.arena = &thread->arena};
-    for (size_t i = 0; i < COUNT; i++) {
-        buffer_u2(&added, ACCESS_TRANSIENT | ACCESS_SYNTHETIC);
-        for (size_t part = 0; part < 2; part++) {
-            uint16_t index = pool_add_utf8(&thread->pool, bytes_of(fields[i][part]));
-            added.failed |= index == 0;
-            buffer_u2(&added, index);
+    buffer_u2(out, ACCESS_TRANSIENT | ACCESS_SYNTHETIC);
+    write_text_index(out, pool, field->name);
+    write_text_index(out, pool, field->descriptor);
+    buffer_u2(out, field->stable);
+    if (!field->stable)
+        return;
+    char annotation[64];
+    (void)snprintf(annotation, sizeof annotation, "L%s;", link_at(bytes_of(LINKS "Stable"))->name);
+    write_text_index(out, pool, "RuntimeVisibleAnnotations");
+    buffer_u4(out, ONE_ANNOTATION_LENGTH);
+    buffer_u2(out, 1);
+    write_text_index(out, pool, annotation);
+    buffer_u2(out, 0);
+}
+
+struct bytes probe_classes_extend(struct class_file *file) {
+    struct buffer added = {.arena = &file->arena};
+    size_t count = 0;
+    for (const struct added_field *field = added_fields; field < added_fields_end; field++) {
+        if (bytes_equal(file->name, field->owner)) {
+            write_field(&added, &file->pool, field);
+            count++;
         }
-        buffer_u2(&added, 0);
     }
-    size_t size = class_size(thread);
-    uint8_t *out = added.failed ? NULL : arena_alloc(&thread->arena, size + added.length);
+    size_t size = class_size(file);
+    uint8_t *out = added.failed || !added.data ? NULL : arena_alloc(&file->arena, size + added.length);
     if (!out)
         return (struct bytes){0};
-    class_write(thread, out);
-    size_t count_at = (size_t)(thread->interfaces.data - thread->source.data) + thread->interfaces.length +
-                      thread->pool.appended.length;
+    class_write(file, out);
+    size_t count_at =
+        (size_t)(file->interfaces.data - file->source.data) + file->interfaces.length + file->pool.appended.length;
     uint8_t *first_field = out + count_at + 2;
-    bytes_set_u2(out + count_at, bytes_u2(out + count_at) + (size_t)COUNT);
+    bytes_set_u2(out + count_at, bytes_u2(out + count_at) + count);
     memmove(first_field + added.length, first_field, size - count_at - 2);
     memcpy(first_field, added.data, added.length);
     return (struct bytes){out, size + added.length};

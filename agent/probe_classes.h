@@ -23,8 +23,9 @@ bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char 
 // The name of the JDK's Unsafe class.
 const char *probe_classes_unsafe(void);
 
-// Writes out java.lang.Thread with the fields of JTallyFields added. The result lives in the file's arena, and has no
-// data if that fails.
-struct bytes probe_classes_extend_thread(struct class_file *thread);
+// Whether this boot class is one that gains fields as the JVM starts, and does not have them yet.
+bool probe_classes_extends(const struct class_file *file);
+// Writes it out with those fields. The result lives in the file's arena, and has no data if that fails.
+struct bytes probe_classes_extend(struct class_file *file);
 
 #endif

@@ -2,12 +2,14 @@
 // already running gets the thread directory instead, and has its classes retransformed.
 #include "agent/profiler.h"
 
+#include "agent/activation.h"
 #include "agent/bridge.h"
 #include "agent/fusion.h"
 #include "agent/hook.h"
 #include "agent/hotspot.h"
 #include "agent/jit_limits.h"
 #include "agent/jvm_bytes.h"
+#include "agent/loading.h"
 #include "agent/log.h"
 #include "agent/meter.h"
 #include "agent/names.h"
@@ -68,25 +70,36 @@ static bool move_hook_last(bool retransforms) {
     return true;
 }
 
+// JDK 8 offers no archived class to a hook.
+static void list_archived_classes(void) {
+    const bool *sharing = jvm.release == 8 ? hotspot_flag("UseSharedSpaces", false) : NULL;
+    if (sharing && *sharing)
+        hook_list_uncounted("<JDK classes loaded after attaching>",
+                            "JDK 8 hides those in its class data sharing archive");
+}
+
 static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
-    if (!classes.state && (jvm.thread_fields || !probe_classes_define(jni, &classes)))
+    if (!classes.tally && (jvm.thread_fields || !probe_classes_define(jni, &classes)))
         return "cannot define java.lang.JTally: another copy of jtally may have been loaded into this JVM";
-    if (!active && !bridge_activate(jni, &classes, options->timeline_ns))
-        return "this JDK's classes are not as jtally expects";
+    if (!active && !activation_run(jni, &classes, options->timeline_ns))
+        return "this JDK's classes are not as jtally expects, or its heap is full";
     active = true;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
-    if (!move_hook_last(run.retransforms) && run.retransforms)
-        return "this JVM cannot retransform classes";
     switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
     switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
     threads_give_tables(jni);
+    if (!move_hook_last(run.retransforms) && run.retransforms)
+        return "this JVM cannot retransform classes";
     if (options->histogram.count || *options->histogram_file)
         hot_withdraw_arrays(bridge_publish_hot, jni);
     if (options->inline_limits)
         jit_limits_raise();
     natives_wrap(jni, options);
     if (run.retransforms) {
+        list_archived_classes();
+        if (run.attached)
+            loading_await(jni);
         uint64_t start = clock_ns(CLOCK_MONOTONIC);
         retransform_all(run.hook, jni, options);
         run.retransform_ms = (clock_ns(CLOCK_MONOTONIC) - start) / UNITS_MILLISECOND;
@@ -118,33 +131,37 @@ static void JNICALL hand_back_unchanged(jvmtiEnv *jvmti, JNIEnv *jni, jclass red
 
 // Newer JDKs forget a class's original bytes when a retransformation changes nothing. The next one then starts from the
 // merged constant pool, which can double each time until it overflows. A copy counts as a change.
-static void restore_classes(JNIEnv *jni) {
+static bool restore_classes(JNIEnv *jni) {
     jvmtiEnv *hook = run.hook;
     jvmtiEventCallbacks callbacks = {.ClassFileLoadHook = hand_back_unchanged};
     if ((*hook)->SetEventCallbacks(hook, &callbacks, sizeof callbacks) == JVMTI_ERROR_NONE)
         switch_event(hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
-    retransform_all(hook, jni, run.options);
+    bool restored = loading_await(jni);
+    restored &= retransform_all(hook, jni, run.options);
     switch_event(hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     callbacks.ClassFileLoadHook = hook_class_file_load;
     (*hook)->SetEventCallbacks(hook, &callbacks, sizeof callbacks);
+    return restored;
 }
 
-void profiler_stop(JNIEnv *jni) {
+enum profiler_remains profiler_stop(JNIEnv *jni) {
+    bool restored = true;
     run.counting = false;
     meter_stop();
     if (run.hook)
         switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     if (run.hook && run.retransforms) {
-        restore_classes(jni);
+        restored = restore_classes(jni);
         jit_limits_restore();
     }
     run.hook = NULL;
-    natives_unwrap(jni);
+    natives_unwrap();
     jvm_bytes_stop();
     observer_stop();
     ledger_close();
     session_end();
     sampler_stop();
+    return jvm.thread_fields ? PROFILER_ALL_PROBES : restored ? PROFILER_NO_PROBES : PROFILER_SOME_PROBES;
 }
 
 static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *jni) {
@@ -226,6 +243,14 @@ static bool insists_on_sharing(void) {
            (cache && strcmp(cache, "-XX:AOTMode=on") == 0);
 }
 
+// There, sharing would leave classes uncounted.
+static bool waive_sharing_on_jdk_8(void) {
+    bool *required = jvm.release == 8 ? hotspot_flag("RequireSharedSpaces", false) : NULL;
+    if (required)
+        *required = false;
+    return required != NULL;
+}
+
 static bool hook_from_the_start(void) {
     // JDK 8 does so anyway, and its headers have no names for these two bits.
     enum {
@@ -246,7 +271,7 @@ const char *profiler_load(JavaVM *vm, const struct options *options, const struc
     const char *failure = connect_to(vm);
     if (failure)
         return failure;
-    jvm.thread_fields = !insists_on_sharing() && hook_from_the_start();
+    jvm.thread_fields = (waive_sharing_on_jdk_8() || !insists_on_sharing()) && hook_from_the_start();
     run.hook = jvm.thread_fields ? jvm.jvmti : NULL;
     begin(options, events, false);
     return switch_event(jvm.jvmti, JVMTI_EVENT_VM_INIT, true) ? NULL : "this JVM offers no JVMTI";

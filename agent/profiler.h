@@ -20,8 +20,14 @@ const char *profiler_load(JavaVM *vm, const struct options *options, const struc
 // From Agent_OnAttach, also after profiler_stop: rewrites the loaded classes and counts from zero.
 const char *profiler_attach(JavaVM *vm, const struct options *options, const struct profiler_events *events);
 
-// Stops counting and, after profiler_attach, restores the original bytecode. Needs a JVM thread.
-void profiler_stop(JNIEnv *jni);
+enum profiler_remains {
+    PROFILER_NO_PROBES,
+    PROFILER_SOME_PROBES, // in classes that the JVM would not retransform, or was slow to load
+    PROFILER_ALL_PROBES,  // the JVM has kept no original bytes
+};
+
+// Stops counting, and restores the original bytecode where it can. Needs a JVM thread.
+enum profiler_remains profiler_stop(JNIEnv *jni);
 
 // The totals since counting began, or NULL when memory runs out. Any native thread may call it at any time between
 // `started` and the return of `exiting` or profiler_stop. The caller frees the result.

@@ -72,17 +72,19 @@ static struct member load_method(const struct class_record *record, uint32_t off
                            bytes_of(name + strlen(name) + 1)};
 }
 
-static bool is_same_loader(void *left, void *right, void *context) {
+static bool is_same_loader(void *context, void *left, void *right) {
     JNIEnv *jni = context;
     return left && right ? (*jni)->IsSameObject(jni, left, right) : left == right;
 }
 
-static bool release_if_dead(void *loader, void *context) {
+static bool is_dead_loader(void *context, void *loader) {
     JNIEnv *jni = context;
-    bool dead = (*jni)->IsSameObject(jni, loader, NULL);
-    if (dead)
-        (*jni)->DeleteWeakGlobalRef(jni, loader);
-    return dead;
+    return (*jni)->IsSameObject(jni, loader, NULL);
+}
+
+static void release_loader(void *context, void *loader) {
+    JNIEnv *jni = context;
+    (*jni)->DeleteWeakGlobalRef(jni, loader);
 }
 
 static uint32_t add_record(JNIEnv *jni, const struct site_owner *owner, const struct site_record *sites, size_t count,
@@ -94,16 +96,16 @@ static uint32_t add_record(JNIEnv *jni, const struct site_owner *owner, const st
         memcpy(record->sites, sites, count * sizeof *sites);
     memcpy(registry_string(record, 0), strings->data, strings->length);
     record->library = owner->library;
+    struct loader_calls loaders = {is_same_loader, is_dead_loader, release_loader, jni};
     if (owner->loader) {
-        ledger_sweep(release_if_dead, bridge_publish_hot, jni);
+        ledger_sweep(&loaders, bridge_publish_hot);
         record->loader = (*jni)->NewWeakGlobalRef(jni, owner->loader);
     }
-    const struct class_record *kept =
-        record->loader || !owner->loader ? registry_add(record, is_same_loader, jni) : NULL;
+    const struct class_record *kept = record->loader || !owner->loader ? registry_add(record, &loaders) : NULL;
     uint32_t first = kept ? kept->first_site : 0;
     if (kept != record) {
         if (record->loader)
-            (*jni)->DeleteWeakGlobalRef(jni, record->loader);
+            release_loader(jni, record->loader);
         free(record);
     }
     return first;

@@ -7,7 +7,7 @@
 #include <jvmti.h>
 
 // With the hook off, this restores their original bytecode. A class that the JVM refuses stays as it is, and is listed
-// as uncounted.
-void retransform_all(jvmtiEnv *jvmti, JNIEnv *jni, const struct options *options);
+// as uncounted. Returns whether it took them all.
+bool retransform_all(jvmtiEnv *jvmti, JNIEnv *jni, const struct options *options);
 
 #endif

@@ -1,6 +1,7 @@
 #include "agent/session.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 struct jvm jvm;
@@ -37,9 +38,33 @@ void session_free(void *memory) {
         (*jvm.jvmti)->Deallocate(jvm.jvmti, memory);
 }
 
+void session_expect_references(JNIEnv *jni, jint count) {
+    if ((*jni)->EnsureLocalCapacity(jni, count) != JNI_OK)
+        session_threw(jni);
+}
+
+bool session_is_of_class(JNIEnv *jni, jobject object, const char *class_signature) {
+    jclass type = (*jni)->GetObjectClass(jni, object);
+    char *signature = NULL;
+    bool found = (*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE &&
+                 strcmp(signature, class_signature) == 0;
+    session_free(signature);
+    (*jni)->DeleteLocalRef(jni, type);
+    return found;
+}
+
 bool session_threw(JNIEnv *jni) {
-    bool threw = (*jni)->ExceptionCheck(jni);
-    if (threw)
-        (*jni)->ExceptionClear(jni);
-    return threw;
+    jthrowable thrown = (*jni)->ExceptionOccurred(jni);
+    if (!thrown)
+        return false;
+    (*jni)->ExceptionClear(jni);
+    if (session_is_of_class(jni, thrown, "Ljava/lang/ThreadDeath;"))
+        (*jni)->Throw(jni, thrown);
+    (*jni)->DeleteLocalRef(jni, thrown);
+    return true;
+}
+
+void session_throw_again(JNIEnv *jni, jthrowable thrown) {
+    if (!(*jni)->ExceptionCheck(jni))
+        (*jni)->Throw(jni, thrown);
 }

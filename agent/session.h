@@ -11,7 +11,7 @@ struct jvm {
     JavaVM *vm;
     jvmtiEnv *jvmti;
     int release;        // 8, 11, 17 and so on
-    bool thread_fields; // Thread has our fields
+    bool thread_fields; // Thread and Class have our fields
 };
 
 extern struct jvm jvm;
@@ -27,7 +27,16 @@ void session_leave(void);
 // Frees what a JVMTI function allocated. NULL is allowed.
 void session_free(void *memory);
 
-// True, after clearing it, if a JNI call left an exception.
+// After a JVMTI function has returned this many local references, or -Xcheck:jni warns on standard output.
+void session_expect_references(JNIEnv *jni, jint count);
+
+// By name, so that no class has to be loaded. A subclass does not count.
+bool session_is_of_class(JNIEnv *jni, jobject object, const char *class_signature);
+
+// True if a JNI call left an exception. Clears it, unless it is the program's own, from Thread.stop.
 bool session_threw(JNIEnv *jni);
+
+// For an exception that was set aside while probes ran. One from Thread.stop since then takes its place.
+void session_throw_again(JNIEnv *jni, jthrowable thrown);
 
 #endif

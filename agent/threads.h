@@ -6,7 +6,8 @@
 
 #include <jni.h>
 
-bool threads_prepare(JNIEnv *jni);
+// `callers` is as for thread_state_prepare.
+bool threads_prepare(JNIEnv *jni, jintArray callers);
 
 // The table of the calling thread, which is `carrier`. NULL when memory runs out.
 struct counter_table *threads_table(JNIEnv *jni, jobject carrier);

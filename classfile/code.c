@@ -207,10 +207,14 @@ enum class_status code_decode(struct class_file *file, struct method *method, st
     return read_lines(code);
 }
 
-void code_clear_patches(struct code *code) {
-    for (uint32_t i = 0; i < code->count; i++)
-        code->instructions[i].before = code->instructions[i].after = (struct bytes){0};
-    code->prologue = (struct bytes){0};
-    code->extra_stack = code->extra_locals = 0;
-    code->saved_int_local = false;
+static void *keep(const struct code *code, const void *memory, size_t size) {
+    void *kept = arena_alloc(&code->file->arena, size);
+    return kept ? memcpy(kept, memory, size) : NULL;
+}
+
+bool code_keep(struct code *code) {
+    code->handlers = keep(code, code->handlers, code->handler_count * sizeof *code->handlers);
+    code->index_at = keep(code, code->index_at, (code->bytecode.length + 1) * sizeof *code->index_at);
+    code->instructions = keep(code, code->instructions, (code->count + 1) * sizeof *code->instructions);
+    return code->handlers && code->index_at && code->instructions;
 }

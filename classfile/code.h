@@ -58,8 +58,8 @@ struct code {
 // one decoded method at a time. On failure see `file->error`.
 enum class_status code_decode(struct class_file *file, struct method *method, struct code *code);
 
-// Takes back every patch, and the extra stack and locals.
-void code_clear_patches(struct code *code);
+// Moves code that has no patches yet out of `file->scratch`, to live until class_release. False when memory runs out.
+bool code_keep(struct code *code);
 
 // Whether an instruction starts at this original offset.
 static inline bool code_starts_instruction(const struct code *code, size_t offset) {

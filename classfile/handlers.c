@@ -1,49 +1,73 @@
 #include "classfile/handlers.h"
 
+#include "classfile/reach.h"
+
 enum {
     NOWHERE = -1,
-    MOST_SEARCHED = 64,
+    MOST_SEARCHED = 256,
     VISITED = 1 << 30
 };
 
+// As opposed to an empty `catch` that ends a synchronized block, which the monitor's own handler covers.
+static bool releases_monitor(const struct code *code, const struct handler *handler) {
+    bool exits = false;
+    for (uint32_t i = handler->target; i < code->count && i < handler->target + 5U; i++) {
+        exits |= i < handler->target + 3U && code->instructions[i].opcode == OP_MONITOREXIT;
+        if (exits && (handler->catch_type == 0 || code->instructions[i].opcode == OP_ATHROW))
+            return true;
+        if (code->instructions[i].opcode == OP_GOTO || opcode_is_return(code->instructions[i].opcode))
+            break;
+    }
+    return false;
+}
+
 // The JIT refuses a method whose handler can throw into itself, or can throw while it holds the monitor that it is
 // there to release. `covered_until` is the end of the handler's own range over itself.
-static int32_t earliest_place(const struct code *code, uint32_t target, uint32_t covered_until) {
-    for (uint32_t i = target; i < code->count && i < target + 3; i++)
-        if (code->instructions[i].opcode == OP_MONITOREXIT)
-            return NOWHERE;
+static int32_t earliest_place(const struct code *code, const struct handler *handler, uint32_t covered_until) {
+    uint32_t target = handler->target;
+    if (releases_monitor(code, handler))
+        return NOWHERE;
     if (covered_until <= target)
         return (int32_t)target;
     bool next_is_free = covered_until == target + 1 && target + 1 < code->count;
     return next_is_free && !code->instructions[target + 1].is_target ? (int32_t)target + 1 : NOWHERE;
 }
 
-// Code that cleans up and throws again must run even where the stack has no room for one more call. So there the probe
-// waits for a call that is made anyway, or is left to the handler that the exception reaches next.
-static int32_t best_place(const struct code *code, int32_t earliest, bool is_finally, bool calls_matter) {
-    int32_t first_call = NOWHERE;
-    for (int32_t i = earliest; i < (int32_t)code->count && i < earliest + MOST_SEARCHED; i++) {
+// A `catch` with any branch may join code that also runs when nothing was thrown.
+static bool runs_straight_to_a_throw(const struct code *code, uint32_t start) {
+    for (uint32_t i = start; i < code->count && i < start + MOST_SEARCHED; i++) {
         const struct instruction *instruction = &code->instructions[i];
-        uint8_t opcode = instruction->opcode;
-        if (opcode_is_return(opcode) ||
-            (!is_finally && (opcode == OP_GOTO || (i > earliest && instruction->is_target))))
-            return earliest;
-        if (opcode == OP_ATHROW || opcode == OP_MONITOREXIT)
-            return is_finally || opcode == OP_ATHROW ? first_call : earliest;
-        if (calls_matter && first_call == NOWHERE && opcode >= OP_INVOKEVIRTUAL && opcode <= OP_ANEWARRAY)
-            first_call = i;
-        if (!is_finally && (opcode_is_conditional(opcode) || opcode_table[opcode].operand == OPERAND_SWITCH))
-            return earliest;
+        uint8_t operand = opcode_table[instruction->opcode].operand;
+        if ((i > start && instruction->is_target) || operand == OPERAND_JUMP || operand == OPERAND_SWITCH ||
+            opcode_is_return(instruction->opcode))
+            return false;
+        if (instruction->opcode == OP_ATHROW)
+            return true;
     }
-    return is_finally ? first_call : earliest;
+    return false;
 }
 
-bool handlers_visit(const struct code *code, bool calls_matter, void (*visit)(void *context, uint16_t instruction),
-                    void *context) {
+static bool always_throws(struct reach *reach, uint32_t start) {
+    reach_nearby(reach, start, MOST_SEARCHED, false);
+    bool throws = false;
+    for (uint32_t i = reach->start; i < reach->end; i++)
+        throws |= reach->reached[i] && reach->code->instructions[i].opcode == OP_ATHROW;
+    return throws && !reach->returns;
+}
+
+static void visit_first_calls(struct reach *reach, uint32_t start, handlers_visitor *visit, void *context) {
+    reach_nearby(reach, start, MOST_SEARCHED, true);
+    for (uint32_t i = reach->start; i < reach->end; i++)
+        if (reach->reached[i] && opcode_calls_or_allocates(reach->code->instructions[i].opcode))
+            visit(context, (uint16_t)i);
+}
+
+bool handlers_visit(const struct code *code, bool calls_matter, handlers_visitor *visit, void *context) {
     if (code->handler_count == 0)
         return true;
     uint32_t *covered_until = arena_zeroed(&code->file->scratch, code->count, sizeof *covered_until);
-    if (!covered_until)
+    struct reach reach;
+    if (!covered_until || !reach_start(&reach, code))
         return false;
     const struct handler *end = code->handlers + code->handler_count;
     for (const struct handler *handler = code->handlers; handler < end; handler++)
@@ -52,12 +76,17 @@ bool handlers_visit(const struct code *code, bool calls_matter, void (*visit)(vo
     for (const struct handler *handler = code->handlers; handler < end; handler++) {
         if (covered_until[handler->target] == VISITED)
             continue;
-        int32_t place = earliest_place(code, handler->target, covered_until[handler->target]);
+        int32_t place = earliest_place(code, handler, covered_until[handler->target]);
         covered_until[handler->target] = VISITED;
-        if (place != NOWHERE)
-            place = best_place(code, place, handler->catch_type == 0, calls_matter);
-        if (place != NOWHERE)
-            visit(context, (uint16_t)place);
+        if (place == NOWHERE)
+            continue;
+        // Code that cleans up and throws again must run even where the stack has no room for one more call. So there
+        // the probe waits for a call that is made anyway, or is left to the handler that the exception reaches next.
+        uint32_t start = (uint32_t)place;
+        if (!(handler->catch_type ? runs_straight_to_a_throw(code, start) : always_throws(&reach, start)))
+            visit(context, (uint16_t)start);
+        else if (calls_matter)
+            visit_first_calls(&reach, start, visit, context);
     }
     return true;
 }

@@ -4,9 +4,10 @@
 
 #include "classfile/code.h"
 
-// Gives `visit` an instruction for each handler whose code needs to know that an exception has passed: one that goes on
+typedef void handlers_visitor(void *context, uint16_t instruction);
+
+// Gives `visit` the places for each handler whose code needs to know that an exception has passed: one that goes on
 // normally or, with `calls_matter`, one that calls or allocates before it throws again. False when memory runs out.
-bool handlers_visit(const struct code *code, bool calls_matter, void (*visit)(void *context, uint16_t instruction),
-                    void *context);
+bool handlers_visit(const struct code *code, bool calls_matter, handlers_visitor *visit, void *context);
 
 #endif

@@ -33,6 +33,7 @@ bool jdk_may_own(struct bytes class_name) {
             "java/lang/" type, "valueOf"                                                                      \
     }
 #define COPY_OF "([Ljava/lang/Object;ILjava/lang/Class;)[Ljava/lang/Object;"
+#define PARTITION "(Ljava/lang/Class;Ljava/lang/Object;JIIIILjava/util/DualPivotQuicksort$PartitionOperation;)[I"
 #define COPY_OF_RANGE "([Ljava/lang/Object;IILjava/lang/Class;)[Ljava/lang/Object;"
 #define DEFINE_ANONYMOUS "(Ljava/lang/Class;[B[Ljava/lang/Object;)Ljava/lang/Class;"
 #define UNSAFE "jdk/internal/misc/Unsafe"
@@ -70,16 +71,16 @@ static const struct counted_call counted_calls[] = {
     {"sun/misc/Unsafe", "allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;", PROBE_INTRINSIC_OBJECT, false, NULL, "sun/misc/Unsafe", "allocateInstance"},
     {"java/math/BigInteger", "multiplyToLen", "([II[II[I)[I", PROBE_PRODUCT, false, "[I", "java/math/BigInteger", "multiplyToLen"},
     {"java/math/BigInteger", "squareToLen", "([II[I)[I", PROBE_PRODUCT, false, "[I", "java/math/BigInteger", "squareToLen"},
-    {"java/util/DualPivotQuicksort", "partition", "(Ljava/lang/Class;*", PROBE_ARRAY, false, "[I", "java/util/DualPivotQuicksort", "partition"},
+    {"java/util/DualPivotQuicksort", "partition", PARTITION, PROBE_ARRAY, false, "[I", "java/util/DualPivotQuicksort", "partition"},
     NATIVE("java/lang/reflect/Array", "get", "(Ljava/lang/Object;I)Ljava/lang/Object;", PROBE_ELEMENT),
-    NATIVE("java/lang/Class", "getInterfaces0", NULL, PROBE_MADE_BY_JVM),
-    NATIVE("java/lang/Class", "getEnclosingMethod0", NULL, PROBE_MADE_BY_JVM),
-    NATIVE("java/lang/Class", "getDeclaredClasses0", NULL, PROBE_MADE_BY_JVM),
-    NATIVE("java/lang/Class", "getDeclaredFields0", NULL, PROBE_MEMBERS),
-    NATIVE("java/lang/Class", "getDeclaredMethods0", NULL, PROBE_MEMBERS),
-    NATIVE("java/lang/Class", "getDeclaredConstructors0", NULL, PROBE_MEMBERS),
-    NATIVE("java/lang/Throwable", "getStackTraceElement", "(I)*", PROBE_MADE_BY_JVM),
-    NATIVE("java/security/AccessController", "getStackAccessControlContext", NULL, PROBE_CONTEXT),
+    NATIVE("java/lang/Class", "getInterfaces0", "()[*", PROBE_MADE_BY_JVM),
+    NATIVE("java/lang/Class", "getEnclosingMethod0", "()[*", PROBE_MADE_BY_JVM),
+    NATIVE("java/lang/Class", "getDeclaredClasses0", "()[*", PROBE_MADE_BY_JVM),
+    NATIVE("java/lang/Class", "getDeclaredFields0", "(Z)[L*", PROBE_MEMBERS),
+    NATIVE("java/lang/Class", "getDeclaredMethods0", "(Z)[L*", PROBE_MEMBERS),
+    NATIVE("java/lang/Class", "getDeclaredConstructors0", "(Z)[L*", PROBE_MEMBERS),
+    NATIVE("java/lang/Throwable", "getStackTraceElement", "(I)L*", PROBE_MADE_BY_JVM),
+    NATIVE("java/security/AccessController", "getStackAccessControlContext", "()L*", PROBE_CONTEXT),
     THROWN_BY_JVM(ANNOUNCED_CALL)
     {"java/lang/Throwable", "fillInStackTrace", "(I)Ljava/lang/Throwable;", PROBE_BACKTRACE, false, NULL, NULL, NULL},
     {"sun/misc/Unsafe", "defineAnonymousClass", DEFINE_ANONYMOUS, PROBE_DEFINE_ANONYMOUS, false, NULL, NULL, NULL},

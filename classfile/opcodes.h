@@ -117,6 +117,11 @@ static inline bool opcode_is_conditional(uint8_t opcode) {
     return (opcode >= OP_IFEQ && opcode <= OP_IF_ACMPNE) || opcode == OP_IFNULL || opcode == OP_IFNONNULL;
 }
 
+// The invocations, `new` and the one-dimensional array creations have consecutive numbers.
+static inline bool opcode_calls_or_allocates(uint8_t opcode) {
+    return opcode >= OP_INVOKEVIRTUAL && opcode <= OP_ANEWARRAY;
+}
+
 static inline bool opcode_is_return(uint8_t opcode) {
     return opcode >= OP_IRETURN && opcode <= OP_RETURN;
 }

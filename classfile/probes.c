@@ -7,7 +7,9 @@
 //   d dup      D dup2     w swap     p pop          l arraylength      k checkcast to the class that the call names
 //   s push the site's number         c push the thread's caller, or 0 where none is wanted
 //   t push this class                P call the probe's method         A clear the thread's "body ran" flag
-//   < store the saved caller         > load it
+//   e push the kind of element, for the library method only           z push 0
+//   < store the saved caller         > load it      C push the thread's caller, in the program's own code
+//   [ store a scratch int            ] load it
 //   ( store a scratch reference      ) load it      n push null
 //   0 to 9 load that parameter: `i` first makes it an int, and `=` first stores it instead
 //
@@ -16,14 +18,16 @@
 struct recipe {
     const char *before, *after;
     const char *method, *descriptor;
-    const char *library_method; // reads the caller itself, which saves three bytes at the commonest sites
+    const char *library_method; // for a use that reads the caller; if it counts, it saves bytes by doing so itself
 };
 
 #define ON_OBJECT "(Ljava/lang/Object;II)V"
 
 static const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_OBJECT] = {"", "sP", "object", "(I)V", "libraryObject"},
-    [PROBE_ARRAY] = {"", "dlsP", "array", "(II)V", "libraryArray"},
+    [PROBE_ARRAY] = {"", "dlesP", "array", "(II)V", "libraryArray"},
+    [PROBE_BEFORE_COPY] = {"d0zscP", "", "beforeCopy", "(ILjava/lang/Object;III)V", NULL}, // see copies.h
+    [PROBE_BEFORE_RANGE_COPY] = {"d0i1scP", "", "beforeCopy", "(ILjava/lang/Object;III)V", NULL},
     [PROBE_ARRAY_TREE] = {"", "dscP", "arrayTree", ON_OBJECT, NULL},
     [PROBE_CHAIN] = {"sPA", "", "object", "(I)V", "libraryObject"}, // and see chains.h
     [PROBE_OWN_CLASS] = {"", "tscP", "instanceOf", "(Ljava/lang/Class;II)V", NULL},
@@ -34,7 +38,7 @@ static const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_BOX_LONG] = {"DscP", "", "boxLong", "(JII)V", NULL},
     [PROBE_BOX_ALWAYS] = {"sP", "", "object", "(I)V", "libraryObject"},
     [PROBE_CLONE] = {"A", "dscP", "unlessBodyRan", ON_OBJECT, NULL},
-    [PROBE_PRIMITIVE_CLONE] = {"", "dklsP", "array", "(II)V", "libraryArray"},
+    [PROBE_PRIMITIVE_CLONE] = {"", "dklesP", "array", "(II)V", "libraryArray"},
     [PROBE_RETURNED_OBJECT] = {"", "dscP", "returnedObject", ON_OBJECT, NULL},
     [PROBE_RETURNED_ARRAY] = {"", "dscP", "returnedArray", ON_OBJECT, NULL},
     [PROBE_COPY] = {"A", "dscP", "copied", "([Ljava/lang/Object;II)V", NULL},
@@ -57,9 +61,10 @@ static const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_RENAMED] = {"0P", "", "renamed", "(Ljava/lang/Object;)V", NULL},
 
     [PROBE_CALL] = {"sP", "", "at", "(I)V", NULL},
+    [PROBE_ENCLOSED_CALL] = {"C[sP", "]P", "at", "(I)V", NULL},
     [PROBE_CALL_UNLESS_PINNED] = {"sP", "", "atUnlessPinned", "(I)V", NULL},
-    [PROBE_SAVE] = {"P<", "", "caller", "()I", NULL},
-    [PROBE_RESTORE] = {">P", "", "at", "(I)V", NULL},
+    [PROBE_SAVE] = {"P<", "", "caller", "()I", "libraryCaller"},
+    [PROBE_RESTORE] = {">P", "", "at", "(I)V", "libraryAt"},
     [PROBE_FORGET] = {"P", "", "forget", "()V", NULL},
     [PROBE_PIN] = {"P", "", "pin", "()V", NULL},
     [PROBE_CHAIN_CALLS] = {"sP", "", "enterChain", "(I)V", NULL},
@@ -91,10 +96,19 @@ bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe,
         return false;
     if (has_step(recipe, 'A') && !link_method(&links->arm, pool, "expectIntrinsic", "()V"))
         return false;
-    if (reads_caller && has_step(recipe, 'c') && !link_method(&links->caller, pool, "caller", "()I"))
+    if (reads_caller && has_step(recipe, 'c') && !link_method(&links->caller, pool, "libraryCaller", "()I"))
         return false;
-    const char *name = reads_caller && recipe->library_method ? recipe->library_method : recipe->method;
-    return link_method(method, pool, name, recipe->descriptor);
+    if (has_step(recipe, 'C') && !link_method(&links->own_caller, pool, "caller", "()I"))
+        return false;
+    if (!reads_caller || !recipe->library_method)
+        return link_method(method, pool, recipe->method, recipe->descriptor);
+    return link_method(method, pool, recipe->library_method, has_step(recipe, 'e') ? "(III)V" : recipe->descriptor);
+}
+
+enum probe_element probes_element(struct bytes type, bool of_element) {
+    static const char by_size[] = "ZBCSIFJD";
+    const char *letter = of_element || type.length != 2 ? NULL : memchr(by_size, type.data[1], sizeof by_size - 1);
+    return letter ? (enum probe_element)((letter - by_size) / 2) : ELEMENT_REFERENCE;
 }
 
 static uint8_t *emit_with_u2(uint8_t *out, uint8_t opcode, size_t operand) {
@@ -155,31 +169,40 @@ struct insertion {
     const struct probe_links *links;
     struct code *code;
     const struct instruction *instruction;
-    uint16_t method;
-    bool reads_caller;
-    uint32_t site;
+    struct probe_use use;
 };
 
 static uint8_t *emit_steps(uint8_t *out, const char *step, const struct insertion *insertion) {
-    static const char plain_steps[] = "dDwpln";
-    static const uint8_t plain_opcodes[] = {OP_DUP, OP_DUP2, OP_SWAP, OP_POP, OP_ARRAYLENGTH, OP_ACONST_NULL};
+    static const char plain_steps[] = "dDwplnz";
+    static const uint8_t plain_opcodes[] = {OP_DUP,         OP_DUP2,        OP_SWAP,    OP_POP,
+                                            OP_ARRAYLENGTH, OP_ACONST_NULL, OP_ICONST_0};
     struct code *code = insertion->code;
     struct pool *pool = &code->file->pool;
     size_t scratch = (size_t)code->max_locals + code->saved_int_local;
     for (; *step; step++) {
         switch (*step) {
         case 's':
-            out = emit_number(out, pool, insertion->site);
+            out = emit_number(out, pool, insertion->use.site);
             break;
         case 'c':
-            if (insertion->reads_caller)
+            if (insertion->use.reads_caller)
                 out = emit_with_u2(out, OP_INVOKESTATIC, insertion->links->caller);
             else
                 *out++ = OP_ICONST_0;
             break;
+        case 'e':
+            if (insertion->use.reads_caller)
+                *out++ = (uint8_t)(OP_ICONST_0 + insertion->use.element);
+            break;
         case 'P':
+            out = emit_with_u2(out, OP_INVOKESTATIC,
+                               insertion->links->methods[insertion->use.probe][insertion->use.reads_caller]);
+            break;
+        case 'C':
+            out = emit_with_u2(out, OP_INVOKESTATIC, insertion->links->own_caller);
+            break;
         case 'A':
-            out = emit_with_u2(out, OP_INVOKESTATIC, *step == 'P' ? insertion->method : insertion->links->arm);
+            out = emit_with_u2(out, OP_INVOKESTATIC, insertion->links->arm);
             break;
         case 't':
             out = emit_constant(out, code->file->this_index);
@@ -197,6 +220,11 @@ static uint8_t *emit_steps(uint8_t *out, const char *step, const struct insertio
         case ')':
             code->extra_locals = code->extra_locals ? code->extra_locals : 1;
             out = emit_local(out, *step == '(' ? OP_ASTORE : OP_ALOAD, scratch);
+            break;
+        case '[':
+        case ']':
+            code->extra_locals = code->extra_locals ? code->extra_locals : 1;
+            out = emit_local(out, *step == '[' ? OP_ISTORE : OP_ILOAD, scratch);
             break;
         case 'i':
         case '=':
@@ -228,9 +256,9 @@ static bool extend_patch(struct bytes *patch, const char *steps, const struct in
 }
 
 bool probes_insert(const struct probe_links *links, struct code *code, struct instruction *instruction,
-                   enum probe probe, bool reads_caller, uint32_t site) {
-    const struct recipe *recipe = &recipes[probe];
-    struct insertion insertion = {links, code, instruction, links->methods[probe][reads_caller], reads_caller, site};
+                   struct probe_use use) {
+    const struct recipe *recipe = &recipes[use.probe];
+    struct insertion insertion = {links, code, instruction, use};
     // The interpreter reserves max_stack for every frame, so ask for no more than this probe can use.
     size_t steps = strlen(recipe->before) + strlen(recipe->after);
     uint16_t stack = (uint16_t)(steps + 1 < MOST_STACK ? steps + (steps > 2) : MOST_STACK);
@@ -238,7 +266,7 @@ bool probes_insert(const struct probe_links *links, struct code *code, struct in
         code->extra_stack = stack;
     if (!instruction)
         return extend_patch(&code->prologue, recipe->before, &insertion);
-    if (probe == PROBE_CHAIN && !chains_insert(links->replays, code, instruction))
+    if (use.probe == PROBE_CHAIN && !chains_insert(links->replays, code, instruction))
         return false;
     return extend_patch(&instruction->before, recipe->before, &insertion) &&
            extend_patch(&instruction->after, recipe->after, &insertion);

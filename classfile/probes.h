@@ -11,6 +11,8 @@ enum probe {
     // At an instruction that allocates.
     PROBE_OBJECT,
     PROBE_ARRAY,
+    PROBE_BEFORE_COPY,
+    PROBE_BEFORE_RANGE_COPY,
     PROBE_ARRAY_TREE,
     PROBE_OWN_CLASS,
     PROBE_CHAIN,
@@ -47,6 +49,7 @@ enum probe {
 
     // Keep the thread's caller right.
     PROBE_CALL,
+    PROBE_ENCLOSED_CALL,
     PROBE_CALL_UNLESS_PINNED,
     PROBE_SAVE,
     PROBE_RESTORE,
@@ -59,10 +62,30 @@ enum probe {
     PROBE_COUNT,
 };
 
+// What an array's size depends on. The first four are the primitive types, as a shift.
+enum probe_element {
+    ELEMENT_BYTE,
+    ELEMENT_CHAR,
+    ELEMENT_INT,
+    ELEMENT_LONG,
+    ELEMENT_REFERENCE,
+    ELEMENT_COUNT,
+};
+
+// Of an array of `type`, or else of the array that `type` is.
+enum probe_element probes_element(struct bytes type, bool of_element);
+
+struct probe_use {
+    enum probe probe;
+    bool reads_caller;
+    enum probe_element element;
+    uint32_t site;
+};
+
 // The methods of the probe class that one class has linked to. A zeroed struct has none.
 struct probe_links {
     uint16_t methods[PROBE_COUNT][2]; // by probe, and by whether it reads the caller
-    uint16_t arm, caller;
+    uint16_t arm, caller, own_caller;
     uint16_t replays[CHAINS_REPLAY_METHODS];
 };
 
@@ -72,7 +95,7 @@ bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe,
 // Appends a linked probe to the patches of `instruction`, or to the prologue if that is NULL.
 // False when memory runs out.
 bool probes_insert(const struct probe_links *links, struct code *code, struct instruction *instruction,
-                   enum probe probe, bool reads_caller, uint32_t site);
+                   struct probe_use use);
 
 // Appends a load or store of a local, in its shortest form.
 void probes_append_local(struct buffer *out, uint8_t opcode, size_t slot);

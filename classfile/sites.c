@@ -1,12 +1,8 @@
-// Callers work like this. Before a call that may enter library code, the program's method stores the call's number in
-// its thread, and library sites count under that number. A method that stores one saves the old number on entry and
-// restores it on return, so a library that called back finds its own caller again. Where no store can be trusted (after
-// an exception, or when the JVM itself enters the library), the caller is forgotten, and the next allocation that needs
-// it walks the stack.
 #include "classfile/sites.h"
 
+#include "classfile/callers.h"
+#include "classfile/copies.h"
 #include "classfile/descriptor.h"
-#include "classfile/handlers.h"
 #include "classfile/jdk.h"
 
 enum call_fact {
@@ -15,17 +11,6 @@ enum call_fact {
     CALL_IS_COUNTED = 1 << 2,
     CALL_IS_CLONE = 1 << 3,
     CALL_IS_PROBE = 1 << 4,
-};
-
-struct planner {
-    struct plan *plan;
-    const struct rewrite_policy *policy;
-    const struct code *code;
-    unsigned traits;
-    bool records_calls; // the method is the program's own, and callers are wanted
-    bool reads_caller;  // its sites count under a caller
-    bool stored_caller;
-    uint16_t index; // of the instruction in hand
 };
 
 bool sites_start_plan(struct plan *plan, struct class_file *file, const struct rewrite_policy *policy) {
@@ -101,18 +86,6 @@ static unsigned call_facts(const struct plan *plan, uint16_t index) {
     return *facts;
 }
 
-static void add_mark(struct planner *planner, struct mark mark) {
-    buffer_append(&planner->plan->marks, (struct bytes){(const uint8_t *)&mark, sizeof mark});
-}
-
-static void mark_callers(struct planner *planner, uint16_t instruction, enum probe probe) {
-    add_mark(planner, (struct mark){.instruction = instruction, .probe = (uint8_t)probe, .keeps_callers = true});
-}
-
-static void mark_plumbing(struct planner *planner, uint16_t instruction, enum probe probe) {
-    add_mark(planner, (struct mark){.instruction = instruction, .probe = (uint8_t)probe});
-}
-
 static uint32_t add_site(struct planner *planner, struct site site) {
     site.method = planner->code->method;
     site.line = planner->traits & TRAIT_NO_LINES ? 0 : planner->code->instructions[planner->index].line;
@@ -120,12 +93,17 @@ static uint32_t add_site(struct planner *planner, struct site site) {
     return (uint32_t)sites_count(planner->plan) - 1;
 }
 
+static struct mark allocation_mark(struct planner *planner, enum probe probe, struct site site) {
+    return (struct mark){.site = add_site(planner, site),
+                         .instruction = planner->index,
+                         .probe = (uint8_t)probe,
+                         .element = probes_element(site.type, site.of_element) & 7,
+                         .reads_caller = planner->reads_caller,
+                         .counts = true};
+}
+
 static void mark_allocation(struct planner *planner, enum probe probe, struct site site) {
-    add_mark(planner, (struct mark){.site = add_site(planner, site),
-                                    .instruction = planner->index,
-                                    .probe = (uint8_t)probe,
-                                    .reads_caller = planner->reads_caller,
-                                    .counts = true});
+    add_mark(planner, allocation_mark(planner, probe, site));
 }
 
 static void mark_call(struct planner *planner, const struct member *callee) {
@@ -208,6 +186,20 @@ static void plan_dynamic_call(struct planner *planner, const struct instruction 
         mark_call(planner, &site.bootstrap);
 }
 
+static void plan_array(struct planner *planner, struct site site) {
+    uint16_t filled = copies_find(planner->code, planner->index);
+    struct mark mark = allocation_mark(planner, PROBE_ARRAY, site);
+    if (filled) {
+        struct mark before = mark;
+        before.probe =
+            bytes_start_with(planner->code->method->name, "copyOfRange") ? PROBE_BEFORE_RANGE_COPY : PROBE_BEFORE_COPY;
+        before.counts = false;
+        add_mark(planner, before);
+        mark.instruction = filled;
+    }
+    add_mark(planner, mark);
+}
+
 static void plan_allocation(struct planner *planner, const struct instruction *instruction) {
     static const char primitive_arrays[][3] = {"[Z", "[C", "[F", "[D", "[B", "[S", "[I", "[J"};
     const struct class_file *file = planner->code->file;
@@ -217,8 +209,8 @@ static void plan_allocation(struct planner *planner, const struct instruction *i
         mark_allocation(planner, PROBE_ARRAY_TREE, (struct site){.kind = SITE_ANY_TYPE});
     } else if (instruction->opcode != OP_NEW) {
         if (planner->policy->reflect || !(planner->traits & TRAIT_SIGNALS_BODY && planner->traits & TRAIT_NO_LINES))
-            mark_allocation(
-                planner, PROBE_ARRAY,
+            plan_array(
+                planner,
                 (struct site){.kind = SITE_ARRAY, .type = type, .of_element = instruction->opcode == OP_ANEWARRAY});
     } else if (planner->policy->hidden && bytes_same(type, file->name) && file->major_version >= 49) {
         mark_allocation(planner, PROBE_OWN_CLASS, (struct site){.kind = SITE_ANY_TYPE});
@@ -286,80 +278,10 @@ static bool plan_instructions(struct planner *planner) {
     return true;
 }
 
-struct handler_probes {
-    struct planner *planner;
-    enum probe first, second;
-};
-
-static void plan_handler(void *context, uint16_t instruction) {
-    const struct handler_probes *probes = context;
-    mark_callers(probes->planner, instruction, probes->first);
-    if (probes->second)
-        mark_callers(probes->planner, instruction, probes->second);
-}
-
-static void plan_handlers(struct planner *planner, enum probe first, enum probe second) {
-    if (!handlers_visit(planner->code, planner->reads_caller, plan_handler,
-                        &(struct handler_probes){planner, first, second}))
-        planner->plan->marks.failed = true;
-}
-
 static void plan_returns(struct planner *planner, enum probe probe) {
     for (uint32_t i = 0; i < planner->code->count; i++)
         if (opcode_is_return(planner->code->instructions[i].opcode))
-            (probe == PROBE_RESTORE ? mark_callers : mark_plumbing)(planner, (uint16_t)i, probe);
-}
-
-static bool has_calls(const struct code *code) {
-    for (uint32_t i = 0; i < code->count; i++)
-        if (code->instructions[i].opcode >= OP_INVOKEVIRTUAL && code->instructions[i].opcode <= OP_ANEWARRAY)
-            return true;
-    return false;
-}
-
-// Handler marks must precede the marks of the instruction that they stand on, so they are moved to the front.
-static void move_to_front(struct mark *marks, size_t count, size_t moved) {
-    size_t bounds[][2] = {{0, count - moved}, {count - moved, count}, {0, count}};
-    for (size_t pass = 0; pass < 3; pass++) {
-        for (size_t low = bounds[pass][0], high = bounds[pass][1]; low + 1 < high; low++, high--) {
-            struct mark swapped = marks[low];
-            marks[low] = marks[high - 1];
-            marks[high - 1] = swapped;
-        }
-    }
-}
-
-static size_t mark_count(const struct plan *plan) {
-    return plan->marks.length / sizeof(struct mark);
-}
-
-static void plan_caller_upkeep(struct planner *planner, size_t first_mark) {
-    const struct rewrite_policy *policy = planner->policy;
-    const struct code *code = planner->code;
-    unsigned traits = planner->traits;
-    if (!policy->carrier_state)
-        traits &= ~(unsigned)(TRAIT_MOUNTS | TRAIT_YIELDS | TRAIT_STARTS_VIRTUAL);
-    bool tracked = !policy->library && policy->is_tracked && policy->is_tracked(policy->context, code->method);
-    bool upcall = (traits & (TRAIT_UPCALL | TRAIT_MOUNTS)) ||
-                  (policy->library && bytes_equal(code->method->name, "<clinit>") && has_calls(code));
-    // A walk of the stack cannot tell whether a tracked method is running, so with tracking every handler restores.
-    bool handlers_restore = policy->is_tracked && code->handler_count;
-    bool saves = planner->stored_caller || tracked || upcall || handlers_restore || (traits & TRAIT_YIELDS);
-
-    size_t body_marks = mark_count(planner->plan);
-    if (saves)
-        mark_callers(planner, SITES_PROLOGUE, PROBE_SAVE);
-    if (tracked || upcall || (traits & TRAIT_STARTS_VIRTUAL))
-        mark_callers(planner, SITES_PROLOGUE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NO_CALLER);
-    if (handlers_restore)
-        plan_handlers(planner, PROBE_RESTORE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NONE);
-    else if (!planner->stored_caller)
-        plan_handlers(planner, PROBE_FORGET, PROBE_NONE);
-    if (!planner->plan->marks.failed && mark_count(planner->plan) > body_marks)
-        move_to_front(sites_marks(planner->plan) + first_mark, mark_count(planner->plan) - first_mark,
-                      mark_count(planner->plan) - body_marks);
-    if (saves)
-        plan_returns(planner, PROBE_RESTORE);
+            mark_plumbing(planner, (uint16_t)i, probe);
 }
 
 static void plan_jvm_construction(struct planner *planner) {
@@ -406,7 +328,7 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         if (policy->callers && (planner.traits & TRAIT_IN_CHAIN_ONCE))
             mark_plumbing(&planner, (uint16_t)(code->count - 1), PROBE_NEXT_CALL);
         if (policy->callers)
-            plan_caller_upkeep(&planner, first_mark);
+            callers_plan_upkeep(&planner, first_mark);
     }
     return (struct method_plan){first_mark, mark_count(plan) - first_mark};
 }

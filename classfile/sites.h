@@ -12,6 +12,7 @@ struct mark {
     uint32_t site;        // an index into the plan's sites, for the probes that take one
     uint16_t instruction; // or SITES_PROLOGUE
     uint8_t probe;
+    uint8_t element : 3; // a probe_element
     bool reads_caller : 1;
     bool counts : 1;        // counts an allocation
     bool keeps_callers : 1; // serves only to name callers

@@ -1,5 +1,7 @@
 #include "runtime/counters.h"
 
+#include "runtime/marks.h"
+#include "runtime/pages.h"
 #include "runtime/rules.h"
 
 #include <pthread.h>
@@ -9,9 +11,8 @@
 #include <sys/mman.h>
 
 _Static_assert(offsetof(struct counter, attention) == 32 && offsetof(struct counter_table, index) == 16 &&
-                   offsetof(struct counter_table, flag) == 32 && offsetof(struct counter_table, cards) == 40 &&
-                   offsetof(struct counter_table, cells) == 2048,
-               "JTally.java has these offsets too");
+                   offsetof(struct counter_table, marks) == 32 && offsetof(struct counter_table, cells) == 512,
+               "JTallyCounts.java has these offsets too");
 
 enum {
     FIRST_INDEX_SIZE = 128,
@@ -19,10 +20,8 @@ enum {
     SHAPE_SHIFT_MASK = 63,
 };
 
-struct counter_flag counters_flags[COUNTERS_MOST_TABLES];
-
 static uint32_t alignment = 8;
-static _Atomic size_t table_count;
+static _Atomic uint64_t retirements;
 static struct counter *no_index[1];
 static _Atomic(struct counter_table *) all_tables, woken_tables;
 static struct counter_table *unused_tables;
@@ -68,7 +67,6 @@ struct counter_key counters_key(const struct counter *counter) {
 
 static void clear(struct counter_table *table) {
     atomic_store(&table->thread_id, -1);
-    table->caller = CALLER_FORGOTTEN;
     table->index = no_index;
     table->index_mask = table->index_used = 0;
     table->spare = NULL;
@@ -78,47 +76,36 @@ static void clear(struct counter_table *table) {
     atomic_store(&table->woken, NULL);
 }
 
-static bool enlist(struct counter_table *table) {
-    size_t number = table_count++;
-    if (number >= COUNTERS_MOST_TABLES)
-        return false;
+static struct counter_table *new_table(uintptr_t wanted_address) {
+    struct counter_table *table = pages_reserve(sizeof *table, wanted_address);
+    if (!table)
+        return NULL;
+    table->marks = marks_add_table(table);
+    if (!table->marks) {
+        munmap(table, sizeof *table);
+        return NULL;
+    }
     clear(table);
-    table->flag = &counters_flags[number];
-    atomic_store(&table->flag->table, table);
     table->next = atomic_load(&all_tables);
     while (!atomic_compare_exchange_weak(&all_tables, &table->next, table)) {
     }
-    return true;
+    return table;
 }
 
-const struct counter_flag *counters_flags_end(void) {
-    size_t count = table_count;
-    return counters_flags + (count < COUNTERS_MOST_TABLES ? count : COUNTERS_MOST_TABLES);
-}
+static struct counter_table *empty_table;
 
-static struct counter_table empty_table;
-
-static void enlist_empty_table(void) {
-    (void)snprintf(empty_table.name, sizeof empty_table.name, "<unnamed>");
-    empty_table.in_use = enlist(&empty_table);
+static void make_empty_table(void) {
+    empty_table = new_table(PAGES_EMPTY_TABLE);
+    if (empty_table) {
+        (void)snprintf(empty_table->name, sizeof empty_table->name, "<unnamed>");
+        empty_table->in_use = true;
+    }
 }
 
 struct counter_table *counters_empty_table(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, enlist_empty_table);
-    return &empty_table;
-}
-
-static struct counter_table *new_table(void) {
-    struct counter_table *table =
-        mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (table == MAP_FAILED)
-        return NULL;
-    (void)madvise(table, sizeof *table, MADV_NOHUGEPAGE);
-    if (enlist(table))
-        return table;
-    munmap(table, sizeof *table);
-    return NULL;
+    pthread_once(&once, make_empty_table);
+    return empty_table;
 }
 
 struct counter_table *counters_tables(void) {
@@ -132,7 +119,7 @@ struct counter_table *counters_acquire(int64_t thread_id, const char *thread_nam
         unused_tables = table->next_unused;
     pthread_mutex_unlock(&unused_lock);
     if (!table)
-        table = new_table();
+        table = new_table(PAGES_ANYWHERE);
     if (!table)
         return NULL;
     (void)snprintf(table->name, sizeof table->name, "%s", thread_name);
@@ -185,6 +172,7 @@ static bool is_retired(const struct counter *counter) {
 
 // Sizes the index for the counters that are left, and keeps the retired ones for reuse.
 static bool rebuild_index(struct counter_table *table) {
+    table->retirements_seen = retirements;
     size_t total = 0;
     size_t live = 0;
     for (struct counter_chunk *chunk = atomic_load(&table->chunks); chunk; chunk = chunk->next)
@@ -251,8 +239,9 @@ static struct counter_histogram *new_histogram(const int32_t *bounds, size_t cou
 
 struct counter *counters_insert(struct counter_table *table, struct counter_key key, uint32_t shape,
                                 const int32_t *bounds, size_t bound_count) {
-    if (table->index_used >= COUNTERS_PER_THREAD ||
-        (2 * table->index_used >= table->index_mask && !rebuild_index(table)))
+    bool full = table->index_used >= COUNTERS_PER_THREAD;
+    bool needs_rebuilding = full ? table->retirements_seen != retirements : 2 * table->index_used >= table->index_mask;
+    if ((needs_rebuilding && !rebuild_index(table)) || table->index_used >= COUNTERS_PER_THREAD)
         return NULL;
     struct counter *counter = unused_counter(table);
     if (!counter)
@@ -313,6 +302,7 @@ void counters_put_to_sleep(struct counter *counter) {
 
 void counters_retire(struct counter *counter) {
     atomic_store_explicit(&counter->key, COUNTER_RETIRED, memory_order_release);
+    retirements++;
 }
 
 void counters_visit(struct counter_table *table, void (*visit)(struct counter_table *, struct counter *, void *),

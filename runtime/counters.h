@@ -1,7 +1,7 @@
 // Per-thread counts: a cell for each busy site (runtime/hot.h), and counters in a hash table for all the rest.
-// runtime/probe/JTally.java reads and writes the leading fields of these structs directly.
+// runtime/probe/JTallyCounts.java reads and writes the leading fields of these structs directly.
 //
-// One thread owns a table and adds to its counters with plain stores. One collector at a time (runtime/ledger.c) reads
+// One thread owns a table and adds to its counters with plain stores. One collector at a time (runtime/ledger.h) reads
 // them with no lock: counters never move, a new one is published with a release store, and each 64-bit field is
 // aligned, so a reading can lag but is never torn. Nothing here relies on the order of the owner's plain stores.
 #ifndef JTALLY_RUNTIME_COUNTERS_H
@@ -13,11 +13,10 @@
 #include <stdint.h>
 
 enum {
-    // A caller with its two flags, a site and a slot fill one word.
+    // An entry of runtime/hot.h has room for no more.
     COUNTERS_SITE_BITS = 24,
     COUNTERS_CELL_BITS = 14,
     COUNTERS_CELLS = 1 << COUNTERS_CELL_BITS,
-    COUNTERS_CELLS_PER_CARD = 16,
     COUNTERS_MOST_TABLES = 1 << 17,
     COUNTERS_PER_CHUNK = 64,
     COUNTERS_PER_THREAD = 1 << 20,
@@ -75,30 +74,21 @@ struct counter_cell {
     _Atomic uint64_t bytes; // of arrays only
 };
 
-// The tables' flags stand together, so that one look over them is quick, and each on its own cache line.
-struct counter_flag {
-    _Alignas(64) _Atomic uint8_t raised;
-    _Atomic(struct counter_table *) table;
-};
-
 // Most of it is never touched, and so takes no memory.
 struct counter_table {
     _Atomic int64_t thread_id;
-    uint32_t caller, body_ran; // used only where Thread has no fields of ours
+    uint32_t body_ran; // used only where Thread has no fields of ours
+    uint32_t number;   // from 0, in the order in which tables were made
 
     // Every counter, open-addressed. The owner's alone.
     struct counter **index;
     uint32_t index_mask, index_used;
 
-    // While marks are wanted, a probe that adds to a cell then sets its card and raises the flag.
-    struct counter_flag *flag;
-    union {
-        _Atomic uint8_t bytes[COUNTERS_CELLS / COUNTERS_CELLS_PER_CARD];
-        _Atomic uint64_t words[COUNTERS_CELLS / COUNTERS_CELLS_PER_CARD / sizeof(uint64_t)];
-    } cards;
+    _Atomic uint8_t *marks; // runtime/marks.h
 
     struct counter **spare;
     size_t spare_count;
+    uint64_t retirements_seen; // in all tables, when the index was last rebuilt
     _Atomic(struct counter_chunk *) chunks;
     _Atomic(struct counter *) woken;
 
@@ -112,7 +102,7 @@ struct counter_table {
     _Atomic bool watched;
     struct counter_table *next_watched;
 
-    _Alignas(2048) struct counter_cell cells[COUNTERS_CELLS];
+    _Alignas(512) struct counter_cell cells[COUNTERS_CELLS];
     struct counter_cell collected[COUNTERS_CELLS]; // the collector's
 };
 
@@ -125,7 +115,8 @@ bool counters_is_array(uint32_t shape);
 
 uint32_t counters_hash(struct counter_key key);
 
-// The table of threads that have none of their own yet, or any more. It never gains a counter.
+// The table of threads that have none of their own yet, or any more. It never gains a counter. NULL if there
+// was no room for it.
 struct counter_table *counters_empty_table(void);
 
 // A table for one thread, or NULL when memory runs out. Tables are reused and never freed.
@@ -140,8 +131,6 @@ void counters_add(struct counter_table *table, struct counter *counter, uint32_t
 
 // For the collector, and the owner too where it only reads.
 struct counter_table *counters_tables(void); // follow `next`, and skip those not `in_use`
-const struct counter_flag *counters_flags_end(void);
-extern struct counter_flag counters_flags[COUNTERS_MOST_TABLES];
 // Retired counters are left out.
 void counters_visit(struct counter_table *table, void (*visit)(struct counter_table *, struct counter *, void *),
                     void *context);

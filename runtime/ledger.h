@@ -4,6 +4,7 @@
 #define JTALLY_RUNTIME_LEDGER_H
 
 #include "runtime/hot.h"
+#include "runtime/registry.h"
 
 #define LEDGER_FOLDED "<detail lost>"
 #define LEDGER_OTHER_THREADS "<other threads>"
@@ -49,6 +50,6 @@ void ledger_add_folded(uint64_t bytes);
 void ledger_thread_ended(struct counter_table *table);
 void ledger_thread_renamed(int64_t thread_id, const char *name);
 // Frees the counters and site numbers of unloaded classes, if enough may have gathered. Their totals stay.
-void ledger_sweep(bool (*release_if_dead)(void *loader, void *context), hot_publisher *publish, void *context);
+void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish);
 
 #endif

@@ -60,6 +60,10 @@ const char *names_intern(struct names **names, const char *text) {
     return name ? name->text : NULL;
 }
 
+size_t names_count(const struct names *names) {
+    return HASH_COUNT(names);
+}
+
 void names_free(struct names **names) {
     TABLE_FREE(*names);
 }

@@ -2,6 +2,8 @@
 #ifndef JTALLY_RUNTIME_NAMES_H
 #define JTALLY_RUNTIME_NAMES_H
 
+#include <stddef.h>
+
 struct names;
 
 // The stored copy of `text`, with each byte that is not UTF-8 replaced by `?`. NULL when memory runs out.
@@ -10,6 +12,7 @@ const char *names_intern(struct names **names, const char *text);
 // The stored copy, or NULL.
 const char *names_find(const struct names *names, const char *text);
 
+size_t names_count(const struct names *names);
 void names_free(struct names **names);
 
 #endif

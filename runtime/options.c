@@ -5,9 +5,16 @@
 #include "runtime/options/values.h"
 #include "runtime/rules.h"
 
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+// The JVM adopts the user's locale, where the decimal point may be a comma and `I` need not be the capital of `i`.
+// Returns the thread's locale so far. The object for "C" is static in glibc.
+static locale_t use_plain_locale(void) {
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
 
 static bool add_note(struct options *options, const struct problem *note, struct problem *problem) {
     return name_list_add(&options->notes, note->text) || problem_set(problem, "out of memory");
@@ -61,9 +68,8 @@ static bool note_ignored(struct options *options, struct problem *problem) {
     return true;
 }
 
-struct options *options_parse(const char *text, const char *directory, struct problem *problem) {
+static struct options *parse(const char *text, const char *directory, struct problem *problem) {
     struct options *options = calloc(1, sizeof *options);
-    text = text ? text : "";
     if (!options || !(options->directory = strdup(directory)))
         problem_set(problem, "out of memory");
     else if (set_defaults(options, problem) && items_apply(options, text, problem) &&
@@ -73,6 +79,13 @@ struct options *options_parse(const char *text, const char *directory, struct pr
     }
     options_free(options);
     return NULL;
+}
+
+struct options *options_parse(const char *text, const char *directory, struct problem *problem) {
+    locale_t before = use_plain_locale();
+    struct options *options = parse(text ? text : "", directory, problem);
+    uselocale(before);
+    return options;
 }
 
 void options_free(struct options *options) {
@@ -92,6 +105,7 @@ char *options_describe(const struct options *options) {
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
+    locale_t before = use_plain_locale();
     for (const struct option *option = option_table; option->name; option++) {
         if (option->alias || option_field(options, option) == &options->help)
             continue;
@@ -99,6 +113,7 @@ char *options_describe(const struct options *options) {
             fputc(':', out);
         values_write(out, options, option);
     }
+    uselocale(before);
     bool failed = ferror(out);
     if (fclose(out) == 0 && !failed)
         return text;

@@ -30,13 +30,20 @@ void pattern_free(struct pattern *pattern) {
     pcre2_code_free((pcre2_code *)pattern);
 }
 
+static void (*give_up)(const char *text);
+
+void pattern_on_giving_up(void (*handler)(const char *text)) {
+    give_up = handler;
+}
+
 static bool match(const struct pattern *pattern, const char *text, uint32_t options) {
     pcre2_match_data *data = pcre2_match_data_create(1, NULL);
-    if (!data)
-        return false;
     int result =
-        pcre2_match((const pcre2_code *)pattern, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, options, data, NULL);
+        data ? pcre2_match((const pcre2_code *)pattern, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, options, data, NULL)
+             : PCRE2_ERROR_NOMEMORY;
     pcre2_match_data_free(data);
+    if (result < 0 && result != PCRE2_ERROR_NOMATCH && give_up)
+        give_up(text);
     return result >= 0;
 }
 

@@ -14,4 +14,7 @@ void pattern_free(struct pattern *pattern);
 bool pattern_search(const struct pattern *pattern, const char *text);
 bool pattern_matches(const struct pattern *pattern, const char *text);
 
+// Has `handler` hear of such a match, for a program that would rather stop. Call it before any thread matches.
+void pattern_on_giving_up(void (*handler)(const char *text));
+
 #endif

@@ -1,13 +1,12 @@
 // Streams a profile one entry a line: as a json-c tree, a million rows would take a gigabyte inside the JVM.
 #include "runtime/profile.h"
 
+#include "runtime/json_quote.h"
 #include "runtime/profile_facts.h"
 #include "runtime/tables.h"
 #include "runtime/timeline/json.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <json-c/json.h>
 
 #define MILLION 1000000U
 
@@ -50,17 +49,7 @@ static void write_top_key(struct writer *writer, const char *key) {
 }
 
 static void write_string(struct writer *writer, const char *text) {
-    int cause = errno; // of an earlier failed write, for the caller
-    // When its buffer cannot grow, json-c returns part of the text, and only errno tells.
-    errno = 0;
-    // json-c 0.16 leaks a reused string's buffer when it is set to "".
-    const char *escaped = !*text ? "\"\""
-                          : json_object_set_string(writer->string, text)
-                              ? json_object_to_json_string_ext(writer->string, JSON_C_TO_STRING_NOSLASHESCAPE)
-                              : NULL;
-    writer->failed |= !escaped || errno == ENOMEM;
-    errno = errno ? errno : cause;
-    fputs(escaped ? escaped : "", writer->out);
+    writer->failed |= !json_quote(writer->out, writer->string, text);
 }
 
 // Members that are NULL, zero or false are left out.

@@ -30,7 +30,8 @@ static struct class_record *buckets[BUCKETS];
 static struct free_block *free_blocks[32];
 static record_slot records;
 static uint32_t next_site = 1 << SMALLEST_BLOCK_BITS; // the first few numbers are special callers
-static _Atomic size_t mortal_records, next_sweep = FEWEST_TO_SWEEP;
+static _Atomic size_t mortal_records;
+static size_t dying_records, next_sweep = FEWEST_TO_SWEEP; // the sweeper's
 
 struct class_record *registry_new_record(size_t site_count, size_t strings_size) {
     if (site_count > REGISTRY_MOST_SITES || strings_size > UINT32_MAX)
@@ -94,33 +95,50 @@ static bool are_twins(const struct class_record *left, const struct class_record
     return memcmp(registry_string(left, 0), registry_string(right, 0), left->strings_size) == 0;
 }
 
-const struct class_record *registry_add(struct class_record *record, bool (*same_loader)(void *, void *, void *),
-                                        void *context) {
-    HASH_VALUE(record->sites, record->site_count * sizeof record->sites[0] + record->strings_size, record->hash);
-    struct class_record **bucket = &buckets[record->hash % BUCKETS];
+static size_t borrow_twins(const struct class_record *record, struct class_record *twins[MOST_TWINS_SEARCHED]) {
+    size_t count = 0;
     pthread_mutex_lock(&lock);
-    const struct class_record *found = NULL;
-    size_t twins = 0;
-    for (struct class_record *old = *bucket; old && !found && twins < MOST_TWINS_SEARCHED; old = old->next_in_bucket) {
-        if (old->dying || !are_twins(old, record))
-            continue;
-        twins++;
-        if (same_loader(old->loader, record->loader, context))
-            found = old;
+    struct class_record *old = buckets[record->hash % BUCKETS];
+    for (; old && count < MOST_TWINS_SEARCHED; old = old->next_in_bucket) {
+        if (!old->dying && are_twins(old, record)) {
+            old->borrowers++;
+            twins[count++] = old;
+        }
     }
-    if (!found)
-        record->first_site = take_block(block_bits(record));
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+static const struct class_record *find_twin(const struct class_record *record, const struct loader_calls *loaders) {
+    struct class_record *twins[MOST_TWINS_SEARCHED];
+    const struct class_record *found = NULL;
+    size_t count = borrow_twins(record, twins);
+    for (size_t i = 0; i < count; i++) {
+        if (!found && loaders->is_same(loaders->context, twins[i]->loader, record->loader))
+            found = twins[i];
+        twins[i]->borrowers--;
+    }
+    return found;
+}
+
+// Two threads that add equal records at once each get numbers of their own, under the same names.
+const struct class_record *registry_add(struct class_record *record, const struct loader_calls *loaders) {
+    HASH_VALUE(record->sites, record->site_count * sizeof record->sites[0] + record->strings_size, record->hash);
+    const struct class_record *twin = find_twin(record, loaders);
+    if (twin)
+        return twin;
+    pthread_mutex_lock(&lock);
+    record->first_site = take_block(block_bits(record));
     if (record->first_site) {
-        record->next_in_bucket = *bucket;
-        *bucket = record;
+        record->next_in_bucket = buckets[record->hash % BUCKETS];
+        buckets[record->hash % BUCKETS] = record;
         record->next = atomic_load(&records);
         atomic_store(&records, record);
         point_slots(record, record);
         mortal_records += record->loader != NULL;
-        found = record;
     }
     pthread_mutex_unlock(&lock);
-    return found;
+    return record->first_site ? record : NULL;
 }
 
 struct site_record *registry_find(uint32_t site, const struct class_record **record) {
@@ -139,25 +157,31 @@ void registry_visit(void (*visit)(const struct class_record *, void *), void *co
     pthread_mutex_unlock(&removal_lock);
 }
 
-bool registry_sweep_is_due(void) {
-    return mortal_records >= next_sweep;
+static void mark_dying(struct class_record *record, const struct loader_calls *loaders) {
+    pthread_mutex_lock(&lock);
+    record->dying = !record->borrowers;
+    pthread_mutex_unlock(&lock);
+    if (record->dying) {
+        void *loader = record->loader;
+        record->loader = NULL;
+        loaders->release(loaders->context, loader);
+        mortal_records--;
+        dying_records++;
+    }
 }
 
-bool registry_mark_dying(bool (*release_if_dead)(void *loader, void *context), void *context) {
-    if (pthread_mutex_trylock(&removal_lock) != 0)
-        return false;
-    size_t dying = 0;
-    pthread_mutex_lock(&lock);
-    for (struct class_record *record = atomic_load(&records); record; record = record->next) {
-        record->dying = record->loader && release_if_dead(record->loader, context);
-        dying += record->dying;
+bool registry_mark_dying(const struct loader_calls *loaders) {
+    if (mortal_records >= next_sweep) {
+        for (struct class_record *record = atomic_load(&records); record; record = record->next)
+            if (record->loader && loaders->is_dead(loaders->context, record->loader))
+                mark_dying(record, loaders);
+        next_sweep = mortal_records + mortal_records / 2 + FEWEST_TO_SWEEP;
     }
-    mortal_records -= dying;
-    next_sweep = mortal_records + mortal_records / 2 + FEWEST_TO_SWEEP;
-    pthread_mutex_unlock(&lock);
-    if (!dying)
-        pthread_mutex_unlock(&removal_lock);
-    return dying > 0;
+    return dying_records > 0;
+}
+
+bool registry_begin_removal(void) {
+    return pthread_mutex_trylock(&removal_lock) == 0;
 }
 
 static void discard(struct class_record *record) {
@@ -170,7 +194,7 @@ static void discard(struct class_record *record) {
     free(record);
 }
 
-void registry_remove_dying(void) {
+static void remove_dying(void) {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < BUCKETS; i++) {
         for (struct class_record **link = &buckets[i]; *link;) {
@@ -192,5 +216,11 @@ void registry_remove_dying(void) {
     }
     atomic_store(&records, first);
     pthread_mutex_unlock(&lock);
+    dying_records = 0;
+}
+
+void registry_end_removal(bool may_go) {
+    if (may_go)
+        remove_dying();
     pthread_mutex_unlock(&removal_lock);
 }

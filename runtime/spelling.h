@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+// What some editors put at the start of a UTF-8 file.
+#define SPELLING_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 // Returned by value, so that a call can stand among printf's arguments: spell_number(n).text.
 struct spelt {
     char text[64];

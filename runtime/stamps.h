@@ -1,6 +1,7 @@
 // Numbers for the types that a site meets only at run time. A probe reads its type's stamp from the Class object.
 //
-// The stamp is kept in Class.classRedefinedCount, which the JDK only compares with earlier readings of itself. Stamps
+// The stamp is kept in a field that the agent adds to Class, which the JIT takes for a constant. Where it is too late
+// to add one, it is kept in classRedefinedCount, which the JDK only compares with earlier readings of itself. Stamps
 // are negative and far apart, so neither a fresh class nor one that the JVM has since redefined passes for another.
 #ifndef JTALLY_RUNTIME_STAMPS_H
 #define JTALLY_RUNTIME_STAMPS_H

@@ -26,6 +26,14 @@ static void write_period(FILE *out, uint64_t ms) {
             (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60));
 }
 
+static void write_timeline_note(FILE *out, const struct timeline *timeline) {
+    // Not %f, which follows the JVM's locale.
+    unsigned hundredths = (unsigned)(10000 * timeline_merged_share(timeline) + 0.5);
+    fprintf(out, "Timeline of %s readings, one every %s ns; %u.%02u%% were interrupted and merged into the next\n",
+            spell_number(timeline_clock(timeline)->readings).text,
+            spell_number(timeline_achieved_period(timeline)).text, hundredths / 100, hundredths % 100);
+}
+
 static void write_notes(FILE *out, const struct snapshot *snapshot) {
     if (snapshot->facts.attached)
         fprintf(out,
@@ -33,12 +41,9 @@ static void write_notes(FILE *out, const struct snapshot *snapshot) {
                 "%s ms. Methods already on a stack keep their old code, uncounted, until they are next called\n",
                 spell_number(snapshot->facts.attach_pause_ms).text);
     if (snapshot->timeline && timeline_clock(snapshot->timeline)->readings)
-        fprintf(out, "Timeline of %s readings, one every %s ns; %.2f%% were interrupted and merged into the next\n",
-                spell_number(timeline_clock(snapshot->timeline)->readings).text,
-                spell_number(timeline_achieved_period(snapshot->timeline)).text,
-                100 * timeline_merged_share(snapshot->timeline));
+        write_timeline_note(out, snapshot->timeline);
     if (snapshot->uncounted)
-        fprintf(out, "Could not count everything in %s classes or methods, which are listed at the end\n",
+        fprintf(out, TEXT_UNCOUNTED_TOTAL "%s classes or methods, which are listed at the end\n",
                 spell_number(HASH_COUNT(snapshot->uncounted)).text);
     for (const struct remark *note = snapshot->notes; note; note = note->hh.next) {
         fputs(TEXT_NOTE, out);

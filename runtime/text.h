@@ -12,6 +12,7 @@
 #define TEXT_TYPE_HEADING "Top allocated data types with reverse location traces"
 #define TEXT_THREAD_HEADING "Top allocating threads with their locations and data types"
 #define TEXT_UNCOUNTED_HEADING "Not counted"
+#define TEXT_UNCOUNTED_TOTAL "Could not count everything in "
 #define TEXT_SUMMARY " more below threshold"
 #define TEXT_ELIMINATED "<possibly eliminated>"
 #define TEXT_JVM_FIGURE "The JVM reports "

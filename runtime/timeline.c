@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MAX_OPEN_CELLS = 1024,
+    MAX_OPEN_CELLS = TIMELINE_CELLS_MOST_REDUCED,
     QUARTER = TIMELINE_MAX_SLICES / 4,
     BLOCK = 128,
     LANES = 4,
@@ -77,16 +77,26 @@ struct timeline *timeline_copy(const struct timeline *timeline) {
     return copy;
 }
 
+// Gains come a thread at a time, so most have the name of the one before.
+static const struct place *hold_thread(struct timeline *timeline, const char *thread) {
+    const struct place *last = timeline->open_count ? timeline->open[timeline->open_count - 1].thread : NULL;
+    if (!thread)
+        return timeline_names_hold_other(&timeline->names, NAME_THREAD);
+    if (last && strcmp(last->method, thread) == 0)
+        return timeline_names_hold_again(last);
+    return timeline_names_hold(&timeline->names, NAME_THREAD, (struct place){thread, 0});
+}
+
 void timeline_add(struct timeline *timeline, struct place location, const char *thread, struct totals totals) {
     if (totals.objects == 0 && totals.bytes == 0)
         return;
     struct timeline_names *names = &timeline->names;
     if (timeline->open_count == MAX_OPEN_CELLS)
         timeline->open_count = timeline_cells_reduce(names, timeline->open, MAX_OPEN_CELLS, MAX_OPEN_CELLS / 2);
+    const struct place *held_thread = hold_thread(timeline, thread);
     timeline->open[timeline->open_count++] = (struct timeline_cell){
         .location = timeline_names_hold(names, NAME_LOCATION, location),
-        .thread = thread ? timeline_names_hold(names, NAME_THREAD, (struct place){thread, 0})
-                         : timeline_names_hold_other(names, NAME_THREAD),
+        .thread = held_thread,
         .totals = totals,
     };
 }

@@ -50,6 +50,13 @@ driven_end() {
     assert_equal "" "$(grep -Ev '^(done|port) [0-9]+$' driven.out)" "unexpected output"
 }
 
+# build_library JDK FIXTURE LIBRARY: compiles one C file of the fixtures.
+build_library() {
+    local include
+    include=$(jdk_home "$1")/include
+    cc -shared -fPIC -I"$include" -I"$include/linux" "$FIXTURES/$2" -o "$3"
+}
+
 # has_items FILE COUNT
 has_items() {
     [[ $(objects_of "$1" type Item) == "$2" ]]

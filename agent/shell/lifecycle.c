@@ -169,7 +169,8 @@ static bool is_reporting(struct problem *problem) {
         return problem_set(problem, "the JVM is exiting");
     if (!session.options || session.reports_ended)
         return problem_set(problem, CHANNEL_NOT_ATTACHED);
-    return session.reporting || problem_set(problem, "the JVM is still starting");
+    return session.reporting ||
+           problem_set(problem, "the JVM is still starting, or its standard error says why jtally did not");
 }
 
 // Before this thread joins the JVM, whose Thread constructor would otherwise be in the last report.
@@ -197,10 +198,13 @@ static bool release(JNIEnv *jni, FILE *reply, struct problem *problem) {
     if (jvm_exiting)
         return true;
     struct problem failure = session.last_failure;
-    fputs(session.attached ? "The original bytecode is restored.\n"
-                           : "This JVM was started with -agentpath, so its classes keep their probes until it ends.\n",
-          reply);
-    profiler_stop(jni);
+    static const char *const outcomes[] = {
+        [PROFILER_NO_PROBES] = "The original bytecode is restored.",
+        [PROFILER_SOME_PROBES] = "The original bytecode is restored, except in classes that the JVM would not "
+                                 "retransform, or was slow to load.",
+        [PROFILER_ALL_PROBES] = "This JVM was started with -agentpath, so its classes keep their probes until it ends.",
+    };
+    fprintf(reply, "%s\n", outcomes[profiler_stop(jni)]);
     discard_old_classes();
     close_session();
     return !*failure.text || problem_set(problem, "stopped, but without a last report: %s", failure.text);

@@ -28,7 +28,7 @@ struct reports {
 bool reports_open(struct reports *reports, const struct paths *paths, struct problem *problem);
 void reports_close(struct reports *reports);
 
-// Starts the clock, at the moment when counting begins. Needs a JVM thread.
+// Learns the JVM's name and command. Needs a JVM thread.
 void reports_begin(struct reports *reports);
 
 // Writes each file once more, from one thread at a time. A failure is logged when it begins and when it ends.

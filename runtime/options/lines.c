@@ -1,5 +1,7 @@
 #include "runtime/options/lines.h"
 
+#include "runtime/spelling.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,7 +10,6 @@
 #include <unistd.h>
 
 #define MAX_FILE_SIZE (4 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 // `text` has room for one byte past the limit. A pipe with no writer reads as empty instead of holding up the JVM.
 static bool read_text(const char *path, char *text, struct problem *problem) {
@@ -38,8 +39,8 @@ static bool each_line(const char *path, char *text, lines_handler *handle, void 
         text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
         *end = '\0';
         // On any line, since files get joined with cat.
-        if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-            line += strlen(BYTE_ORDER_MARK);
+        if (strncmp(line, SPELLING_BYTE_ORDER_MARK, strlen(SPELLING_BYTE_ORDER_MARK)) == 0)
+            line += strlen(SPELLING_BYTE_ORDER_MARK);
         char *trimmed = name_list_trim(line);
         struct problem cause;
         if (*trimmed && *trimmed != '#' && !handle(context, trimmed, trimmed != line, &cause))

@@ -8,18 +8,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define SHORTEST_PERIOD (10 * UNITS_MICROSECOND)
 #define LONGEST_TIME (UINT64_C(1) << 62)
-
-// The JVM adopts the user's locale, whose decimal point may be a comma. This object for "C" is static in glibc.
-static locale_t plain_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
 
 // aprof takes any word but `true` as false. A word that reads as true is refused, since either meaning would surprise.
 static bool read_switch(const char *text, bool *value) {
@@ -41,7 +35,7 @@ static bool read_number(const char *text, int64_t most, int64_t *value) {
 
 static bool read_percent(const char *text, double *value) {
     char *end;
-    *value = strtod_l(text, &end, plain_locale());
+    *value = strtod(text, &end);
     return end != text && (!*end || strcmp(end, "%") == 0) && *value >= 0 && *value <= 100;
 }
 
@@ -125,13 +119,11 @@ bool values_set(struct options *options, const struct option *option, const char
 // With as few decimals as read back to the same number.
 static void write_decimal(FILE *out, double value) {
     char text[64];
-    locale_t before = uselocale(plain_locale());
     for (int decimals = 0; decimals < 30; decimals++) {
         snprintf(text, sizeof text, "%.*f", decimals, value);
         if (strtod(text, NULL) == value)
             break;
     }
-    uselocale(before);
     fputs(text, out);
 }
 

@@ -1,4 +1,4 @@
-// One option's value: read from text, written as text, and freed.
+// One option's value: read from text, written as text, and freed. The thread must be in the C locale.
 #ifndef JTALLY_RUNTIME_OPTIONS_VALUES_H
 #define JTALLY_RUNTIME_OPTIONS_VALUES_H
 

@@ -10,11 +10,9 @@ import java.lang.JTallyLinks.Stable;
  * Counts, at the JDK's own sites, what a StringBuilder would have allocated had C2 not fused its chain
  * (classfile/chains.h). tests/scenarios/fusion_test.sh holds this model against each JDK's bytecode.
  *
- * <p>Probes reach these methods through JTally, which inherits them, so that a loader is asked for one class only.
- *
  * <p>A builder's state is one long: its capacity above its length, and between them whether it holds two bytes a char.
  */
-abstract class JTallyChains {
+abstract class JTallyChains extends JTallyCallers {
     private static final long NOT_FUSED = -1, WIDE = 1L << 31;
     private static final int DEFAULT_CAPACITY = 16, LONGEST_ARRAY = Integer.MAX_VALUE - 8;
 
@@ -33,19 +31,19 @@ abstract class JTallyChains {
 
     @ForceInline @Hidden
     public static long chainStart(int capacity) {
-        if (release == 0 || !JTally.bodySkipped()) {
+        if (release == 0 || !bodySkipped()) {
             return NOT_FUSED;
         }
         // Older releases of C2 forget to refuse a negative capacity.
         int valid = capacity < 0 ? 0 : capacity;
-        JTally.libraryArray(valid, sized);
-        JTally.nextCall();
+        array(valid, false, sized);
+        nextCall();
         return (long) valid << 32;
     }
 
     @ForceInline @Hidden
     public static long chainStart(OpenString text) {
-        if (release == 0 || !JTally.bodySkipped()) {
+        if (release == 0 || !bodySkipped()) {
             return NOT_FUSED;
         }
         int capacity = text.length() + DEFAULT_CAPACITY;
@@ -77,7 +75,7 @@ abstract class JTallyChains {
         if (state != NOT_FUSED) {
             end(state, builderString, release != 8);
         }
-        JTally.leaveChain();
+        leaveChain();
     }
 
     @ForceInline @Hidden
@@ -85,7 +83,7 @@ abstract class JTallyChains {
         if (state != NOT_FUSED) {
             end(state, bufferString, true);
         }
-        JTally.leaveChain();
+        leaveChain();
     }
 
     @Hidden
@@ -104,7 +102,7 @@ abstract class JTallyChains {
         if (wide || ((int) state & Integer.MAX_VALUE) + length > (int) (state >>> 32)) {
             longer = grow(longer, wide);
         }
-        JTally.nextCall();
+        nextCall();
         return longer;
     }
 
@@ -142,7 +140,7 @@ abstract class JTallyChains {
         if (triesToCompress) {
             array(length, false, compressed);
         }
-        JTally.libraryObject(triesToCompress ? wideString : string);
+        countObject(triesToCompress ? wideString : string, caller());
         if (length > 0 || copiesWhenEmpty) {
             array(length, wide, length == state >>> 32 ? copiedWhole : copiedPart);
         }
@@ -150,6 +148,6 @@ abstract class JTallyChains {
 
     @ForceInline @Hidden
     private static void array(int chars, boolean wide, int site) {
-        JTally.libraryArray(wide ? chars << 1 : chars, site);
+        countArray(wide ? chars << 1 : chars, release == 8 ? CHARS : BYTES, site, caller());
     }
 }

@@ -6,17 +6,21 @@ import java.lang.JTallyLinks.OpenThread;
 import java.lang.JTallyLinks.Stable;
 
 /**
- * Takes the place of JTallyFields in a running JVM, where Thread cannot gain fields. All state is in the carrier's
- * table, which runtime/directory.h finds by thread id.
+ * Takes the place of JTallyFields in a running JVM, where Thread cannot gain fields. All state is found by the
+ * carrier's slot (agent/thread_state.h).
  */
-final class JTallyDirectory {
+abstract class JTallyDirectory {
     // struct counter_table
-    private static final int THREAD_ID = 0, CALLER = 8, BODY_RAN = 12;
-    private static final int ENTRY_MASK = (1 << 25) - 1;
+    private static final int BODY_RAN = 8;
+    private static final int SLOT_MASK = (1 << 17) - 1;
 
     @Stable private static long directory;
+    @Stable private static long stackSizeOffset;
+    @Stable private static long holderOffset; // negative where Thread has no holder
+    // In the heap, because the JIT takes every allocation to change all memory outside it.
+    @Stable private static int[] callers;
 
-    private JTallyDirectory() {
+    JTallyDirectory() {
     }
 
     @ForceInline @Hidden
@@ -24,40 +28,44 @@ final class JTallyDirectory {
         return OpenThread.currentCarrierThread();
     }
 
+    /** The JIT reads the carrier afresh each time, so only a virtual thread, which has no holder, asks for it. */
     @ForceInline @Hidden
-    private static long threadId() {
-        return JTally.unsafe.getLong(OpenThread.currentCarrierThread(), JTally.threadIdOffset);
+    private static int slot() {
+        Object owner = OpenThread.currentThread();
+        if (holderOffset > 0 && (owner = JTallyCounts.unsafe.getReference(owner, holderOffset)) == null) {
+            return carrierSlot();
+        }
+        return (int) (JTallyCounts.unsafe.getLong(owner, stackSizeOffset) >> 32) & SLOT_MASK;
+    }
+
+    @Hidden
+    private static int carrierSlot() {
+        Object owner = JTallyCounts.unsafe.getReference(OpenThread.currentCarrierThread(), holderOffset);
+        return owner == null ? 0 : (int) (JTallyCounts.unsafe.getLong(owner, stackSizeOffset) >> 32) & SLOT_MASK;
     }
 
     @ForceInline @Hidden
     static long table() {
-        return JTally.unsafe.getLong(null, directory + ((threadId() & ENTRY_MASK) << 3)) + JTally.emptyTable;
-    }
-
-    /** Never the table of another thread whose id shares the entry, since only its owner may search a table. */
-    @ForceInline @Hidden
-    static long ownTable() {
-        long table = table();
-        return JTally.unsafe.getLong(null, table + THREAD_ID) == threadId() ? table : JTally.emptyTable;
+        return JTallyCounts.unsafe.getLong(null, directory + ((long) slot() << 3)) + JTallyCounts.emptyTable;
     }
 
     @ForceInline @Hidden
-    static int caller() {
-        return JTally.unsafe.getInt(null, table() + CALLER);
+    public static int caller() {
+        return callers[slot()];
     }
 
     @ForceInline @Hidden
-    static void setCaller(int caller) {
-        JTally.unsafe.putInt(null, table() + CALLER, caller);
+    public static void at(int caller) {
+        callers[slot()] = caller;
     }
 
     @ForceInline @Hidden
-    static int bodyRan() {
-        return JTally.unsafe.getInt(null, table() + BODY_RAN);
+    static int bodyRanFlag() {
+        return JTallyCounts.unsafe.getInt(null, table() + BODY_RAN);
     }
 
     @ForceInline @Hidden
     static void setBodyRan(int ran) {
-        JTally.unsafe.putInt(null, table() + BODY_RAN, ran);
+        JTallyCounts.unsafe.putInt(null, table() + BODY_RAN, ran);
     }
 }

@@ -8,8 +8,8 @@ import java.lang.JTallyLinks.OpenThread;
  * A thread's state, in fields that the agent adds to Thread as the JVM starts. A virtual thread has a caller of its
  * own, and counts in its carrier's table.
  */
-final class JTallyFields {
-    private JTallyFields() {
+abstract class JTallyFields {
+    JTallyFields() {
     }
 
     @ForceInline @Hidden
@@ -20,26 +20,21 @@ final class JTallyFields {
     /** The field is relative, so that a new thread starts with the empty table and needs no test for null. */
     @ForceInline @Hidden
     static long table() {
-        return OpenThread.currentCarrierThread().jtallyTable + JTally.emptyTable;
+        return OpenThread.currentCarrierThread().jtallyTable + JTallyCounts.emptyTable;
     }
 
     @ForceInline @Hidden
-    static long ownTable() {
-        return table();
-    }
-
-    @ForceInline @Hidden
-    static int caller() {
+    public static int caller() {
         return OpenThread.currentThread().jtallyCaller;
     }
 
     @ForceInline @Hidden
-    static void setCaller(int caller) {
+    public static void at(int caller) {
         OpenThread.currentThread().jtallyCaller = caller;
     }
 
     @ForceInline @Hidden
-    static int bodyRan() {
+    static int bodyRanFlag() {
         return OpenThread.currentThread().jtallyBodyRan;
     }
 

@@ -4,6 +4,10 @@
 
 #include "runtime/timeline/names.h"
 
+enum {
+    TIMELINE_CELLS_MOST_REDUCED = 1024 // at once; a power of two
+};
+
 // Sorts by name, adds up cells of the same names and folds the smallest until at most `limit` are left. A small cell
 // gives up its thread before its location. Returns the new count; the sum of the totals is unchanged.
 size_t timeline_cells_reduce(struct timeline_names *names, struct timeline_cell *cells, size_t count, size_t limit);

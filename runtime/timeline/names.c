@@ -1,8 +1,8 @@
 #include "runtime/timeline/names.h"
 
-#include <stdlib.h>
+#include "runtime/tables.h"
+
 #include <string.h>
-#include <uthash.h>
 
 enum {
     MAX_NAME_LENGTH = 4096
@@ -38,11 +38,9 @@ static struct name *add_name(struct timeline_names *names, const char *key, size
         return NULL;
     memcpy(name->key, key, key_size);
     name->place = (struct place){name->key + sizeof(struct key_head), line};
-    HASH_ADD_KEYPTR(hh, names->table, name->key, (unsigned)key_size, name);
-    if (!name->hh.tbl) {
-        free(name);
+    TABLE_ADD(names->table, name->key, (unsigned)key_size, name);
+    if (!name)
         return NULL;
-    }
     name->number = names->free_numbers[--names->free_count];
     names->bytes += size;
     return name;
@@ -75,13 +73,7 @@ bool timeline_names_init(struct timeline_names *names) {
 }
 
 void timeline_names_destroy(struct timeline_names *names) {
-    struct name *name = names->table;
-    HASH_CLEAR(hh, names->table);
-    while (name) {
-        struct name *next = name->hh.next;
-        free(name);
-        name = next;
-    }
+    TABLE_FREE(names->table);
 }
 
 const struct place *timeline_names_hold(struct timeline_names *names, enum name_kind kind, struct place place) {
@@ -90,8 +82,12 @@ const struct place *timeline_names_hold(struct timeline_names *names, enum name_
 }
 
 const struct place *timeline_names_hold_other(struct timeline_names *names, enum name_kind kind) {
-    name_of(names->other[kind])->references++;
-    return names->other[kind];
+    return timeline_names_hold_again(names->other[kind]);
+}
+
+const struct place *timeline_names_hold_again(const struct place *name) {
+    name_of(name)->references++;
+    return name;
 }
 
 void timeline_names_release(struct timeline_names *names, const struct place *name) {

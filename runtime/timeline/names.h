@@ -24,9 +24,10 @@ struct timeline_names {
 bool timeline_names_init(struct timeline_names *names);
 void timeline_names_destroy(struct timeline_names *names);
 
-// Both give a reference to release. Where there is no room for `place`, the result is timeline_names_hold_other's.
+// Each gives a reference to release. Where there is no room for `place`, the result is timeline_names_hold_other's.
 const struct place *timeline_names_hold(struct timeline_names *names, enum name_kind kind, struct place place);
 const struct place *timeline_names_hold_other(struct timeline_names *names, enum name_kind kind);
+const struct place *timeline_names_hold_again(const struct place *name);
 void timeline_names_release(struct timeline_names *names, const struct place *name);
 
 #endif

@@ -1,27 +1,19 @@
 // Streams the JSON: a full timeline holds a million numbers, too many to build as objects inside a profiled JVM.
 #include "runtime/timeline/json.h"
 
+#include "runtime/json_quote.h"
 #include "runtime/names.h"
 
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 
 // Names are listed in order of first use.
 struct listing {
     struct names *repaired; // JSON must be valid UTF-8
+    json_object *string;
     size_t locations, threads;
     uint16_t position[TIMELINE_MAX_NAMES]; // by name number, counted from 1
 };
-
-static bool write_string(FILE *out, const char *text) {
-    struct json_object *string = text ? json_object_new_string(text) : NULL;
-    const char *json = string ? json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
-    if (json)
-        fputs(json, out);
-    json_object_put(string);
-    return json != NULL;
-}
 
 static bool write_names(FILE *out, const struct timeline *timeline, struct listing *listing, bool threads) {
     size_t *listed = threads ? &listing->threads : &listing->locations;
@@ -35,7 +27,8 @@ static bool write_names(FILE *out, const struct timeline *timeline, struct listi
                 continue;
             fprintf(out, "%s\n%s", *listed ? "," : "", threads ? "" : "{\"method\":");
             *position = (uint16_t)++ * listed;
-            if (!write_string(out, names_intern(&listing->repaired, name->method)))
+            const char *text = names_intern(&listing->repaired, name->method);
+            if (!text || !json_quote(out, listing->string, text))
                 return false;
             if (!threads)
                 fprintf(out, ",\"line\":%" PRIu32 "}", name->line);
@@ -74,14 +67,17 @@ bool timeline_write_json(FILE *out, const struct timeline *timeline) {
             clock->merged_readings);
 
     struct listing *listing = calloc(1, sizeof *listing);
-    bool named = listing && write_names(out, timeline, listing, false) && write_names(out, timeline, listing, true);
+    bool named = listing && (listing->string = json_object_new_string("")) &&
+                 write_names(out, timeline, listing, false) && write_names(out, timeline, listing, true);
     fputs(",\n\"slices\":[", out);
     for (size_t i = 0; named && i < timeline_slice_count(timeline); i++) {
         fputs(i ? "," : "", out);
         write_slice(out, timeline_slice(timeline, i), listing);
     }
-    if (listing)
+    if (listing) {
         names_free(&listing->repaired);
+        json_object_put(listing->string);
+    }
     free(listing);
 
     fputs("],\n\"pauses\":[", out);

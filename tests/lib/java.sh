@@ -13,6 +13,14 @@ profile() {
     timeout -k 5 "${JVM_SECONDS:-180}" "$(java_of "$1")" -Xverify:all "-agentpath:$AGENT${2:+=$2}" "${@:3}"
 }
 
+# make_shared_archive JDK: sets SHARING to the flags that make a JVM insist on it.
+make_shared_archive() {
+    local archive=(-XX:+UnlockDiagnosticVMOptions -XX:SharedArchiveFile=classes.jsa)
+    "$(java_of "$1")" "${archive[@]}" -Xshare:dump >/dev/null
+    # shellcheck disable=SC2034
+    SHARING=("${archive[@]}" -Xshare:on)
+}
+
 # fixture_classes PATH [JDK [JAVAC_ARGUMENT...]]: compiles fixtures/PATH, a folder or one file, and prints the folder
 # of its classes, which is shared and must not be changed. With no JDK, or "any", they run on Java 8 and later.
 fixture_classes() {

@@ -3,6 +3,7 @@
 source "$(dirname "$0")/../lib.sh"
 
 SYSROOT=$CACHE/aarch64
+CROSS_JRE=$SYSROOT/usr/lib/jvm/default-java
 CROSS_BUILD=$BUILD/aarch64
 
 # Unpacks Debian's arm64 packages through an apt state of its own, which leaves the machine's architectures alone.
@@ -31,8 +32,9 @@ cross_make() {
 [[ -d $SYSROOT ]] || make_sysroot
 export QEMU_LD_PREFIX=$SYSROOT
 cross_make "$CROSS_BUILD"/{jtally,libjtally.so}
-EMULATOR=qemu-aarch64 cross_make unit
+# One test loads the JVM that is on the path.
+PATH=$CROSS_JRE/bin:$PATH EMULATOR=qemu-aarch64 cross_make unit
 
-printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$SYSROOT/usr/lib/jvm/default-java/bin/java" >java
+printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$CROSS_JRE/bin/java" >java
 chmod +x java
 qemu-aarch64 "$CROSS_BUILD/jtally" selftest --java "$PWD/java"

@@ -47,6 +47,79 @@ cycles_under_load() {
     driven_end
 }
 
+# The JNI wrappers outlast a stop.
+jni_counts_only_while_attached() {
+    local visit
+    build_library "$1" jni/natives.c libnatives.so
+    DRIVEN[2]+=:$(fixture_classes jni)
+    driven_start "$1" -Xcheck:jni
+    for visit in first second; do
+        "$JTALLY" attach "$PID" threshold=0 file=$visit.txt
+        order "main=Natives=$PWD/libnatives.so"
+        "$JTALLY" stop "$PID"
+        order "main=Natives=$PWD/libnatives.so"
+        assert_equal 100 "$(objects_of $visit.txt location Natives.make 'long[]')"
+        assert_equal 200 "$(objects_of $visit.txt location Natives.make Natives)"
+        assert_equal 100 "$(objects_of $visit.txt type java.lang.ArithmeticException)"
+    done
+    # JDK 8's own launcher earns a warning.
+    sed '0,/^done 0$/d' driven.out >since-start
+    assert_lacks since-start WARNING
+}
+
+chains_stay_fused_and_count_as_unfused() {
+    local c2 options plain fused probed chains='^Chains\.(plain|sized|seeded|buffer|operator|statements|withThrowing)'
+    read -ra c2 <<<"$(tier_flags c2)"
+    DRIVEN[2]+=:$(fixture_classes fusion)
+    driven_start "$1" "${c2[@]}"
+    order main=Chains
+    # With any class excluded, each call of a chain gets a probe of its own.
+    for options in data=fused.json data=probed.json:exclude=Absent; do
+        "$JTALLY" attach "$PID" $options
+        order main=Chains
+        "$JTALLY" stop "$PID"
+    done
+    read -r plain fused probed <<<"$(grep -v ^done driven.out | xargs)"
+    assert_between $((plain * 99 / 100)) $((plain * 101 / 100)) "$fused" "real bytes"
+    ((probed > plain * 3 / 2)) || fail "the chains were not fused in the first place"
+    charged_rows fused.json "$chains" >fused
+    assert_contains fused 'Chains.plain.*StringBuilder.append.*Arrays.copyOf'
+    assert_same <(charged_rows probed.json "$chains") fused
+}
+
+# Up to JDK 16, the JVM's own anonymous classes have such names too.
+a_class_named_by_a_number_is_counted() {
+    mkdir app
+    LC_ALL=C sed 's|app/Q|app/1|g' "$(fixture_classes obfuscated)/app/Q.class" >app/1.class
+    DRIVEN[2]+=:.
+    driven_start "$1"
+    order main=app.1
+    "$JTALLY" attach "$PID" threshold=0
+    order main=app.1
+    driven_end
+    if (($1 < 17)); then
+        assert_equal 1 "$(objects_of aprof.txt location app.main app)"
+    else
+        assert_equal 1 "$(objects_of aprof.txt location app.1.main app.1)"
+    fi
+}
+
+has_timeline_note() {
+    "$JTALLY" dump "$PID" >dump.txt && grep -q '^Timeline of' dump.txt
+}
+
+# Turkish has a decimal comma, and its `I` is not the capital of `i`.
+the_programs_locale_changes_nothing() {
+    localedef -i tr_TR -f ISO-8859-9 "$PWD/tr_TR" || skip 'the locales package is not installed'
+    LAUNCHER=(env "LOCPATH=$PWD" LC_ALL=tr_TR)
+    driven_start "$DEFAULT_JDK"
+    "$JTALLY" attach "$PID" FILE=r.txt TIMELINE=1.5ms threshold=0.5
+    wait_until has_timeline_note
+    driven_end
+    assert_contains r.txt '^Arguments .*threshold=0\.5:.*timeline=1\.5ms'
+    assert_contains r.txt '; [0-9]+\.[0-9]{2}% were interrupted'
+}
+
 a_jvm_started_with_the_agent_obeys_too() {
     driven_start "$DEFAULT_JDK" -XX:+DisableAttachMechanism "-agentpath:$AGENT=threshold=0"
     order items=12
@@ -62,6 +135,83 @@ a_jvm_started_with_the_agent_obeys_too() {
     driven_end
     assert_equal 12 "$(objects_of aprof.txt type Item)"
     assert_equal 5 "$(objects_of again.txt type Item)"
+}
+
+# start_half_loaded JDK: the class finishes loading once the file `load` exists, and allocates once `go` does.
+start_half_loaded() {
+    "$(java_of "$1")" -cp "$(fixture_classes callers/Loaders.java)" Loaders slowSuperclass >loaders.out &
+    PID=$!
+    wait_until grep -q ready loaders.out
+}
+
+a_half_loaded_class_is_awaited() {
+    start_half_loaded "$1"
+    "$JTALLY" attach "$PID" threshold=0 &
+    local attach=$!
+    wait_until grep -q libjtally "/proc/$PID/maps"
+    sleep 0.7
+    touch load
+    wait $attach
+    touch go
+    wait "$PID"
+    assert_equal 1 "$(objects_of aprof.txt type "Loaders\$Item")"
+    assert_lacks aprof.txt 'classes being loaded'
+}
+
+a_class_that_stays_half_loaded_is_owned_up_to() {
+    start_half_loaded "$DEFAULT_JDK"
+    "$JTALLY" attach "$PID"
+    assert_status 0 "$JTALLY" stop "$PID"
+    assert_contains stdout 'restored, except in classes .* slow to load'
+    assert_contains aprof.txt '^<classes being loaded> - '
+    touch load go
+    wait "$PID"
+}
+
+a_class_that_the_jvm_refuses_is_owned_up_to() {
+    build_library "$DEFAULT_JDK" driven/spoiling_agent.c spoiling.so
+    driven_start "$DEFAULT_JDK" "-agentpath:$PWD/spoiling.so"
+    "$JTALLY" attach "$PID"
+    touch spoil
+    assert_status 0 "$JTALLY" stop "$PID"
+    assert_contains stdout 'restored, except in classes that the JVM would not retransform'
+    order items=5
+    "$JTALLY" attach "$PID"
+    driven_end
+    assert_contains aprof.txt '^Driven - the JVM would not retransform it'
+}
+
+a_monitor_is_not_taken_for_the_jvm_that_it_watches() {
+    driven_start "$DEFAULT_JDK" -XX:+DisableAttachMechanism
+    "$(jdk_home "$DEFAULT_JDK")/bin/jstat" -class "$PID" 100 >jstat.out &
+    local monitor=$!
+    wait_until grep -q Loaded jstat.out
+    "$JTALLY" attach "$monitor"
+    "$JTALLY" stop "$monitor"
+    assert_contains aprof.txt 'TOTAL allocation dump'
+    driven_end
+}
+
+# outlast_attach JDK JVM_ARGUMENT...
+outlast_attach() {
+    "$(java_of "$1")" "${@:2}" -cp "$(fixture_classes callers/Mishaps.java)" Mishaps outlastsAttach >out &
+    local program=$!
+    wait_until grep -q ready out
+    "$JTALLY" attach "$program" threshold=0:+lines
+    touch go
+    wait "$program"
+}
+
+old_code_is_charged_no_line_that_it_has_left() {
+    outlast_attach "$1"
+    assert_between 100000 100100 "$(objects_of aprof.txt type "java.util.TreeMap\$Entry")"
+    assert_lacks aprof.txt 'outlastsAttach:[0-9]|Not counted'
+}
+
+the_archive_of_jdk_8_is_owned_up_to() {
+    make_shared_archive 8
+    outlast_attach 8 "${SHARING[@]}"
+    assert_contains aprof.txt '^<JDK classes loaded after attaching> - .*sharing archive'
 }
 
 jcmd_can_attach() {
@@ -168,13 +318,23 @@ only_the_owner_and_root_may_ask() {
 
 for jdk in $(jdks); do
     run_test attach_dump_stop "$jdk"
+    run_test jni_counts_only_while_attached "$jdk"
+    run_test a_half_loaded_class_is_awaited "$jdk"
+    run_test old_code_is_charged_no_line_that_it_has_left "$jdk"
     run_test disabled_attach_is_refused "$jdk" -XX:Flags=flags
 done
+[[ $(jdks | head -n 1) != 8 ]] || run_test the_archive_of_jdk_8_is_owned_up_to
+for jdk in $(jdks 11); do run_test a_class_named_by_a_number_is_counted "$jdk"; done
 for jdk in $(jdks 21); do run_test disabled_attach_is_refused "$jdk" -XX:-EnableDynamicAgentLoading; done
 run_test disabled_attach_is_refused "$DEFAULT_JDK" -XX:-UsePerfData -XX:+DisableAttachMechanism
 run_test an_idle_jvm_shows_nothing
 run_test cycles_under_load
+run_test chains_stay_fused_and_count_as_unfused "$DEFAULT_JDK"
+run_test the_programs_locale_changes_nothing
 run_test a_jvm_started_with_the_agent_obeys_too
+run_test a_class_that_stays_half_loaded_is_owned_up_to
+run_test a_class_that_the_jvm_refuses_is_owned_up_to
+run_test a_monitor_is_not_taken_for_the_jvm_that_it_watches
 run_test jcmd_can_attach
 run_test other_processes_are_not_signalled
 run_test refusals_leave_the_jvm_running

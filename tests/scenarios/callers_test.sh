@@ -6,6 +6,11 @@ lives() {
     profile "$1" "threshold=0$2" "${@:4}" -cp "$(fixture_classes callers/Lives.java)" Lives "$3"
 }
 
+# mishap JDK OPTIONS PART
+mishap() {
+    profile "$1" "threshold=0$2" -cp "$(fixture_classes callers/Mishaps.java)" Mishaps "$3"
+}
+
 # To support a new JDK, merge what this prints into the list, sorted in the C locale.
 every_inheritable_method_is_listed() {
     "$(java_of "$1")" -XX:TieredStopAtLevel=1 -cp "$(fixture_classes inheritable)" ListInheritable >found
@@ -40,11 +45,40 @@ lambdas_have_steady_names() {
 }
 
 counts_where_class_sharing_is_required() {
-    local share=(-XX:+UnlockDiagnosticVMOptions -XX:SharedArchiveFile=classes.jsa)
-    "$(java_of "$1")" "${share[@]}" -Xshare:dump >/dev/null
-    "$(java_of "$1")" "${share[@]}" -Xshare:on "-agentpath:$AGENT=threshold=0" \
+    make_shared_archive "$1"
+    "$(java_of "$1")" "${SHARING[@]}" "-agentpath:$AGENT=threshold=0" \
         -cp "$(fixture_classes callers/Lives.java)" Lives redeploy
     assert_equal 6000 "$(objects_of aprof.txt location "Lives\$Guest.run" "Lives\$Item[]")"
+}
+
+classes_from_the_shared_archive_are_counted() {
+    make_shared_archive "$1"
+    touch go
+    "$(java_of "$1")" "${SHARING[@]}" "-agentpath:$AGENT=threshold=0" \
+        -cp "$(fixture_classes callers/Mishaps.java)" Mishaps outlastsAttach
+    assert_equal 100000 "$(objects_of aprof.txt location Mishaps.outlastsAttach "java.util.TreeMap\$Entry")"
+}
+
+every_branch_of_a_librarys_finally_knows_its_caller() {
+    mishap "$DEFAULT_JDK" ":library=Mishaps\$Library" cleanUp
+    assert_equal 1000 "$(objects_of aprof.txt location Mishaps.cleanUp "Mishaps\$Item")"
+}
+
+tracking_leaves_an_empty_finalizer_empty() {
+    mishap "$DEFAULT_JDK" ":track=Mishaps\$EmptyFinalizer.*" finalizable
+    assert_equal 1000 "$(objects_of aprof.txt type "Mishaps\$EmptyFinalizer")"
+    assert_between 0 100 "$(objects_of aprof.txt type java.lang.ref.Finalizer)"
+}
+
+# A stop that is lost leaves the program waiting.
+a_stopped_thread_ends() {
+    timeout -s KILL 120 "$(java_of "$1")" "-agentpath:$AGENT" -cp "$(fixture_classes callers/Mishaps.java)" Mishaps stops
+    assert_contains aprof.txt 'java\.io\.UnixFileSystem\.list'
+}
+
+a_suspended_thread_holds_up_no_class_loading() {
+    JVM_SECONDS=120 profile "$1" threshold=0 -cp "$(fixture_classes callers/Loaders.java)" Loaders besideSuspended
+    assert_equal 1000 "$(objects_of aprof.txt type "Loaders\$Item")"
 }
 
 a_method_that_probes_make_huge_is_still_compiled() {
@@ -62,5 +96,13 @@ done
 for jdk in $(jdks | sed -n '1p; 1!{$p}'); do
     run_test every_inheritable_method_is_listed "$jdk"
     run_test counts_where_class_sharing_is_required "$jdk"
+    run_test classes_from_the_shared_archive_are_counted "$jdk"
     run_test a_method_that_probes_make_huge_is_still_compiled "$jdk"
 done
+# Later JDKs have no Thread.stop or suspend.
+for jdk in $(jdks | awk '$1 <= 17'); do
+    run_test a_stopped_thread_ends "$jdk"
+    run_test a_suspended_thread_holds_up_no_class_loading "$jdk"
+done
+run_test every_branch_of_a_librarys_finally_knows_its_caller
+run_test tracking_leaves_an_empty_finalizer_empty

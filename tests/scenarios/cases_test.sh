@@ -1,15 +1,27 @@
 #!/usr/bin/env bash
 # Runs the programs of fixtures/cases, each compiled by the JDK that runs it.
-# MODES chooses among tiered (the JVM's default), interpreter, c1 and c2; `make test-modes` runs the last three.
+# MODES chooses among tiered (the JVM's default), interpreter, c1, c2 and attached; `make test-modes` runs the last four.
 source "$(dirname "$0")/../lib.sh"
+source "$ROOT/tests/driven.sh"
 
 ASM=/usr/share/java/asm.jar
 LIBRARIES=$(fixture_classes support any -cp $ASM):$ASM
-declare -A MODE_FLAGS=([tiered]="" [interpreter]=-Xint [c1]="-Xbatch -XX:TieredStopAtLevel=1"
+declare -A MODE_FLAGS=([tiered]="" [attached]="" [interpreter]=-Xint [c1]="-Xbatch -XX:TieredStopAtLevel=1"
     [c2]="-Xbatch -XX:-TieredCompilation")
 
 expected() {
     sed -n "s/^$2 //p" "$FIXTURES/cases/$1/expect"
+}
+
+# run_attached JDK CLASSES FLAG...
+run_attached() {
+    DRIVEN=(-cp "${DRIVEN[2]}:$2" Driven)
+    driven_start "$1" -Xverify:all "${@:3}"
+    "$JTALLY" attach "$PID" threshold=0 >attach.out
+    echo main=Main >&"$driven_input"
+    exec {driven_input}>&-
+    wait "$PID"
+    grep -Ev '^done [01]$' driven.out
 }
 
 gives_known_counts() {
@@ -20,15 +32,24 @@ gives_known_counts() {
     local program=("${flags[@]}" -cp "$classes:$LIBRARIES" Main) plain=$SCRATCH/$name-$jdk.out
 
     [[ -f $plain ]] || "$(java_of "$jdk")" "${program[@]}" >"$plain"
-    profile "$jdk" threshold=0 "${mode_flags[@]}" "${program[@]}" >profiled.out
+    if [[ $mode == attached ]]; then
+        run_attached "$jdk" "$classes:$LIBRARIES" "${flags[@]}"
+    else
+        profile "$jdk" threshold=0 "${mode_flags[@]}" "${program[@]}"
+    fi >profiled.out
     assert_same "$plain" profiled.out
     report_rows aprof.txt | awk -v expect="$FIXTURES/cases/$name/expect" -f "$ROOT/tests/lib/expect.awk"
 }
 
 for folder in "$FIXTURES"/cases/*/; do
     name=$(basename "$folder")
+    # An attached JVM keeps a thread's table and caller in another way.
+    case $name in
+    many-threads | virtual-threads | callers-everywhere) usual_modes="tiered attached" ;;
+    *) usual_modes=tiered ;;
+    esac
     for jdk in $(jdks "$(expected "$name" jdk)"); do
-        for mode in ${MODES:-tiered}; do
+        for mode in ${MODES:-$usual_modes}; do
             run_test gives_known_counts "$name" "$jdk" "$mode"
         done
     done

@@ -119,16 +119,20 @@ redefinition_is_logged() {
     assert_contains agent.log 'jtally: Redefined Driven'
 }
 
-# inline_limit OPTIONS
 inline_limit() {
-    driven_profile "$1"
     "$(jdk_home "$DEFAULT_JDK")/bin/jcmd" "$PID" VM.flags -all | awk '$2 == "MaxInlineSize" { print $4 }'
-    driven_end
 }
 
-inline_limits_can_be_left_alone() {
-    assert_equal 35 "$(inline_limit -inline.limits)"
-    assert_between 36 1000 "$(inline_limit +inline.limits)"
+inline_limits_are_raised_once_or_left_alone() {
+    driven_profile -inline.limits
+    assert_equal 35 "$(inline_limit)"
+    driven_end
+    driven_profile +inline.limits
+    assert_equal 52 "$(inline_limit)"
+    "$JTALLY" stop "$PID" >/dev/null
+    "$JTALLY" attach "$PID" >/dev/null
+    assert_equal 52 "$(inline_limit)"
+    driven_end
 }
 
 options_with_no_meaning_get_a_note() {
@@ -163,6 +167,6 @@ run_test histograms
 run_test config_file_comes_first
 run_test logs_and_saved_classes
 run_test redefinition_is_logged
-run_test inline_limits_can_be_left_alone
+run_test inline_limits_are_raised_once_or_left_alone
 run_test options_with_no_meaning_get_a_note
 run_test the_manual_lists_the_table

@@ -14,7 +14,7 @@ counts_in_hard_classes() {
     profile "$1" threshold=0 -Xss8m -cp "$runner:$SCRATCH/sound" RunEach "${names[@]}"
     for expected in LongJumps.run=7003 LongJumpsVersion50.run=7003 LongJumpsNoFrames.run=7003 Subroutine.run=3502 \
         DeadCode.run=1 DeadCodeNoFrames.run=1 LastLocal.run=1 'BeforeSuper.<init>=3500' Oddities.run=2 \
-        Oddities.nul�lone�pair𝒳=1 NearlyFullPool.run=3 FullPool.run=0; do
+        Oddities.nul�lone�pair𝒳=1 NativeOfAnotherType.run=1 NearlyFullPool.run=3 FullPool.run=0; do
         assert_equal "${expected#*=}" "$(objects_at "${expected%=*}")" "${expected%=*}"
     done
     # 1,534 bytes are left for probes of 5 to 12 bytes.

@@ -92,9 +92,7 @@ goes_on_without_samples() {
 }
 
 yields_to_another_sampler() {
-    local include
-    include=$(jdk_home "$1")/include
-    cc -shared -fPIC -I"$include" -I"$include/linux" "$FIXTURES/stacks/other_sampler.c" -o other.so
+    build_library "$1" stacks/other_sampler.c other.so
     goes_on_without_samples "$1" 'another agent' "-agentpath:$PWD/other.so"
 }
 

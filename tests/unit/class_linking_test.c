@@ -31,21 +31,18 @@ static void blames_the_side_that_fails(void **state) {
     spool_seal(&spool);
     class_release(&file);
     char *library = libjvm_find(NULL);
+    assert_non_null(library);
     struct problem problem;
-    struct link_result *results = library ? linking_check(&spool, library, &problem) : NULL;
-    free(library);
-    if (results) {
-        assert_int_equal(results[0].verdict, LINK_PASSED);
-        assert_int_equal(results[1].verdict, LINK_FAILED_AFTER);
-        assert_non_null(strstr(results[1].error, "VerifyError"));
-        assert_non_null(strstr(results[1].error, "Syntax.<init>(Z)V @0"));
-        assert_int_equal(results[2].verdict, LINK_FAILED_BEFORE);
-    }
-    bool checked = results != NULL;
+    struct link_result *results = linking_check(&spool, library, &problem);
+    assert_non_null(results);
+    assert_int_equal(results[0].verdict, LINK_PASSED);
+    assert_int_equal(results[1].verdict, LINK_FAILED_AFTER);
+    assert_non_null(strstr(results[1].error, "VerifyError"));
+    assert_non_null(strstr(results[1].error, "Syntax.<init>(Z)V @0"));
+    assert_int_equal(results[2].verdict, LINK_FAILED_BEFORE);
     free(results);
+    free(library);
     spool_free(&spool);
-    if (!checked)
-        skip(); // no JVM for this processor, as under an emulator
 }
 
 int main(void) {

@@ -103,41 +103,67 @@ static void nothing_is_lost_while_threads_grow_and_end_under_a_collector(void **
     assert_int_equal(total().bytes, WORKERS * LIVES * SITES * REPEATS * INSTANCE_SIZE);
 }
 
-static bool same_pointer(void *left, void *right, void *context) {
+struct loader {
+    size_t releases;
+};
+
+// Runs where the agent would enter the JVM, and could be suspended.
+static void (*meanwhile)(void);
+
+static void enter_jvm(void) {
+    void (*others)(void) = meanwhile;
+    meanwhile = NULL;
+    if (others)
+        others();
+    meanwhile = others;
+}
+
+static bool same_pointer(void *context, void *left, void *right) {
     (void)context;
+    enter_jvm();
     return left == right;
 }
 
-static bool every_loader_is_dead(void *loader, void *context) {
-    (void)loader;
+static bool every_loader_is_dead(void *context, void *loader) {
     (void)context;
+    (void)loader;
+    enter_jvm();
     return true;
 }
 
-static uint64_t entries[1 << HOT_ENTRY_BITS];
+static void release(void *context, void *loader) {
+    (void)context;
+    enter_jvm();
+    ((struct loader *)loader)->releases++;
+}
+
+static const struct loader_calls loaders = {same_pointer, every_loader_is_dead, release, NULL};
+
+static uint64_t entries[HOT_WORDS];
 
 static void publish(void *context, uint32_t index, uint64_t entry) {
     (void)context;
+    enter_jvm();
     entries[index] = entry;
 }
 
 // As a probe does. False if the site has no slot.
 static bool count_in_cell(struct counter_table *table, uint32_t site) {
-    uint64_t entry = entries[counters_hash((struct counter_key){.site = site}) >> (32 - HOT_ENTRY_BITS)];
-    uint64_t slot = entry - ((uint64_t)site << COUNTERS_CELL_BITS);
+    struct counter_key key = {.site = site};
+    uint64_t slot = (entries[hot_entry_index(key)] - hot_entry_key(key)) / sizeof(struct counter_cell);
     if (slot < COUNTERS_CELLS)
         table->cells[slot].objects++;
     return slot < COUNTERS_CELLS;
 }
 
-static uint32_t load_class(int name, void *loader) {
+static uint32_t load_class(int name, struct loader *loader) {
     enum {
         NAME_SIZE = 16
     };
     struct class_record *record = registry_new_record(5, NAME_SIZE);
     (void)snprintf(registry_string(record, 0), NAME_SIZE, "C%d", name);
     record->loader = loader;
-    const struct class_record *kept = registry_add(record, same_pointer, NULL);
+    const struct class_record *kept = registry_add(record, &loaders);
     if (kept != record)
         free(record);
     return kept->first_site;
@@ -145,7 +171,7 @@ static uint32_t load_class(int name, void *loader) {
 
 static void a_class_keeps_its_numbers_only_in_its_own_loader(void **state) {
     (void)state;
-    static char one, other;
+    static struct loader one, other;
     assert_int_equal(load_class(-1, &one), load_class(-1, &one));
     assert_int_not_equal(load_class(-1, &one), load_class(-1, &other));
 }
@@ -155,11 +181,11 @@ static void memory_follows_live_classes_and_totals_stay(void **state) {
     enum {
         CLASSES = 20000
     };
-    static char loader;
+    static struct loader loader;
     struct counter_table *table = counters_acquire(1, "main");
     uint32_t highest = 0;
     for (int i = 0; i < CLASSES; i++) {
-        ledger_sweep(every_loader_is_dead, publish, NULL);
+        ledger_sweep(&loaders, publish);
         uint32_t site = load_class(i, &loader);
         highest = site > highest ? site : highest;
         assert_true(count(table, site));
@@ -178,6 +204,60 @@ static void memory_follows_live_classes_and_totals_stay(void **state) {
     ledger_thread_ended(table);
 }
 
+enum {
+    ENOUGH_TO_SWEEP = 1000
+};
+
+static void ignore_record(const struct class_record *record, void *context) {
+    (void)record;
+    (void)context;
+}
+
+static size_t interruptions;
+
+// Hangs if the thread that it interrupts holds a lock that it needs.
+static void load_sweep_and_report(void) {
+    static struct loader loader;
+    load_class(-2, &loader);
+    ledger_sweep(&loaders, publish);
+    registry_visit(ignore_record, NULL);
+    total();
+    interruptions++;
+}
+
+static void a_thread_suspended_in_the_jvm_holds_up_no_other(void **state) {
+    (void)state;
+    static struct loader loader;
+    meanwhile = load_sweep_and_report;
+    for (int i = 0; i < ENOUGH_TO_SWEEP; i++) {
+        ledger_sweep(&loaders, publish);
+        struct counter_key key = {.site = load_class(i / 2, &loader)};
+        hot_promote(key, counters_instance_shape(INSTANCE_SIZE), publish, NULL);
+    }
+    meanwhile = NULL;
+    assert_true(interruptions > ENOUGH_TO_SWEEP && loader.releases > 0);
+}
+
+static void load_until_swept(void) {
+    static struct loader loader;
+    for (int i = 0; i < ENOUGH_TO_SWEEP; i++) {
+        load_class(i, &loader);
+        ledger_sweep(&loaders, publish);
+    }
+}
+
+static void a_sweep_spares_a_loader_that_is_being_compared(void **state) {
+    (void)state;
+    static struct loader compared, other;
+    load_class(-3, &compared);
+    meanwhile = load_until_swept;
+    load_class(-3, &other);
+    meanwhile = NULL;
+    assert_int_equal(compared.releases, 0);
+    load_until_swept();
+    assert_int_equal(compared.releases, 1);
+}
+
 static void what_has_no_counter_or_name_is_folded_and_noted(void **state) {
     (void)state;
     struct counter_table *table = counters_acquire(1, "main");
@@ -192,13 +272,33 @@ static void what_has_no_counter_or_name_is_folded_and_noted(void **state) {
     ledger_thread_ended(table);
 }
 
-static void a_full_table_refuses_new_counters_and_keeps_its_own(void **state) {
+static void one_damaged_thread_name_takes_one_place_among_the_names(void **state) {
+    (void)state;
+    assert_true(ledger_open(name_row, true));
+    struct counter_table *cut = counters_acquire(1, "cut short in \xc3");
+    for (uint32_t i = 0; i < LEDGER_MOST_THREAD_NAMES; i++)
+        assert_true(count(cut, 100 + i));
+    ledger_thread_ended(cut);
+    struct counter_table *later = counters_acquire(2, "later");
+    assert_true(count(later, 100));
+    ledger_thread_ended(later);
+    struct snapshot *snapshot = collected();
+    assert_int_equal(HASH_COUNT(snapshot->rows), 2);
+    assert_string_equal(snapshot->rows->key.thread, "cut short in ?");
+    assert_string_equal(((const struct row *)snapshot->rows->hh.next)->key.thread, "later");
+    snapshot_free(snapshot);
+}
+
+static void a_full_table_refuses_new_counters_until_one_is_retired(void **state) {
     (void)state;
     struct counter_table *table = counters_acquire(1, "main");
     for (uint32_t i = 0; i < COUNTERS_PER_THREAD; i++)
         assert_true(count(table, 100 + i));
     assert_false(count(table, 99));
     assert_true(count(table, 100));
+    counters_retire(counters_find(table, (struct counter_key){.site = 100}));
+    assert_true(count(table, 99));
+    assert_false(count(table, 98));
     counters_release(table);
 }
 
@@ -223,8 +323,11 @@ int main(void) {
         LEDGER_TEST(nothing_is_lost_while_threads_grow_and_end_under_a_collector),
         LEDGER_TEST(a_class_keeps_its_numbers_only_in_its_own_loader),
         LEDGER_TEST(memory_follows_live_classes_and_totals_stay),
+        LEDGER_TEST(a_thread_suspended_in_the_jvm_holds_up_no_other),
+        LEDGER_TEST(a_sweep_spares_a_loader_that_is_being_compared),
         LEDGER_TEST(what_has_no_counter_or_name_is_folded_and_noted),
-        LEDGER_TEST(a_full_table_refuses_new_counters_and_keeps_its_own),
+        cmocka_unit_test_teardown(one_damaged_thread_name_takes_one_place_among_the_names, close_ledger),
+        LEDGER_TEST(a_full_table_refuses_new_counters_until_one_is_retired),
         cmocka_unit_test(a_redefined_class_does_not_pass_for_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

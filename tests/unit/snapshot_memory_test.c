@@ -1,5 +1,6 @@
 // Fails each allocation in turn of what the agent does at a dump: the result is a refusal or the right text.
 #include "runtime/profile.h"
+#include "runtime/timeline/json.h"
 #include "tests/unit/support/snapshots.h"
 
 #include <errno.h>
@@ -53,28 +54,57 @@ static char *dump(const struct snapshot *source) {
     return NULL;
 }
 
-static void running_out_of_memory_never_gives_a_wrong_report(void **state) {
-    (void)state;
-    struct snapshot *source = snapshots_random(5, 15);
-    char *expected = dump(source);
+// Returns how many times it refused.
+static long fail_each_allocation(char *(*write)(const struct snapshot *), const struct snapshot *source) {
+    char *expected = write(source);
     long refusals = 0;
     for (long failing = 1; until_failure <= 0; failing++) {
         until_failure = failing;
-        char *text = dump(source);
+        char *text = write(source);
         if (text)
             assert_string_equal(text, expected);
         refusals += !text;
         free(text);
     }
     until_failure = 0;
-    assert_true(refusals > 100);
     free(expected);
+    return refusals;
+}
+
+static void running_out_of_memory_never_gives_a_wrong_report(void **state) {
+    (void)state;
+    struct snapshot *source = snapshots_random(5, 15);
+    assert_true(fail_each_allocation(dump, source) > 100);
+    snapshot_free(source);
+}
+
+static char *timeline_json(const struct snapshot *source) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    bool whole = timeline_write_json(out, source->timeline);
+    fclose(out);
+    if (whole)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static void running_out_of_memory_never_cuts_a_name_in_the_timeline(void **state) {
+    (void)state;
+    struct snapshot *source = snapshot_new();
+    source->timeline = timeline_new(0, 1);
+    struct place location = {"a.name.that.is.longer.than.the.first.buffer.of.JsonC.run", 1};
+    timeline_add(source->timeline, location, "main", (struct totals){1, 16});
+    assert_true(timeline_close_slice(source->timeline, 1, NULL));
+    assert_true(fail_each_allocation(timeline_json, source) > 0);
     snapshot_free(source);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(running_out_of_memory_never_gives_a_wrong_report),
+        cmocka_unit_test(running_out_of_memory_never_cuts_a_name_in_the_timeline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

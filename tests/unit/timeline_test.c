@@ -125,6 +125,27 @@ static void many_locations_keep_their_one_thread(void **state) {
     timeline_free(timeline);
 }
 
+static void the_largest_locations_keep_their_names_in_any_order(void **state) {
+    (void)state;
+    enum {
+        LINES = 1499 // a prime, so that each stride gives them all in another order
+    };
+    for (uint32_t stride = 1; stride < LINES; stride += 107) {
+        struct timeline *timeline = timeline_new(0, MS);
+        for (uint32_t i = 1; i < LINES; i++)
+            timeline_add(timeline, (struct place){steady.method, i * stride % LINES}, "main",
+                         (struct totals){1, i * stride % LINES});
+        assert_true(timeline_close_slice(timeline, MS, NULL));
+        const struct timeline_slice *slice = timeline_slice(timeline, 0);
+        assert_int_equal(slice->totals.bytes, LINES * (LINES - 1) / 2);
+        size_t largest = 0;
+        for (size_t i = 0; i < slice->cell_count; i++)
+            largest += slice->cells[i].location->line >= LINES - (TIMELINE_MAX_CELLS - 2);
+        assert_int_equal(largest, TIMELINE_MAX_CELLS - 2);
+        timeline_free(timeline);
+    }
+}
+
 static void an_unclosed_reading_carries_into_the_next(void **state) {
     (void)state;
     struct timeline *timeline = timeline_new(0, MS);
@@ -257,6 +278,7 @@ int main(void) {
         cmocka_unit_test(memory_is_bounded_whatever_the_names),
         cmocka_unit_test(many_threads_fold_before_their_location_does),
         cmocka_unit_test(many_locations_keep_their_one_thread),
+        cmocka_unit_test(the_largest_locations_keep_their_names_in_any_order),
         cmocka_unit_test(an_unclosed_reading_carries_into_the_next),
         cmocka_unit_test(joined_pauses_keep_their_count_sum_and_longest),
         cmocka_unit_test(merging_lines_up_by_wall_clock_and_loses_no_byte),

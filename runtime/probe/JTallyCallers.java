@@ -1,0 +1,96 @@
+package java.lang;
+
+import java.lang.JTallyLinks.DontInline;
+import java.lang.JTallyLinks.ForceInline;
+import java.lang.JTallyLinks.Hidden;
+
+/** The probes that count nothing, but tell later ones how the thread got there (classfile/callers.h). */
+abstract class JTallyCallers extends JTallyCounts {
+    private static final int IN_CHAIN = 1 << 24;
+
+    JTallyCallers() {
+    }
+
+    // Unlike the program's code, the JDK's runs before there is a thread to hold a caller.
+
+    @ForceInline @Hidden
+    public static int libraryCaller() {
+        return unsafe == null ? NO_CALLER : caller();
+    }
+
+    @ForceInline @Hidden
+    public static void libraryAt(int caller) {
+        if (unsafe != null) {
+            at(caller);
+        }
+    }
+
+    @ForceInline @Hidden
+    public static void atUnlessPinned(int caller) {
+        if (libraryCaller() < PINNED) {
+            libraryAt(caller);
+        }
+    }
+
+    @DontInline @Hidden
+    public static void forget() {
+        atUnlessPinned(FORGOTTEN);
+    }
+
+    @ForceInline @Hidden
+    public static void pin() {
+        libraryAt(libraryCaller() | PINNED);
+    }
+
+    // A StringBuilder chain can hold no store (classfile/chains.h), so each of its calls names the next as it returns.
+
+    @ForceInline @Hidden
+    public static void enterChain(int firstCall) {
+        libraryAt(firstCall | IN_CHAIN);
+    }
+
+    @ForceInline @Hidden
+    public static void nextCall() {
+        int caller = libraryCaller();
+        if ((caller & IN_CHAIN) != 0) {
+            libraryAt(caller + 1);
+        }
+    }
+
+    @ForceInline @Hidden
+    static void leaveChain() {
+        libraryAt(libraryCaller() & ~IN_CHAIN);
+    }
+
+    @Hidden
+    public static void noCaller() {
+        libraryAt(NO_CALLER);
+    }
+
+    // A call that may or may not run bytecode (an intrinsic, or clone) comes after expectIntrinsic. If bytecode runs,
+    // it counts for itself and ends with bodyRan. Otherwise the probe after the call counts the result.
+
+    @ForceInline @Hidden
+    public static void expectIntrinsic() {
+        if (unsafe != null) {
+            setBodyRan(0);
+        }
+    }
+
+    @ForceInline @Hidden
+    public static void bodyRan() {
+        if (unsafe != null) {
+            setBodyRan(1);
+        }
+    }
+
+    @ForceInline @Hidden
+    static boolean bodySkipped() {
+        if (unsafe == null) {
+            return false;
+        }
+        int ran = bodyRanFlag();
+        setBodyRan(0);
+        return ran == 0;
+    }
+}

@@ -162,8 +162,7 @@ struct changes changes_between(const struct snapshot *before, const struct snaps
     struct entry *entries = calloc(room, sizeof *entries);
     changes.items = calloc(room, sizeof *changes.items);
     changes.all_lines = calloc(room, sizeof *changes.all_lines);
-    if (!entries || !changes.items || !changes.all_lines)
-        cli_fail("out of memory");
+    cli_need_memory(entries && changes.items && changes.all_lines);
     size_t count = append_rows(entries, before, false, changes.objects_only);
     count += append_rows(entries + count, after, true, changes.objects_only);
     qsort(entries, count, sizeof *entries, compare_by_subject);

@@ -102,8 +102,7 @@ int check_main(int argc, char **argv) {
 
     struct snapshot *after = selection_load_locations(&selection, path);
     struct snapshot *before = baseline ? selection_load_locations(&selection, baseline) : snapshot_new();
-    if (!before)
-        cli_fail("out of memory");
+    cli_need_memory(before);
     bool objects_only = before->facts.objects_only || after->facts.objects_only;
     if (bytes.typed && objects_only)
         cli_fail("--max-bytes: a report written with -size holds no bytes");

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static struct outfile output;
 static const char *output_path;
@@ -129,6 +130,13 @@ struct pattern *cli_pattern(const char *flag, const char *value) {
     if (value && !pattern)
         cli_fail("%s: %s", flag, problem.text);
     return pattern;
+}
+
+char *cli_working_directory(void) {
+    char *directory = getcwd(NULL, 0);
+    if (!directory)
+        cli_fail("cannot tell the working directory: %s", strerror(errno));
+    return directory;
 }
 
 FILE *cli_open_output(const char *path) {

@@ -55,6 +55,9 @@ static inline void cli_need_memory(bool allocated) {
 int cli_choice(const char *flag, const char *value, const char *const *choices);
 struct pattern *cli_pattern(const char *flag, const char *value); // NULL for a NULL value
 
+// To be freed.
+char *cli_working_directory(void);
+
 // The command's one output: `path`, or standard output for NULL or `-`. The file appears only at cli_close_output, so a
 // failure in between leaves nothing. Both fail with a message when it cannot be written.
 FILE *cli_open_output(const char *path);

@@ -58,7 +58,13 @@ static const struct command *find_command(const char *name) {
     cli_fail("unknown command '%s'; the nearest is '%s'. `jtally --help` lists them all.", name, nearest.best);
 }
 
+// To take it for no match would let a budget pass that has been broken.
+static void refuse_costly_pattern(const char *text) {
+    cli_fail("a pattern takes too many steps to match against '%s'; simplify its repetitions", text);
+}
+
 int main(int argc, char **argv) {
+    pattern_on_giving_up(refuse_costly_pattern);
     if (argc < 2) {
         print_usage(stderr);
         return CLI_BAD_INPUT;

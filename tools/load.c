@@ -1,6 +1,7 @@
 #include "tools/load.h"
 
 #include "runtime/profile.h"
+#include "runtime/spelling.h"
 #include "tools/cli.h"
 #include "tools/text/reader.h"
 
@@ -11,7 +12,6 @@
 #define MAX_FILE_MIB 1024
 #define MAX_FILE_BYTES ((size_t)MAX_FILE_MIB << 20)
 #define FIRST_READ ((size_t)64 << 10)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -29,7 +29,7 @@ static bool is_text(const char *text, size_t size, struct problem *problem) {
 struct snapshot *load_parse(char *text, size_t size, struct problem *problem) {
     if (!is_text(text, size, problem))
         return NULL;
-    size_t skipped = starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t skipped = starts_with(text, SPELLING_BYTE_ORDER_MARK) ? strlen(SPELLING_BYTE_ORDER_MARK) : 0;
     char first = text[skipped + strspn(text + skipped, " \t\r\n")];
     if (!first) {
         problem_set(problem, "it is empty");

@@ -79,8 +79,7 @@ int merge_main(int argc, char **argv) {
     if (!output)
         cli_fail("merge needs -o FILE\nUsage: jtally %s", usage.synopsis);
     struct merger merger = {.sum = snapshot_new(), .by_process = operands.count <= MAX_INPUTS_WITH_ROWS};
-    if (!merger.sum)
-        cli_fail("out of memory");
+    cli_need_memory(merger.sum);
     if (detail)
         merger.by_process = cli_choice("--processes", detail, (const char *const[]){"rows", "totals", NULL}) == 0;
     for (int i = 0; i < operands.count; i++)

@@ -77,23 +77,19 @@ static void require_detail(const struct selection *selection, const struct snaps
 
 static struct snapshot *filter(struct selection *selection, const struct snapshot *snapshot) {
     struct matcher matcher = {.selection = selection};
-    struct problem problems[SELECT_FIELDS];
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {
         if (selection->sources[field] && !*selection->sources[field])
             cli_fail("%s: the pattern is empty", flag_names[field]);
         if (selection->sources[field])
-            matcher.patterns[field] = pattern_compile(selection->sources[field], &problems[field]);
+            matcher.patterns[field] = pattern_compile(selection->sources[field], &selection->problems[field]);
     }
     struct snapshot *kept = snapshot_filter(snapshot, keep_row, &matcher);
-    if (!kept)
-        cli_fail("out of memory");
+    cli_need_memory(kept);
     match_known(&matcher, snapshot, SELECT_LOCATION);
     match_known(&matcher, snapshot, SELECT_SITE);
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {
         if (!selection->sources[field])
             continue;
-        if (!matcher.patterns[field] && !selection->matched[field])
-            cli_fail("%s: %s", flag_names[field], problems[field].text);
         pattern_free(matcher.patterns[field]);
         char note[512];
         snprintf(note, sizeof note, "Only the rows that match %s %s", flag_names[field], selection->sources[field]);
@@ -143,6 +139,8 @@ bool selection_report_unmatched(const struct selection *selection) {
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {
         if (!selection->sources[field] || selection->matched[field])
             continue;
+        if (*selection->problems[field].text)
+            cli_fail("%s: %s", flag_names[field], selection->problems[field].text);
         all = false;
         cli_warn("%s '%s' matches no known %s%s", flag_names[field], selection->sources[field], flag_names[field] + 2,
                  field == SELECT_LOCATION && selection->matched_library

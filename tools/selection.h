@@ -2,6 +2,7 @@
 #ifndef JTALLY_TOOLS_SELECTION_H
 #define JTALLY_TOOLS_SELECTION_H
 
+#include "runtime/problem.h"
 #include "runtime/snapshot.h"
 
 enum selection_field {
@@ -14,9 +15,10 @@ enum selection_field {
 };
 
 struct selection {
-    const char *sources[SELECT_FIELDS]; // the patterns as typed, or NULL
-    bool matched[SELECT_FIELDS];        // each on its own, in any profile so far
-    bool matched_library;               // --location matched a site whose callers are charged for it
+    const char *sources[SELECT_FIELDS];     // the patterns as typed, or NULL
+    bool matched[SELECT_FIELDS];            // each on its own, in any profile so far
+    bool matched_library;                   // --location matched a site whose callers are charged for it
+    struct problem problems[SELECT_FIELDS]; // why a source is no pattern; it may still be a name in the next profile
 };
 
 // clang-format off
@@ -36,7 +38,8 @@ struct snapshot *selection_load(struct selection *selection, const char *path);
 // The same for a command that needs only locations and types, which a text report gives best in its location view.
 struct snapshot *selection_load_locations(struct selection *selection, const char *path);
 
-// Warns of each pattern that has matched nothing, and returns whether all have matched.
+// Warns of each pattern that has matched nothing, and returns whether all have matched. Exits if such a one is not
+// even valid.
 bool selection_report_unmatched(const struct selection *selection);
 
 // Reads a --by flag. Exits when bytes are asked for and a profile has none.

@@ -26,6 +26,8 @@ names_the_added_line() {
     assert_status 1 "$JTALLY" check new.json --location Main.work --type Item --max-objects 1000000
     assert_contains stdout ' 1 +Main.work:8$'
     assert_status 0 "$JTALLY" check new.json --location Main.neverCalled --max-bytes 0
+    assert_status 2 "$JTALLY" check new.json --location '(.*.*.*.*.*)*[!?]' --max-bytes 0
+    assert_contains stderr 'too many steps'
 
     # The profile and the report of one dump hold the same counts.
     assert_same <(report_rows new.txt) <(report_rows <("$JTALLY" report new.json --threshold 0 --lines))

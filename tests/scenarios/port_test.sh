@@ -74,6 +74,17 @@ a_port_in_use_is_refused() {
     driven_end
 }
 
+# an_answer_cut_short_is_refused OPTIONS
+an_answer_cut_short_is_refused() {
+    serve_port "time=0:$1"
+    "$JTALLY" dump "localhost:$PORT" >whole.txt
+    driven_end
+    head -c $(($(wc -c <whole.txt) / 2)) whole.txt >half.txt
+    socat -d -d "TCP-LISTEN:$PORT,bind=127.0.0.1,reuseaddr" 'SYSTEM:read -r _; cat half.txt' 2>socat.log &
+    wait_until grep -q listening socat.log
+    refused 'truncated' "$JTALLY" dump "localhost:$PORT"
+}
+
 stop_frees_the_port() {
     hold_port
     driven_end
@@ -91,4 +102,6 @@ stop_frees_the_port() {
 run_test serves_dump_and_bye
 run_test bad_clients_hold_up_nobody
 run_test a_port_in_use_is_refused
+run_test an_answer_cut_short_is_refused +lines:+threads:histogram=4,16
+run_test an_answer_cut_short_is_refused -size
 run_test stop_frees_the_port

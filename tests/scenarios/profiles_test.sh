@@ -58,6 +58,14 @@ filters_rows() {
     refused 'holds no threads' report "$FIXTURES/profiles/aprof-style.txt" --thread main
 }
 
+takes_a_name_that_only_one_profile_has() {
+    edited '.rows[3].type = "shop.Item[]"' >arrays.json
+    assert_status 0 "$JTALLY" diff "$SAMPLE" arrays.json --type 'shop.Item[]'
+    assert_contains stdout '^appeared .* \+100,000 '
+    assert_status 0 "$JTALLY" check "$SAMPLE" --baseline arrays.json --type 'shop.Item[]'
+    refused 'bad pattern' diff "$SAMPLE" arrays.json --type 'shop.Itme[]'
+}
+
 reads_what_aprof_writes() {
     local sample=$FIXTURES/profiles/aprof-style.txt
     "$JTALLY" report "$sample" >report.txt
@@ -129,6 +137,21 @@ refuses_bad_profiles_and_writes_nothing() {
     assert_equal "" "$(ls -A out)"
 }
 
+notices_a_text_report_cut_between_rows() {
+    local first last lines
+    edited 'del(.uncounted)' | "$JTALLY" report - --lines >threads.txt
+    edited 'del(.uncounted, .rows[].thread)' | "$JTALLY" report - --lines >types.txt
+    first=$(grep -n '^Top allocated' types.txt | cut -d: -f1)
+    last=$(grep -n . types.txt | tail -n 1 | cut -d: -f1)
+    for ((lines = first; lines < last; lines++)); do
+        head -n "$lines" types.txt | refused truncated report -
+    done
+    printf %s "$(<types.txt)" | "$JTALLY" report - --lines >trimmed.txt
+    assert_same types.txt trimmed.txt
+    printf '%s\n' "$(<threads.txt)" | head -n -1 | refused truncated report -
+    sed '/^Not counted/Q' "$FIXTURES/profiles/v1.txt" | refused 'truncated.*not counted' report -
+}
+
 keeps_awkward_names_as_text() {
     local name=$'</script>;"q"\n\e[2J'
     jq --arg name "$name" '.rows[3] += {type: $name, site: $name, thread: $name}' "$SAMPLE" >odd.json
@@ -157,9 +180,11 @@ explains_its_usage() {
 run_test renders_the_stored_sample
 run_test divides_exact_totals_among_stacks
 run_test filters_rows
+run_test takes_a_name_that_only_one_profile_has
 run_test reads_what_aprof_writes
 run_test enforces_budgets
 run_test merges_and_splits_by_process
 run_test refuses_bad_profiles_and_writes_nothing
+run_test notices_a_text_report_cut_between_rows
 run_test keeps_awkward_names_as_text
 run_test explains_its_usage

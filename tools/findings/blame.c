@@ -9,17 +9,12 @@
 #include <math.h>
 #include <string.h>
 
-struct frame_key {
-    const char *method;
-    uint64_t line;
-};
-
 struct tally {
     double objects, bytes, discount;
 };
 
 struct frame {
-    struct frame_key key;
+    struct place place;
     bool excluded;
     double bytes;       // of an excluded location, in the whole run
     struct link *heirs; // of an excluded location
@@ -56,12 +51,8 @@ struct blame {
 };
 
 static struct frame *find_frame(const struct blame *blame, struct place place) {
-    struct frame_key key;
-    memset(&key, 0, sizeof key);
-    key.method = place.method;
-    key.line = place.line;
     struct frame *frame;
-    HASH_FIND(hh, blame->frames, &key, sizeof key, frame);
+    HASH_FIND(hh, blame->frames, &place, SNAPSHOT_PLACE_BYTES, frame);
     return frame;
 }
 
@@ -70,16 +61,12 @@ static struct frame *frame_of(struct blame *blame, struct place place) {
     if (!frame) {
         frame = calloc(1, sizeof *frame);
         cli_need_memory(frame);
-        frame->key = (struct frame_key){place.method, place.line};
+        frame->place = place;
         frame->excluded = blame->exclude && pattern_search(blame->exclude, place.method);
-        TABLE_ADD(blame->frames, &frame->key, sizeof frame->key, frame);
+        TABLE_ADD(blame->frames, &frame->place, SNAPSHOT_PLACE_BYTES, frame);
         cli_need_memory(frame);
     }
     return frame;
-}
-
-static struct place place_of(const struct frame *frame) {
-    return (struct place){frame->key.method, (uint32_t)frame->key.line};
 }
 
 static struct link *add_to_link(struct link **table, struct link_key key, uint64_t bytes) {
@@ -156,7 +143,7 @@ struct place blame_main_heir(const struct blame *blame, struct place location) {
     const struct link *best = frame->heirs;
     for (const struct link *link = best; link; link = link->next)
         best = link->bytes > best->bytes ? link : best;
-    return best ? place_of(best->heir) : (struct place){0};
+    return best ? best->heir->place : (struct place){0};
 }
 
 uint64_t blame_unclaimed(const struct blame *blame) {
@@ -217,7 +204,7 @@ void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, d
 static double claim_of(const struct frame *frame) {
     double claim = frame->excluded ? 0 : frame->tally.bytes - frame->tally.discount;
     bool folded =
-        strcmp(frame->key.method, TIMELINE_OTHER_LOCATIONS) == 0 || strcmp(frame->key.method, SNAPSHOT_FOLDED) == 0;
+        strcmp(frame->place.method, TIMELINE_OTHER_LOCATIONS) == 0 || strcmp(frame->place.method, SNAPSHOT_FOLDED) == 0;
     return folded ? fmin(claim, 0.5) : claim;
 }
 
@@ -236,7 +223,7 @@ double blame_take_leader(struct blame *blame, struct finding *leader) {
     for (struct frame *frame = blame->tallied; frame; frame = frame->next_tallied) {
         if (claim_of(frame) > best_claim) {
             best_claim = claim_of(frame);
-            leader->location = place_of(frame);
+            leader->location = frame->place;
             leader->totals = (struct totals){whole_number(frame->tally.objects), whole_number(frame->tally.bytes)};
             leader->share = frame->tally.bytes / total;
         }

@@ -3,6 +3,7 @@
 // Seen closely enough, every program allocates in fits: it sleeps, waits for a core, or stops for the collector. So the
 // usual rate is a median over bins that are longer than those fits, and a burst must stand out from it both in rate and
 // in amount. It is judged against each side in turn, so that a lasting change of pace is no burst.
+#include "runtime/tables.h"
 #include "runtime/units.h"
 #include "tools/cli.h"
 #include "tools/findings/blame.h"
@@ -174,12 +175,12 @@ static void gather_bursts(struct search *search) {
 
 static int largest_first(const void *left, const void *right) {
     double a = ((const struct stretch *)left)->bytes, b = ((const struct stretch *)right)->bytes;
-    return (a < b) - (a > b);
+    return TABLE_ORDER(b, a);
 }
 
 static int earliest_first(const void *left, const void *right) {
     int64_t a = ((const struct stretch *)left)->start, b = ((const struct stretch *)right)->start;
-    return (a > b) - (a < b);
+    return TABLE_ORDER(a, b);
 }
 
 static void find_pauses(const struct timeline *timeline, struct finding *burst, uint64_t reach) {

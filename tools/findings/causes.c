@@ -204,7 +204,7 @@ static bool is_guilty(const struct inquiry *inquiry, const struct suspect *suspe
 }
 
 static int most_at_stake_first(const struct suspect *a, const struct suspect *b) {
-    return (a->at_stake.bytes < b->at_stake.bytes) - (a->at_stake.bytes > b->at_stake.bytes);
+    return TABLE_ORDER(b->at_stake.bytes, a->at_stake.bytes);
 }
 
 static void name_suspects(struct findings *findings, const struct inquiry *inquiry) {

@@ -1,5 +1,7 @@
 #include "tools/findings/curve.h"
 
+#include "runtime/tables.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -36,7 +38,7 @@ double curve_bytes(const struct curve *curve, int64_t start, int64_t end) {
 
 static int ascending(const void *left, const void *right) {
     double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return TABLE_ORDER(a, b);
 }
 
 double curve_usual_rate(const struct curve *curve, int64_t start, int64_t bin, int bins, int least) {

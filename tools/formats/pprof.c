@@ -107,8 +107,7 @@ static bool number_place(struct numbered **table, struct place place, uint64_t *
         *entry = (struct numbered){.place = place, .number = HASH_COUNT(*table) + 1};
         TABLE_ADD(*table, &entry->place, SNAPSHOT_PLACE_BYTES, entry);
     }
-    if (!entry)
-        cli_fail("out of memory");
+    cli_need_memory(entry);
     *number = entry->number;
     return added;
 }

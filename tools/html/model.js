@@ -1,4 +1,4 @@
-// The data that tools/html/data.c wrote, and what the reader has chosen to see of it.
+// The data that report.c or diff.c wrote, and what the reader has chosen to see of it.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const names = data.names.map(spellName); // by number; name 0 is empty and stands for none

@@ -52,7 +52,7 @@ static unsigned number_of(struct page *page, const char *text) {
     return name->number;
 }
 
-void page_put_name(struct page *page, const char *name) {
+static void put_name(struct page *page, const char *name) {
     fprintf(page->data, ",%u", number_of(page, name));
 }
 
@@ -67,10 +67,10 @@ void page_put_totals(struct page *page, struct totals totals) {
 void page_begin_row(struct page *page, const struct row_key *key, bool removed, bool first) {
     fprintf(page->data, "%s[%u", first ? "" : ",\n", number_of(page, key->type));
     page_put_place(page, key->site);
-    page_put_name(page, key->via);
+    put_name(page, key->via);
     page_put_place(page, key->caller);
-    page_put_name(page, key->thread);
-    page_put_name(page, key->process);
+    put_name(page, key->thread);
+    put_name(page, key->process);
     fprintf(page->data, ",%d,%d", key->library, removed);
 }
 

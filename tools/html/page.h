@@ -18,7 +18,6 @@ void page_begin(struct page *page, const struct snapshot_facts *facts, bool has_
 void page_put_string(struct page *page, const char *text);
 
 // Each writes a comma first. A name is interned, or NULL, and stands in the data as its number.
-void page_put_name(struct page *page, const char *name);
 void page_put_place(struct page *page, struct place place);
 void page_put_totals(struct page *page, struct totals totals);
 

@@ -3,10 +3,7 @@
 #include "runtime/options/table.h"
 #include "tools/cli.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 char *agent_options_join(char *const *words, int count) {
     char *text = NULL;
@@ -29,11 +26,4 @@ struct options *agent_options_check(const char *text) {
         exit(CLI_OK);
     }
     return options;
-}
-
-char *agent_options_directory(void) {
-    char *directory = getcwd(NULL, 0);
-    if (!directory)
-        cli_fail("cannot tell the working directory: %s", strerror(errno));
-    return directory;
 }

@@ -10,7 +10,4 @@ char *agent_options_join(char *const *words, int count);
 // Fails with the agent's own message if they are wrong. For `help`, prints it and exits.
 struct options *agent_options_check(const char *text);
 
-// The working directory, to be freed.
-char *agent_options_directory(void);
-
 #endif

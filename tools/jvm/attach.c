@@ -11,7 +11,7 @@
 #include <string.h>
 
 static char *attach_request(const char *text) {
-    char *directory = agent_options_directory();
+    char *directory = cli_working_directory();
     if (strpbrk(directory, "\t\n") || strchr(text, '\n'))
         cli_fail("attach takes no line break in its options, and no tab or line break in the working directory's name");
     char *request;

@@ -5,11 +5,13 @@
 #include "tools/cli.h"
 #include "tools/commands.h"
 #include "tools/jvm/remote.h"
+#include "tools/text/reader.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define CONNECT_SECONDS 10
@@ -18,7 +20,9 @@
 
 static int connect_to_port(const char *host, const char *port, struct problem *problem) {
     struct addrinfo *addresses;
-    int error = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
+    // The agent listens on this address, and a minimal system has no /etc/hosts to name it.
+    const char *node = strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host;
+    int error = getaddrinfo(node, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
     if (error)
         cli_fail("cannot find host '%s': %s", host, gai_strerror(error));
     int connection = -1;
@@ -37,6 +41,18 @@ static int connect_to_port(const char *host, const char *port, struct problem *p
     return connection;
 }
 
+// aprof's protocol marks no end, so only the sums show that a JVM died while it answered.
+static void check_whole(const char *dump, const char *address) {
+    struct problem problem;
+    char *copy = strdup(dump);
+    cli_need_memory(copy != NULL);
+    struct snapshot *snapshot = text_reader_parse(copy, &problem);
+    if (!snapshot)
+        cli_fail("the answer of %s: %s", address, problem.text);
+    snapshot_free(snapshot);
+    free(copy);
+}
+
 // Anything may be listening on a port, so what it says is checked and reaches the terminal as text only.
 static void print_from_port(int connection, const char *address, const char *path) {
     struct reply reply;
@@ -44,6 +60,7 @@ static void print_from_port(int connection, const char *address, const char *pat
         cli_fail("%s did not answer: %s", address, strerror(errno));
     if (strlen(reply.text) != reply.size || !strstr(reply.text, "\nDUMP allocation dump for "))
         cli_fail("what listens on %s is not a jtally agent", address);
+    check_whole(reply.text, address);
     FILE *out = cli_open_output(path);
     for (char *line = reply.text, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';

@@ -69,7 +69,7 @@ int run_main(int argc, char **argv) {
     options_free(agent_options_check(text));
     char *flag = library_flag(text);
     add_to_tool_options(flag);
-    char *directory = agent_options_directory();
+    char *directory = cli_working_directory();
     char *token = make_token();
     cli_need_memory(setenv(CHANNEL_RUN_DIRECTORY, directory, 1) == 0 && setenv(CHANNEL_RUN_TOKEN, token, 1) == 0);
 

@@ -23,7 +23,8 @@ struct reader {
     bool in_total; // in a TOTAL or DUMP section
     bool has_stated;
     bool has_types;
-    struct totals stated; // by the section's header
+    struct totals stated;    // by the section's header
+    uint64_t uncounted_left; // the lines that the header promised, less those read
     struct view_reader view;
     struct scanned_row row;
 };
@@ -37,7 +38,7 @@ static bool start_report(struct reader *reader) {
     snapshot_free(reader->snapshot);
     reader->part = FILE_HEADER;
     reader->in_total = reader->has_stated = reader->has_types = false;
-    reader->view.open = 0;
+    reader->view.open = reader->uncounted_left = 0;
     return stored(reader, (reader->snapshot = snapshot_new()) != NULL);
 }
 
@@ -67,6 +68,8 @@ static bool read_header_line(struct reader *reader, char *at) {
         scan_number(&at, &facts->dumps);
     } else if (scan_words(&at, TEXT_ATTACHED)) {
         facts->attached = scan_number(&at, &facts->attach_pause_ms);
+    } else if (scan_words(&at, TEXT_UNCOUNTED_TOTAL)) {
+        scan_number(&at, &reader->uncounted_left);
     } else if (scan_words(&at, TEXT_JVM_FIGURE)) {
         scan_number(&at, &facts->jvm_bytes);
     } else if (scan_words(&at, "Allocated ") && (reader->has_stated = scan_totals(&at, &reader->stated, &has_bytes))) {
@@ -117,6 +120,7 @@ static bool read_uncounted(struct reader *reader, char *line) {
     if (!reason)
         return true;
     *reason = '\0';
+    reader->uncounted_left = snapshot_less(reader->uncounted_left, 1);
     return stored(reader, snapshot_add_uncounted(reader->snapshot, scan_unescape(line),
                                                  scan_unescape(reason + strlen(TEXT_REASON))));
 }
@@ -159,6 +163,7 @@ static bool read_line(struct reader *reader, char *line) {
 }
 
 static bool read_lines(struct reader *reader, char *text) {
+    bool after_empty_line = false;
     for (size_t number = 1; text; number++) {
         char *line = strsep(&text, "\n");
         size_t length = strlen(line);
@@ -170,7 +175,12 @@ static bool read_lines(struct reader *reader, char *text) {
             struct problem cause = *reader->problem;
             return problem_set(reader->problem, "%s (line %zu)", cause.text, number);
         }
+        if (length || text)
+            after_empty_line = !length;
     }
+    // An empty line ends each block, but editors trim it from the end of a file.
+    if (!after_empty_line && !view_may_end(&reader->view, reader->snapshot->by_location))
+        return problem_set(reader->problem, "it is truncated: it ends inside a block, with no empty line after it");
     return view_finish(&reader->view, reader->problem);
 }
 
@@ -200,6 +210,8 @@ static bool finish(struct reader *reader) {
         (snapshot->by_thread && !matches_header(reader, snapshot->by_thread)))
         return problem_set(reader->problem,
                            "it is truncated or damaged: its rows do not add up to the section's total");
+    if (reader->uncounted_left)
+        return problem_set(reader->problem, "it is truncated: it ends before its list of what was not counted does");
     snapshot->facts.start_ms = snapshot_less(snapshot->facts.dump_ms, snapshot->facts.duration_ms);
     for (const struct row *row = snapshot->rows; row; row = row->hh.next)
         snapshot->facts.callers |= row->key.caller.method != NULL;

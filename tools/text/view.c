@@ -44,7 +44,8 @@ static bool close_level(struct view_reader *reader, struct problem *problem) {
     size_t depth = --reader->open;
     struct view_level *level = &reader->levels[depth];
     struct row *row = &level->row;
-    if (level->has_children ? main_measure(reader, row->totals) > 0 : depth == 0 && !level->summary)
+    bool needs_children = !level->summary && depth < (reader->view == TEXT_BY_THREAD ? 2U : 1U);
+    if (level->has_children ? main_measure(reader, row->totals) > 0 : needs_children)
         return does_not_add_up(problem);
     // What the children left over is what a summary row among them did not show.
     bool left_over = row->totals.objects || row->totals.bytes;
@@ -96,6 +97,21 @@ bool view_add(struct view_reader *reader, struct scanned_row *row, struct proble
         return does_not_add_up(problem);
     take_from(parent, &level->row);
     return true;
+}
+
+bool view_may_end(const struct view_reader *reader, const struct snapshot *by_location) {
+    if (reader->view != TEXT_BY_TYPE || !reader->open || reader->open == VIEW_MAX_LEVELS || !by_location)
+        return true;
+    const struct view_level *last = &reader->levels[reader->open - 1];
+    struct place charged = snapshot_location(&last->row.key);
+    if (last->summary || strcmp(charged.method, folded) == 0)
+        return true;
+    for (const struct row *row = by_location->rows; row; row = row->hh.next) {
+        if (strcmp(row->key.type, last->row.key.type) == 0 && strcmp(row->key.site.method, charged.method) == 0 &&
+            row->key.site.line == charged.line)
+            return row->totals.objects >= last->row.totals.objects;
+    }
+    return false;
 }
 
 bool view_finish(struct view_reader *reader, struct problem *problem) {

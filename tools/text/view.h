@@ -26,4 +26,8 @@ struct view_reader {
 bool view_add(struct view_reader *reader, struct scanned_row *row, struct problem *problem);
 bool view_finish(struct view_reader *reader, struct problem *problem);
 
+// Whether the latest row is known to have no rows under it. In the type view the sums cannot tell a site from one
+// whose callers were cut off, but the location view charges only the first kind.
+bool view_may_end(const struct view_reader *reader, const struct snapshot *by_location);
+
 #endif

@@ -1,5 +1,6 @@
 #include "tools/top/rates.h"
 
+#include "runtime/tables.h"
 #include "tools/cli.h"
 
 struct order {
@@ -16,12 +17,12 @@ static int compare_names(const void *first, const void *second) {
     const struct rate *b = second;
     int order = compare_text(a->location.method, b->location.method);
     if (!order)
-        order = (a->location.line > b->location.line) - (a->location.line < b->location.line);
+        order = TABLE_ORDER(a->location.line, b->location.line);
     return order ? order : compare_text(a->type, b->type);
 }
 
 static int compare_figures(const struct rate *a, const struct rate *b, enum rates_column column) {
-    return (a->figures[column] < b->figures[column]) - (a->figures[column] > b->figures[column]);
+    return TABLE_ORDER(b->figures[column], a->figures[column]);
 }
 
 // Idle rows tie on their rates, and then the larger total leads.
@@ -62,8 +63,7 @@ struct rates rates_between(const struct snapshot *earlier, const struct snapshot
         earlier = NULL;
     uint64_t ms = later->facts.duration_ms - (earlier ? earlier->facts.duration_ms : 0);
     struct rates rates = {.rows = calloc(HASH_COUNT(later->rows) + 1, sizeof(struct rate))};
-    if (!rates.rows)
-        cli_fail("out of memory");
+    cli_need_memory(rates.rows);
     size_t count = 0;
     for (const struct row *row = later->rows; row; row = row->hh.next)
         rates.rows[count++] = rate_of(row, earlier ? snapshot_find(earlier, &row->key) : NULL, ms, view);

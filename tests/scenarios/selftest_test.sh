@@ -42,6 +42,14 @@ fails_when_the_jvm_dies_or_checks_nothing() {
     assert_status 1 "$JTALLY" selftest --java ./java
 }
 
+calls_a_shim_by_its_own_name() {
+    # shellcheck disable=SC2016
+    java_with '[[ $0 == */java ]] || exit 9'
+    mv java manager
+    ln -s manager java
+    assert_status 0 "$JTALLY" selftest --java ./java new
+}
+
 refuses_bad_usage() {
     assert_status 2 "$JTALLY" selftest --java "$JAVA" boxng
     assert_contains stderr "'boxng'.* boxing,"
@@ -65,6 +73,7 @@ for jdk in $(jdks); do run_test passes "$jdk"; done
 run_test fails_when_a_class_goes_uncounted
 run_test fails_when_only_bytes_are_wrong
 run_test fails_when_the_jvm_dies_or_checks_nothing
+run_test calls_a_shim_by_its_own_name
 run_test refuses_bad_usage
 run_test follows_the_jvm_flags_but_no_config_file
 run_test needs_only_a_runtime_on_the_path

@@ -45,7 +45,7 @@ offset_of() {
 
 explains_what_it_leaves() {
     hard_classes
-    verifies 12 --java "$(java_of "$1")" "$SCRATCH/sound"
+    verifies 13 --java "$(java_of "$1")" "$SCRATCH/sound"
     assert_summary 3 "methods not fully counted"
     assert_contains stdout 'HugeMethod.class: not fully counted: method run\(\)V: .*size limit'
     assert_contains stdout '/FullPool.class: not fully counted: method run\(\)V: .*pool is full'
@@ -67,6 +67,15 @@ says_when_no_jvm_checked() {
     assert_contains stderr 'no java on PATH'
     assert_contains stdout '^JVM: none'
     assert_status 2 "$JTALLY" verify --java /bin/true "$SYNTAX"
+}
+
+finds_a_jvm_in_any_folder() {
+    local home
+    for home in java 'jdk [a] {b,c}'; do
+        mkdir "$home"
+        ln -s "$HOME_OF_JDK"/* "$home"
+        verifies 2 --java "$home" "$SYNTAX"
+    done
 }
 
 takes_jars_as_they_come() {
@@ -190,7 +199,8 @@ refuses_past_its_limits() {
 for jdk in $(jdks); do
     run_test explains_what_it_leaves "$jdk"
 done
-for test in does_not_blame_itself_for_unlinkable_classes says_when_no_jvm_checked takes_jars_as_they_come takes_a_jmod \
-    rewrites_for_javap writes_nothing_outside leaves_nothing_when_writing_fails names_damage refuses_past_its_limits; do
+for test in does_not_blame_itself_for_unlinkable_classes says_when_no_jvm_checked finds_a_jvm_in_any_folder \
+    takes_jars_as_they_come takes_a_jmod rewrites_for_javap writes_nothing_outside leaves_nothing_when_writing_fails \
+    names_damage refuses_past_its_limits; do
     run_test $test
 done

@@ -150,7 +150,6 @@ static void read_archive(struct walk *walk, struct location location, struct byt
                  contents.length > 0 ? zip_error_strerror(&error) : "it is empty");
     } else {
         size_t container = walk->inputs->containers++;
-        walk->inputs->archives++;
         for (zip_int64_t i = 0; i < zip_get_num_entries(archive, 0) && !walk->refused; i++) {
             zip_stat_t entry;
             if (zip_stat_index(archive, (zip_uint64_t)i, 0, &entry) != 0)

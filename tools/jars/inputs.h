@@ -15,7 +15,7 @@ struct input_class {
 struct inputs {
     void (*visit)(void *context, const struct input_class *input);
     void *context;
-    size_t containers, archives;
+    size_t containers;
     size_t failures; // files and entries that were unreadable or past a limit, each with a message on standard error
 };
 

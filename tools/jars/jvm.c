@@ -1,6 +1,7 @@
 #include "tools/jars/jvm.h"
 
 #include "classfile/class.h"
+#include "runtime/tables.h"
 #include "tools/cli.h"
 
 #include <dlfcn.h>
@@ -31,14 +32,14 @@ static struct {
 
 static int compare_keys(const struct spooled *spooled, const char *name, size_t container) {
     int order = strcmp(spooled->name, name);
-    return order ? order : (spooled->container > container) - (spooled->container < container);
+    return order ? order : TABLE_ORDER(spooled->container, container);
 }
 
 static int compare_classes(const void *left_slot, const void *right_slot) {
     const struct spooled *left = *(const struct spooled *const *)left_slot;
     const struct spooled *right = *(const struct spooled *const *)right_slot;
     int order = compare_keys(left, right->name, right->container);
-    return order ? order : (left > right) - (left < right);
+    return order ? order : TABLE_ORDER(left, right);
 }
 
 // The first class of this name in this container or a later one.

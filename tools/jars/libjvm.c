@@ -5,18 +5,31 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+
+static char *pattern_below(const char *home) {
+    char *pattern = NULL;
+    size_t size;
+    FILE *out = open_memstream(&pattern, &size);
+    cli_need_memory(out);
+    for (; *home; home++)
+        fprintf(out, "%s%c", strchr("\\*?[{},", *home) ? "\\" : "", *home);
+    fputs("/{lib,jre/lib/*,lib/*}/{server,client}/libjvm.so", out);
+    cli_need_memory(fclose(out) == 0);
+    return pattern;
+}
 
 // `path` is a home, or leads to its bin/java. Java 8 keeps the library below jre and the processor's name.
 static char *find_beside(const char *path) {
     char *home = path ? realpath(path, NULL) : NULL;
     if (!home)
         return NULL;
-    if (strcmp(basename(home), "java") == 0)
+    struct stat status;
+    if (strcmp(basename(home), "java") == 0 && stat(home, &status) == 0 && !S_ISDIR(status.st_mode))
         *strrchr(home, '/') = '\0';
     if (strcmp(basename(home), "bin") == 0)
         *strrchr(home, '/') = '\0';
-    char *pattern;
-    cli_need_memory(asprintf(&pattern, "%s/{lib,jre/lib/*,lib/*}/{server,client}/libjvm.so", home) >= 0);
+    char *pattern = pattern_below(home);
     glob_t found = {0};
     char *library = glob(pattern, GLOB_BRACE, NULL, &found) == 0 ? strdup(found.gl_pathv[0]) : NULL;
     globfree(&found);

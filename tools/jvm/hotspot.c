@@ -71,19 +71,32 @@ static void check_signal_is_safe(pid_t pid) {
     struct problem problem;
     if (!process_find(pid, &now, &problem))
         cli_fail("%s", problem.text);
-    if (hotspot_state_refuses_attach(pid))
+    if (hotspot_state_refuses_attach(&now))
         cli_fail("attach is disabled in process %d (-XX:+DisableAttachMechanism); start it with -agentpath instead",
                  pid);
     if (!now.catches_quit)
         cli_fail("attach is disabled in process %d: it does not catch SIGQUIT, and has no attach socket", pid);
 }
 
+// Returns the folder. The JVM looks in /tmp only if its working directory has no such file, and trusts root's too.
+static int place_trigger_in_sight(const struct attempt *attempt) {
+    if (place_trigger(attempt, attempt->work_folder))
+        return attempt->work_folder;
+    struct stat status;
+    if (fstatat(attempt->work_folder, attempt->trigger, &status, 0) == 0 && status.st_uid != 0 &&
+        status.st_uid != attempt->target.user)
+        cli_fail("the working directory of process %d holds another user's %s; remove it", attempt->target.pid,
+                 attempt->trigger);
+    if (!place_trigger(attempt, attempt->temp_folder))
+        cli_fail("cannot create %s in the working directory or /tmp of process %d", attempt->trigger,
+                 attempt->target.pid);
+    return attempt->temp_folder;
+}
+
 static int start_listener(struct attempt *attempt) {
     pid_t pid = attempt->target.pid;
     snprintf(attempt->trigger, sizeof attempt->trigger, ".attach_pid%d", attempt->target.own_pid);
-    int folder = place_trigger(attempt, attempt->work_folder) ? attempt->work_folder : attempt->temp_folder;
-    if (folder == attempt->temp_folder && !place_trigger(attempt, folder))
-        cli_fail("cannot create %s in the working directory or /tmp of process %d", attempt->trigger, pid);
+    int folder = place_trigger_in_sight(attempt);
     int connection = -1;
     for (int waited = 0; connection < 0 && waited < LISTENING_MS; waited += STEP_MS) {
         if (kill(pid, waited == 0 ? SIGQUIT : 0) != 0)
@@ -132,7 +145,7 @@ static bool is_success(const char *reply) {
 void hotspot_load(const struct target *target, const char *library, const char *options) {
     if (strlen(library) >= MAX_ARGUMENT)
         cli_fail("the JVM takes no path as long as %s", library);
-    hotspot_state_await_start(target->pid);
+    hotspot_state_await_start(target);
     char *request;
     int size = asprintf(&request, "1%cload%c%s%ctrue%c%s", 0, 0, library, 0, 0, options);
     cli_need_memory(size >= 0);

@@ -1,7 +1,6 @@
 #include "tools/jvm/hotspot_state.h"
 
 #include "tools/cli.h"
-#include "tools/jvm/process.h"
 
 #include <poll.h>
 #include <stdint.h>
@@ -27,11 +26,14 @@ struct counters {
     size_t size; // 0 for a JVM that keeps none
 };
 
-static void read_counters(pid_t pid, struct counters *counters) {
-    char *path = process_mapped_file(pid, "/hsperfdata_");
+// By the process's id, because a JVM that monitors others maps their counters too.
+static void read_counters(const struct target *target, struct counters *counters) {
+    char own[64];
+    snprintf(own, sizeof own, "*/hsperfdata_*/%d", target->own_pid);
+    char *path = process_mapped_file(target->pid, own);
     char *name = NULL;
     cli_need_memory(!path || asprintf(&name, "root%s", path) >= 0);
-    FILE *file = name ? process_open(pid, name) : NULL;
+    FILE *file = name ? process_open(target->pid, name) : NULL;
     free(path);
     free(name);
     counters->size = file ? fread(counters->bytes, 1, sizeof counters->bytes, file) : 0;
@@ -50,22 +52,22 @@ static uint64_t counter_value(const struct counters *counters, const char *name,
     return value;
 }
 
-void hotspot_state_await_start(pid_t pid) {
+void hotspot_state_await_start(const struct target *target) {
     struct counters counters;
     for (int waited = 0; waited < STARTING_MS; waited += STEP_MS) {
-        read_counters(pid, &counters);
+        read_counters(target, &counters);
         if (counters.size ? counter_value(&counters, START_FINISHED, sizeof(uint64_t)) != 0
                           : waited >= WITHOUT_COUNTERS_MS)
             return;
         poll(NULL, 0, STEP_MS);
     }
-    cli_fail("process %d has not finished starting; it may be waiting for a debugger", pid);
+    cli_fail("process %d has not finished starting; it may be waiting for a debugger", target->pid);
 }
 
 // The first capability is attach.
-static enum verdict ask_counters(pid_t pid) {
+static enum verdict ask_counters(const struct target *target) {
     struct counters counters;
-    read_counters(pid, &counters);
+    read_counters(target, &counters);
     uint64_t capability = counter_value(&counters, CAPABILITIES, 1);
     return capability == '1' ? YES : capability == '0' ? NO : UNKNOWN;
 }
@@ -89,15 +91,15 @@ static enum verdict ask_strings(pid_t pid, const char *name, const char *prefix)
 }
 
 // The counters know about flag files too, but can be turned off. The other sources are in order of precedence.
-bool hotspot_state_refuses_attach(pid_t pid) {
+bool hotspot_state_refuses_attach(const struct target *target) {
     static const char *const sources[][2] = {
         {"environ", "_JAVA_OPTIONS="},
         {"cmdline", "-XX:"},
         {"environ", "JDK_JAVA_OPTIONS="},
         {"environ", "JAVA_TOOL_OPTIONS="},
     };
-    enum verdict verdict = ask_counters(pid);
+    enum verdict verdict = ask_counters(target);
     for (size_t i = 0; verdict == UNKNOWN && i < sizeof sources / sizeof *sources; i++)
-        verdict = ask_strings(pid, sources[i][0], sources[i][1]);
+        verdict = ask_strings(target->pid, sources[i][0], sources[i][1]);
     return verdict == NO;
 }

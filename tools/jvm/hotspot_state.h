@@ -2,12 +2,11 @@
 #ifndef JTALLY_TOOLS_JVM_HOTSPOT_STATE_H
 #define JTALLY_TOOLS_JVM_HOTSPOT_STATE_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "tools/jvm/process.h"
 
 // A JVM takes attach requests before it has finished starting, and can crash on them. Fails if it never finishes.
-void hotspot_state_await_start(pid_t pid);
+void hotspot_state_await_start(const struct target *target);
 
-bool hotspot_state_refuses_attach(pid_t pid);
+bool hotspot_state_refuses_attach(const struct target *target);
 
 #endif

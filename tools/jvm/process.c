@@ -3,6 +3,7 @@
 #include "runtime/units.h"
 #include "tools/cli.h"
 
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,7 @@ bool process_find(pid_t pid, struct target *target, struct problem *problem) {
     return true;
 }
 
-char *process_mapped_file(pid_t pid, const char *part) {
+char *process_mapped_file(pid_t pid, const char *pattern) {
     FILE *maps = process_open(pid, "maps");
     if (!maps)
         return NULL;
@@ -81,7 +82,7 @@ char *process_mapped_file(pid_t pid, const char *part) {
     for (char line[PATH_MAX + 128]; !found && fgets(line, sizeof line, maps);) {
         line[strcspn(line, "\n")] = '\0';
         const char *path = strchr(line, '/');
-        if (path && strstr(path, part))
+        if (path && fnmatch(pattern, path, 0) == 0)
             cli_need_memory((found = strdup(path)) != NULL);
     }
     fclose(maps);
@@ -89,8 +90,8 @@ char *process_mapped_file(pid_t pid, const char *part) {
 }
 
 bool process_is_hotspot(pid_t pid) {
-    char *jvm = process_mapped_file(pid, "/libjvm.so");
-    char *openj9 = process_mapped_file(pid, "/libj9vm"); // it has a libjvm.so too
+    char *jvm = process_mapped_file(pid, "*/libjvm.so*");  // a JDK that has been upgraded adds " (deleted)"
+    char *openj9 = process_mapped_file(pid, "*/libj9vm*"); // it has a libjvm.so too
     bool is_hotspot = jvm && !openj9;
     free(jvm);
     free(openj9);

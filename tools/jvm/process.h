@@ -26,8 +26,8 @@ bool process_find(pid_t pid, struct target *target, struct problem *problem);
 // Opens /proc/PID/`name`, or returns NULL.
 FILE *process_open(pid_t pid, const char *name);
 
-// The path of a mapped file that holds `part`, to be freed, or NULL.
-char *process_mapped_file(pid_t pid, const char *part);
+// The path of a mapped file that matches the shell pattern, to be freed, or NULL.
+char *process_mapped_file(pid_t pid, const char *pattern);
 
 bool process_is_hotspot(pid_t pid);
 

@@ -55,10 +55,18 @@ static int run_to_end(char *const *arguments) {
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+// Links stay as they are, since a version manager's shim goes by the name that it was called by.
+static char *from_any_folder(const char *java) {
+    bool relative = *java != '/' && strchr(java, '/');
+    char *here = relative ? cli_working_directory() : NULL;
+    char *path;
+    cli_need_memory(asprintf(&path, "%s%s%s", here ? here : "", here ? "/" : "", java) >= 0);
+    free(here);
+    return path;
+}
+
 struct trial trial_run(const char *java, char *const *checks, int count) {
-    char *launcher = strchr(java, '/') ? realpath(java, NULL) : strdup(java);
-    if (!launcher)
-        cli_fail("cannot run %s: %s", java, strerror(errno));
+    char *launcher = from_any_folder(java);
     char *agent = library_flag("file=:data=" PROFILE);
     enter_folder();
 

@@ -20,6 +20,8 @@ abstract class JTallyCounts extends JTallyFields {
 
     // struct counter
     private static final int KEY = 0, COUNTS = 8, STAMP = 24, SHAPE = 28, ATTENTION = 32;
+    // In a counter and in a cell, the bytes follow the objects.
+    private static final int BYTE_COUNT = 8;
     // struct counter_table
     private static final int INDEX = 16, INDEX_MASK = 24, MARKS = 32, CELLS = 512;
     private static final int SITE_HASH = 0x9E3779B1, CALLER_HASH = 0x85EBCA6B, STAMP_HASH = 0xC2B2AE35;
@@ -76,7 +78,7 @@ abstract class JTallyCounts extends JTallyFields {
         if (unsafe != null) {
             long offset = lookUp(site, NO_CALLER, 0);
             if ((offset & NOT_A_CELL) == 0) {
-                addBytes(addOne(offset, site), (int) kindOf(offset), length);
+                addSized(offset, site, (int) kindOf(offset), length);
             } else {
                 miss(site, NO_CALLER, null, length);
             }
@@ -89,7 +91,7 @@ abstract class JTallyCounts extends JTallyFields {
             int caller = caller();
             long offset = lookUp(site, caller, 0);
             if ((offset & NOT_A_CELL) == 0) {
-                addBytes(addOne(offset, site), arrayShapes[element], length);
+                addSized(offset, site, arrayShapes[element], length);
             } else {
                 miss(site, caller, null, length);
             }
@@ -145,7 +147,7 @@ abstract class JTallyCounts extends JTallyFields {
         if (unsafe != null) {
             long offset = lookUp(site, caller, 0);
             if ((offset & NOT_A_CELL) == 0) {
-                addBytes(addOne(offset, site), arrayShapes[element], length);
+                addSized(offset, site, arrayShapes[element], length);
             } else {
                 miss(site, caller, null, length);
             }
@@ -173,36 +175,43 @@ abstract class JTallyCounts extends JTallyFields {
             long offset = lookUp(site, caller, stamp) - TYPED;
             long kind;
             if ((offset & NOT_A_CELL) == 0 && (int) ((kind = kindOf(offset)) >> 32) == stamp) {
-                addBytes(addOne(offset, site), (int) kind, length);
+                addSized(offset, site, (int) kind, length);
             } else {
                 miss(site, caller, type, length);
             }
         }
     }
 
-    /** Returns the cell's address. */
+    // The stack can overflow at any call, and half a count must not stay behind. So after its first store a method
+    // makes no call that needs more stack than one it has made.
+    // A mark tells the timeline's observer where to look (runtime/marks.h).
+
     @ForceInline @Hidden
-    private static long addOne(long offset, int site) {
+    private static void addOne(long offset, int site) {
         long table = table();
         long cell = table + offset + CELLS;
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
         if (marking == MARKED) {
-            mark(table, site);
+            unsafe.putByte(null, unsafe.getLong(null, table + MARKS) + (site & MARK_MASK), (byte) 1);
         }
-        return cell;
     }
 
-    /** The counts are objects, then bytes. A shift uses only the low bits of the shape, which are the element's. */
     @ForceInline @Hidden
-    private static void addBytes(long counts, int shape, int length) {
-        long size = ((long) length << shape) + (shape >>> 8) & alignmentMask;
-        unsafe.putLong(null, counts + 8, unsafe.getLong(null, counts + 8) + size);
+    private static void addSized(long offset, int site, int shape, int length) {
+        long size = sizeOf(shape, length);
+        long table = table();
+        long cell = table + offset + CELLS;
+        unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
+        unsafe.putLong(null, cell + BYTE_COUNT, unsafe.getLong(null, cell + BYTE_COUNT) + size);
+        if (marking == MARKED) {
+            unsafe.putByte(null, unsafe.getLong(null, table + MARKS) + (site & MARK_MASK), (byte) 1);
+        }
     }
 
-    /** Tells the timeline's observer where to look (runtime/marks.h). */
+    /** A shift uses only the low bits of the shape, which are the element's. */
     @ForceInline @Hidden
-    private static void mark(long table, int site) {
-        unsafe.putByte(null, unsafe.getLong(null, table + MARKS) + (site & MARK_MASK), (byte) 1);
+    private static long sizeOf(int shape, int length) {
+        return ((long) length << shape) + (shape >>> 8) & alignmentMask;
     }
 
     /** Searches the thread's index, and leaves to C whatever is new, needs attention or is due for a slot. */
@@ -226,12 +235,14 @@ abstract class JTallyCounts extends JTallyFields {
         for (int i = hash ^ hash >>> 16; (counter = memory.getLong(null, index + 8L * (i & mask))) != 0; i++) {
             if (memory.getLong(null, counter + KEY) == ((long) caller << 32) + site
                 && memory.getInt(null, counter + STAMP) == stamp) {
-                if (memory.getInt(null, counter + ATTENTION) != 0
-                || (memory.getLong(null, counter + COUNTS) & DUE_MASK) == DUE_NEXT) {
+                long counts = counter + COUNTS;
+                long objects = memory.getLong(null, counts);
+                if (memory.getInt(null, counter + ATTENTION) != 0 || (objects & DUE_MASK) == DUE_NEXT) {
                     break;
                 }
-                memory.putLong(null, counter + COUNTS, memory.getLong(null, counter + COUNTS) + 1);
-                addBytes(counter + COUNTS, memory.getInt(null, counter + SHAPE), length);
+                long size = sizeOf(memory.getInt(null, counter + SHAPE), length);
+                memory.putLong(null, counts + BYTE_COUNT, memory.getLong(null, counts + BYTE_COUNT) + size);
+                memory.putLong(null, counts, objects + 1);
                 return;
             }
         }

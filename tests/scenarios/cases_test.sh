@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Runs the programs of fixtures/cases, each compiled by the JDK that runs it.
-# MODES chooses among tiered (the JVM's default), interpreter, c1, c2 and attached; `make test-modes` runs the last four.
+# MODES chooses among tiered (the JVM's default), interpreter, c1, c2, attached and timeline; `make test-modes` runs
+# all but the first.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
 ASM=/usr/share/java/asm.jar
 LIBRARIES=$(fixture_classes support any -cp $ASM):$ASM
-declare -A MODE_FLAGS=([tiered]="" [attached]="" [interpreter]=-Xint [c1]="-Xbatch -XX:TieredStopAtLevel=1"
-    [c2]="-Xbatch -XX:-TieredCompilation")
+declare -A MODE_FLAGS=([tiered]="" [attached]="" [timeline]="" [interpreter]=-Xint
+    [c1]="-Xbatch -XX:TieredStopAtLevel=1" [c2]="-Xbatch -XX:-TieredCompilation")
 
 expected() {
     sed -n "s/^$2 //p" "$FIXTURES/cases/$1/expect"
@@ -25,7 +26,8 @@ run_attached() {
 }
 
 gives_known_counts() {
-    local name=$1 jdk=$2 mode=$3 classes flags mode_flags
+    local name=$1 jdk=$2 mode=$3 classes flags mode_flags options=threshold=0
+    [[ $mode != timeline ]] || options+=,timeline=1ms
     classes=$(fixture_classes "cases/$name" "$jdk" -cp "$LIBRARIES")
     read -ra flags <<<"$(expected "$name" flags)"
     read -ra mode_flags <<<"${MODE_FLAGS[$mode]}"
@@ -35,7 +37,7 @@ gives_known_counts() {
     if [[ $mode == attached ]]; then
         run_attached "$jdk" "$classes:$LIBRARIES" "${flags[@]}"
     else
-        profile "$jdk" threshold=0 "${mode_flags[@]}" "${program[@]}"
+        profile "$jdk" "$options" "${mode_flags[@]}" "${program[@]}"
     fi >profiled.out
     assert_same "$plain" profiled.out
     report_rows aprof.txt | awk -v expect="$FIXTURES/cases/$name/expect" -f "$ROOT/tests/lib/expect.awk"
@@ -46,6 +48,7 @@ for folder in "$FIXTURES"/cases/*/; do
     # An attached JVM keeps a thread's table and caller in another way.
     case $name in
     many-threads | virtual-threads | callers-everywhere) usual_modes="tiered attached" ;;
+    probe-at-stack-edge) usual_modes="tiered attached timeline" ;;
     *) usual_modes=tiered ;;
     esac
     for jdk in $(jdks "$(expected "$name" jdk)"); do

@@ -26,8 +26,8 @@ run_attached() {
 }
 
 gives_known_counts() {
-    local name=$1 jdk=$2 mode=$3 classes flags mode_flags options=threshold=0
-    [[ $mode != timeline ]] || options+=,timeline=1ms
+    local name=$1 jdk=$2 mode=$3 classes flags mode_flags agent_options=threshold=0
+    [[ $mode != timeline ]] || agent_options+=,timeline=1ms
     classes=$(fixture_classes "cases/$name" "$jdk" -cp "$LIBRARIES")
     read -ra flags <<<"$(expected "$name" flags)"
     read -ra mode_flags <<<"${MODE_FLAGS[$mode]}"
@@ -37,7 +37,7 @@ gives_known_counts() {
     if [[ $mode == attached ]]; then
         run_attached "$jdk" "$classes:$LIBRARIES" "${flags[@]}"
     else
-        profile "$jdk" "$options" "${mode_flags[@]}" "${program[@]}"
+        profile "$jdk" "$agent_options" "${mode_flags[@]}" "${program[@]}"
     fi >profiled.out
     assert_same "$plain" profiled.out
     report_rows aprof.txt | awk -v expect="$FIXTURES/cases/$name/expect" -f "$ROOT/tests/lib/expect.awk"

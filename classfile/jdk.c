@@ -195,9 +195,14 @@ static bool matches(struct bytes name, const char *pattern) {
     return pattern[same] == '*' || (!pattern[same] && same == name.length);
 }
 
+// Every method and call of every class goes through the tables, and its first letter rules out most rows.
+static inline bool name_matches(struct bytes name, const char *pattern) {
+    return name.length && name.data[0] == (uint8_t)pattern[0] && matches(name, pattern);
+}
+
 const struct counted_call *jdk_counted_call(const struct member *callee) {
     for (const struct counted_call *call = counted_calls; call < counted_calls + LENGTH(counted_calls); call++)
-        if (matches(callee->name, call->name) && matches(callee->owner, call->owner) &&
+        if (name_matches(callee->name, call->name) && matches(callee->owner, call->owner) &&
             matches(callee->descriptor, call->descriptor))
             return call;
     return NULL;
@@ -205,7 +210,7 @@ const struct counted_call *jdk_counted_call(const struct member *callee) {
 
 unsigned jdk_method_traits(struct bytes class_name, const struct method *method) {
     for (size_t i = 0; i < LENGTH(known_methods); i++)
-        if (matches(method->name, known_methods[i].name) && matches(class_name, known_methods[i].owner) &&
+        if (name_matches(method->name, known_methods[i].name) && matches(class_name, known_methods[i].owner) &&
             matches(method->descriptor, known_methods[i].descriptor))
             return known_methods[i].traits;
     return 0;

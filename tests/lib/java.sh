@@ -46,3 +46,8 @@ fixture_classes() {
     fi
     echo "$classes"
 }
+
+# true_bytes_flag JDK: for a test that trusts the JVM's own figure, which JDK 8 overstates for C1's code.
+true_bytes_flag() {
+    if (($1 == 8)); then echo -XX:-FastTLABRefill; else echo -XX:+UseTLAB; fi
+}

@@ -26,7 +26,7 @@ intrinsics_count_alike_in_every_tier() {
 # adds_up JDK CLASS_PATH PROGRAM: C1 removes no allocation, so each task's count must be the JVM's own figure.
 adds_up() {
     local task real counted missed=0
-    profile "$1" +threads:data=profile.json -XX:TieredStopAtLevel=1 -cp "$2" "$3" >tasks
+    profile "$1" +threads:data=profile.json -XX:TieredStopAtLevel=1 "$(true_bytes_flag "$1")" -cp "$2" "$3" >tasks
     assert_contains tasks '^handles '
     while read -r task real; do
         counted=$(jq --arg task "$task" '[.rows[] | select(.thread == $task).bytes] | add' profile.json)

@@ -24,12 +24,11 @@ bytes_without_caller() {
 }
 
 is_fully_explained() {
-    local name=$1 jdk=$2 plain allocated=0 i flags=("${EVERY_ALLOCATION_REAL[@]}")
-    # With this on, JDK 8 overstates what C1's code allocates.
-    ((jdk > 8)) || flags+=(-XX:-FastTLABRefill)
+    local name=$1 jdk=$2 plain allocated=0 i
     load_workload "$jdk" "$name" "$SIZE"
     plain=$("$(java_of "$jdk")" -XX:TieredStopAtLevel=1 "${WORKLOAD[@]}" 1)
-    start_stepping profiled "$(java_of "$jdk")" -Xverify:all "${flags[@]}" "-agentpath:$AGENT=file=" "${WORKLOAD[@]}" 100 step
+    start_stepping profiled "$(java_of "$jdk")" -Xverify:all "${EVERY_ALLOCATION_REAL[@]}" "$(true_bytes_flag "$jdk")" \
+        "-agentpath:$AGENT=file=" "${WORKLOAD[@]}" 100 step
     for ((i = 0; i < ITERATIONS; i++)); do step profiled; done
     dump_to before.txt
     for ((i = 0; i < ITERATIONS; i++)); do

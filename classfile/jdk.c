@@ -5,9 +5,14 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof(array)[0])
 
+// Every class, method and call goes through the tables below, and its first letter rules out most rows.
+static inline bool same_first_letter(struct bytes name, const char *text) {
+    return name.length && name.data[0] == (uint8_t)text[0];
+}
+
 static bool starts_with_any(struct bytes name, const char *const *prefixes) {
     for (; *prefixes; prefixes++)
-        if (name.length && name.data[0] == (uint8_t)(*prefixes)[0] && bytes_start_with(name, *prefixes))
+        if (same_first_letter(name, *prefixes) && bytes_start_with(name, *prefixes))
             return true;
     return false;
 }
@@ -195,9 +200,9 @@ static bool matches(struct bytes name, const char *pattern) {
     return pattern[same] == '*' || (!pattern[same] && same == name.length);
 }
 
-// Every method and call of every class goes through the tables, and its first letter rules out most rows.
+// A row's method name is never NULL, and never starts with `*`.
 static inline bool name_matches(struct bytes name, const char *pattern) {
-    return name.length && name.data[0] == (uint8_t)pattern[0] && matches(name, pattern);
+    return same_first_letter(name, pattern) && matches(name, pattern);
 }
 
 const struct counted_call *jdk_counted_call(const struct member *callee) {

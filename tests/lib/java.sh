@@ -48,6 +48,7 @@ fixture_classes() {
 }
 
 # true_bytes_flag JDK: for a test that trusts the JVM's own figure, which JDK 8 overstates for C1's code.
+# Later JDKs get a default, as an empty argument would be taken for the main class.
 true_bytes_flag() {
     if (($1 == 8)); then echo -XX:-FastTLABRefill; else echo -XX:+UseTLAB; fi
 }

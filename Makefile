@@ -16,7 +16,7 @@ JAVAC := $(JAVA_HOME)/bin/javac -source 8 -target 8 -encoding UTF-8 -proc:none -
 SETUP := tools/setup/install.sh
 SUBMAKE = $(MAKE) --no-print-directory --silent --jobs=$(shell nproc)
 
-objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c $(1)/*/*.c))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find $(1) -name '*.c')))
 CORE := $(BUILD)/libcore.a
 STATIC_LIBS := -l:libpcre2-8.a -l:libjson-c.a -l:libz.a -lm
 # Whatever is compiled waits for this, so that a missing package is named before a compiler trips over it.
@@ -45,7 +45,7 @@ $(BUILD)/jtally: $(call objects,tools) $(CORE)
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard */rules.mk */*/rules.mk .ci/lint.mk)
+include $(sort $(shell find agent classfile runtime tests tools -name rules.mk)) $(wildcard .ci/lint.mk)
 
 .SECONDARY:
 .DELETE_ON_ERROR:

@@ -18,7 +18,7 @@ lint-java:
 	@$(JAVAC) -Xlint:-path,-classfile -Werror -d $(BUILD)/lint -cp '$(subst $() ,:,$(LINT_JARS))' \
 		$(call sources,'agent/*.java' 'runtime/*.java' 'tools/*.java' 'fixtures/workloads/*.java')
 
-lint-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(wildcard $(foreach top,agent classfile runtime tools tests,$(top)/*.c $(top)/*/*.c)))
+lint-tidy: $(patsubst %.o,%.tidy,$(call objects,agent classfile runtime tools tests))
 
 # The object stands for the source and every header that it includes.
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy

@@ -1,8 +1,8 @@
 // The entry points: the library's only exported symbols.
-#include "agent/log.h"
-#include "agent/shell/control.h"
-#include "agent/shell/lifecycle.h"
-#include "runtime/channel.h"
+#include "agent/base/log.h"
+#include "agent/control/control.h"
+#include "agent/control/lifecycle.h"
+#include "runtime/base/channel.h"
 #include "runtime/options/table.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 // Finds the command and runs it.
-#include "runtime/nearest.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
+#include "runtime/base/nearest.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 all: $(BUILD)/jtally-test.jar
 
-$(BUILD)/agent/meter.o: $(BUILD)/probe/compiled
+$(BUILD)/agent/collectors/allocations/meter.o: $(BUILD)/probe/compiled
 
 $(BUILD)/jtally-test.jar: $(wildcard runtime/api/*.java) | $(PACKAGES_FOUND)
 	rm -rf $(BUILD)/api && mkdir $(BUILD)/api

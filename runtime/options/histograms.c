@@ -1,8 +1,8 @@
 #include "runtime/options/histograms.h"
 
+#include "runtime/base/tables.h"
+#include "runtime/base/units.h"
 #include "runtime/options/lines.h"
-#include "runtime/tables.h"
-#include "runtime/units.h"
 
 #define ANY_TYPE "*"
 

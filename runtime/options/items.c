@@ -1,6 +1,6 @@
 #include "runtime/options/items.h"
 
-#include "runtime/nearest.h"
+#include "runtime/base/nearest.h"
 #include "runtime/options/values.h"
 
 #include <stdlib.h>

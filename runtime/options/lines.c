@@ -1,6 +1,6 @@
 #include "runtime/options/lines.h"
 
-#include "runtime/spelling.h"
+#include "runtime/base/spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>

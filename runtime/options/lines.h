@@ -2,7 +2,7 @@
 #ifndef JTALLY_RUNTIME_OPTIONS_LINES_H
 #define JTALLY_RUNTIME_OPTIONS_LINES_H
 
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 // `line` is trimmed, and may be changed.
 typedef bool lines_handler(void *context, char *line, bool indented, struct problem *problem);

@@ -1,7 +1,7 @@
 #include "runtime/options/methods.h"
 
+#include "runtime/base/tables.h"
 #include "runtime/options/lines.h"
-#include "runtime/tables.h"
 
 struct methods {
     struct name_list names;

@@ -2,7 +2,7 @@
 #ifndef JTALLY_RUNTIME_OPTIONS_METHODS_H
 #define JTALLY_RUNTIME_OPTIONS_METHODS_H
 
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 struct methods;
 

@@ -2,7 +2,7 @@
 #ifndef JTALLY_RUNTIME_OPTIONS_TABLE_H
 #define JTALLY_RUNTIME_OPTIONS_TABLE_H
 
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 #include <stdio.h>
 

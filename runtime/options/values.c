@@ -1,10 +1,10 @@
 #include "runtime/options/values.h"
 
+#include "runtime/base/units.h"
+#include "runtime/options/class_patterns.h"
 #include "runtime/options/histograms.h"
 #include "runtime/options/items.h"
 #include "runtime/options/methods.h"
-#include "runtime/options/selection.h"
-#include "runtime/units.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -25,7 +25,7 @@ public final class JTally extends JTallyChains {
     private JTally() {
     }
 
-    /** A copy is counted once it is filled (classfile/copies.h), unless filling it is bound to fail. */
+    /** A copy is counted once it is filled (classfile/instrument/copies.h), unless filling it is bound to fail. */
     @ForceInline @Hidden
     public static void beforeCopy(int length, Object original, int from, int site, int caller) {
         if (original == null || from < 0 || (from > 0 && from > lengthOf(original))) {

@@ -4,7 +4,7 @@ import java.lang.JTallyLinks.DontInline;
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
 
-/** The probes that count nothing, but tell later ones how the thread got there (classfile/callers.h). */
+/** The probes that count nothing, but tell later ones how the thread got there (classfile/instrument/callers.h). */
 abstract class JTallyCallers extends JTallyCounts {
     private static final int IN_CHAIN = 1 << 24;
 
@@ -42,7 +42,7 @@ abstract class JTallyCallers extends JTallyCounts {
         libraryAt(libraryCaller() | PINNED);
     }
 
-    // A StringBuilder chain can hold no store (classfile/chains.h), so each of its calls names the next as it returns.
+    // A StringBuilder chain can hold no store (classfile/instrument/chains.h), so each of its calls names the next as it returns.
 
     @ForceInline @Hidden
     public static void enterChain(int firstCall) {

@@ -8,7 +8,7 @@ import java.lang.JTallyLinks.Stable;
 
 /**
  * Counts, at the JDK's own sites, what a StringBuilder would have allocated had C2 not fused its chain
- * (classfile/chains.h). tests/scenarios/fusion_test.sh holds this model against each JDK's bytecode.
+ * (classfile/instrument/chains.h). tests/scenarios/fusion_test.sh holds this model against each JDK's bytecode.
  *
  * <p>A builder's state is one long: its capacity above its length, and between them whether it holds two bytes a char.
  */
@@ -16,7 +16,7 @@ abstract class JTallyChains extends JTallyCallers {
     private static final long NOT_FUSED = -1, WIDE = 1L << 31;
     private static final int DEFAULT_CAPACITY = 16, LONGEST_ARRAY = Integer.MAX_VALUE - 8;
 
-    // agent/fusion.c sets these, and `release` last.
+    // agent/instrument/fusion.c sets these, and `release` last.
     @Stable private static int sized, sizedForText, grown, inflated, compressed, copiedPart, copiedWhole;
     @Stable private static int builderString, bufferString, wideString;
     @Stable private static int release;

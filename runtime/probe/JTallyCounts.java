@@ -7,15 +7,15 @@ import java.lang.JTallyLinks.Stable;
 import java.lang.JTallyLinks.Unsafe;
 
 /**
- * Adds one allocation to the thread's table, which is outside the heap and laid out in runtime/counters.h.
+ * Adds one allocation to the thread's table, which is outside the heap and laid out in runtime/counting/counters.h.
  *
- * <p>A count looks its site and caller up in {@code hot} (runtime/hot.h), and adds to that cell of the table. Every
+ * <p>A count looks its site and caller up in {@code hot} (runtime/counting/hot.h), and adds to that cell of the table. Every
  * instruction on that path shows in a program's speed, and C2 charges its bytecode to the program's inlining budget.
  */
 abstract class JTallyCounts extends JTallyFields {
     // A caller is the number of a call, or one of these. It is pinned while a tracked method runs.
     static final int NO_CALLER = 0, FORGOTTEN = 1, PINNED = 1 << 25;
-    // enum probe_element, in classfile/probes.h
+    // enum probe_element, in classfile/instrument/probes.h
     static final int BYTES = 0, CHARS = 1, INTS = 2, REFERENCES = 4;
 
     // struct counter
@@ -25,7 +25,7 @@ abstract class JTallyCounts extends JTallyFields {
     // struct counter_table
     private static final int INDEX = 16, INDEX_MASK = 24, MARKS = 32, CELLS = 512;
     private static final int SITE_HASH = 0x9E3779B1, CALLER_HASH = 0x85EBCA6B, STAMP_HASH = 0xC2B2AE35;
-    // runtime/hot.h
+    // runtime/counting/hot.h
     private static final int ENTRY_BITS = 15, ENTRY_MASK = (1 << ENTRY_BITS) - 1, SITE_SPREAD = 20251;
     private static final int TYPED = 1 << 18, SITE_SHIFT = 19, CALLER_SHIFT = 29, DUE_MASK = 0xFFFF, DUE_NEXT = 127;
     private static final long NOT_A_CELL = -TYPED;
@@ -184,7 +184,7 @@ abstract class JTallyCounts extends JTallyFields {
 
     // The stack can overflow at any call, and half a count must not stay behind. So after its first store a method
     // makes no call that needs more stack than one it has made.
-    // A mark tells the timeline's observer where to look (runtime/marks.h).
+    // A mark tells the timeline's observer where to look (runtime/counting/marks.h).
 
     @ForceInline @Hidden
     private static void addOne(long offset, int site) {

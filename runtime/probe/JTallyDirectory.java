@@ -7,7 +7,7 @@ import java.lang.JTallyLinks.Stable;
 
 /**
  * Takes the place of JTallyFields in a running JVM, where Thread cannot gain fields. All state is found by the
- * carrier's slot (agent/thread_state.h).
+ * carrier's slot (agent/collectors/allocations/thread_state.h).
  */
 abstract class JTallyDirectory {
     // struct counter_table

@@ -5,7 +5,7 @@ import java.lang.annotation.RetentionPolicy;
 
 /**
  * Stand-ins for JDK internals whose names differ between releases. They serve the compiler only: the agent replaces
- * each name with the running JDK's before it defines the probe classes (agent/probe_classes.c).
+ * each name with the running JDK's before it defines the probe classes (agent/instrument/probe_classes.c).
  */
 final class JTallyLinks {
     private JTallyLinks() {

@@ -3,4 +3,4 @@ $(BUILD)/probe/compiled: $(wildcard runtime/probe/*.java) | $(PACKAGES_FOUND)
 	$(JAVAC) -Werror -g:none -d $(@D) $^
 	@touch $@
 
-$(BUILD)/agent/probe_classes.o: $(BUILD)/probe/compiled
+$(BUILD)/agent/instrument/probe_classes.o: $(BUILD)/probe/compiled

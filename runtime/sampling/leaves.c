@@ -1,7 +1,7 @@
 #include "runtime/sampling/leaves.h"
 
-#include "runtime/names.h"
-#include "runtime/tables.h"
+#include "runtime/base/interned.h"
+#include "runtime/base/tables.h"
 
 // Reflection is the deepest: a native method and up to three accessors stand above Constructor.newInstance.
 #define MOST_ABOVE_SITE 6

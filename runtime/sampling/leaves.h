@@ -5,7 +5,7 @@
 #ifndef JTALLY_RUNTIME_SAMPLING_LEAVES_H
 #define JTALLY_RUNTIME_SAMPLING_LEAVES_H
 
-#include "runtime/snapshot.h"
+#include "runtime/model/snapshot.h"
 
 struct leaves;
 

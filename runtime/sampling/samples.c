@@ -1,8 +1,8 @@
 #include "runtime/sampling/samples.h"
 
-#include "runtime/names.h"
+#include "runtime/base/interned.h"
+#include "runtime/base/tables.h"
 #include "runtime/sampling/leaves.h"
-#include "runtime/tables.h"
 
 #include <math.h>
 #include <stdatomic.h>

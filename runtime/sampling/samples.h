@@ -2,7 +2,7 @@
 #ifndef JTALLY_RUNTIME_SAMPLING_SAMPLES_H
 #define JTALLY_RUNTIME_SAMPLING_SAMPLES_H
 
-#include "runtime/snapshot.h"
+#include "runtime/model/snapshot.h"
 
 // The root of a stack that was cut short.
 #define SAMPLES_DEEPER "<deeper frames>"

@@ -3,10 +3,10 @@
 // wrong one would hide real garbage.
 #include "runtime/sampling/verdicts.h"
 
+#include "runtime/base/tables.h"
+#include "runtime/model/stack_match.h"
 #include "runtime/sampling/leaves.h"
 #include "runtime/sampling/samples.h"
-#include "runtime/stack_match.h"
-#include "runtime/tables.h"
 
 #include <math.h>
 

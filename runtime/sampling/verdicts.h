@@ -2,7 +2,7 @@
 #ifndef JTALLY_RUNTIME_SAMPLING_VERDICTS_H
 #define JTALLY_RUNTIME_SAMPLING_VERDICTS_H
 
-#include "runtime/snapshot.h"
+#include "runtime/model/snapshot.h"
 
 // What the note in a report says of them.
 #define VERDICTS_MEANING                                                                                           \

@@ -1,7 +1,7 @@
 // stress JDK_HOME IN OUT: patches every instruction and widens most jumps of every class, has that JDK's JVM verify
 // the result, and writes it as `jtally rewrite` would. Exits 1 if a class broke, or if none was verified.
 #include "tests/unit/support/stress.h"
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 #include "tools/jars/compare.h"
 #include "tools/jars/libjvm.h"
 #include "tools/jars/linking.h"

@@ -1,5 +1,5 @@
 // throughput INPUT...: how fast one core parses, rewrites and writes classes that are already in memory, by their size.
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 #include "tools/jars/offline.h"
 #include "tools/jars/spool.h"
 

@@ -1,8 +1,8 @@
 // For libFuzzer: whatever the readers accept must render in every format, and survive a trip through JSON.
 #include "tests/unit/support/snapshots.h"
-#include "tools/changes.h"
-#include "tools/formats/formats.h"
-#include "tools/load.h"
+#include "tools/analysis/changes.h"
+#include "tools/analysis/load.h"
+#include "tools/export/formats.h"
 
 #include <stdlib.h>
 

@@ -15,7 +15,7 @@ mishap() {
 every_inheritable_method_is_listed() {
     "$(java_of "$1")" -XX:TieredStopAtLevel=1 -cp "$(fixture_classes inheritable)" ListInheritable >found
     assert_contains found '^add LZ$'
-    LC_ALL=C comm --check-order -13 "$ROOT/classfile/inheritable.txt" found >missing
+    LC_ALL=C comm --check-order -13 "$ROOT/classfile/instrument/inheritable.txt" found >missing
     assert_same /dev/null missing
 }
 

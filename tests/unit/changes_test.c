@@ -1,5 +1,5 @@
 #include "tests/unit/support/snapshots.h"
-#include "tools/changes.h"
+#include "tools/analysis/changes.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

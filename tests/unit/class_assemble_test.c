@@ -1,4 +1,4 @@
-#include "classfile/assemble.h"
+#include "classfile/format/assemble.h"
 #include "tools/jars/compare.h"
 
 #include <setjmp.h>

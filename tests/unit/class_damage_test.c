@@ -1,5 +1,5 @@
 // Sweeps over one real class: every truncation, every failed allocation, and seeded damage.
-#include "runtime/embed.h"
+#include "runtime/base/embed.h"
 #include "tests/unit/support/exact_arena.h"
 #include "tests/unit/support/stress.h"
 #include "tools/jars/compare.h"

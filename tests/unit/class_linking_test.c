@@ -1,6 +1,6 @@
 // The JVM's verdict can go against the rewriter, and only when the rewriter is at fault.
-#include "classfile/assemble.h"
-#include "runtime/embed.h"
+#include "classfile/format/assemble.h"
+#include "runtime/base/embed.h"
 #include "tools/jars/libjvm.h"
 #include "tools/jars/linking.h"
 

@@ -1,5 +1,5 @@
-#include "classfile/descriptor.h"
-#include "classfile/pool.h"
+#include "classfile/format/descriptor.h"
+#include "classfile/format/pool.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

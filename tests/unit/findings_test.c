@@ -1,7 +1,7 @@
 // Findings on made-up timelines, where the right answer is known to the nanosecond.
 #include "tools/findings/findings.h"
 
-#include "runtime/timeline.h"
+#include "runtime/model/timeline.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

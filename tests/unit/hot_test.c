@@ -1,6 +1,6 @@
 // Slots: no pair passes for another, and marks lead to the slots of their sites alone.
-#include "runtime/hot.h"
-#include "runtime/marks.h"
+#include "runtime/counting/hot.h"
+#include "runtime/counting/marks.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

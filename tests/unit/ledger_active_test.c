@@ -1,5 +1,5 @@
 // The timeline's quick collection: it passes over what is idle, and misses nothing that wakes.
-#include "runtime/ledger.h"
+#include "runtime/counting/ledger.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 // Counters, site numbers and totals through the lives of threads and classes.
-#include "runtime/ledger.h"
-#include "runtime/registry.h"
-#include "runtime/stamps.h"
+#include "runtime/counting/ledger.h"
+#include "runtime/counting/registry.h"
+#include "runtime/counting/stamps.h"
 
 #include <pthread.h>
 #include <setjmp.h>

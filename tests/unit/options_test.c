@@ -1,5 +1,5 @@
+#include "runtime/options/rules.h"
 #include "runtime/options/table.h"
-#include "runtime/rules.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

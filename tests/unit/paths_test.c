@@ -1,4 +1,4 @@
-#include "agent/shell/paths.h"
+#include "agent/control/output_paths.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

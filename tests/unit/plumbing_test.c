@@ -1,9 +1,9 @@
 // Units, patterns, nearest words, spelling and output files.
-#include "runtime/nearest.h"
-#include "runtime/outfile.h"
-#include "runtime/pattern.h"
-#include "runtime/spelling.h"
-#include "runtime/units.h"
+#include "runtime/base/nearest.h"
+#include "runtime/base/outfile.h"
+#include "runtime/base/pattern.h"
+#include "runtime/base/spelling.h"
+#include "runtime/base/units.h"
 
 #include <errno.h>
 #include <string.h>

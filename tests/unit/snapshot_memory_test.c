@@ -1,6 +1,6 @@
 // Fails each allocation in turn of what the agent does at a dump: the result is a refusal or the right text.
-#include "runtime/profile.h"
-#include "runtime/timeline/json.h"
+#include "runtime/formats/profile.h"
+#include "runtime/formats/timeline_json.h"
 #include "tests/unit/support/snapshots.h"
 
 #include <errno.h>

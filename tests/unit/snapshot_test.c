@@ -1,6 +1,6 @@
-#include "runtime/profile.h"
+#include "runtime/formats/profile.h"
 #include "tests/unit/support/snapshots.h"
-#include "tools/paths.h"
+#include "tools/analysis/call_paths.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

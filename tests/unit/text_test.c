@@ -1,6 +1,6 @@
 // The folding, sorting and marks of the text report, and reading it back. fixtures/profiles shows the whole layout.
 #include "tests/unit/support/snapshots.h"
-#include "tools/load.h"
+#include "tools/analysis/load.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
-#include "runtime/timeline.h"
-#include "runtime/timeline/json.h"
-#include "runtime/timeline/pace.h"
+#include "runtime/formats/timeline_json.h"
+#include "runtime/model/timeline.h"
+#include "runtime/sampling/pace.h"
 
 #include <json-c/json.h>
 #include <malloc.h>

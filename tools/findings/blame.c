@@ -1,10 +1,10 @@
 #include "tools/findings/blame.h"
 
-#include "runtime/names.h"
-#include "runtime/tables.h"
-#include "runtime/timeline.h"
-#include "tools/cli.h"
-#include "tools/paths.h"
+#include "runtime/base/interned.h"
+#include "runtime/base/tables.h"
+#include "runtime/model/timeline.h"
+#include "tools/analysis/call_paths.h"
+#include "tools/base/cli.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,9 +3,9 @@
 // Seen closely enough, every program allocates in fits: it sleeps, waits for a core, or stops for the collector. So the
 // usual rate is a median over bins that are longer than those fits, and a burst must stand out from it both in rate and
 // in amount. It is judged against each side in turn, so that a lasting change of pace is no burst.
-#include "runtime/tables.h"
-#include "runtime/units.h"
-#include "tools/cli.h"
+#include "runtime/base/tables.h"
+#include "runtime/base/units.h"
+#include "tools/base/cli.h"
 #include "tools/findings/blame.h"
 #include "tools/findings/curve.h"
 

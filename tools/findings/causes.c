@@ -1,6 +1,6 @@
 // Adds up, line by line, the rows that point to one of the usual causes, and names those that matter.
-#include "runtime/tables.h"
-#include "tools/cli.h"
+#include "runtime/base/tables.h"
+#include "tools/base/cli.h"
 #include "tools/findings/blame.h"
 #include "tools/findings/recognise.h"
 

@@ -1,6 +1,6 @@
 #include "tools/findings/curve.h"
 
-#include "runtime/tables.h"
+#include "runtime/base/tables.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_FINDINGS_CURVE_H
 #define JTALLY_TOOLS_FINDINGS_CURVE_H
 
-#include "runtime/timeline.h"
+#include "runtime/model/timeline.h"
 
 struct curve {
     const struct timeline *timeline;

@@ -2,9 +2,9 @@
 //
 // The score is the location's share of its window, times that window's bytes over the busiest window's. A location
 // that has the busiest window to itself scores 100.
-#include "runtime/timeline.h"
-#include "runtime/units.h"
-#include "tools/cli.h"
+#include "runtime/base/units.h"
+#include "runtime/model/timeline.h"
+#include "tools/base/cli.h"
 #include "tools/findings/blame.h"
 #include "tools/findings/words.h"
 

@@ -2,8 +2,8 @@
 #ifndef JTALLY_TOOLS_FINDINGS_FINDINGS_H
 #define JTALLY_TOOLS_FINDINGS_FINDINGS_H
 
-#include "runtime/pattern.h"
-#include "runtime/snapshot.h"
+#include "runtime/base/pattern.h"
+#include "runtime/model/snapshot.h"
 
 #include <stdio.h>
 

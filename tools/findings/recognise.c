@@ -1,7 +1,7 @@
 #include "tools/findings/recognise.h"
 
-#include "runtime/tables.h"
-#include "tools/cli.h"
+#include "runtime/base/tables.h"
+#include "tools/base/cli.h"
 
 #define ARRAY ".*\\[\\]"
 #define GROWING_SITE                                                                                     \

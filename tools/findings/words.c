@@ -1,8 +1,8 @@
 #include "tools/findings/words.h"
 
-#include "runtime/timeline.h"
-#include "runtime/units.h"
-#include "tools/cli.h"
+#include "runtime/base/units.h"
+#include "runtime/model/timeline.h"
+#include "tools/base/cli.h"
 
 #include <time.h>
 

@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_FINDINGS_WORDS_H
 #define JTALLY_TOOLS_FINDINGS_WORDS_H
 
-#include "runtime/spelling.h"
+#include "runtime/base/spelling.h"
 #include "tools/findings/findings.h"
 
 struct spelt words_bytes(double bytes);            // `1.25 MiB`

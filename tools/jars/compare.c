@@ -1,7 +1,7 @@
 #include "tools/jars/compare.h"
 
-#include "classfile/assemble.h"
-#include "tools/cli.h"
+#include "classfile/format/assemble.h"
+#include "tools/base/cli.h"
 
 // Decoding checks the instructions, and assembling walks the frames and tables.
 static bool decode_sound(struct class_file *file, struct method *method, struct code *code) {

@@ -2,8 +2,8 @@
 #ifndef JTALLY_TOOLS_JARS_COMPARE_H
 #define JTALLY_TOOLS_JARS_COMPARE_H
 
-#include "classfile/class.h"
-#include "runtime/problem.h"
+#include "classfile/format/class.h"
+#include "runtime/base/problem.h"
 
 // Whether every method of a parsed class has sound instructions, jumps, handlers, frames and tables. On failure see
 // `file->error`. Leaves the class as it was parsed.

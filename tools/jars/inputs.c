@@ -1,6 +1,6 @@
 #include "tools/jars/inputs.h"
 
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 
 #include <errno.h>
 #include <fts.h>

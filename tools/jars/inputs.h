@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_JARS_INPUTS_H
 #define JTALLY_TOOLS_JARS_INPUTS_H
 
-#include "classfile/bytes.h"
+#include "classfile/format/bytes.h"
 
 // Valid during the call that receives it.
 struct input_class {

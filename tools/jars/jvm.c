@@ -1,8 +1,8 @@
 #include "tools/jars/jvm.h"
 
-#include "classfile/class.h"
-#include "runtime/tables.h"
-#include "tools/cli.h"
+#include "classfile/format/class.h"
+#include "runtime/base/tables.h"
+#include "tools/base/cli.h"
 
 #include <dlfcn.h>
 #include <jvmti.h>

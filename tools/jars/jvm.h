@@ -3,7 +3,7 @@
 #ifndef JTALLY_TOOLS_JARS_JVM_H
 #define JTALLY_TOOLS_JARS_JVM_H
 
-#include "runtime/problem.h"
+#include "runtime/base/problem.h"
 #include "tools/jars/spool.h"
 
 // Once in a process, and not on its first thread.

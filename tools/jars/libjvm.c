@@ -1,6 +1,6 @@
 #include "tools/jars/libjvm.h"
 
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tools/jars/linking.h"
 
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 #include "tools/jars/jvm.h"
 
 #include <errno.h>

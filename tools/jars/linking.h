@@ -3,7 +3,7 @@
 #ifndef JTALLY_TOOLS_JARS_LINKING_H
 #define JTALLY_TOOLS_JARS_LINKING_H
 
-#include "runtime/problem.h"
+#include "runtime/base/problem.h"
 #include "tools/jars/spool.h"
 
 enum link_verdict {

@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_JARS_OFFLINE_H
 #define JTALLY_TOOLS_JARS_OFFLINE_H
 
-#include "classfile/rewrite.h"
+#include "classfile/instrument/rewrite.h"
 
 // Starts zeroed, and serves for any number of classes.
 struct offline {

@@ -1,7 +1,7 @@
 #include "tools/jars/output.h"
 
-#include "runtime/problem.h"
-#include "tools/cli.h"
+#include "runtime/base/problem.h"
+#include "tools/base/cli.h"
 
 #include <errno.h>
 #include <fcntl.h>

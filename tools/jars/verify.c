@@ -1,7 +1,7 @@
 // jtally verify: rewrites classes offline, and checks that none is broken.
-#include "runtime/spelling.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
+#include "runtime/base/spelling.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
 #include "tools/jars/compare.h"
 #include "tools/jars/libjvm.h"
 #include "tools/jars/linking.h"

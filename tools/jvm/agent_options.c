@@ -1,7 +1,7 @@
 #include "tools/jvm/agent_options.h"
 
 #include "runtime/options/table.h"
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_JVM_AGENT_OPTIONS_H
 #define JTALLY_TOOLS_JVM_AGENT_OPTIONS_H
 
-#include "runtime/options.h"
+#include "runtime/options/options.h"
 
 // The words joined into one option string, to be freed.
 char *agent_options_join(char *const *words, int count);

@@ -1,11 +1,11 @@
 // jtally attach and jtally stop.
-#include "runtime/channel.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
+#include "runtime/base/channel.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
+#include "tools/base/library.h"
 #include "tools/jvm/agent_options.h"
-#include "tools/jvm/hotspot.h"
+#include "tools/jvm/attach_socket.h"
 #include "tools/jvm/remote.h"
-#include "tools/library.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 // The commands that print what the agent is and takes: agentpath, options and export.
 #include "runtime/options/table.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
+#include "tools/base/library.h"
 #include "tools/jvm/agent_options.h"
-#include "tools/library.h"
 
 #include <stdlib.h>
 

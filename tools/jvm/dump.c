@@ -1,9 +1,9 @@
 // jtally dump.
-#include "runtime/channel.h"
-#include "runtime/spelling.h"
-#include "runtime/units.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
+#include "runtime/base/channel.h"
+#include "runtime/base/spelling.h"
+#include "runtime/base/units.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
 #include "tools/jvm/remote.h"
 #include "tools/text/reader.h"
 

@@ -1,6 +1,6 @@
 #include "tools/jvm/exchange.h"
 
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "tools/jvm/hotspot_state.h"
 
-#include "tools/cli.h"
+#include "tools/base/cli.h"
 
 #include <poll.h>
 #include <stdint.h>

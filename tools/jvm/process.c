@@ -1,7 +1,7 @@
 #include "tools/jvm/process.h"
 
-#include "runtime/units.h"
-#include "tools/cli.h"
+#include "runtime/base/units.h"
+#include "tools/base/cli.h"
 
 #include <fnmatch.h>
 #include <signal.h>

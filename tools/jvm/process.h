@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_JVM_PROCESS_H
 #define JTALLY_TOOLS_JVM_PROCESS_H
 
-#include "runtime/problem.h"
+#include "runtime/base/problem.h"
 
 #include <stdio.h>
 #include <sys/types.h>

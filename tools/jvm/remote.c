@@ -1,7 +1,7 @@
 #include "tools/jvm/remote.h"
 
-#include "runtime/channel.h"
-#include "tools/cli.h"
+#include "runtime/base/channel.h"
+#include "tools/base/cli.h"
 
 #include <errno.h>
 #include <poll.h>

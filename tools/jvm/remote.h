@@ -1,4 +1,4 @@
-// The command's end of runtime/channel.h.
+// The command's end of runtime/base/channel.h.
 #ifndef JTALLY_TOOLS_JVM_REMOTE_H
 #define JTALLY_TOOLS_JVM_REMOTE_H
 

@@ -1,9 +1,9 @@
 // jtally run: becomes the command, so that its exit status, signals and terminal are the command's own.
-#include "runtime/channel.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
+#include "runtime/base/channel.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
+#include "tools/base/library.h"
 #include "tools/jvm/agent_options.h"
-#include "tools/library.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // `jtally selftest`: compares what the agent counts on the user's JVM with what Selftest.java says it allocated.
-#include "runtime/spelling.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
-#include "tools/load.h"
+#include "runtime/base/spelling.h"
+#include "tools/analysis/load.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
 #include "tools/selftest/trial.h"
 
 #include <inttypes.h>

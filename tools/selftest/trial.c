@@ -1,8 +1,8 @@
 #include "tools/selftest/trial.h"
 
-#include "runtime/embed.h"
-#include "tools/cli.h"
-#include "tools/library.h"
+#include "runtime/base/embed.h"
+#include "tools/base/cli.h"
+#include "tools/base/library.h"
 
 #include <errno.h>
 #include <fcntl.h>

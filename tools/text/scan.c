@@ -1,7 +1,7 @@
 #include "tools/text/scan.h"
 
-#include "runtime/text.h"
-#include "runtime/units.h"
+#include "runtime/base/units.h"
+#include "runtime/formats/text.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_TEXT_SCAN_H
 #define JTALLY_TOOLS_TEXT_SCAN_H
 
-#include "runtime/snapshot.h"
+#include "runtime/model/snapshot.h"
 
 struct scanned_row {
     size_t depth;

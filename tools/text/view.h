@@ -2,8 +2,8 @@
 #ifndef JTALLY_TOOLS_TEXT_VIEW_H
 #define JTALLY_TOOLS_TEXT_VIEW_H
 
-#include "runtime/problem.h"
-#include "runtime/text_views.h"
+#include "runtime/base/problem.h"
+#include "runtime/formats/text_views.h"
 #include "tools/text/scan.h"
 
 #define VIEW_MAX_LEVELS 4

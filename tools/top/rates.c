@@ -1,7 +1,7 @@
 #include "tools/top/rates.h"
 
-#include "runtime/tables.h"
-#include "tools/cli.h"
+#include "runtime/base/tables.h"
+#include "tools/base/cli.h"
 
 struct order {
     enum rates_column column;

@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_TOP_RATES_H
 #define JTALLY_TOOLS_TOP_RATES_H
 
-#include "runtime/snapshot.h"
+#include "runtime/model/snapshot.h"
 
 enum rates_view {
     RATES_BY_BOTH,

@@ -1,12 +1,12 @@
 // jtally top.
-#include "runtime/channel.h"
-#include "runtime/clock.h"
-#include "runtime/profile.h"
-#include "runtime/units.h"
-#include "tools/cli.h"
-#include "tools/commands.h"
+#include "runtime/base/channel.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/units.h"
+#include "runtime/formats/profile.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
 #include "tools/jvm/remote.h"
-#include "tools/top/frame.h"
+#include "tools/top/screen.h"
 #include "tools/top/terminal.h"
 
 #include <locale.h>

@@ -1,9 +1,10 @@
-// Including this in a program's main file replaces classfile/arena.c: each allocation becomes a malloc of exactly its
-// size. A sanitizer then sees every overrun, and a test can fail every allocation, not just those that start a block.
+// Including this in a program's main file replaces classfile/format/arena.c: each allocation becomes a malloc of
+// exactly its size. A sanitizer then sees every overrun, and a test can fail every allocation, not just those that
+// start a block.
 #ifndef JTALLY_TESTS_EXACT_ARENA_H
 #define JTALLY_TESTS_EXACT_ARENA_H
 
-#include "classfile/bytes.h"
+#include "classfile/format/bytes.h"
 
 #include <stdlib.h>
 

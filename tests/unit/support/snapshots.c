@@ -1,6 +1,6 @@
 #include "tests/unit/support/snapshots.h"
 
-#include "runtime/profile.h"
+#include "runtime/formats/profile.h"
 
 #include <stdlib.h>
 

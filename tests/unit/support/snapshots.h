@@ -2,7 +2,7 @@
 #ifndef JTALLY_TESTS_UNIT_SUPPORT_SNAPSHOTS_H
 #define JTALLY_TESTS_UNIT_SUPPORT_SNAPSHOTS_H
 
-#include "runtime/text.h"
+#include "runtime/formats/text.h"
 
 // A row that a method allocates by itself.
 void snapshots_add(struct snapshot *snapshot, const char *type, const char *method, uint32_t line, uint64_t objects,

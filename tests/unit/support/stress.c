@@ -1,6 +1,6 @@
 #include "tests/unit/support/stress.h"
 
-#include "classfile/assemble.h"
+#include "classfile/format/assemble.h"
 
 uint32_t stress_random(uint64_t *state) {
     *state ^= *state << 13;

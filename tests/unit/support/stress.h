@@ -2,7 +2,7 @@
 #ifndef JTALLY_TESTS_STRESS_H
 #define JTALLY_TESTS_STRESS_H
 
-#include "classfile/class.h"
+#include "classfile/format/class.h"
 
 // A xorshift generator. The state must not be 0.
 uint32_t stress_random(uint64_t *state);

@@ -1,0 +1,175 @@
+#include "agent/collectors/allocations/bridge.h"
+
+#include "agent/base/context.h"
+#include "agent/collectors/allocations/threads.h"
+#include "agent/instrument/current_stack.h"
+#include "agent/instrument/hook.h"
+#include "agent/instrument/java_names.h"
+#include "agent/instrument/records.h"
+#include "agent/jvm/hotspot.h"
+#include "runtime/counting/ledger.h"
+#include "runtime/counting/stamps.h"
+#include "runtime/options/rules.h"
+
+struct bridge bridge;
+
+uint32_t bridge_shape_of_class(JNIEnv *jni, jclass type) {
+    jint layout = (*jni)->CallStaticIntMethod(jni, bridge.tally, bridge.layout_method, type, bridge.klass_offset,
+                                              bridge.layout_offset);
+    if ((*jni)->ExceptionCheck(jni))
+        return 0;
+    // HotSpot's layout helper: an instance's size with a flag in bit 0, or a negative word that describes an array.
+    uint32_t bits = (uint32_t)layout;
+    return layout > 0 ? counters_instance_shape(bits & ~1U) : counters_array_shape(bits >> 16 & 0xFF, bits & 0x3F);
+}
+
+static uint32_t shape_of_site(JNIEnv *jni, const struct recorded_site *site) {
+    uint32_t shape = atomic_load_explicit(site->shape, memory_order_relaxed);
+    if (shape)
+        return shape;
+    if (site->kind == SITE_ARRAY) {
+        shape = bridge.array_shapes[probes_element(site->type, site->of_element)];
+    } else {
+        // The `new` has just resolved this name, so the JVM has the answer and asks no loader.
+        bool boot = !site->loader || bytes_start_with(site->type, "java/lang/");
+        jobject loader = boot ? NULL : (*jni)->NewLocalRef(jni, site->loader);
+        jclass type = hotspot_find_class(jni, (const char *)site->type.data, loader);
+        shape = session_threw(jni) || !type ? 0 : bridge_shape_of_class(jni, type);
+    }
+    atomic_store_explicit(site->shape, shape, memory_order_relaxed);
+    return shape;
+}
+
+static const struct stamped_type *stamp_class(JNIEnv *jni, jclass type, uint32_t *shape) {
+    const struct stamped_type *stamped = stamps_find((*jni)->GetIntField(jni, type, bridge.stamp_field));
+    *shape = stamped ? stamped->shape : bridge_shape_of_class(jni, type);
+    char *signature = NULL;
+    if (stamped || !*shape || (*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) != JVMTI_ERROR_NONE)
+        return stamped;
+    struct bytes name = names_without_address(names_of_signature(signature));
+    size_t start = (size_t)((const char *)name.data - signature);
+    signature[start + name.length] = '\0';
+    stamped = stamps_intern(signature + start, *shape);
+    if (stamped)
+        (*jni)->SetIntField(jni, type, bridge.stamp_field, stamped->stamp);
+    session_free(signature);
+    return stamped;
+}
+
+static struct counter *new_counter(struct counter_table *table, struct counter_key key, uint32_t shape,
+                                   struct bytes type, bool of_element) {
+    const struct options *options = counters_is_array(shape) ? session_enter() : NULL;
+    if (!options)
+        return counters_insert(table, key, shape, NULL, 0);
+    struct arena arena = {0};
+    const int32_t *bounds = NULL;
+    bool wanted = options->histogram.count || *options->histogram_file;
+    const char *name = wanted ? names_type(&arena, options, type, of_element) : NULL;
+    size_t bound_count = name ? rules_histogram(options, name, &bounds) : 0;
+    struct counter *counter = counters_insert(table, key, shape, bounds, bound_count);
+    arena_release(&arena);
+    session_leave();
+    return counter;
+}
+
+void bridge_publish_hot(void *jni, uint32_t index, uint64_t entry) {
+    (*(JNIEnv *)jni)->SetLongArrayRegion(jni, bridge.hot_entries, (jsize)index, 1, &(jlong){(jlong)entry});
+}
+
+static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint site_number, jint caller, jclass type,
+                               jint length) {
+    (void)self;
+    struct counter_table *table = threads_table(jni, carrier);
+    struct counter_key key = {(uint32_t)site_number, (uint32_t)caller, 0};
+    uint32_t shape = 0;
+    const struct stamped_type *stamped = type ? stamp_class(jni, type, &shape) : NULL;
+    key.stamp = stamped ? stamped->stamp : 0;
+    struct counter *counter = table ? counters_find(table, key) : NULL;
+    struct recorded_site site;
+    // JTally is public, and a class that was rewritten offline brings numbers of its own: trust neither.
+    if (!counter && records_find(key.site, &site) && site.kind != SITE_CALL && !type == (site.type.length > 0)) {
+        if (!type)
+            shape = shape_of_site(jni, &site);
+        if (table && shape && (stamped || !type))
+            counter = new_counter(table, key, shape, stamped ? bytes_of(stamped->name) : site.type, site.of_element);
+    }
+    if (counter) {
+        counters_add(table, counter, (uint32_t)length);
+        if (hot_is_due(counter))
+            hot_promote(key, counter->shape, bridge_publish_hot, jni);
+    } else if (!(*jni)->ExceptionCheck(jni)) {
+        ledger_add_folded(counters_size(shape, (uint32_t)length));
+    }
+}
+
+static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
+    (void)self;
+    const struct options *options = session_enter();
+    if (!options)
+        return CALLER_NONE;
+    struct arena arena = {0};
+    struct frame frame;
+    struct site site = {.kind = SITE_CALL};
+    uint32_t number = CALLER_NONE;
+    if (frames_find_caller(jni, options, &arena, &frame, &site.library)) {
+        struct method method = {.name = frame.method.name, .descriptor = frame.method.descriptor};
+        site.method = &method;
+        // Code with no probes stores no caller, so this one will stand for all its later calls too.
+        site.line = frame.obsolete ? 0 : frame.line;
+        site.library = frame.obsolete ? (struct member){0} : site.library;
+        struct site_owner owner = {.class_name = frame.method.owner, .loader = frame.loader};
+        number = records_add(jni, options, &owner, &site, 1);
+    }
+    arena_release(&arena);
+    session_leave();
+    return (jint)number;
+}
+
+static jbyteArray JNICALL rewrite(JNIEnv *jni, jclass self, jclass host, jbyteArray class_file) {
+    (void)self;
+    return hook_hidden_class(jni, host, class_file);
+}
+
+static void JNICALL rename_thread(JNIEnv *jni, jclass self, jobject thread) {
+    (void)self;
+    threads_renamed(jni, thread);
+}
+
+jint bridge_caller(JNIEnv *jni) {
+    return (*jni)->CallStaticIntMethod(jni, bridge.tally, bridge.caller_method);
+}
+
+void bridge_set_caller(JNIEnv *jni, jint caller) {
+    (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.set_caller_method, caller);
+}
+
+void bridge_count(JNIEnv *jni, uint32_t site, jclass type, jint length) {
+    (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.count_method, type, length, (jint)site);
+}
+
+void bridge_count_object(JNIEnv *jni, uint32_t site, jobject made) {
+    (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.count_object_method, made, (jint)site);
+}
+
+void bridge_announce(JNIEnv *jni, jclass type) {
+    if ((*jni)->IsAssignableFrom(jni, type, bridge.throwable_class)) {
+        (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.announce_method);
+        session_threw(jni);
+    }
+}
+
+bool bridge_register_natives(JNIEnv *jni) {
+    static const struct {
+        const char *name, *descriptor;
+        void (*function)(void);
+    } natives[] = {
+        {"countInC", "(Ljava/lang/Object;IILjava/lang/Class;I)V", (void (*)(void))count_in_c},
+        {"findCaller", "()I", (void (*)(void))find_caller},
+        {"rewrite", "(Ljava/lang/Class;[B)[B", (void (*)(void))rewrite},
+        {"rename", "(Ljava/lang/Object;)V", (void (*)(void))rename_thread},
+    };
+    for (size_t i = 0; i < sizeof natives / sizeof natives[0]; i++)
+        if (!probe_classes_bind(jni, bridge.tally, natives[i].name, natives[i].descriptor, natives[i].function))
+            return false;
+    return true;
+}

@@ -1,0 +1,130 @@
+// A block runs inside a native call, which keeps a virtual thread on its carrier, and so in one table of counters.
+#include "agent/collectors/allocations/meter.h"
+
+#include "agent/base/context.h"
+#include "agent/collectors/allocations/threads.h"
+#include "agent/instrument/java_names.h"
+#include "agent/jvm/hotspot.h"
+#include "runtime/base/embed.h"
+#include "runtime/base/spelling.h"
+#include "runtime/counting/reading.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+EMBED_FILE(probe_meter_class, "probe/java/lang/JTallyMeter.class");
+
+struct measurement {
+    const struct counter_table *table;
+    struct reading *since; // NULL while paused
+    struct snapshot *gains;
+    bool lost; // memory ran out
+};
+
+static pthread_key_t innermost_key;
+static jclass state_class;
+static jmethodID carrier_method, run_method;
+static _Atomic unsigned current_run; // 0 between runs
+
+static void resume(struct measurement *measurement) {
+    if (!measurement->since)
+        measurement->since = reading_take(measurement->table);
+    measurement->lost |= !measurement->since;
+}
+
+static void suspend(struct measurement *measurement) {
+    if (measurement->since && !reading_add_gains(measurement->since, names_row, measurement->gains))
+        measurement->lost = true;
+    free(measurement->since);
+    measurement->since = NULL;
+}
+
+static void JNICALL pause_thread(JNIEnv *jni, jclass self, jboolean paused) {
+    (void)jni;
+    (void)self;
+    struct measurement *innermost = pthread_getspecific(innermost_key);
+    if (innermost)
+        (paused ? suspend : resume)(innermost);
+}
+
+static void write_place(FILE *out, struct place place) {
+    fputc('\t', out);
+    spell_name(out, place.method ? place.method : "", "");
+    fprintf(out, "\t%" PRIu32, place.line);
+}
+
+static jbyteArray encode(JNIEnv *jni, const struct snapshot *gains) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    for (const struct row *row = gains->rows; row; row = row->hh.next) {
+        fprintf(out, "%" PRIu64 "\t%" PRIu64 "\t", row->totals.objects, row->totals.bytes);
+        spell_name(out, row->key.type, "");
+        write_place(out, row->key.site);
+        write_place(out, row->key.caller);
+        fputc('\n', out);
+    }
+    jbyteArray encoded = fclose(out) == 0 && size <= INT32_MAX ? (*jni)->NewByteArray(jni, (jsize)size) : NULL;
+    if (encoded)
+        (*jni)->SetByteArrayRegion(jni, encoded, 0, (jsize)size, (const jbyte *)text);
+    free(text);
+    return encoded;
+}
+
+// Leaves the block's exception pending.
+static void run_block(JNIEnv *jni, jobject block, struct measurement *measurement) {
+    struct measurement *outer = pthread_getspecific(innermost_key);
+    if (pthread_setspecific(innermost_key, measurement) != 0) {
+        measurement->lost = true;
+        return;
+    }
+    resume(measurement);
+    (*jni)->CallVoidMethod(jni, block, run_method);
+    suspend(measurement);
+    pthread_setspecific(innermost_key, outer);
+    for (const struct row *row = measurement->gains->rows; outer && row; row = row->hh.next)
+        outer->lost |= measurement->lost || !snapshot_add_row(outer->gains, row);
+}
+
+static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block) {
+    (void)self;
+    unsigned run = current_run;
+    jobject carrier = run && block ? (*jni)->CallStaticObjectMethod(jni, state_class, carrier_method) : NULL;
+    if ((*jni)->ExceptionCheck(jni) || !carrier)
+        return NULL;
+    struct measurement measurement = {.table = threads_table(jni, carrier), .gains = snapshot_new()};
+    jbyteArray result = NULL;
+    if (measurement.table && measurement.gains) {
+        run_block(jni, block, &measurement);
+        if (!(*jni)->ExceptionCheck(jni) && !measurement.lost && run == current_run)
+            result = encode(jni, measurement.gains);
+    }
+    snapshot_free(measurement.gains);
+    return result;
+}
+
+static bool define(JNIEnv *jni, const struct probe_classes *classes) {
+    state_class = classes->state;
+    carrier_method = (*jni)->GetStaticMethodID(jni, state_class, "carrier", "()Ljava/lang/Object;");
+    jclass runnable = carrier_method ? hotspot_find_class(jni, "java/lang/Runnable", NULL) : NULL;
+    run_method = runnable ? (*jni)->GetMethodID(jni, runnable, "run", "()V") : NULL;
+    jclass meter = run_method && pthread_key_create(&innermost_key, NULL) == 0
+                       ? (*jni)->DefineClass(jni, NULL, NULL, (const jbyte *)probe_meter_class,
+                                             (jsize)EMBED_SIZE(probe_meter_class))
+                       : NULL;
+    return !session_threw(jni) && meter &&
+           probe_classes_bind(jni, meter, "measure", "(Ljava/lang/Runnable;)[B", (void (*)(void))measure) &&
+           probe_classes_bind(jni, meter, "pause", "(Z)V", (void (*)(void))pause_thread);
+}
+
+void meter_start(JNIEnv *jni, const struct probe_classes *classes) {
+    static unsigned runs;
+    if (runs || define(jni, classes))
+        current_run = ++runs;
+}
+
+void meter_stop(void) {
+    current_run = 0;
+}

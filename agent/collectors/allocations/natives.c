@@ -1,0 +1,89 @@
+#include "agent/collectors/allocations/natives.h"
+
+#include "agent/base/context.h"
+#include "agent/collectors/allocations/bridge.h"
+#include "agent/collectors/allocations/jni_table.h"
+#include "agent/instrument/hook.h"
+#include "agent/instrument/records.h"
+#include "agent/jvm/hotspot.h"
+#include "runtime/options/rules.h"
+
+#define NEW_INSTANCE "(Ljava/lang/reflect/Constructor;[Ljava/lang/Object;)Ljava/lang/Object;"
+
+static jobject (*jvm_new_instance)(JNIEnv *, jobject, jobjectArray);
+static jclass invocation_target_exception;
+static jfieldID constructor_class;
+static _Atomic uint32_t new_instance_site; // 0 while not counting
+
+// The object exists if its constructor ran, whether or not that threw.
+static jobject JNICALL new_instance(JNIEnv *jni, jclass self, jobject constructor, jobjectArray arguments) {
+    (void)self;
+    uint32_t site = new_instance_site;
+    if (!site)
+        return jvm_new_instance(jni, constructor, arguments);
+    jint caller = bridge_caller(jni);
+    if ((*jni)->ExceptionCheck(jni))
+        return NULL;
+    jclass type = (*jni)->GetObjectField(jni, constructor, constructor_class);
+    bridge_announce(jni, type);
+    if ((*jni)->ExceptionCheck(jni))
+        return NULL;
+    jobject made = jvm_new_instance(jni, constructor, arguments);
+    jthrowable thrown = (*jni)->ExceptionOccurred(jni);
+    if (thrown)
+        (*jni)->ExceptionClear(jni);
+    if (!thrown || (*jni)->IsInstanceOf(jni, thrown, invocation_target_exception)) {
+        bridge_set_caller(jni, caller);
+        if (!session_threw(jni))
+            bridge_count(jni, site, type, 0);
+        session_threw(jni);
+    }
+    if (thrown)
+        session_throw_again(jni, thrown);
+    return made;
+}
+
+static bool bind_accessors(JNIEnv *jni) {
+    static const char *const accessors[] = {"sun/reflect/NativeConstructorAccessorImpl",
+                                            "jdk/internal/reflect/NativeConstructorAccessorImpl",
+                                            "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor"};
+    jvm_new_instance = (jobject(*)(JNIEnv *, jobject, jobjectArray))hotspot_function("JVM_NewInstanceFromConstructor");
+    jclass exception = hotspot_find_class(jni, "java/lang/reflect/InvocationTargetException", NULL);
+    jclass constructor = session_threw(jni) ? NULL : (*jni)->FindClass(jni, "java/lang/reflect/Constructor");
+    constructor_class = constructor ? (*jni)->GetFieldID(jni, constructor, "clazz", "Ljava/lang/Class;") : NULL;
+    if (session_threw(jni) || !constructor_class || !jvm_new_instance)
+        return false;
+    invocation_target_exception = (*jni)->NewGlobalRef(jni, exception);
+    jclass (*find_boot_class)(JNIEnv *, const char *) =
+        (jclass(*)(JNIEnv *, const char *))hotspot_function("JVM_FindClassFromBootLoader");
+    bool bound = false;
+    for (size_t i = 0; find_boot_class && i < sizeof accessors / sizeof accessors[0]; i++) {
+        jclass accessor = find_boot_class(jni, accessors[i]);
+        if (!session_threw(jni) && accessor)
+            bound |= probe_classes_bind(jni, accessor, "newInstance0", NEW_INSTANCE, (void (*)(void))new_instance);
+    }
+    return bound;
+}
+
+static uint32_t number_site(const struct options *options, const char *owner, const char *name) {
+    struct method method = {.name = bytes_of(name)};
+    return records_add(NULL, options, &(struct site_owner){.class_name = bytes_of(owner), .library = true},
+                       &(struct site){.method = &method, .kind = SITE_ANY_TYPE}, 1);
+}
+
+void natives_wrap(JNIEnv *jni, const struct options *options) {
+    static bool bound;
+    if (!jni_table_wrap(jni))
+        hook_list_uncounted("native methods", "this JVM does not let JNI be wrapped");
+    if (!options->reflect || !rules_rewrites(options, "java.lang.reflect.Constructor"))
+        return;
+    bound = bound || bind_accessors(jni);
+    if (bound)
+        new_instance_site = number_site(options, "java/lang/reflect/Constructor", "newInstance");
+    if (!new_instance_site)
+        hook_list_uncounted("java.lang.reflect.Constructor.newInstance", "this JDK constructs in an unknown way");
+}
+
+void natives_unwrap(void) {
+    new_instance_site = 0;
+}

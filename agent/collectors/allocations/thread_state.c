@@ -1,0 +1,60 @@
+#include "agent/collectors/allocations/thread_state.h"
+
+#include "agent/base/context.h"
+#include "runtime/counting/directory.h"
+
+enum {
+    FIRST_WITH_HOLDER = 19
+};
+
+static jfieldID table_field, holder_field, stack_size_field;
+static jintArray slot_callers;
+
+const char *thread_state_owner(void) {
+    return jvm.release >= FIRST_WITH_HOLDER ? THREAD_STATE_HOLDER : "java/lang/Thread";
+}
+
+bool thread_state_prepare(JNIEnv *jni, jclass thread_class, jintArray callers) {
+    if (jvm.thread_fields)
+        return (table_field = (*jni)->GetFieldID(jni, thread_class, "jtallyTable", "J")) != NULL;
+    if (jvm.release >= FIRST_WITH_HOLDER &&
+        !(holder_field = (*jni)->GetFieldID(jni, thread_class, "holder", "L" THREAD_STATE_HOLDER ";")))
+        return false;
+    jclass owner = (*jni)->FindClass(jni, thread_state_owner());
+    stack_size_field = owner ? (*jni)->GetFieldID(jni, owner, "stackSize", "J") : NULL;
+    slot_callers = stack_size_field ? (*jni)->NewGlobalRef(jni, callers) : NULL;
+    return slot_callers != NULL;
+}
+
+// A new reference, or NULL while a thread that attaches itself is in its own constructor.
+static jobject owner_of(JNIEnv *jni, jobject thread) {
+    return holder_field ? (*jni)->GetObjectField(jni, thread, holder_field) : (*jni)->NewLocalRef(jni, thread);
+}
+
+void thread_state_bind(JNIEnv *jni, jobject thread, const struct counter_table *table) {
+    if (table_field) {
+        (*jni)->SetLongField(jni, thread, table_field, (intptr_t)table - (intptr_t)counters_empty_table());
+        return;
+    }
+    jobject owner = owner_of(jni, thread);
+    if (owner) {
+        uint32_t low_half = (uint32_t)(*jni)->GetLongField(jni, owner, stack_size_field);
+        (*jni)->SetLongField(jni, owner, stack_size_field, (jlong)directory_enter(table) << 32 | low_half);
+        (*jni)->DeleteLocalRef(jni, owner);
+    }
+}
+
+struct counter_table *thread_state_table(JNIEnv *jni, jobject thread) {
+    if (table_field)
+        return (struct counter_table *)((intptr_t)counters_empty_table() +
+                                        (*jni)->GetLongField(jni, thread, table_field));
+    jobject owner = owner_of(jni, thread);
+    uint64_t stack_size = owner ? (uint64_t)(*jni)->GetLongField(jni, owner, stack_size_field) : 0;
+    (*jni)->DeleteLocalRef(jni, owner);
+    return directory_find((uint32_t)(stack_size >> 32));
+}
+
+void thread_state_forget_caller(JNIEnv *jni, const struct counter_table *table) {
+    if (slot_callers)
+        (*jni)->SetIntArrayRegion(jni, slot_callers, (jsize)directory_enter(table), 1, &(jint){CALLER_FORGOTTEN});
+}

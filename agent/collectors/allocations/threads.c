@@ -1,0 +1,112 @@
+#include "agent/collectors/allocations/threads.h"
+
+#include "agent/base/context.h"
+#include "agent/collectors/allocations/thread_state.h"
+#include "classfile/format/bytes.h"
+#include "runtime/counting/ledger.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+static pthread_key_t table_key;
+static jclass thread_class;
+static jfieldID name_field, id_field;
+
+// Also runs as the native thread exits, for one that the JVM hides from agents or that allocates after ThreadEnd.
+static void end_table(void *table) {
+    ledger_thread_ended(table);
+}
+
+bool threads_prepare(JNIEnv *jni, jintArray callers) {
+    jclass found = (*jni)->FindClass(jni, "java/lang/Thread");
+    thread_class = found ? (*jni)->NewGlobalRef(jni, found) : NULL;
+    name_field = thread_class ? (*jni)->GetFieldID(jni, found, "name", "Ljava/lang/String;") : NULL;
+    id_field = name_field ? (*jni)->GetFieldID(jni, found, "tid", "J") : NULL;
+    bool prepared = id_field && thread_state_prepare(jni, found, callers);
+    return !session_threw(jni) && prepared && pthread_key_create(&table_key, end_table) == 0;
+}
+
+void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
+    jstring string = (*jni)->GetObjectField(jni, thread, name_field);
+    const char *modified = string ? (*jni)->GetStringUTFChars(jni, string, NULL) : NULL;
+    struct arena arena = {0};
+    const char *text = modified ? bytes_to_utf8(&arena, bytes_of(modified)) : NULL;
+    (void)snprintf(name, COUNTERS_NAME_SIZE, "%s", text && *text ? text : "<unnamed>");
+    arena_release(&arena);
+    if (modified)
+        (*jni)->ReleaseStringUTFChars(jni, string, modified);
+    else
+        session_threw(jni);
+    (*jni)->DeleteLocalRef(jni, string);
+}
+
+static struct counter_table *bound_table(JNIEnv *jni, jobject thread) {
+    struct counter_table *table = thread_state_table(jni, thread);
+    return table->thread_id == (*jni)->GetLongField(jni, thread, id_field) ? table : NULL;
+}
+
+// With no memory for one, the thread is left with the empty table.
+static struct counter_table *give_table(JNIEnv *jni, jobject thread) {
+    char name[COUNTERS_NAME_SIZE];
+    threads_name(jni, thread, name);
+    struct counter_table *table = counters_acquire((*jni)->GetLongField(jni, thread, id_field), name);
+    struct counter_table *given = table ? table : counters_empty_table();
+    thread_state_forget_caller(jni, given);
+    thread_state_bind(jni, thread, given);
+    return table;
+}
+
+struct counter_table *threads_table(JNIEnv *jni, jobject carrier) {
+    struct counter_table *table = pthread_getspecific(table_key);
+    if (!table) {
+        table = bound_table(jni, carrier);
+        table = table ? table : give_table(jni, carrier);
+        // Should this fail, the table is only never given back.
+        (void)pthread_setspecific(table_key, table);
+    }
+    if (table)
+        thread_state_bind(jni, carrier, table);
+    return table;
+}
+
+void threads_give_tables(JNIEnv *jni) {
+    jint count = 0;
+    jthread *threads = NULL;
+    if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
+        return;
+    session_expect_references(jni, count);
+    for (jint i = 0; i < count; i++) {
+        if (!bound_table(jni, threads[i]))
+            give_table(jni, threads[i]);
+        (*jni)->DeleteLocalRef(jni, threads[i]);
+    }
+    session_free((void *)threads);
+}
+
+void threads_started(JNIEnv *jni, jobject thread) {
+    struct counter_table *table = pthread_getspecific(table_key);
+    // A thread that attaches itself runs its own constructor, and may have a table before it has a name or an id.
+    if (table) {
+        table->thread_id = (*jni)->GetLongField(jni, thread, id_field);
+        threads_renamed(jni, thread);
+    }
+    threads_table(jni, thread);
+}
+
+void threads_ending(JNIEnv *jni, jobject thread) {
+    struct counter_table *table = pthread_getspecific(table_key);
+    table = table ? table : bound_table(jni, thread);
+    if (!table)
+        return;
+    thread_state_bind(jni, thread, counters_empty_table());
+    pthread_setspecific(table_key, NULL);
+    end_table(table);
+}
+
+void threads_renamed(JNIEnv *jni, jobject thread) {
+    if (!thread || !(*jni)->IsInstanceOf(jni, thread, thread_class))
+        return;
+    char name[COUNTERS_NAME_SIZE];
+    threads_name(jni, thread, name);
+    ledger_thread_renamed((*jni)->GetLongField(jni, thread, id_field), name);
+}

@@ -1,0 +1,29 @@
+// Gives each platform thread its table of counters, and takes it back when the thread ends.
+#ifndef JTALLY_AGENT_COLLECTORS_ALLOCATIONS_THREADS_H
+#define JTALLY_AGENT_COLLECTORS_ALLOCATIONS_THREADS_H
+
+#include "runtime/counting/counters.h"
+
+#include <jni.h>
+
+// `callers` is as for thread_state_prepare.
+bool threads_prepare(JNIEnv *jni, jintArray callers);
+
+// The table of the calling thread, which is `carrier`. NULL when memory runs out.
+struct counter_table *threads_table(JNIEnv *jni, jobject carrier);
+
+// A probe that adds to a cell never looks whether its thread has a table, so each gets one as it starts. This is for
+// those that had started already.
+void threads_give_tables(JNIEnv *jni);
+
+// On the thread itself.
+void threads_started(JNIEnv *jni, jobject thread);
+void threads_ending(JNIEnv *jni, jobject thread);
+
+// On any thread.
+void threads_renamed(JNIEnv *jni, jobject thread);
+
+// The thread's name in UTF-8, cut to fit.
+void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,25 @@
+// Records the current thread's stack as a sample.
+//
+// A frame is named the first time that it is seen, while it is on the stack and its class cannot be unloaded. From then
+// on a cache knows it, and no method id is ever used later.
+#ifndef JTALLY_AGENT_COLLECTORS_STACKS_RECORDER_H
+#define JTALLY_AGENT_COLLECTORS_STACKS_RECORDER_H
+
+#include "runtime/model/snapshot.h"
+#include "runtime/options/options.h"
+
+#include <jni.h>
+
+struct recorder;
+
+// NULL when memory runs out. The options must live as long as samples are taken.
+struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval);
+void recorder_free(struct recorder *recorder);
+
+// On `thread`, which has just allocated an object of this type and size.
+void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size);
+
+// See samples_copy. It makes no program thread wait.
+bool recorder_copy(const struct recorder *recorder, struct snapshot *into);
+
+#endif

@@ -1,0 +1,90 @@
+#include "agent/collectors/stacks/roles.h"
+
+#include "agent/base/context.h"
+#include "agent/instrument/current_stack.h"
+#include "agent/instrument/java_names.h"
+#include "agent/instrument/records.h"
+#include "classfile/format/opcodes.h"
+
+bool roles_prepare(void) {
+    jvmtiCapabilities wanted = {.can_get_bytecodes = 1, .can_get_constant_pool = 1};
+    return (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &wanted) == JVMTI_ERROR_NONE;
+}
+
+static bool read_pool(JNIEnv *jni, struct arena *arena, jmethodID method, struct pool *pool) {
+    jvmtiEnv *jvmti = jvm.jvmti;
+    jclass type = NULL;
+    jint count = 0;
+    jint size = 0;
+    unsigned char *entries = NULL;
+    bool read = (*jvmti)->GetMethodDeclaringClass(jvmti, method, &type) == JVMTI_ERROR_NONE &&
+                (*jvmti)->GetConstantPool(jvmti, type, &count, &size, &entries) == JVMTI_ERROR_NONE;
+    (*jni)->DeleteLocalRef(jni, type);
+    struct buffer copy = {.arena = arena};
+    buffer_u2(&copy, (size_t)count);
+    if (read)
+        buffer_append(&copy, (struct bytes){entries, (size_t)size});
+    session_free(entries);
+    return read && !copy.failed && pool_parse(pool, arena, &(struct cursor){.source = buffer_bytes(&copy)});
+}
+
+// The JDK's own code for a lambda pushes no number, so the first one is a probe's site. 0 if there is none.
+static uint32_t first_number(struct bytes code, const struct pool *pool) {
+    for (size_t at = 0, length = 0; at < code.length && (length = opcode_table[code.data[at]].length); at += length) {
+        const uint8_t *operand = code.data + at + 1;
+        uint8_t opcode = code.data[at];
+        if (opcode == OP_SIPUSH)
+            return bytes_u2(operand);
+        uint16_t index = opcode == OP_LDC ? *operand : opcode == OP_LDC_W ? bytes_u2(operand) : 0;
+        const uint8_t *integer = pool_entry(pool, index, POOL_INTEGER);
+        if (integer)
+            return bytes_u4(integer);
+    }
+    return 0;
+}
+
+// The lambda classes of one host can all have the same name, so only their probes tell which line wrote which.
+// The record is safe to read, since its class is running.
+static bool find_writer(JNIEnv *jni, struct arena *arena, jmethodID method, struct frame *frame) {
+    jint length = 0;
+    unsigned char *code = NULL;
+    struct pool pool;
+    struct recorded_site site;
+    bool found = (*jvm.jvmti)->GetBytecodes(jvm.jvmti, method, &length, &code) == JVMTI_ERROR_NONE &&
+                 read_pool(jni, arena, method, &pool) &&
+                 records_find(first_number((struct bytes){code, (size_t)length}, &pool), &site) &&
+                 (*jni)->IsSameObject(jni, site.loader, frame->loader);
+    session_free(code);
+    if (found) {
+        frame->method = site.method;
+        frame->line = site.line;
+    }
+    return found;
+}
+
+static bool is_generated(struct bytes class_name) {
+    return names_without_address(class_name).length < class_name.length ||
+           (bytes_start_with(class_name, "java/lang/invoke/") &&
+            memmem(class_name.data, class_name.length, "$Holder", strlen("$Holder")));
+}
+
+bool roles_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,
+                    struct place *place, enum frame_role *role) {
+    struct frame frame;
+    bool described = frames_describe(jni, arena, info, &frame);
+    if (described) {
+        struct bytes owner = frame.method.owner;
+        bool library = frames_is_library(jni, options, owner, frame.loader);
+        if (bytes_start_with(owner, REWRITE_PROBE_CLASS))
+            *role = ROLE_AGENT;
+        else if (library)
+            *role = is_generated(owner) ? ROLE_HIDDEN : ROLE_LIBRARY;
+        else if (names_is_lambda(owner))
+            *role = find_writer(jni, arena, info.method, &frame) ? ROLE_LAMBDA : ROLE_HIDDEN;
+        else
+            *role = ROLE_PROGRAM;
+        *place = (struct place){names_method(arena, options, &frame.method), frame.line};
+    }
+    (*jni)->DeleteLocalRef(jni, frame.loader);
+    return described && place->method;
+}

@@ -1,0 +1,154 @@
+#include "agent/collectors/stacks/sampler.h"
+
+#include "agent/base/context.h"
+#include "agent/base/log.h"
+#include "agent/collectors/stacks/recorder.h"
+#include "runtime/base/interned.h"
+#include "runtime/base/spelling.h"
+#include "runtime/sampling/verdicts.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+// JDK 8's headers have no names for these, so they go by their numbers in the JVMTI specification.
+enum {
+    SAMPLED_OBJECT_ALLOC = 86,
+    CAN_SAMPLE_BIT = 43,
+    SET_HEAP_SAMPLING_INTERVAL = 156,
+    JVM_DEFAULT_INTERVAL = 512 << 10,
+};
+
+#define DOUBTED_INTERVALS 4
+#define NO_SAMPLES "There are no sampled stacks and no marks for eliminated allocations: "
+
+static jvmtiEnv *environment;
+static _Atomic(struct recorder *) recorder;
+static const char *failure;
+static _Atomic uint64_t most_doubt_per_thread, doubted_bytes;
+
+static pthread_mutex_t logged_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct names *logged;
+
+static void JNICALL on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass type, jlong size) {
+    (void)jvmti;
+    (void)object;
+    if (!session_enter())
+        return;
+    struct recorder *current = recorder;
+    if (current)
+        recorder_take(current, jni, thread, type, (uint64_t)size);
+    session_leave();
+}
+
+static jvmtiCapabilities sampling_capability(void) {
+    jvmtiCapabilities capabilities = {0};
+    uint64_t bits = 1ULL << CAN_SAMPLE_BIT;
+    memcpy(&capabilities, &bits, sizeof bits);
+    return capabilities;
+}
+
+static bool switch_sampling(bool on, jint interval) {
+    jvmtiError (*set_interval)(jvmtiEnv *, jint) = NULL;
+    memcpy((void *)&set_interval, (const char *)*environment + (SET_HEAP_SAMPLING_INTERVAL - 1) * sizeof set_interval,
+           sizeof set_interval);
+    return set_interval(environment, interval) == JVMTI_ERROR_NONE &&
+           (*environment)
+                   ->SetEventNotificationMode(environment, on ? JVMTI_ENABLE : JVMTI_DISABLE,
+                                              (jvmtiEvent)SAMPLED_OBJECT_ALLOC, NULL) == JVMTI_ERROR_NONE;
+}
+
+static bool open_environment(void) {
+    void (*callbacks[SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL + 1])(void) = {
+        [SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL] = (void (*)(void))on_sample};
+    if (!environment && (*jvm.vm)->GetEnv(jvm.vm, (void **)&environment, JVMTI_VERSION_1_2) != JNI_OK)
+        return false;
+    return (*environment)->SetEventCallbacks(environment, (const void *)callbacks, sizeof callbacks) ==
+           JVMTI_ERROR_NONE;
+}
+
+static const char *start(JNIEnv *jni, const struct options *options, uint64_t interval) {
+    jvmtiCapabilities capability = sampling_capability();
+    if (jvm.release < 11)
+        return NO_SAMPLES "they need JDK 11 or later.";
+    if (!open_environment() || (*environment)->AddCapabilities(environment, &capability) != JVMTI_ERROR_NONE)
+        return NO_SAMPLES "another agent holds the JVM's allocation sampler.";
+    most_doubt_per_thread = DOUBTED_INTERVALS * interval;
+    doubted_bytes = 0;
+    recorder = recorder_new(jni, options, interval);
+    if (recorder && switch_sampling(true, (jint)interval))
+        return NULL;
+    (*environment)->RelinquishCapabilities(environment, &capability);
+    return NO_SAMPLES "the sampler did not start.";
+}
+
+void sampler_start(JNIEnv *jni, const struct options *options) {
+    if (!options->stacks_bytes && !options->check_eliminate_allocation && !options->verbose_eliminate_allocation)
+        return;
+    failure = start(jni, options, options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL);
+    if (failure)
+        log_line("Note: %s", failure);
+}
+
+void sampler_stop(void) {
+    if (recorder && !failure) {
+        jvmtiCapabilities capability = sampling_capability();
+        switch_sampling(false, JVM_DEFAULT_INTERVAL);
+        (*environment)->RelinquishCapabilities(environment, &capability);
+    }
+    recorder_free(atomic_exchange(&recorder, NULL));
+    failure = NULL;
+    names_free(&logged);
+}
+
+// HotSpot seeds its sampler with the address of each new thread, and reuses those addresses. Threads that follow one
+// another and do the same work are then all sampled at the same points, and a site that lies between two is never seen,
+// however many threads run it. That cannot hide a site to which each thread gives more than a few intervals.
+void sampler_thread_ended(uint64_t bytes) {
+    uint64_t most = most_doubt_per_thread;
+    doubted_bytes += bytes < most ? bytes : most;
+}
+
+static void write_place(FILE *out, const char *before, struct place place) {
+    fputs(before, out);
+    spell_name(out, place.method, "");
+    if (place.line)
+        fprintf(out, ":%u", place.line);
+}
+
+static void log_once(const struct row *row) {
+    char *subject = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&subject, &size);
+    if (!out)
+        return;
+    spell_name(out, row->key.type, "");
+    write_place(out, " in ", row->key.site);
+    if (row->key.caller.method)
+        write_place(out, " called from ", row->key.caller);
+    if (fclose(out) == 0 && !names_find(logged, subject) && names_intern(&logged, subject))
+        log_line("HotSpot eliminated allocation of %s (confidence 99.%d%%)", subject,
+                 row->confidence < 0.999 ? (int)(1000 * row->confidence) % 10 : 9);
+    free(subject);
+}
+
+static void log_removed(const struct snapshot *snapshot) {
+    pthread_mutex_lock(&logged_lock);
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next)
+        if (row->verdict == JIT_REMOVED)
+            log_once(row);
+    pthread_mutex_unlock(&logged_lock);
+}
+
+bool sampler_describe(const struct options *options, struct snapshot *into) {
+    if (failure)
+        return snapshot_add_note(into, failure);
+    if (!recorder)
+        return true;
+    if (!recorder_copy(recorder, into) || !verdicts_judge(into, doubted_bytes))
+        return false;
+    if (options->verbose_eliminate_allocation)
+        log_removed(into);
+    return snapshot_add_note(into, VERDICTS_MEANING);
+}

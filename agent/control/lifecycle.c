@@ -1,0 +1,236 @@
+#include "agent/control/lifecycle.h"
+
+#include "agent/base/context.h"
+#include "agent/base/log.h"
+#include "agent/control/dumper.h"
+#include "agent/control/port.h"
+#include "agent/control/profiler.h"
+#include "runtime/base/channel.h"
+#include "runtime/formats/profile.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// Recursive, because profiler_attach calls `started` before it returns.
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static bool jvm_exiting;
+
+static struct session {
+    struct options *options; // NULL between sessions
+    struct reports reports;
+    int port_listener;
+    struct server *port_server;
+    bool attached;
+    bool reporting;
+    bool reports_ended;          // by a stop that has yet to release the JVM
+    struct problem last_failure; // of that stop's report
+} session;
+
+static void started(JNIEnv *jni) {
+    (void)jni;
+    struct problem logged;
+    pthread_mutex_lock(&lock);
+    session.reporting = true;
+    reports_begin(&session.reports);
+    reports_write(&session.reports, &logged);
+    if (!dumper_start(&session.reports))
+        log_line("there will be no periodic reports: %s", strerror(errno));
+    if (session.port_listener >= 0 && !(session.port_server = port_serve(session.port_listener, &session.reports)))
+        log_line("the port will not be served: %s", strerror(errno));
+    pthread_mutex_unlock(&lock);
+}
+
+static void stop_threads(void) {
+    session.reporting = false;
+    dumper_stop();
+    server_stop(session.port_server);
+    session.port_server = NULL;
+}
+
+// Frees nothing: daemon threads may still be loading classes, which reads the options.
+static void exiting(JNIEnv *jni) {
+    (void)jni;
+    struct problem logged;
+    pthread_mutex_lock(&lock);
+    jvm_exiting = true;
+    if (session.reporting) {
+        stop_threads();
+        reports_write(&session.reports, &logged);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static const struct profiler_events events = {.started = started, .exiting = exiting};
+
+static void close_session(void) {
+    stop_threads();
+    if (session.port_listener >= 0)
+        close(session.port_listener);
+    reports_close(&session.reports);
+    options_free(session.options);
+    log_open("");
+    session = (struct session){0};
+}
+
+static bool expand_in_place(const struct paths *paths, char **path, struct problem *problem) {
+    if (!**path)
+        return true;
+    char *expanded = paths_expand(paths, *path);
+    if (!expanded)
+        return problem_set(problem, "out of memory");
+    free(*path);
+    *path = expanded;
+    return true;
+}
+
+// Everything that can be refused, before the program is touched.
+static bool prepare(struct options *options, bool per_process, struct problem *problem) {
+    session = (struct session){.options = options, .port_listener = -1};
+    struct paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
+    if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
+        !expand_in_place(&paths, &options->dump_classes_dir, problem))
+        return false;
+    if (options->port > 0 && (session.port_listener = port_listen((uint16_t)options->port, problem)) < 0)
+        return false;
+    if (!log_open(options->log_file))
+        return problem_set(problem, "cannot write %s (option 'log.file'): %s", options->log_file, strerror(errno));
+    if (options->verbose || *options->log_file)
+        log_line("version %s, with options %s", JTALLY_VERSION, session.reports.arguments);
+    return true;
+}
+
+static bool succeeded(const char *failure, struct problem *problem) {
+    return !failure || problem_set(problem, "cannot profile this JVM: %s", failure);
+}
+
+bool lifecycle_is_open(void) {
+    return session.options != NULL;
+}
+
+bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem) {
+    if (!prepare(options, per_process, problem))
+        return false;
+    for (size_t i = 0; i < options->notes.count; i++)
+        fprintf(stderr, "jtally: note: %s\n", options->notes.items[i]);
+    return succeeded(profiler_load(vm, options, &events), problem);
+}
+
+static bool is_idle(struct problem *problem) {
+    if (jvm_exiting)
+        return problem_set(problem, "the JVM is exiting");
+    return !session.options || problem_set(problem, "jtally is already attached%s; `jtally stop` ends that",
+                                           session.attached ? "" : ", by -agentpath");
+}
+
+static bool attach(JavaVM *vm, const char *text, const char *directory, struct problem *problem) {
+    struct options *options = options_parse(text, directory, problem);
+    if (!options)
+        return false;
+    if (prepare(options, false, problem) && succeeded(profiler_attach(vm, options, &events), problem))
+        return session.attached = true;
+    close_session();
+    return false;
+}
+
+// Only for as long as it takes, so that the program never sees the thread otherwise. Never under the lock: joining runs
+// Java code, which could wait for a thread that is in `exiting`.
+static bool join_jvm(JavaVM *vm, JNIEnv **jni, struct problem *problem) {
+    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally"};
+    return (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)jni, &arguments) == JNI_OK ||
+           problem_set(problem, "the JVM cannot take another thread now; its heap may be full");
+}
+
+bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem) {
+    JNIEnv *jni;
+    // A JVM that is still starting with the agent cannot be joined yet.
+    pthread_mutex_lock(&lock);
+    bool idle = is_idle(problem);
+    pthread_mutex_unlock(&lock);
+    if (!idle)
+        return false;
+    bool outsider = (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) != JNI_OK;
+    if (outsider && !join_jvm(vm, &jni, problem))
+        return false;
+    pthread_mutex_lock(&lock);
+    bool attached = is_idle(problem) && attach(vm, text, directory, problem);
+    if (attached && reply)
+        reports_list(&session.reports, "Writing ", reply);
+    pthread_mutex_unlock(&lock);
+    if (outsider)
+        (*vm)->DetachCurrentThread(vm);
+    return attached;
+}
+
+static bool is_reporting(struct problem *problem) {
+    if (jvm_exiting)
+        return problem_set(problem, "the JVM is exiting");
+    if (!session.options || session.reports_ended)
+        return problem_set(problem, CHANNEL_NOT_ATTACHED);
+    return session.reporting ||
+           problem_set(problem, "the JVM is still starting, or its standard error says why jtally did not");
+}
+
+// Before this thread joins the JVM, whose Thread constructor would otherwise be in the last report.
+static bool end_reports(FILE *reply, struct problem *problem) {
+    if (session.reports_ended && !jvm_exiting)
+        return true;
+    if (!is_reporting(problem))
+        return false;
+    stop_threads();
+    session.reports_ended = true;
+    if (reports_write(&session.reports, &session.last_failure))
+        reports_list(&session.reports, "Wrote ", reply);
+    return true;
+}
+
+// HotSpot keeps each replaced class until a full collection, and walks them all at every later replacement. One or two
+// visits are not worth that collection's pause, but without it the pauses of further visits grow to many seconds.
+static void discard_old_classes(void) {
+    static unsigned stops;
+    if (++stops > 2)
+        (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti);
+}
+
+static bool release(JNIEnv *jni, FILE *reply, struct problem *problem) {
+    if (jvm_exiting)
+        return true;
+    struct problem failure = session.last_failure;
+    static const char *const outcomes[] = {
+        [PROFILER_NO_PROBES] = "The original bytecode is restored.",
+        [PROFILER_SOME_PROBES] = "The original bytecode is restored, except in classes that the JVM would not "
+                                 "retransform, or was slow to load.",
+        [PROFILER_ALL_PROBES] = "This JVM was started with -agentpath, so its classes keep their probes until it ends.",
+    };
+    fprintf(reply, "%s\n", outcomes[profiler_stop(jni)]);
+    discard_old_classes();
+    close_session();
+    return !*failure.text || problem_set(problem, "stopped, but without a last report: %s", failure.text);
+}
+
+bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
+    JNIEnv *jni;
+    pthread_mutex_lock(&lock);
+    bool ended = end_reports(reply, problem);
+    pthread_mutex_unlock(&lock);
+    if (!ended || !join_jvm(vm, &jni, problem))
+        return false;
+    pthread_mutex_lock(&lock);
+    bool released = release(jni, reply, problem);
+    pthread_mutex_unlock(&lock);
+    (*vm)->DetachCurrentThread(vm);
+    return released;
+}
+
+bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem) {
+    pthread_mutex_lock(&lock);
+    bool reporting = is_reporting(problem);
+    struct snapshot *total = reporting ? reports_snapshot(&session.reports) : NULL;
+    struct text_style style = reporting ? reports_style(&session.reports) : TEXT_DEFAULT_STYLE;
+    pthread_mutex_unlock(&lock);
+    bool dumped = total && (as_profile ? profile_write(reply, total) : text_write_dump(reply, total, &style));
+    snapshot_free(total);
+    return reporting && (dumped || problem_set(problem, "out of memory"));
+}

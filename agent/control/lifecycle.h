@@ -1,0 +1,22 @@
+// One stretch of profiling, from the JVM's start or an attach to its exit or a stop. There is at most one at a time.
+#ifndef JTALLY_AGENT_CONTROL_LIFECYCLE_H
+#define JTALLY_AGENT_CONTROL_LIFECYCLE_H
+
+#include "runtime/options/options.h"
+
+#include <jni.h>
+#include <stdio.h>
+
+bool lifecycle_is_open(void);
+
+// From Agent_OnLoad. Takes over the options. `per_process` puts the process id in the names of its files.
+bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem);
+
+// Both tell the user what they did on `reply`, which lifecycle_attach may be without. Only the control thread stops.
+bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem);
+bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem);
+
+// The totals so far, as a DUMP section or as a profile. Any thread may ask.
+bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem);
+
+#endif

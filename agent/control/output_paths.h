@@ -1,0 +1,20 @@
+// Output paths: `%p`, `%t` and report numbers. Each function returns a string to free, or NULL when memory runs out.
+#ifndef JTALLY_AGENT_CONTROL_OUTPUT_PATHS_H
+#define JTALLY_AGENT_CONTROL_OUTPUT_PATHS_H
+
+#include "runtime/options/options.h"
+
+#include <time.h>
+
+struct paths {
+    const struct options *options;
+    time_t start;
+    bool per_process; // a name without %p gets `-PID` before its extension
+};
+
+char *paths_expand(const struct paths *paths, const char *pattern);
+
+// Also replaces the last run of `#` by the last digits of `number`, and honours `per_process`.
+char *paths_expand_report(const struct paths *paths, const char *pattern, uint64_t number);
+
+#endif

@@ -1,0 +1,45 @@
+// The report and profile files of one profiling session.
+#ifndef JTALLY_AGENT_CONTROL_REPORTS_H
+#define JTALLY_AGENT_CONTROL_REPORTS_H
+
+#include "agent/control/output_paths.h"
+#include "runtime/formats/text.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+
+struct reports {
+    struct paths paths;
+    char *arguments;
+    char host[HOST_NAME_MAX + 1];
+    char jvm[256];
+    char command[1024];
+    uint64_t start_ms;         // since 1970
+    uint64_t start_ns;         // on the monotonic clock
+    struct snapshot *previous; // the totals in the last text report, from which LAST counts
+    struct report_file {
+        const char *pattern;
+        _Atomic uint64_t written;
+        bool failing;
+    } text, data;
+};
+
+// Refuses a path that cannot be written. Call reports_close either way.
+bool reports_open(struct reports *reports, const struct paths *paths, struct problem *problem);
+void reports_close(struct reports *reports);
+
+// Learns the JVM's name and command. Needs a JVM thread.
+void reports_begin(struct reports *reports);
+
+// Writes each file once more, from one thread at a time. A failure is logged when it begins and when it ends.
+bool reports_write(struct reports *reports, struct problem *problem);
+
+// The totals so far, with the facts that only the shell knows, or NULL. Any thread may ask; LAST is not disturbed.
+struct snapshot *reports_snapshot(const struct reports *reports);
+
+struct text_style reports_style(const struct reports *reports);
+
+// Lists the files last written, one a line, each after `label`.
+void reports_list(const struct reports *reports, const char *label, FILE *out);
+
+#endif

@@ -1,0 +1,232 @@
+#include "agent/instrument/hook.h"
+
+#include "agent/base/context.h"
+#include "agent/base/log.h"
+#include "agent/instrument/class_dump.h"
+#include "agent/instrument/current_stack.h"
+#include "agent/instrument/fusion.h"
+#include "agent/instrument/java_names.h"
+#include "agent/instrument/probe_classes.h"
+#include "agent/instrument/records.h"
+#include "agent/jvm/jit_limits.h"
+#include "runtime/base/clock.h"
+#include "runtime/options/rules.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+
+enum {
+    MOST_LISTED = 1000
+};
+
+static _Atomic uint64_t classes_seen, classes_excluded, sites_registered, nanoseconds, unlisted;
+static pthread_mutex_t uncounted_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct snapshot *uncounted;
+
+// One class on its way through.
+struct job {
+    JNIEnv *jni;
+    const struct options *options;
+    struct class_file file;
+    struct site_owner owner;
+    const char *name; // dotted
+    bool hidden;
+};
+
+void hook_reset(void) {
+    pthread_mutex_lock(&uncounted_lock);
+    snapshot_free(uncounted);
+    uncounted = NULL;
+    pthread_mutex_unlock(&uncounted_lock);
+    classes_seen = classes_excluded = sites_registered = nanoseconds = unlisted = 0;
+}
+
+void hook_list_uncounted(const char *subject, const char *reason) {
+    pthread_mutex_lock(&uncounted_lock);
+    if (!uncounted)
+        uncounted = snapshot_new();
+    if (!uncounted || HASH_COUNT(uncounted->uncounted) >= MOST_LISTED ||
+        !snapshot_add_uncounted(uncounted, subject ? subject : "<a class with no name>", reason))
+        unlisted++;
+    pthread_mutex_unlock(&uncounted_lock);
+}
+
+bool hook_describe(struct snapshot *into) {
+    into->facts.classes_transformed = classes_seen;
+    into->facts.locations_registered = sites_registered;
+    into->facts.transform_ms = nanoseconds / 1000000;
+    bool added = true;
+    pthread_mutex_lock(&uncounted_lock);
+    for (const struct remark *remark = uncounted ? uncounted->uncounted : NULL; remark; remark = remark->hh.next)
+        added &= snapshot_add_uncounted(into, remark->subject, remark->text);
+    pthread_mutex_unlock(&uncounted_lock);
+    char note[128];
+    (void)snprintf(note, sizeof note, "%" PRIu64 " more classes or methods were left uncounted.", (uint64_t)unlisted);
+    added &= !unlisted || snapshot_add_note(into, note);
+    (void)snprintf(note, sizeof note, "The include and exclude options left %" PRIu64 " classes uncounted.",
+                   (uint64_t)classes_excluded);
+    return added && (!classes_excluded || snapshot_add_note(into, note));
+}
+
+static const char *name_method(struct job *job, struct bytes owner, struct bytes name) {
+    const char *text = names_method(&job->file.arena, job->options, &(struct member){owner, name, {0}});
+    return text ? text : job->name;
+}
+
+static uint32_t number_sites(void *context, const struct site *sites, size_t count) {
+    struct job *job = context;
+    for (size_t i = 0; job->options->verbose_tracked && i < count; i++)
+        if (sites[i].kind == SITE_CALL)
+            log_line("Tracking the call of %s in %s", name_method(job, sites[i].library.owner, sites[i].library.name),
+                     name_method(job, job->file.name, sites[i].method->name));
+    return records_add(job->jni, job->options, &job->owner, sites, count);
+}
+
+static void list_method(void *context, const struct method *method, const char *reason) {
+    struct job *job = context;
+    hook_list_uncounted(name_method(job, job->file.name, method->name), reason);
+}
+
+static bool is_library(void *context, struct bytes class_name) {
+    struct job *job = context;
+    return frames_is_library(job->jni, job->options, class_name, NULL);
+}
+
+static bool is_tracked(void *context, const struct method *method) {
+    struct job *job = context;
+    const char *name = bytes_to_utf8(&job->file.arena, method->name);
+    // The compiler's bridges are no part of what the user asked to track.
+    return name && !(method->access & ACCESS_BRIDGE) && !bytes_start_with(method->name, "access$") &&
+           rules_tracks(job->options, job->name, name);
+}
+
+// The JDK makes a lambda's class while the line that holds the lambda waits on the stack.
+static void place_lambda(struct job *job) {
+    struct frame *writer = arena_alloc(&job->file.arena, sizeof *writer);
+    struct member called;
+    if (writer && frames_find_caller(job->jni, job->options, &job->file.arena, writer, &called)) {
+        job->owner.stands_for = &writer->method;
+        job->owner.line = writer->line;
+    }
+}
+
+// Whether the class has changed.
+static bool insert_probes(struct job *job) {
+    const struct options *options = job->options;
+    struct class_file *file = &job->file;
+    job->owner.class_name = file->name;
+    job->owner.library = frames_is_library(job->jni, options, file->name, job->owner.loader);
+    struct rewrite_policy policy = {
+        .excluded = !rules_rewrites(options, job->name),
+        .library = job->owner.library,
+        .hidden = job->hidden,
+        .callers = options->callers,
+        .reflect = options->reflect,
+        .chains = fusion_is_modelled(options),
+        .thread_names = options->threads || options->timeline_ns,
+        .carrier_state = !jvm.thread_fields,
+        .context = job,
+        .number_sites = number_sites,
+        .uncounted = list_method,
+        .is_library = options->library.count ? is_library : NULL,
+        .is_tracked = options->callers && rules_tracks_any(options) ? is_tracked : NULL,
+    };
+    classes_excluded += policy.excluded;
+    if (policy.excluded && !policy.library)
+        return false;
+    if (!policy.library && job->hidden && names_is_lambda(file->name))
+        place_lambda(job);
+    else if (!policy.library && *options->data)
+        records_add_methods(job->jni, &job->owner, file);
+
+    struct rewrite_result result;
+    if (rewrite_class(file, &policy, &result) != CLASS_OK) {
+        hook_list_uncounted(job->name, class_error_text(file));
+        for (size_t i = 0; i < file->method_count; i++)
+            file->methods[i].new_code = (struct bytes){0};
+        return false;
+    }
+    sites_registered += result.allocations;
+    if (result.outgrew_compiler && options->inline_limits)
+        jit_limits_compile_huge_methods();
+    if (options->verbose)
+        log_line("Transformed %s: %" PRIu32 " allocation sites, %" PRIu32 " library calls", job->name,
+                 result.allocations, result.calls);
+    return result.changed;
+}
+
+// The new class, which lives until class_release, or no data to keep the original.
+static struct bytes transform(struct job *job, struct bytes original, const char *given_name) {
+    uint64_t start = clock_ns(CLOCK_MONOTONIC);
+    struct class_file *file = &job->file;
+    struct bytes rewritten = {0};
+    bool parsed = class_parse(file, original) == CLASS_OK;
+    job->name = parsed ? names_class(&file->arena, file->name) : NULL;
+    if (!job->name) {
+        if (job->options)
+            hook_list_uncounted(given_name ? names_class(&file->arena, bytes_of(given_name)) : NULL,
+                                parsed ? "out of memory" : class_error_text(file));
+    } else if (bytes_start_with(file->name, REWRITE_PROBE_CLASS) || bytes_equal(file->name, PROBE_CLASSES_BINDER)) {
+        return rewritten;
+    } else {
+        bool changed = job->options && insert_probes(job);
+        // Another agent may redefine such a class from its original bytes, and the JVM refuses a change of fields.
+        if (jvm.thread_fields && !job->owner.loader && probe_classes_extends(file)) {
+            rewritten = probe_classes_extend(file);
+        } else if (changed) {
+            rewritten = class_bytes(file);
+            if (!rewritten.data)
+                hook_list_uncounted(job->name, "out of memory");
+        }
+        if (rewritten.data && job->options && *job->options->dump_classes_dir)
+            class_dump(job->options->dump_classes_dir, job->name, rewritten);
+    }
+    classes_seen++;
+    nanoseconds += clock_ns(CLOCK_MONOTONIC) - start;
+    return rewritten;
+}
+
+static void finish(struct job *job) {
+    class_release(&job->file);
+    if (job->options)
+        session_leave();
+}
+
+void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
+                                  jobject domain, jint length, const unsigned char *data, jint *new_length,
+                                  unsigned char **new_data) {
+    (void)redefined;
+    (void)domain;
+    // JDK 8 offers anonymous classes here too, with no name.
+    struct job job = {.jni = jni, .options = session_enter(), .owner.loader = loader, .hidden = !name};
+    struct bytes rewritten = transform(&job, (struct bytes){data, (size_t)length}, name);
+    unsigned char *copy = NULL;
+    if (rewritten.data && (*jvmti)->Allocate(jvmti, (jlong)rewritten.length, &copy) == JVMTI_ERROR_NONE) {
+        *new_data = memcpy(copy, rewritten.data, rewritten.length);
+        *new_length = (jint)rewritten.length;
+    } else if (rewritten.data) {
+        hook_list_uncounted(job.name, "out of memory");
+    }
+    finish(&job);
+}
+
+jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file) {
+    jbyte *data = (*jni)->GetByteArrayElements(jni, class_file, NULL);
+    if (!data) {
+        session_threw(jni);
+        return class_file;
+    }
+    struct job job = {.jni = jni, .options = session_enter(), .hidden = true};
+    (*jvm.jvmti)->GetClassLoader(jvm.jvmti, host, &job.owner.loader);
+    struct bytes original = {(const uint8_t *)data, (size_t)(*jni)->GetArrayLength(jni, class_file)};
+    struct bytes rewritten = transform(&job, original, NULL);
+    jbyteArray result = rewritten.data ? (*jni)->NewByteArray(jni, (jsize)rewritten.length) : NULL;
+    if (result)
+        (*jni)->SetByteArrayRegion(jni, result, 0, (jsize)rewritten.length, (const jbyte *)rewritten.data);
+    else if (session_threw(jni))
+        hook_list_uncounted(job.name, "out of memory");
+    finish(&job);
+    (*jni)->ReleaseByteArrayElements(jni, class_file, data, JNI_ABORT);
+    return result ? result : class_file;
+}

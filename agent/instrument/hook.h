@@ -1,0 +1,24 @@
+// Rewrites classes as the JVM loads them. Whatever goes wrong, the class stays as it was and the report says why.
+#ifndef JTALLY_AGENT_INSTRUMENT_HOOK_H
+#define JTALLY_AGENT_INSTRUMENT_HOOK_H
+
+#include "runtime/model/snapshot.h"
+
+#include <jvmti.h>
+
+// Forgets the figures and the uncounted classes of an earlier run.
+void hook_reset(void);
+
+void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
+                                  jobject domain, jint length, const unsigned char *data, jint *new_length,
+                                  unsigned char **new_data);
+
+// For hidden and anonymous classes, which the JVM does not offer. Returns `class_file` if nothing changes.
+jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file);
+
+void hook_list_uncounted(const char *subject, const char *reason);
+
+// Adds the figures and the uncounted classes. False when memory runs out.
+bool hook_describe(struct snapshot *into);
+
+#endif

@@ -1,0 +1,180 @@
+#include "agent/instrument/java_names.h"
+
+#include "agent/base/context.h"
+#include "agent/instrument/records.h"
+#include "classfile/format/descriptor.h"
+#include "runtime/counting/stamps.h"
+#include "runtime/options/rules.h"
+
+#include <ctype.h>
+
+#define LAMBDA "$$Lambda"
+
+bool names_is_lambda(struct bytes class_name) {
+    return class_name.data && memmem(class_name.data, class_name.length, LAMBDA, strlen(LAMBDA));
+}
+
+struct bytes names_of_signature(const char *signature) {
+    struct bytes name = bytes_of(signature);
+    return signature[0] == 'L' ? (struct bytes){name.data + 1, name.length - 2} : name;
+}
+
+char *names_class(struct arena *arena, struct bytes name) {
+    char *text = bytes_to_utf8(arena, name);
+    for (char *at = text; at && (at = strchr(at, '/'));)
+        *at = '.';
+    return text;
+}
+
+struct bytes names_without_address(struct bytes class_name) {
+    // From JDK 17 on no class is anonymous, and one that an obfuscator has called `app/1` keeps its name.
+    const char *separators = jvm.release < 17 ? "./" : ".";
+    struct bytes name = class_name;
+    size_t end = name.length;
+    while (end > 0 && (isxdigit(name.data[end - 1]) || name.data[end - 1] == 'x'))
+        end--;
+    if (end > 1 && end < name.length && isdigit(name.data[end]) && strchr(separators, name.data[end - 1]))
+        name.length = end - 1;
+    return name;
+}
+
+static char *stable_class(struct arena *arena, const struct options *options, struct bytes name) {
+    char *text = names_class(arena, names_without_address(name));
+    if (!text)
+        return NULL;
+    char *serial = strstr(text, LAMBDA "$");
+    if (serial) {
+        serial += strlen(LAMBDA);
+        if (serial[1 + strspn(serial + 1, "0123456789")] == '\0')
+            *serial = '\0';
+    }
+    rules_aggregate(options, text);
+    return text;
+}
+
+static const char *primitive_name(uint8_t letter) {
+    static const char letters[] = "ZBCSIJFD";
+    static const char *const primitives[] = {"boolean", "byte", "char", "short", "int", "long", "float", "double"};
+    const char *found = letter ? strchr(letters, letter) : NULL;
+    return found ? primitives[found - letters] : "?";
+}
+
+// `type` is a field descriptor.
+static void append_type(struct buffer *out, const struct options *options, struct bytes type, bool with_package) {
+    size_t dimensions = 0;
+    while (dimensions + 1 < type.length && type.data[dimensions] == '[')
+        dimensions++;
+    const char *element = primitive_name(type.data[dimensions]);
+    if (type.data[dimensions] == 'L' && type.length >= dimensions + 2)
+        element =
+            stable_class(out->arena, options, (struct bytes){type.data + dimensions + 1, type.length - dimensions - 2});
+    if (!element) {
+        out->failed = true;
+        return;
+    }
+    const char *dot = with_package ? NULL : strrchr(element, '.');
+    buffer_append(out, bytes_of(dot ? dot + 1 : element));
+    while (dimensions--)
+        buffer_append(out, bytes_of("[]"));
+}
+
+static char *finish(struct buffer *out) {
+    buffer_u1(out, 0);
+    return out->failed ? NULL : (char *)out->data;
+}
+
+char *names_type(struct arena *arena, const struct options *options, struct bytes type, bool add_dimension) {
+    struct buffer out = {.arena = arena};
+    if (bytes_start_with(type, "[")) {
+        append_type(&out, options, type, true);
+    } else {
+        const char *name = stable_class(arena, options, type);
+        if (!name)
+            return NULL;
+        buffer_append(&out, bytes_of(name));
+    }
+    if (add_dimension)
+        buffer_append(&out, bytes_of("[]"));
+    return finish(&out);
+}
+
+char *names_method(struct arena *arena, const struct options *options, const struct member *method) {
+    const char *owner = names_type(arena, options, method->owner, false);
+    const char *name = bytes_to_utf8(arena, method->name);
+    if (!owner || !name)
+        return NULL;
+    struct buffer out = {.arena = arena};
+    buffer_append(&out, bytes_of(owner));
+    buffer_u1(&out, '.');
+    buffer_append(&out, bytes_of(name));
+    if (method->descriptor.length && rules_shows_signature(options, owner, name)) {
+        struct cursor parameters = {.source = method->descriptor};
+        struct bytes type;
+        buffer_u1(&out, '(');
+        for (size_t count = 0; descriptor_next_parameter(&parameters, &type); count++) {
+            if (count)
+                buffer_u1(&out, ',');
+            append_type(&out, options, type, false);
+        }
+        buffer_u1(&out, ')');
+    }
+    return finish(&out);
+}
+
+struct row_namer {
+    struct arena arena;
+    const struct options *options;
+    struct snapshot *names;
+    bool failed;
+};
+
+static const char *keep(struct row_namer *namer, const char *name) {
+    const char *interned = snapshot_intern(namer->names, name);
+    namer->failed |= !interned;
+    return interned;
+}
+
+static const char *method_name(struct row_namer *namer, const struct member *method) {
+    return keep(namer, names_method(&namer->arena, namer->options, method));
+}
+
+static struct place place_of(struct row_namer *namer, const struct recorded_site *site) {
+    return (struct place){method_name(namer, &site->method), site->line};
+}
+
+static void name_row(struct row_namer *namer, struct counter_key key, struct row_key *row) {
+    struct recorded_site site;
+    if (!records_find(key.site, &site)) {
+        namer->failed = true;
+        return;
+    }
+    const struct stamped_type *stamped = stamps_find(key.stamp);
+    struct bytes type = stamped ? bytes_of(stamped->name) : site.type;
+    row->type = keep(namer, names_type(&namer->arena, namer->options, type, site.of_element));
+    row->cloned = site.kind == SITE_CLONE && !bytes_start_with(type, "[");
+    bool counted_at_call = site.library.owner.data != NULL;
+    row->site = counted_at_call ? (struct place){method_name(namer, &site.library), 0} : place_of(namer, &site);
+    row->library = site.in_library || counted_at_call || (key.caller & CALLER_PINNED);
+    if (!row->library || !namer->options->callers)
+        return;
+
+    // Where the program itself made the call that is counted, the site is its own caller.
+    bool own_caller = !site.in_library && !(key.caller & CALLER_PINNED);
+    struct recorded_site call = site;
+    if (own_caller || (records_find(key.caller & ~(uint32_t)CALLER_PINNED, &call) && call.kind == SITE_CALL)) {
+        if (own_caller && key.caller != CALLER_NONE && site.kind == SITE_ANY_TYPE)
+            records_find(key.caller, &call);
+        row->via = call.library.owner.data ? method_name(namer, &call.library) : NULL;
+        row->caller = place_of(namer, &call);
+    }
+}
+
+bool names_row(struct counter_key key, struct snapshot *names, struct row_key *row) {
+    struct row_namer namer = {.options = session_enter(), .names = names};
+    if (!namer.options)
+        return false;
+    name_row(&namer, key, row);
+    arena_release(&namer.arena);
+    session_leave();
+    return !namer.failed;
+}

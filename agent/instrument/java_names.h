@@ -1,0 +1,33 @@
+// Turns names as class files spell them into the names that reports show.
+#ifndef JTALLY_AGENT_INSTRUMENT_JAVA_NAMES_H
+#define JTALLY_AGENT_INSTRUMENT_JAVA_NAMES_H
+
+#include "classfile/format/pool.h"
+#include "runtime/counting/counters.h"
+#include "runtime/model/snapshot.h"
+#include "runtime/options/options.h"
+
+// Results live in the arena, and are NULL when memory runs out.
+
+// `java/util/Map$Entry` as `java.util.Map$Entry`, whole, for matching against options.
+char *names_class(struct arena *arena, struct bytes name);
+
+// These drop whatever would differ from run to run: serial numbers and addresses.
+// `type` is spelt as in a Class constant: `[[I` gives `int[][]`.
+char *names_type(struct arena *arena, const struct options *options, struct bytes type, bool add_dimension);
+// The descriptor may be missing, unless `signature` asks for it.
+char *names_method(struct arena *arena, const struct options *options, const struct member *method);
+
+// The class's name within a JVMTI class signature.
+struct bytes names_of_signature(const char *signature);
+
+// A hidden class's name ends in `.0xADDRESS`, and an anonymous one's in `/NUMBER` or `/0xADDRESS`.
+struct bytes names_without_address(struct bytes class_name);
+
+// Whether the JDK made this class for a lambda or a method reference.
+bool names_is_lambda(struct bytes class_name);
+
+// The ledger's namer.
+bool names_row(struct counter_key key, struct snapshot *names, struct row_key *row);
+
+#endif

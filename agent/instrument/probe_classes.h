@@ -1,0 +1,31 @@
+// Puts the classes of runtime/probe into the JVM, fitted to its release.
+#ifndef JTALLY_AGENT_INSTRUMENT_PROBE_CLASSES_H
+#define JTALLY_AGENT_INSTRUMENT_PROBE_CLASSES_H
+
+#include "classfile/format/class.h"
+
+#include <jni.h>
+
+#define PROBE_CLASSES_BINDER "jtally/JTallyBinder"
+
+struct probe_classes {
+    jclass chains;
+    jclass tally;
+    jclass state; // JTallyFields or JTallyDirectory
+};
+
+// Defines them in the boot loader, and gives global references. False if the JVM refuses.
+bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes);
+
+// Binds a native method of a boot class. False if it has no such method. For one thread at a time.
+bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void));
+
+// The name of the JDK's Unsafe class.
+const char *probe_classes_unsafe(void);
+
+// Whether this boot class is one that gains fields as the JVM starts, and does not have them yet.
+bool probe_classes_extends(const struct class_file *file);
+// Writes it out with those fields. The result lives in the file's arena, and has no data if that fails.
+struct bytes probe_classes_extend(struct class_file *file);
+
+#endif

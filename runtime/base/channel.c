@@ -1,0 +1,76 @@
+#include "runtime/base/channel.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define NAME_PREFIX "jtally-%d-"
+
+static socklen_t abstract_address(struct sockaddr_un *address, const char *name) {
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    size_t length = strnlen(name, sizeof address->sun_path - 1);
+    memcpy(address->sun_path + 1, name, length);
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+static int new_socket(void) {
+    return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+int channel_listen(void) {
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return -1;
+    char name[64];
+    snprintf(name, sizeof name, NAME_PREFIX "%016" PRIx64, getpid(), random);
+    struct sockaddr_un address;
+    socklen_t size = abstract_address(&address, name);
+    int listener = new_socket();
+    if (listener < 0 || (bind(listener, (struct sockaddr *)&address, size) == 0 && listen(listener, SOMAXCONN) == 0))
+        return listener;
+    int cause = errno;
+    close(listener);
+    errno = cause;
+    return -1;
+}
+
+bool channel_leads_to(int connection, pid_t pid) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == pid;
+}
+
+// Does not wait, or an impostor that never accepts could hold the search up.
+static int connect_to(const char *name, pid_t pid) {
+    struct sockaddr_un address;
+    socklen_t size = abstract_address(&address, name);
+    int connection = new_socket();
+    if (connection < 0 ||
+        (connect(connection, (struct sockaddr *)&address, size) == 0 && channel_leads_to(connection, pid)))
+        return connection;
+    close(connection);
+    return -1;
+}
+
+int channel_connect(pid_t pid, pid_t own_pid) {
+    char wanted[32];
+    snprintf(wanted, sizeof wanted, " @" NAME_PREFIX, own_pid);
+    FILE *sockets = fopen("/proc/self/net/unix", "re");
+    if (!sockets)
+        return -1;
+    int connection = -1;
+    for (char line[256]; connection < 0 && fgets(line, sizeof line, sockets);) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *name = strstr(line, wanted);
+        if (name)
+            connection = connect_to(name + strlen(" @"), pid);
+    }
+    fclose(sockets);
+    return connection;
+}

@@ -1,0 +1,150 @@
+// Per-thread counts: a cell for each busy site (runtime/counting/hot.h), and counters in a hash table for all the rest.
+// runtime/probe/JTallyCounts.java reads and writes the leading fields of these structs directly.
+//
+// One thread owns a table and adds to its counters with plain stores. One collector at a time
+// (runtime/counting/ledger.h) reads them with no lock: counters never move, a new one is published with a release
+// store, and each 64-bit field is aligned, so a reading can lag but is never torn. Nothing here relies on the order of
+// the owner's plain stores.
+#ifndef JTALLY_RUNTIME_COUNTING_COUNTERS_H
+#define JTALLY_RUNTIME_COUNTING_COUNTERS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    // An entry of runtime/counting/hot.h has room for no more.
+    COUNTERS_SITE_BITS = 24,
+    COUNTERS_CELL_BITS = 14,
+    COUNTERS_CELLS = 1 << COUNTERS_CELL_BITS,
+    COUNTERS_MOST_TABLES = 1 << 17,
+    COUNTERS_PER_CHUNK = 64,
+    COUNTERS_PER_THREAD = 1 << 20,
+    COUNTERS_NAME_SIZE = 256,
+
+    CALLER_NONE = 0,
+    CALLER_FORGOTTEN = 1,
+    CALLER_IN_CHAIN = 1 << COUNTERS_SITE_BITS,
+    CALLER_PINNED = 2 << COUNTERS_SITE_BITS,
+
+    // Reasons why a probe may not add to a counter itself, and must call counters_add.
+    COUNTER_IDLE = 1 << 0,
+    COUNTER_HISTOGRAM = 1 << 1,
+};
+
+#define COUNTER_RETIRED UINT64_MAX
+
+struct counter_key {
+    uint32_t site, caller;
+    int32_t stamp; // of the type, where the site has more than one; else 0
+};
+
+struct counter_histogram {
+    size_t bound_count;
+    int32_t *bounds;
+    uint64_t *collected;
+    _Atomic uint64_t counts[]; // one more than the bounds
+};
+
+struct counter {
+    _Atomic uint64_t key; // caller, then site; or COUNTER_RETIRED
+    _Atomic uint64_t objects;
+    _Atomic uint64_t bytes; // of arrays only: instances all have one size
+    int32_t stamp;
+    uint32_t shape;
+    _Atomic uint32_t attention;
+
+    // The collector's.
+    uint32_t changed_ms;
+    uint64_t collected_objects, collected_bytes;
+    struct row *row;
+    struct counter *next_awake;
+
+    struct counter_histogram *histogram;
+};
+
+struct counter_chunk {
+    struct counter_chunk *next;
+    _Atomic size_t used;
+    struct counter counters[COUNTERS_PER_CHUNK];
+};
+
+struct counter_cell {
+    _Atomic uint64_t objects;
+    _Atomic uint64_t bytes; // of arrays only
+};
+
+// Most of it is never touched, and so takes no memory.
+struct counter_table {
+    _Atomic int64_t thread_id;
+    uint32_t body_ran; // used only where Thread has no fields of ours
+    uint32_t number;   // from 0, in the order in which tables were made
+
+    // Every counter, open-addressed. The owner's alone.
+    struct counter **index;
+    uint32_t index_mask, index_used;
+
+    _Atomic uint8_t *marks; // runtime/counting/marks.h
+
+    struct counter **spare;
+    size_t spare_count;
+    uint64_t retirements_seen; // in all tables, when the index was last rebuilt
+    _Atomic(struct counter_chunk *) chunks;
+    _Atomic(struct counter *) woken;
+
+    struct counter_table *next, *next_unused;
+    _Atomic bool in_use;
+    struct counter *awake; // the collector's
+    _Atomic(char *) new_name;
+    char name[COUNTERS_NAME_SIZE];
+
+    // A watched table is on one list: that of counters_take_woken_tables, or the collector's own.
+    _Atomic bool watched;
+    struct counter_table *next_watched;
+
+    _Alignas(512) struct counter_cell cells[COUNTERS_CELLS];
+    struct counter_cell collected[COUNTERS_CELLS]; // the collector's
+};
+
+// A shape holds what an object's size follows from: the fixed part, and for arrays the element's size and the rounding.
+uint32_t counters_instance_shape(uint32_t size);
+uint32_t counters_array_shape(uint32_t header, uint32_t element_shift);
+void counters_set_alignment(uint32_t bytes);
+uint64_t counters_size(uint32_t shape, uint32_t length);
+bool counters_is_array(uint32_t shape);
+
+uint32_t counters_hash(struct counter_key key);
+
+// The table of threads that have none of their own yet, or any more. It never gains a counter. NULL if there
+// was no room for it.
+struct counter_table *counters_empty_table(void);
+
+// A table for one thread, or NULL when memory runs out. Tables are reused and never freed.
+struct counter_table *counters_acquire(int64_t thread_id, const char *thread_name);
+
+// For the owner.
+struct counter *counters_find(struct counter_table *table, struct counter_key key);
+// NULL when memory runs out or the table is full. The bounds are copied.
+struct counter *counters_insert(struct counter_table *table, struct counter_key key, uint32_t shape,
+                                const int32_t *bounds, size_t bound_count);
+void counters_add(struct counter_table *table, struct counter *counter, uint32_t length);
+
+// For the collector, and the owner too where it only reads.
+struct counter_table *counters_tables(void); // follow `next`, and skip those not `in_use`
+// Retired counters are left out.
+void counters_visit(struct counter_table *table, void (*visit)(struct counter_table *, struct counter *, void *),
+                    void *context);
+struct counter_key counters_key(const struct counter *counter);
+uint64_t counters_bytes(const struct counter *counter, uint64_t objects);
+// Makes the owner's next use of this counter push it on `woken`, unless that use is already under way.
+void counters_put_to_sleep(struct counter *counter);
+// From any thread: has the next counters_take_woken_tables list this table, unless it is watched already.
+void counters_wake_table(struct counter_table *table);
+struct counter_table *counters_take_woken_tables(void);
+// Drops whatever has not been collected, and lets the owner reuse the counter.
+void counters_retire(struct counter *counter);
+// Empties the table of a thread that has ended. Its cells go on from where they are.
+void counters_release(struct counter_table *table);
+
+#endif

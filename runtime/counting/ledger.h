@@ -1,0 +1,55 @@
+// Collects what the threads' counters have gained into totals by name. It is the counters' only reader, and no
+// program thread ever waits for its lock.
+#ifndef JTALLY_RUNTIME_COUNTING_LEDGER_H
+#define JTALLY_RUNTIME_COUNTING_LEDGER_H
+
+#include "runtime/counting/hot.h"
+#include "runtime/counting/registry.h"
+
+#define LEDGER_FOLDED "<detail lost>"
+#define LEDGER_OTHER_THREADS "<other threads>"
+
+enum {
+    LEDGER_MOST_ROWS = 2000000,
+    LEDGER_MOST_THREAD_NAMES = 10000
+};
+
+// Fills in all of `row` but its thread, with strings interned in `names`. False if it cannot.
+typedef bool ledger_namer(struct counter_key key, struct snapshot *names, struct row_key *row);
+
+// Hears of every gain, whoever collects it, under the ledger's lock. The row lives until ledger_close.
+struct ledger_listener {
+    void (*gained)(void *context, const struct row *row, const char *thread, struct totals gain);
+    void *context;
+};
+
+// Starts from zero. False when memory runs out.
+bool ledger_open(ledger_namer *namer, bool by_thread);
+void ledger_close(void);
+
+// While there is a listener, program threads leave all collecting to it and never touch the lock. NULL for none.
+void ledger_listen(const struct ledger_listener *listener);
+
+// Says that from now on probes mark the cells that they add to, so ledger_collect_active need not read the others.
+void ledger_expect_marks(void);
+
+// The functions in this group need the lock.
+void ledger_lock(void);
+void ledger_unlock(void);
+void ledger_collect_all(void);
+// Visits only the counters used lately, and learns at once of one that wakes. `now_ms` is any steady clock. A gain
+// that races with this reading may wait for ledger_collect_all.
+void ledger_collect_active(uint32_t now_ms);
+// Adds the totals collected so far. False when memory runs out.
+bool ledger_copy(struct snapshot *into);
+
+// The rest are for program threads.
+// Counts what has no counter, because memory ran out or a limit was reached.
+void ledger_add_folded(uint64_t bytes);
+// The table is no longer the thread's to use.
+void ledger_thread_ended(struct counter_table *table);
+void ledger_thread_renamed(int64_t thread_id, const char *name);
+// Frees the counters and site numbers of unloaded classes, if enough may have gathered. Their totals stay.
+void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish);
+
+#endif

@@ -1,0 +1,191 @@
+#include "runtime/counting/ledger_collect.h"
+
+#include "runtime/counting/ledger_rows.h"
+#include "runtime/counting/marks.h"
+#include "runtime/options/options.h"
+
+#include <stdio.h>
+
+enum {
+    IDLE_AFTER_MS = 50
+};
+
+static _Atomic bool cells_marked;
+static _Atomic(struct counter_table *) ended_tables;
+static _Atomic uint64_t folded_objects, folded_bytes;
+
+void ledger_expect_marks(void) {
+    cells_marked = true;
+}
+
+void ledger_add_folded(uint64_t bytes) {
+    folded_bytes += bytes;
+    folded_objects++;
+}
+
+void collect_later(struct counter_table *table) {
+    table->next_unused = atomic_load(&ended_tables);
+    while (!atomic_compare_exchange_weak(&ended_tables, &table->next_unused, table)) {
+    }
+}
+
+static void collect_histogram(struct counter_histogram *histogram, const struct row *row) {
+    uint64_t gains[OPTIONS_MAX_BOUNDS + 1];
+    for (size_t i = 0; i <= histogram->bound_count; i++) {
+        gains[i] = atomic_load_explicit(&histogram->counts[i], memory_order_relaxed) - histogram->collected[i];
+        histogram->collected[i] += gains[i];
+    }
+    rows_credit_histogram(row, gains, histogram->bound_count + 1);
+}
+
+bool collect_counter(struct counter_table *table, struct counter *counter) {
+    uint64_t objects = atomic_load_explicit(&counter->objects, memory_order_relaxed);
+    uint64_t bytes = counters_bytes(counter, objects);
+    struct totals gain = {objects - counter->collected_objects, bytes - counter->collected_bytes};
+    if (!gain.objects && !gain.bytes)
+        return false;
+    counter->collected_objects = objects;
+    counter->collected_bytes = bytes;
+    if (!counter->row)
+        counter->row = rows_find(counters_key(counter), table->name);
+    rows_credit(counter->row, table->name, gain);
+    if (counter->histogram)
+        collect_histogram(counter->histogram, counter->row);
+    return true;
+}
+
+static void credit_cell(struct counter_table *table, uint32_t slot, struct totals now) {
+    struct hot_slot *hot = &hot_slots[slot];
+    if (!now.objects || !atomic_load(&hot->in_use))
+        return;
+    struct counter_cell *collected = &table->collected[slot];
+    struct totals gain = hot_gain(slot, hot_read(collected), now);
+    if (!gain.objects && !gain.bytes)
+        return;
+    atomic_store_explicit(&collected->objects, now.objects, memory_order_relaxed);
+    atomic_store_explicit(&collected->bytes, now.bytes, memory_order_relaxed);
+    if (!hot->row || rows_are_by_thread())
+        hot->row = rows_find(hot_key(slot), table->name);
+    rows_credit(hot->row, table->name, gain);
+}
+
+void collect_cell(struct counter_table *table, uint32_t slot) {
+    credit_cell(table, slot, hot_read(&table->cells[slot]));
+}
+
+void collect_cells(struct counter_table *table) {
+    for (uint32_t slot = 0, limit = hot_slot_limit(); slot < limit; slot++)
+        if (atomic_load_explicit(&table->cells[slot].objects, memory_order_relaxed))
+            collect_cell(table, slot);
+}
+
+// Reads them all first, so that a cache line leaves the thread's core once and not once for each of its cells.
+static void collect_marked_cells(struct counter_table *table, const uint16_t *slots, size_t count) {
+    static struct totals readings[COUNTERS_CELLS];
+    if (!atomic_load(&table->in_use))
+        return;
+    for (size_t i = 0; i < count; i++)
+        readings[i] = hot_read(&table->cells[slots[i]]);
+    for (size_t i = 0; i < count; i++)
+        credit_cell(table, slots[i], readings[i]);
+}
+
+static void collect_active_cells(void) {
+    if (cells_marked) {
+        marks_visit(collect_marked_cells);
+        return;
+    }
+    for (struct counter_table *table = counters_tables(); table; table = table->next)
+        if (atomic_load(&table->in_use))
+            collect_cells(table);
+}
+
+static void visit_to_collect(struct counter_table *table, struct counter *counter, void *context) {
+    (void)context;
+    collect_counter(table, counter);
+}
+
+static void visit_to_forget_row(struct counter_table *table, struct counter *counter, void *context) {
+    (void)table;
+    (void)context;
+    counter->row = NULL;
+}
+
+void collect_table(struct counter_table *table) {
+    counters_visit(table, visit_to_collect, NULL);
+    collect_cells(table);
+    char *name = atomic_exchange(&table->new_name, NULL);
+    if (name) {
+        (void)snprintf(table->name, sizeof table->name, "%s", name);
+        free(name);
+        counters_visit(table, visit_to_forget_row, NULL);
+    }
+}
+
+void collect_leftovers(void) {
+    if (atomic_load(&ended_tables)) {
+        for (struct counter_table *table = atomic_exchange(&ended_tables, NULL), *next; table; table = next) {
+            next = table->next_unused;
+            collect_table(table);
+            counters_release(table);
+        }
+    }
+    if (atomic_load(&folded_objects)) {
+        struct totals gain = {atomic_exchange(&folded_objects, 0), atomic_exchange(&folded_bytes, 0)};
+        rows_credit_folded(gain);
+    }
+}
+
+void ledger_collect_all(void) {
+    collect_leftovers();
+    for (struct counter_table *table = counters_tables(); table; table = table->next)
+        if (atomic_load(&table->in_use))
+            collect_table(table);
+}
+
+static void collect_awake(struct counter_table *table, uint32_t now_ms) {
+    struct counter *woken = atomic_load(&table->woken) ? atomic_exchange(&table->woken, NULL) : NULL;
+    for (struct counter *next; woken; woken = next) {
+        next = woken->next_awake;
+        woken->next_awake = table->awake;
+        woken->changed_ms = now_ms;
+        table->awake = woken;
+    }
+    for (struct counter **link = &table->awake; *link;) {
+        struct counter *counter = *link;
+        if (atomic_load(&counter->key) != COUNTER_RETIRED && collect_counter(table, counter))
+            counter->changed_ms = now_ms;
+        if (now_ms - counter->changed_ms < IDLE_AFTER_MS) {
+            link = &counter->next_awake;
+        } else {
+            *link = counter->next_awake;
+            counters_put_to_sleep(counter);
+        }
+    }
+}
+
+void ledger_collect_active(uint32_t now_ms) {
+    static struct counter_table *watched;
+    collect_leftovers();
+    collect_active_cells();
+    for (struct counter_table *table = counters_take_woken_tables(), *next; table; table = next) {
+        next = table->next_watched;
+        table->next_watched = watched;
+        watched = table;
+    }
+    for (struct counter_table **link = &watched, *table; (table = *link);) {
+        if (atomic_load(&table->in_use)) {
+            if (atomic_load(&table->new_name))
+                collect_table(table);
+            collect_awake(table, now_ms);
+        }
+        if (table->awake) {
+            link = &table->next_watched;
+            continue;
+        }
+        *link = table->next_watched;
+        atomic_store(&table->watched, false);
+        if (atomic_load(&table->woken) || atomic_load(&table->new_name)) // while it still passed for watched
+            counters_wake_table(table);
+    }
+}

@@ -1,0 +1,19 @@
+// Reads what counters and cells have gained since the last reading, and credits it to their rows.
+#ifndef JTALLY_RUNTIME_COUNTING_LEDGER_COLLECT_H
+#define JTALLY_RUNTIME_COUNTING_LEDGER_COLLECT_H
+
+#include "runtime/counting/ledger.h"
+
+// Leaves the table of a thread that has ended to collect_leftovers. Unlike the rest, it needs no lock.
+void collect_later(struct counter_table *table);
+
+// Whether the counter had gained.
+bool collect_counter(struct counter_table *table, struct counter *counter);
+void collect_cell(struct counter_table *table, uint32_t slot);
+void collect_cells(struct counter_table *table);
+// All of it, and then the thread's new name takes effect.
+void collect_table(struct counter_table *table);
+// The tables of ended threads, which it then releases, and what had no counter.
+void collect_leftovers(void);
+
+#endif

@@ -1,0 +1,267 @@
+// Stores a snapshot's tables. snapshot_math.c derives one snapshot from others.
+#include "runtime/model/snapshot.h"
+
+#include "runtime/base/interned.h"
+#include "runtime/base/tables.h"
+#include "runtime/model/timeline.h"
+
+struct snapshot *snapshot_new(void) {
+    return calloc(1, sizeof(struct snapshot));
+}
+
+void snapshot_free(struct snapshot *snapshot) {
+    if (!snapshot)
+        return;
+    for (struct row *row = snapshot->rows; row; row = row->hh.next)
+        free(row->histogram);
+    TABLE_FREE(snapshot->rows);
+    TABLE_FREE(snapshot->stacks);
+    TABLE_FREE(snapshot->uncounted);
+    TABLE_FREE(snapshot->notes);
+    TABLE_FREE(snapshot->known);
+    TABLE_FREE(snapshot->bounds);
+    TABLE_FREE(snapshot->processes);
+    timeline_free(snapshot->timeline);
+    snapshot_free(snapshot->by_location);
+    snapshot_free(snapshot->by_thread);
+    names_free(&snapshot->names);
+    free(snapshot);
+}
+
+const char *snapshot_intern(struct snapshot *snapshot, const char *text) {
+    return text ? names_intern(&snapshot->names, text) : NULL;
+}
+
+static bool own(struct snapshot *snapshot, const char **text) {
+    return !*text || (*text = snapshot_intern(snapshot, *text));
+}
+
+uint64_t snapshot_sum(uint64_t a, uint64_t b) {
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
+void totals_add(struct totals *sum, struct totals more) {
+    sum->objects = snapshot_sum(sum->objects, more.objects);
+    sum->bytes = snapshot_sum(sum->bytes, more.bytes);
+}
+
+uint64_t snapshot_less(uint64_t value, uint64_t taken) {
+    return value > taken ? value - taken : 0;
+}
+
+struct totals totals_less(struct totals value, struct totals taken) {
+    return (struct totals){snapshot_less(value.objects, taken.objects), snapshot_less(value.bytes, taken.bytes)};
+}
+
+// Keys are hashed as bytes, so their padding must be zero.
+static void copy_key(struct row_key *copy, const struct row_key *key) {
+    memset(copy, 0, sizeof *copy);
+    copy->type = key->type ? key->type : SNAPSHOT_UNKNOWN;
+    copy->site.method = key->site.method ? key->site.method : SNAPSHOT_UNKNOWN;
+    copy->site.line = key->site.line;
+    copy->via = key->via;
+    copy->caller.method = key->caller.method;
+    copy->caller.line = key->caller.method ? key->caller.line : 0;
+    copy->thread = key->thread;
+    copy->process = key->process;
+    copy->cloned = key->cloned;
+    copy->library = key->library;
+}
+
+#define NAMES_OF(key) \
+    { &(key).type, &(key).site.method, &(key).via, &(key).caller.method, &(key).thread, &(key).process, NULL }
+
+struct row *snapshot_find(const struct snapshot *snapshot, const struct row_key *key) {
+    struct row_key own_key;
+    copy_key(&own_key, key);
+    const char **names[] = NAMES_OF(own_key);
+    for (const char ***name = names; *name; name++) {
+        if (**name && !(**name = names_find(snapshot->names, **name)))
+            return NULL;
+    }
+    struct row *row;
+    HASH_FIND(hh, snapshot->rows, &own_key, sizeof own_key, row);
+    return row;
+}
+
+static struct row *row_for(struct snapshot *snapshot, const struct row_key *key) {
+    struct row_key own_key;
+    copy_key(&own_key, key);
+    const char **names[] = NAMES_OF(own_key);
+    for (const char ***name = names; *name; name++) {
+        if (!own(snapshot, *name))
+            return NULL;
+    }
+    struct row *row;
+    HASH_FIND(hh, snapshot->rows, &own_key, sizeof own_key, row);
+    if (!row && (row = calloc(1, sizeof *row))) {
+        memcpy(&row->key, &own_key, sizeof own_key);
+        TABLE_ADD(snapshot->rows, &row->key, sizeof row->key, row);
+    }
+    return row;
+}
+
+static bool add_histogram(struct row *row, const uint64_t *histogram, size_t buckets) {
+    if (!histogram)
+        return true;
+    if (buckets > row->buckets) {
+        uint64_t *longer = realloc(row->histogram, buckets * sizeof *longer);
+        if (!longer)
+            return false;
+        memset(longer + row->buckets, 0, (buckets - row->buckets) * sizeof *longer);
+        row->histogram = longer;
+        row->buckets = (uint32_t)buckets;
+    }
+    for (size_t i = 0; i < buckets; i++)
+        row->histogram[i] = snapshot_sum(row->histogram[i], histogram[i]);
+    return true;
+}
+
+bool snapshot_add(struct snapshot *snapshot, const struct row_key *key, struct totals totals, const uint64_t *histogram,
+                  size_t buckets) {
+    return snapshot_add_row(
+        snapshot,
+        &(struct row){.key = *key, .totals = totals, .histogram = (uint64_t *)histogram, .buckets = (uint32_t)buckets});
+}
+
+bool snapshot_add_row(struct snapshot *snapshot, const struct row *row) {
+    struct row *sum = row_for(snapshot, &row->key);
+    if (!sum || !add_histogram(sum, row->histogram, row->buckets))
+        return false;
+    // A sum has a verdict only where all its parts agree.
+    if (!sum->totals.objects && !sum->totals.bytes) {
+        sum->verdict = row->verdict;
+        sum->confidence = row->confidence;
+    } else if (sum->verdict != row->verdict) {
+        sum->verdict = JIT_NO_VERDICT;
+        sum->confidence = 0;
+    } else if (row->confidence < sum->confidence) {
+        sum->confidence = row->confidence;
+    }
+    totals_add(&sum->totals, row->totals);
+    return true;
+}
+
+// A stack with the bytes that it is hashed by, in one block.
+struct stored_stack {
+    struct stack stack;
+    const char *names[3];
+    struct place frames[];
+};
+
+bool snapshot_add_stack(struct snapshot *snapshot, const struct stack_key *key, uint64_t samples, uint64_t weight) {
+    size_t depth = key->depth < SNAPSHOT_MAX_FRAMES ? key->depth : SNAPSHOT_MAX_FRAMES;
+    struct stored_stack *stored = calloc(1, sizeof *stored + depth * sizeof(struct place));
+    if (!stored)
+        return false;
+    struct stack_key *copy = &stored->stack.key;
+    *copy =
+        (struct stack_key){key->type ? key->type : SNAPSHOT_UNKNOWN, key->thread, key->process, stored->frames, depth};
+    bool owned = own(snapshot, &copy->type) && own(snapshot, &copy->thread) && own(snapshot, &copy->process);
+    for (size_t i = 0; owned && i < depth; i++) {
+        stored->frames[i].method = key->frames[i].method ? key->frames[i].method : SNAPSHOT_UNKNOWN;
+        stored->frames[i].line = key->frames[i].line;
+        owned = own(snapshot, &stored->frames[i].method);
+    }
+    stored->names[0] = copy->type;
+    stored->names[1] = copy->thread;
+    stored->names[2] = copy->process;
+    const char *hashed = (const char *)stored + offsetof(struct stored_stack, names);
+    size_t length = sizeof stored->names + depth * sizeof(struct place);
+    struct stack *stack = NULL;
+    if (owned)
+        HASH_FIND(hh, snapshot->stacks, hashed, length, stack);
+    if (owned && !stack) {
+        stack = &stored->stack;
+        TABLE_ADD(snapshot->stacks, hashed, length, stack);
+    } else {
+        free(stored);
+    }
+    if (!stack)
+        return false;
+    stack->samples = snapshot_sum(stack->samples, samples);
+    stack->weight = snapshot_sum(stack->weight, weight);
+    return true;
+}
+
+static bool add_remark(struct snapshot *snapshot, struct remark **table, const char *subject, const char *text) {
+    if (!own(snapshot, &subject) || !own(snapshot, &text))
+        return false;
+    // Keyed by its first two members.
+    const size_t key_size = offsetof(struct remark, hh);
+    struct remark key;
+    memset(&key, 0, sizeof key);
+    key.subject = subject;
+    key.text = text;
+    struct remark *remark;
+    HASH_FIND(hh, *table, &key, key_size, remark);
+    if (!remark && (remark = malloc(sizeof *remark))) {
+        *remark = key;
+        TABLE_ADD(*table, remark, key_size, remark);
+    }
+    return remark != NULL;
+}
+
+bool snapshot_add_uncounted(struct snapshot *snapshot, const char *subject, const char *reason) {
+    return add_remark(snapshot, &snapshot->uncounted, subject ? subject : SNAPSHOT_UNKNOWN, reason);
+}
+
+bool snapshot_add_note(struct snapshot *snapshot, const char *text) {
+    return add_remark(snapshot, &snapshot->notes, NULL, text);
+}
+
+bool snapshot_add_known(struct snapshot *snapshot, const char *method) {
+    if (!own(snapshot, &method))
+        return false;
+    struct known_location *known;
+    HASH_FIND_PTR(snapshot->known, &method, known);
+    if (!known && (known = malloc(sizeof *known))) {
+        known->method = method;
+        TABLE_ADD(snapshot->known, &known->method, sizeof method, known);
+    }
+    return known != NULL;
+}
+
+bool snapshot_add_bounds(struct snapshot *snapshot, const char *type, const uint32_t *bounds, size_t count) {
+    if (!own(snapshot, &type))
+        return false;
+    struct histogram_bounds *entry;
+    HASH_FIND_PTR(snapshot->bounds, &type, entry);
+    if (!entry && (entry = malloc(sizeof *entry + count * sizeof *bounds))) {
+        *entry = (struct histogram_bounds){.type = type, .bounds = (uint32_t *)(entry + 1), .count = count};
+        for (size_t i = 0; i < count; i++)
+            entry->bounds[i] = bounds[i];
+        TABLE_ADD(snapshot->bounds, &entry->type, sizeof type, entry);
+    }
+    return entry != NULL;
+}
+
+bool snapshot_add_process(struct snapshot *snapshot, const char *name, struct totals totals) {
+    if (!own(snapshot, &name))
+        return false;
+    struct process *process;
+    HASH_FIND_PTR(snapshot->processes, &name, process);
+    if (!process && (process = calloc(1, sizeof *process))) {
+        process->name = name;
+        TABLE_ADD(snapshot->processes, &process->name, sizeof name, process);
+    }
+    if (process)
+        totals_add(&process->totals, totals);
+    return process != NULL;
+}
+
+struct totals snapshot_totals(const struct snapshot *snapshot) {
+    struct totals sum = {0};
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next)
+        totals_add(&sum, row->totals);
+    return sum;
+}
+
+struct place snapshot_location(const struct row_key *key) {
+    return key->caller.method ? key->caller : key->site;
+}
+
+bool snapshot_is_array(const char *type) {
+    size_t length = strlen(type);
+    return length > 2 && strcmp(type + length - 2, "[]") == 0;
+}

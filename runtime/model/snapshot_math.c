@@ -1,0 +1,194 @@
+// Derives one snapshot from others: subtraction, merging and filtering.
+#include "runtime/model/snapshot.h"
+
+#include "runtime/base/interned.h"
+#include "runtime/base/tables.h"
+#include "runtime/model/stack_match.h"
+#include "runtime/model/timeline.h"
+
+static struct snapshot *finish(struct snapshot *snapshot, bool whole) {
+    if (whole)
+        return snapshot;
+    snapshot_free(snapshot);
+    return NULL;
+}
+
+static bool copy_facts(struct snapshot *into, const struct snapshot *from) {
+    struct snapshot_facts *facts = &into->facts;
+    *facts = from->facts;
+    const char **texts[] = {&facts->version, &facts->jvm, &facts->host, &facts->command, &facts->arguments};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        if (*texts[i] && !(*texts[i] = snapshot_intern(into, *texts[i])))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_lists(struct snapshot *into, const struct snapshot *from) {
+    bool whole = true;
+    for (const struct remark *remark = from->uncounted; whole && remark; remark = remark->hh.next)
+        whole = snapshot_add_uncounted(into, remark->subject, remark->text);
+    for (const struct remark *note = from->notes; whole && note; note = note->hh.next)
+        whole = snapshot_add_note(into, note->text);
+    for (const struct known_location *known = from->known; whole && known; known = known->hh.next)
+        whole = snapshot_add_known(into, known->method);
+    for (const struct histogram_bounds *entry = from->bounds; whole && entry; entry = entry->hh.next)
+        whole = snapshot_add_bounds(into, entry->type, entry->bounds, entry->count);
+    return whole;
+}
+
+bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from) {
+    return copy_facts(into, from) && copy_lists(into, from);
+}
+
+static bool add_growth(struct snapshot *into, const struct row *now, const struct row *before) {
+    if (!before)
+        return snapshot_add_row(into, now);
+    struct row growth = *now;
+    growth.totals = totals_less(now->totals, before->totals);
+    if (!growth.totals.objects && !growth.totals.bytes)
+        return true;
+    if (now->buckets && !(growth.histogram = calloc(now->buckets, sizeof *growth.histogram)))
+        return false;
+    for (size_t i = 0; i < now->buckets; i++)
+        growth.histogram[i] = snapshot_less(now->histogram[i], i < before->buckets ? before->histogram[i] : 0);
+    bool added = snapshot_add_row(into, &growth);
+    if (now->buckets)
+        free(growth.histogram);
+    return added;
+}
+
+struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snapshot *earlier) {
+    struct snapshot *last = snapshot_new();
+    bool whole = last && copy_facts(last, now);
+    for (const struct row *row = now->rows; whole && row; row = row->hh.next)
+        whole = add_growth(last, row, snapshot_find(earlier, &row->key));
+    if (whole) {
+        last->facts.start_ms += earlier->facts.duration_ms;
+        last->facts.duration_ms = snapshot_less(now->facts.duration_ms, earlier->facts.duration_ms);
+        last->facts.jvm_bytes = snapshot_less(now->facts.jvm_bytes, earlier->facts.jvm_bytes);
+    }
+    return finish(last, whole);
+}
+
+static void keep_if_same(const char **text, const char *other) {
+    if (*text && (!other || strcmp(*text, other) != 0))
+        *text = NULL;
+}
+
+static void merge_facts(struct snapshot_facts *sum, const struct snapshot_facts *more) {
+    keep_if_same(&sum->version, more->version);
+    keep_if_same(&sum->jvm, more->jvm);
+    keep_if_same(&sum->host, more->host);
+    keep_if_same(&sum->command, more->command);
+    keep_if_same(&sum->arguments, more->arguments);
+    sum->pid = 0;
+    if (more->start_ms && (!sum->start_ms || more->start_ms < sum->start_ms))
+        sum->start_ms = more->start_ms;
+    if (more->dump_ms > sum->dump_ms)
+        sum->dump_ms = more->dump_ms;
+    if (more->duration_ms > sum->duration_ms)
+        sum->duration_ms = more->duration_ms;
+    if (sum->start_ms && snapshot_less(sum->dump_ms, sum->start_ms) > sum->duration_ms)
+        sum->duration_ms = sum->dump_ms - sum->start_ms;
+    if (more->attach_pause_ms > sum->attach_pause_ms)
+        sum->attach_pause_ms = more->attach_pause_ms;
+    if (more->stack_interval > sum->stack_interval)
+        sum->stack_interval = more->stack_interval;
+    sum->classes_transformed = snapshot_sum(sum->classes_transformed, more->classes_transformed);
+    sum->locations_registered = snapshot_sum(sum->locations_registered, more->locations_registered);
+    sum->transform_ms = snapshot_sum(sum->transform_ms, more->transform_ms);
+    sum->dumps = snapshot_sum(sum->dumps, more->dumps);
+    sum->jvm_bytes = sum->jvm_bytes && more->jvm_bytes ? snapshot_sum(sum->jvm_bytes, more->jvm_bytes) : 0;
+    sum->callers &= more->callers;
+    sum->attached |= more->attached;
+    sum->objects_only |= more->objects_only;
+    sum->folded |= more->folded;
+}
+
+static const struct histogram_bounds *bounds_of(const struct snapshot *snapshot, const char *type) {
+    const char *name = type ? names_find(snapshot->names, type) : NULL;
+    const struct histogram_bounds *entry;
+    HASH_FIND_PTR(snapshot->bounds, &name, entry);
+    name = NULL;
+    if (!entry)
+        HASH_FIND_PTR(snapshot->bounds, &name, entry);
+    return entry;
+}
+
+// A type that `other` has no bounds for is one that it never allocated, unless it has no bounds at all.
+static bool bounds_agree(const struct snapshot *one, const struct snapshot *other) {
+    for (const struct histogram_bounds *ours = one->bounds; ours; ours = ours->hh.next) {
+        const struct histogram_bounds *theirs = bounds_of(other, ours->type);
+        if (!other->bounds ||
+            (theirs && (theirs->count != ours->count ||
+                        memcmp(theirs->bounds, ours->bounds, ours->count * sizeof *ours->bounds) != 0)))
+            return false;
+    }
+    return true;
+}
+
+static bool drop_histograms(struct snapshot *snapshot) {
+    for (struct row *row = snapshot->rows; row; row = row->hh.next) {
+        free(row->histogram);
+        row->histogram = NULL;
+        row->buckets = 0;
+    }
+    TABLE_FREE(snapshot->bounds);
+    return snapshot_add_note(snapshot, "Histograms are left out, because the merged profiles use different bounds.");
+}
+
+static bool merge_timeline(struct snapshot *into, const struct snapshot *from) {
+    if (!from->timeline)
+        return true;
+    struct timeline *both = timeline_merge(into->timeline, from->timeline);
+    timeline_free(into->timeline);
+    into->timeline = both;
+    return both != NULL;
+}
+
+bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const char *process, bool by_process) {
+    bool first = !into->processes && !into->rows;
+    bool same_bounds = first || (bounds_agree(into, from) && bounds_agree(from, into));
+    bool whole = (!first || copy_facts(into, from)) && copy_lists(into, from);
+    if (!first)
+        merge_facts(&into->facts, &from->facts);
+    for (const struct row *row = from->rows; whole && row; row = row->hh.next) {
+        struct row named = *row;
+        named.key.process = !by_process ? NULL : row->key.process ? row->key.process : process;
+        whole = snapshot_add_row(into, &named);
+    }
+    for (const struct stack *stack = from->stacks; whole && stack; stack = stack->hh.next) {
+        struct stack_key named = stack->key;
+        named.process = !by_process ? NULL : named.process ? named.process : process;
+        whole = snapshot_add_stack(into, &named, stack->samples, stack->weight);
+    }
+    for (const struct process *part = from->processes; whole && part; part = part->hh.next)
+        whole = snapshot_add_process(into, part->name, part->totals);
+    if (whole && !from->processes)
+        whole = snapshot_add_process(into, process ? process : SNAPSHOT_UNKNOWN, snapshot_totals(from));
+    return whole && merge_timeline(into, from) && (same_bounds || drop_histograms(into));
+}
+
+static bool keep_row(struct snapshot *kept, const struct row *row, struct stack_match *match) {
+    bool whole =
+        snapshot_add_row(kept, row) && (!row->key.process || snapshot_add_process(kept, row->key.process, row->totals));
+    for (const struct matched_stack *each = stack_match_take(match, row); whole && each; each = each->next)
+        whole = snapshot_add_stack(kept, &each->stack->key, each->stack->samples, each->stack->weight);
+    return whole;
+}
+
+struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(const struct row *row, void *context),
+                                 void *context) {
+    struct snapshot *kept = snapshot_new();
+    struct stack_match *match = stack_match_new(snapshot);
+    bool whole = kept && match && snapshot_copy_header(kept, snapshot);
+    for (const struct row *row = snapshot->rows; whole && row; row = row->hh.next) {
+        if (keep(row, context))
+            whole = keep_row(kept, row, match);
+        else
+            kept->facts.jvm_bytes = 0;
+    }
+    stack_match_free(match);
+    return finish(kept, whole);
+}

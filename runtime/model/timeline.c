@@ -1,0 +1,297 @@
+#include "runtime/model/timeline.h"
+
+#include "runtime/model/timeline_cells.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_OPEN_CELLS = TIMELINE_CELLS_MOST_REDUCED,
+    QUARTER = TIMELINE_MAX_SLICES / 4,
+    BLOCK = 128,
+    LANES = 4,
+};
+
+struct stored_slice {
+    struct timeline_slice slice;
+    double error; // at most this many bytes lie on the wrong side of any moment within the slice
+    struct timeline_cell cells[];
+};
+
+struct timeline {
+    struct timeline_clock clock;
+    struct timeline_names names;
+    struct timeline_cell open[MAX_OPEN_CELLS];
+    size_t open_count;
+    struct stored_slice *slices[TIMELINE_MAX_SLICES];
+    float join_errors[TIMELINE_MAX_SLICES]; // the error of slices i and i + 1 as one; apart, so that a scan is quick
+    size_t slice_count;
+    uint64_t joins;
+    struct timeline_pause pauses[TIMELINE_MAX_PAUSES];
+    size_t pause_count;
+};
+
+struct timeline *timeline_new(uint64_t origin, uint64_t period) {
+    struct timeline *timeline = calloc(1, sizeof *timeline);
+    if (!timeline)
+        return NULL;
+    timeline->clock = (struct timeline_clock){.origin = origin, .period = period};
+    if (!timeline_names_init(&timeline->names)) {
+        timeline_free(timeline);
+        return NULL;
+    }
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline) {
+    if (!timeline)
+        return;
+    for (size_t i = 0; i < timeline->slice_count; i++)
+        free(timeline->slices[i]);
+    timeline_names_destroy(&timeline->names);
+    free(timeline);
+}
+
+static void add_cells(struct timeline *timeline, const struct timeline_cell *cells, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        timeline_add(timeline, *cells[i].location, cells[i].thread->method, cells[i].totals);
+}
+
+struct timeline *timeline_copy(const struct timeline *timeline) {
+    struct timeline *copy = timeline_new(0, 0);
+    if (!copy)
+        return NULL;
+    for (size_t i = 0; i < timeline->slice_count; i++) {
+        const struct timeline_slice *slice = timeline_slice(timeline, i);
+        add_cells(copy, slice->cells, slice->cell_count);
+        if (!timeline_close_slice(copy, slice->end, &slice->peak)) {
+            timeline_free(copy);
+            return NULL;
+        }
+    }
+    add_cells(copy, timeline->open, timeline->open_count);
+    copy->clock = timeline->clock;
+    copy->pause_count = timeline->pause_count;
+    memcpy(copy->pauses, timeline->pauses, timeline->pause_count * sizeof *timeline->pauses);
+    return copy;
+}
+
+// Gains come a thread at a time, so most have the name of the one before.
+static const struct place *hold_thread(struct timeline *timeline, const char *thread) {
+    const struct place *last = timeline->open_count ? timeline->open[timeline->open_count - 1].thread : NULL;
+    if (!thread)
+        return timeline_names_hold_other(&timeline->names, NAME_THREAD);
+    if (last && strcmp(last->method, thread) == 0)
+        return timeline_names_hold_again(last);
+    return timeline_names_hold(&timeline->names, NAME_THREAD, (struct place){thread, 0});
+}
+
+void timeline_add(struct timeline *timeline, struct place location, const char *thread, struct totals totals) {
+    if (totals.objects == 0 && totals.bytes == 0)
+        return;
+    struct timeline_names *names = &timeline->names;
+    if (timeline->open_count == MAX_OPEN_CELLS)
+        timeline->open_count = timeline_cells_reduce(names, timeline->open, MAX_OPEN_CELLS, MAX_OPEN_CELLS / 2);
+    const struct place *held_thread = hold_thread(timeline, thread);
+    timeline->open[timeline->open_count++] = (struct timeline_cell){
+        .location = timeline_names_hold(names, NAME_LOCATION, location),
+        .thread = held_thread,
+        .totals = totals,
+    };
+}
+
+static struct stored_slice *allocate_slice(size_t cell_count) {
+    if (cell_count > TIMELINE_MAX_CELLS)
+        cell_count = TIMELINE_MAX_CELLS;
+    return calloc(1, sizeof(struct stored_slice) + cell_count * sizeof(struct timeline_cell));
+}
+
+// The slice takes over the cells' references.
+static void fill_slice(struct stored_slice *stored, const struct timeline_cell *cells, size_t count) {
+    stored->slice.cells = memcpy(stored->cells, cells, count * sizeof *cells);
+    stored->slice.cell_count = count;
+    for (size_t i = 0; i < count; i++) {
+        stored->slice.totals.objects += cells[i].totals.objects;
+        stored->slice.totals.bytes += cells[i].totals.bytes;
+    }
+}
+
+static void estimate_join(struct timeline *timeline, size_t index) {
+    if (index + 1 >= timeline->slice_count)
+        return;
+    const struct stored_slice *earlier = timeline->slices[index], *later = timeline->slices[index + 1];
+    timeline->join_errors[index] =
+        (float)(fmax(earlier->error, later->error) + timeline_cells_displacement(&earlier->slice, &later->slice));
+}
+
+// This runs at every reading, and is written in lanes so that the compiler uses vector instructions.
+static float least_in_block(const float *block) {
+    float least[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
+    for (size_t i = 0; i < BLOCK; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            least[lane] = block[i + lane] < least[lane] ? block[i + lane] : least[lane];
+    float first = least[0] < least[1] ? least[0] : least[1], second = least[2] < least[3] ? least[2] : least[3];
+    return first < second ? first : second;
+}
+
+// The newest quarter is never joined. Every 8th join leaves the next quarter alone too, and every 64th the one after
+// that. Slices so move down at a steady pace and meet others of their own size first, where one old, long slice would
+// otherwise swallow a burst a reading at a time.
+static size_t choose_join(const struct timeline *timeline) {
+    size_t quarters = timeline->joins % 64 == 63 ? 1 : timeline->joins % 8 == 7 ? 2 : 3;
+    const float *errors = timeline->join_errors, *best = errors;
+    float least = INFINITY;
+    for (const float *block = errors; block < errors + quarters * QUARTER && least > 0; block += BLOCK) {
+        float error = least_in_block(block);
+        if (error < least) {
+            least = error;
+            best = block;
+        }
+    }
+    while (*best > least)
+        best++;
+    return (size_t)(best - errors);
+}
+
+double timeline_peak_rate(const struct timeline_peak *peak) {
+    return (double)peak->bytes * 1e9 / (double)(peak->end - peak->start);
+}
+
+static bool join_slices(struct timeline *timeline, size_t index) {
+    struct stored_slice *earlier = timeline->slices[index], *later = timeline->slices[index + 1];
+    const struct timeline_slice *first = &earlier->slice, *second = &later->slice;
+    size_t count = first->cell_count + second->cell_count;
+    struct stored_slice *joined = allocate_slice(count);
+    if (!joined)
+        return false;
+
+    struct timeline_cell cells[2 * TIMELINE_MAX_CELLS];
+    memcpy(cells, first->cells, first->cell_count * sizeof *cells);
+    memcpy(cells + first->cell_count, second->cells, second->cell_count * sizeof *cells);
+    fill_slice(joined, cells, timeline_cells_reduce(&timeline->names, cells, count, TIMELINE_MAX_CELLS));
+    joined->slice.start = first->start;
+    joined->slice.end = second->end;
+    joined->slice.peak =
+        timeline_peak_rate(&second->peak) > timeline_peak_rate(&first->peak) ? second->peak : first->peak;
+    joined->error = timeline->join_errors[index];
+    free(earlier);
+    free(later);
+
+    size_t following = --timeline->slice_count - index - 1;
+    timeline->slices[index] = joined;
+    memmove(&timeline->slices[index + 1], &timeline->slices[index + 2], following * sizeof(struct stored_slice *));
+    memmove(&timeline->join_errors[index + 1], &timeline->join_errors[index + 2], following * sizeof(float));
+    if (index > 0)
+        estimate_join(timeline, index - 1);
+    estimate_join(timeline, index);
+    timeline->joins++;
+    return true;
+}
+
+// An idle stretch needs one slice, however many readings it lasts.
+static bool extend_idle_slice(struct timeline *timeline, uint64_t end) {
+    if (timeline->open_count > 0 || timeline->slice_count == 0)
+        return false;
+    struct timeline_slice *last = &timeline->slices[timeline->slice_count - 1]->slice;
+    if (last->cell_count > 0)
+        return false;
+    last->end = end;
+    return true;
+}
+
+bool timeline_close_slice(struct timeline *timeline, uint64_t end, const struct timeline_peak *peak) {
+    uint64_t start = timeline_end(timeline);
+    if (end <= start)
+        return false;
+    if (!extend_idle_slice(timeline, end)) {
+        if (timeline->slice_count == TIMELINE_MAX_SLICES && !join_slices(timeline, choose_join(timeline)))
+            return false;
+        timeline->open_count =
+            timeline_cells_reduce(&timeline->names, timeline->open, timeline->open_count, TIMELINE_MAX_CELLS);
+        struct stored_slice *stored = allocate_slice(timeline->open_count);
+        if (!stored)
+            return false;
+        fill_slice(stored, timeline->open, timeline->open_count);
+        stored->slice.start = start;
+        stored->slice.end = end;
+        stored->slice.peak = peak ? *peak : (struct timeline_peak){start, end, stored->slice.totals.bytes};
+        timeline->open_count = 0;
+        timeline->slices[timeline->slice_count++] = stored;
+    }
+    if (timeline->slice_count > 1)
+        estimate_join(timeline, timeline->slice_count - 2);
+    return true;
+}
+
+// Among the older half, joins the two neighbours that span the least time.
+static void join_pauses(struct timeline *timeline) {
+    struct timeline_pause *pauses = timeline->pauses, *best = pauses;
+    for (struct timeline_pause *pause = pauses + 1; pause < pauses + TIMELINE_MAX_PAUSES / 2; pause++)
+        if (pause[1].end - pause[0].start < best[1].end - best[0].start)
+            best = pause;
+    best->end = best[1].end > best->end ? best[1].end : best->end;
+    best->count += best[1].count;
+    best->paused += best[1].paused;
+    best->longest = best[1].longest > best->longest ? best[1].longest : best->longest;
+    timeline->pause_count--;
+    memmove(best + 1, best + 2, (size_t)(pauses + timeline->pause_count - best - 1) * sizeof *best);
+}
+
+void timeline_add_pause(struct timeline *timeline, struct timeline_pause pause) {
+    if (timeline->pause_count == TIMELINE_MAX_PAUSES)
+        join_pauses(timeline);
+    size_t index = timeline->pause_count++;
+    for (; index > 0 && timeline->pauses[index - 1].start > pause.start; index--)
+        timeline->pauses[index] = timeline->pauses[index - 1];
+    timeline->pauses[index] = pause;
+}
+
+const struct timeline_clock *timeline_clock(const struct timeline *timeline) {
+    return &timeline->clock;
+}
+
+void timeline_set_clock(struct timeline *timeline, struct timeline_clock clock) {
+    timeline->clock = clock;
+}
+
+uint64_t timeline_achieved_period(const struct timeline *timeline) {
+    uint64_t trusted = timeline->clock.readings - timeline->clock.merged_readings;
+    return trusted ? timeline->clock.observed / trusted : timeline->clock.observed;
+}
+
+double timeline_merged_share(const struct timeline *timeline) {
+    return timeline->clock.readings ? (double)timeline->clock.merged_readings / (double)timeline->clock.readings : 0;
+}
+
+uint64_t timeline_end(const struct timeline *timeline) {
+    return timeline->slice_count ? timeline->slices[timeline->slice_count - 1]->slice.end : 0;
+}
+
+size_t timeline_slice_count(const struct timeline *timeline) {
+    return timeline->slice_count;
+}
+
+const struct timeline_slice *timeline_slice(const struct timeline *timeline, size_t index) {
+    return &timeline->slices[index]->slice;
+}
+
+size_t timeline_find(const struct timeline *timeline, uint64_t time) {
+    size_t low = 0, high = timeline->slice_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (timeline->slices[middle]->slice.end > time)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+size_t timeline_pause_count(const struct timeline *timeline) {
+    return timeline->pause_count;
+}
+
+const struct timeline_pause *timeline_pause(const struct timeline *timeline, size_t index) {
+    return &timeline->pauses[index];
+}

@@ -1,0 +1,85 @@
+#include "tools/analysis/load.h"
+
+#include "runtime/base/spelling.h"
+#include "runtime/formats/profile.h"
+#include "tools/base/cli.h"
+#include "tools/text/reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define MAX_FILE_MIB 1024
+#define MAX_FILE_BYTES ((size_t)MAX_FILE_MIB << 20)
+#define FIRST_READ ((size_t)64 << 10)
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_text(const char *text, size_t size, struct problem *problem) {
+    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
+        return problem_set(problem, "it is UTF-16: save it as UTF-8");
+    if (starts_with(text, "\x1f\x8b"))
+        return problem_set(problem, "it is compressed with gzip: unpack it first. A pprof export cannot be read back");
+    return !memchr(text, 0, size) ||
+           problem_set(problem, "it holds binary data, so it is not a jtally profile or an aprof.txt");
+}
+
+struct snapshot *load_parse(char *text, size_t size, struct problem *problem) {
+    if (!is_text(text, size, problem))
+        return NULL;
+    size_t skipped = starts_with(text, SPELLING_BYTE_ORDER_MARK) ? strlen(SPELLING_BYTE_ORDER_MARK) : 0;
+    char first = text[skipped + strspn(text + skipped, " \t\r\n")];
+    if (!first) {
+        problem_set(problem, "it is empty");
+        return NULL;
+    }
+    return first == '{' ? profile_parse(text + skipped, size - skipped, problem)
+                        : text_reader_parse(text + skipped, problem);
+}
+
+static _Noreturn void refuse_size(const char *path) {
+    cli_fail("cannot read %s: it is over the limit of %d MiB", path, MAX_FILE_MIB);
+}
+
+// Stops early at binary data, which the parser will refuse whatever follows.
+static char *read_all(FILE *file, const char *path, size_t *size) {
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > MAX_FILE_BYTES)
+        refuse_size(path);
+    char *text = NULL;
+    *size = 0;
+    for (size_t room = FIRST_READ;; room = room * 2 < MAX_FILE_BYTES ? room * 2 : MAX_FILE_BYTES + 1) {
+        char *longer = realloc(text, room + 1);
+        if (!longer)
+            cli_fail("cannot read %s: out of memory", path);
+        text = longer;
+        size_t count = fread(text + *size, 1, room - *size, file);
+        if (ferror(file))
+            cli_fail("cannot read %s: %s", path, strerror(errno));
+        bool binary = memchr(text + *size, 0, count) != NULL;
+        *size += count;
+        text[*size] = '\0';
+        if (*size > MAX_FILE_BYTES)
+            refuse_size(path);
+        if (binary || *size < room)
+            return text;
+    }
+}
+
+struct snapshot *load_profile(const char *path) {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file)
+        cli_fail("cannot read %s: %s", path, strerror(errno));
+    size_t size;
+    char *text = read_all(file, path, &size);
+    if (file != stdin)
+        fclose(file);
+    struct problem problem;
+    struct snapshot *snapshot = load_parse(text, size, &problem);
+    free(text);
+    if (!snapshot)
+        cli_fail("cannot read %s: %s", path, problem.text);
+    return snapshot;
+}

@@ -1,0 +1,48 @@
+// The flags that choose rows by type, location, site, thread and process.
+#ifndef JTALLY_TOOLS_ANALYSIS_SELECTION_H
+#define JTALLY_TOOLS_ANALYSIS_SELECTION_H
+
+#include "runtime/base/problem.h"
+#include "runtime/model/snapshot.h"
+
+enum selection_field {
+    SELECT_TYPE,
+    SELECT_LOCATION,
+    SELECT_SITE,
+    SELECT_THREAD,
+    SELECT_PROCESS,
+    SELECT_FIELDS,
+};
+
+struct selection {
+    const char *sources[SELECT_FIELDS];     // the patterns as typed, or NULL
+    bool matched[SELECT_FIELDS];            // each on its own, in any profile so far
+    bool matched_library;                   // --location matched a site whose callers are charged for it
+    struct problem problems[SELECT_FIELDS]; // why a source is no pattern; it may still be a name in the next profile
+};
+
+// clang-format off
+#define SELECTION_FLAGS(selection) \
+    {"type", 0, "REGEX", "Only these types", &(selection).sources[SELECT_TYPE]}, \
+    {"location", 0, "REGEX", "Only what is charged to these locations: Class.method or Class.method:LINE", \
+     &(selection).sources[SELECT_LOCATION]}, \
+    {"site", 0, "REGEX", "Only what these methods allocate themselves, whoever called them", \
+     &(selection).sources[SELECT_SITE]}, \
+    {"thread", 0, "REGEX", "Only these threads (needs +threads)", &(selection).sources[SELECT_THREAD]}, \
+    {"process", 0, "REGEX", "Only these processes of a merged profile: PID@HOST", &(selection).sources[SELECT_PROCESS]}
+// clang-format on
+
+// Loads a profile and keeps the chosen rows. Exits if it cannot be read, or lacks what a flag asks about.
+struct snapshot *selection_load(struct selection *selection, const char *path);
+
+// The same for a command that needs only locations and types, which a text report gives best in its location view.
+struct snapshot *selection_load_locations(struct selection *selection, const char *path);
+
+// Warns of each pattern that has matched nothing, and returns whether all have matched. Exits if such a one is not
+// even valid.
+bool selection_report_unmatched(const struct selection *selection);
+
+// Reads a --by flag. Exits when bytes are asked for and a profile has none.
+bool selection_by_objects(const char *by, bool objects_only);
+
+#endif

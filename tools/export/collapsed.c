@@ -1,0 +1,77 @@
+#include "tools/export/formats.h"
+
+#include "runtime/base/spelling.h"
+#include "runtime/model/grouping.h"
+#include "tools/analysis/call_paths.h"
+#include "tools/base/cli.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct line {
+    size_t start; // in the text
+    uint64_t count;
+};
+
+// Two growing buffers: the stacks, each ended by a NUL, and a struct line for each.
+struct collector {
+    FILE *text;
+    FILE *lines;
+    bool by_objects;
+    bool with_lines;
+};
+
+static void write_owner(FILE *text, const char *kind, const char *name) {
+    if (!name)
+        return;
+    fprintf(text, "[%s ", kind);
+    spell_name(text, name, ";");
+    fputs("];", text);
+}
+
+static void collect(const struct path *path, void *context) {
+    const struct collector *collector = context;
+    FILE *text = collector->text;
+    struct line line = {(size_t)ftell(text), collector->by_objects ? path->totals.objects : path->totals.bytes};
+    if (!line.count)
+        return;
+    write_owner(text, "process", path->row->key.process);
+    write_owner(text, "thread", path->row->key.thread);
+    for (size_t i = 0; i < path->depth; i++) {
+        spell_name(text, path->frames[i].method, ";");
+        if (collector->with_lines)
+            fputs(grouping_suffix((struct label){.line = path->frames[i].line}).text, text);
+        fputc(';', text);
+    }
+    spell_name(text, path->row->key.type, ";");
+    fputc('\0', text);
+    fwrite(&line, sizeof line, 1, collector->lines);
+}
+
+static int compare_lines(const void *a, const void *b, void *text) {
+    return strcmp((char *)text + ((const struct line *)a)->start, (char *)text + ((const struct line *)b)->start);
+}
+
+void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, bool by_objects, bool lines) {
+    char *text = NULL;
+    char *index = NULL;
+    size_t text_size;
+    size_t index_size;
+    struct collector collector = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), by_objects,
+                                  lines};
+    cli_need_memory(collector.text && collector.lines);
+    paths_walk(snapshot, collect, &collector);
+    cli_need_memory(!ferror(collector.text) && !ferror(collector.lines) && fclose(collector.text) == 0 &&
+                    fclose(collector.lines) == 0);
+    struct line *sorted = (struct line *)index;
+    size_t count = index_size / sizeof *sorted;
+    qsort_r(sorted, count, sizeof *sorted, compare_lines, text);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count && compare_lines(&sorted[i], &sorted[i + 1], text) == 0)
+            sorted[i + 1].count = snapshot_sum(sorted[i + 1].count, sorted[i].count);
+        else
+            fprintf(out, "%s %" PRIu64 "\n", text + sorted[i].start, sorted[i].count);
+    }
+    free(index);
+    free(text);
+}

@@ -1,0 +1,207 @@
+// Protocol buffers let repeated fields come in any order, so each string, function and location is written when it is
+// first met, and no message is larger than one sample.
+#include "tools/export/formats.h"
+
+#include "runtime/base/spelling.h"
+#include "runtime/base/tables.h"
+#include "runtime/base/units.h"
+#include "tools/analysis/call_paths.h"
+#include "tools/base/cli.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zlib.h>
+
+// Field numbers of profile.proto.
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_TIME = 9,
+    PROFILE_DURATION = 10,
+    PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+    SAMPLE_LOCATION = 1,
+    SAMPLE_VALUE = 2,
+    SAMPLE_LABEL = 3,
+    MAPPING_ID = 1,
+    MAPPING_HAS_FUNCTIONS = 7,
+    MAPPING_HAS_LINES = 9,
+    LOCATION_ID = 1,
+    LOCATION_MAPPING = 2,
+    LOCATION_LINE = 4,
+};
+
+enum {
+    WIRE_NUMBER = 0,
+    WIRE_BYTES = 2,
+    MAX_FIELD_BYTES = 11,
+    ONLY_MAPPING = 1,
+};
+
+struct message {
+    unsigned char *bytes;
+    size_t size;
+};
+
+#define MESSAGE_OF(fields) ((struct message){(unsigned char[(fields)*MAX_FIELD_BYTES]){0}, 0})
+
+// Numbers a string, function or location from 1. Strings and functions have no line.
+struct numbered {
+    struct place place;
+    uint64_t number;
+    UT_hash_handle hh;
+};
+
+struct pprof {
+    gzFile file;
+    struct numbered *strings, *functions, *locations;
+};
+
+static void put_varint(struct message *message, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        message->bytes[message->size++] = (unsigned char)(value | 0x80);
+    message->bytes[message->size++] = (unsigned char)value;
+}
+
+static void put_number(struct message *message, unsigned field, uint64_t value) {
+    put_varint(message, field << 3 | WIRE_NUMBER);
+    put_varint(message, value < INT64_MAX ? value : INT64_MAX);
+}
+
+static void put_header(struct message *message, unsigned field, size_t size) {
+    put_varint(message, field << 3 | WIRE_BYTES);
+    put_varint(message, size);
+}
+
+// A nested message of two numbers, as fields 1 and 2: a ValueType, Label, Line or Function.
+static void put_pair(struct message *message, unsigned field, uint64_t first, uint64_t second) {
+    struct message pair = MESSAGE_OF(2);
+    put_number(&pair, 1, first);
+    put_number(&pair, 2, second);
+    put_header(message, field, pair.size);
+    memcpy(message->bytes + message->size, pair.bytes, pair.size);
+    message->size += pair.size;
+}
+
+static void emit_fields(const struct pprof *pprof, struct message fields) {
+    if (fields.size && !gzfwrite(fields.bytes, 1, fields.size, pprof->file))
+        cli_fail("cannot write the export: %s", strerror(errno));
+}
+
+static void emit(const struct pprof *pprof, unsigned field, struct message message) {
+    struct message header = MESSAGE_OF(1);
+    put_header(&header, field, message.size);
+    emit_fields(pprof, header);
+    emit_fields(pprof, message);
+}
+
+// True if the place is new.
+static bool number_place(struct numbered **table, struct place place, uint64_t *number) {
+    struct numbered *entry;
+    HASH_FIND(hh, *table, &place, SNAPSHOT_PLACE_BYTES, entry);
+    bool added = !entry;
+    if (added && (entry = malloc(sizeof *entry))) {
+        *entry = (struct numbered){.place = place, .number = HASH_COUNT(*table) + 1};
+        TABLE_ADD(*table, &entry->place, SNAPSHOT_PLACE_BYTES, entry);
+    }
+    cli_need_memory(entry);
+    *number = entry->number;
+    return added;
+}
+
+// pprof prints names to the terminal as they are, so they are escaped here.
+static uint64_t string_number(struct pprof *pprof, const char *text) {
+    uint64_t number;
+    if (number_place(&pprof->strings, (struct place){text, 0}, &number)) {
+        char *escaped = NULL;
+        size_t size = 0;
+        FILE *stream = open_memstream(&escaped, &size);
+        cli_need_memory(stream != NULL);
+        spell_name(stream, text, "");
+        cli_need_memory(fclose(stream) == 0);
+        emit(pprof, PROFILE_STRING, (struct message){(unsigned char *)escaped, size});
+        free(escaped);
+    }
+    return number;
+}
+
+// With no system name, pprof leaves `<init>` alone instead of taking it for a C++ template.
+static uint64_t function_number(struct pprof *pprof, const char *name) {
+    uint64_t number;
+    if (number_place(&pprof->functions, (struct place){name, 0}, &number)) {
+        struct message function = MESSAGE_OF(4);
+        put_pair(&function, PROFILE_FUNCTION, number, string_number(pprof, name));
+        emit_fields(pprof, function);
+    }
+    return number;
+}
+
+static uint64_t location_number(struct pprof *pprof, struct place place) {
+    uint64_t number;
+    if (number_place(&pprof->locations, place, &number)) {
+        struct message location = MESSAGE_OF(5);
+        put_number(&location, LOCATION_ID, number);
+        put_number(&location, LOCATION_MAPPING, ONLY_MAPPING);
+        put_pair(&location, LOCATION_LINE, function_number(pprof, place.method), place.line);
+        emit(pprof, PROFILE_LOCATION, location);
+    }
+    return number;
+}
+
+static void put_label(struct pprof *pprof, struct message *sample, const char *key, const char *text) {
+    if (!text)
+        return;
+    uint64_t key_number = string_number(pprof, key);
+    put_pair(sample, SAMPLE_LABEL, key_number, string_number(pprof, text));
+}
+
+static void emit_sample(const struct path *path, void *context) {
+    static unsigned char room[(SNAPSHOT_MAX_FRAMES + 16) * MAX_FIELD_BYTES];
+    struct pprof *pprof = context;
+    struct message sample = {room, 0};
+    put_number(&sample, SAMPLE_LOCATION, location_number(pprof, (struct place){path->row->key.type, 0}));
+    for (size_t i = path->depth; i > 0; i--)
+        put_number(&sample, SAMPLE_LOCATION, location_number(pprof, path->frames[i - 1]));
+    put_number(&sample, SAMPLE_VALUE, path->totals.objects);
+    put_number(&sample, SAMPLE_VALUE, path->totals.bytes);
+    put_label(pprof, &sample, "thread", path->row->key.thread);
+    put_label(pprof, &sample, "process", path->row->key.process);
+    emit(pprof, PROFILE_SAMPLE, sample);
+}
+
+static void emit_header(struct pprof *pprof, const struct snapshot_facts *facts, bool by_objects) {
+    emit(pprof, PROFILE_STRING, (struct message){0});
+    uint64_t objects = string_number(pprof, "alloc_objects");
+    uint64_t space = string_number(pprof, "alloc_space");
+    struct message header = MESSAGE_OF(9);
+    put_pair(&header, PROFILE_SAMPLE_TYPE, objects, string_number(pprof, "count"));
+    put_pair(&header, PROFILE_SAMPLE_TYPE, space, string_number(pprof, "bytes"));
+    put_number(&header, PROFILE_DEFAULT_SAMPLE_TYPE, by_objects ? objects : space);
+    put_number(&header, PROFILE_TIME, facts->start_ms * UNITS_MILLISECOND);
+    put_number(&header, PROFILE_DURATION, facts->duration_ms * UNITS_MILLISECOND);
+    emit_fields(pprof, header);
+    // Tells pprof that there is no binary to look symbols up in.
+    struct message mapping = MESSAGE_OF(3);
+    put_number(&mapping, MAPPING_ID, ONLY_MAPPING);
+    put_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
+    put_number(&mapping, MAPPING_HAS_LINES, true);
+    emit(pprof, PROFILE_MAPPING, mapping);
+}
+
+void formats_write_pprof(FILE *out, const struct snapshot *snapshot, bool by_objects) {
+    if (isatty(fileno(out)))
+        cli_fail("a pprof export is binary: name a file with -o");
+    struct pprof pprof = {.file = gzdopen(dup(fileno(out)), "wb1")};
+    if (!pprof.file)
+        cli_fail("cannot write the export: %s", strerror(errno));
+    emit_header(&pprof, &snapshot->facts, by_objects);
+    paths_walk(snapshot, emit_sample, &pprof);
+    if (gzclose(pprof.file) != Z_OK)
+        cli_fail("cannot write the export: %s", strerror(errno));
+    TABLE_FREE(pprof.strings);
+    TABLE_FREE(pprof.functions);
+    TABLE_FREE(pprof.locations);
+}

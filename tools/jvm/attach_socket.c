@@ -1,0 +1,165 @@
+// A JVM opens its attach socket, /tmp/.java_pidN, when it gets SIGQUIT and finds a file .attach_pidN of its own user's.
+// Any other SIGQUIT makes it print its threads on standard output, or kills it, so the signal is the last resort.
+#include "tools/jvm/attach_socket.h"
+
+#include "runtime/base/channel.h"
+#include "runtime/options/name_list.h"
+#include "tools/base/cli.h"
+#include "tools/jvm/exchange.h"
+#include "tools/jvm/hotspot_state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define STEP_MS 10
+#define LISTENING_MS 10000
+#define PATIENCE_SECONDS 60
+#define MAX_ARGUMENT 1024
+
+struct attempt {
+    struct target target;
+    int work_folder; // the JVM's, whatever its mount namespace
+    int temp_folder;
+    char trigger[32];
+};
+
+static int open_folder(pid_t pid, const char *name) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+// The name is predictable, so only a socket that the JVM itself holds will do.
+static int connect_to_listener(const struct attempt *attempt) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/.java_pid%d", attempt->temp_folder,
+             attempt->target.own_pid);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connection < 0 || (connect(connection, (struct sockaddr *)&address, sizeof address) == 0 &&
+                           channel_leads_to(connection, attempt->target.pid)))
+        return connection;
+    close(connection);
+    return -1;
+}
+
+// Writes nothing and follows no link. A file that an interrupted attach left behind serves as well.
+static bool place_trigger(const struct attempt *attempt, int folder) {
+    int file = openat(folder, attempt->trigger, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file >= 0)
+        close(file);
+    struct stat status;
+    if (fstatat(folder, attempt->trigger, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (S_ISREG(status.st_mode) && status.st_uid == attempt->target.user)
+        return true;
+    // Some mounts give every new file one owner.
+    if (file >= 0)
+        unlinkat(folder, attempt->trigger, 0);
+    return false;
+}
+
+static void check_signal_is_safe(pid_t pid) {
+    struct target now;
+    struct problem problem;
+    if (!process_find(pid, &now, &problem))
+        cli_fail("%s", problem.text);
+    if (hotspot_state_refuses_attach(&now))
+        cli_fail("attach is disabled in process %d (-XX:+DisableAttachMechanism); start it with -agentpath instead",
+                 pid);
+    if (!now.catches_quit)
+        cli_fail("attach is disabled in process %d: it does not catch SIGQUIT, and has no attach socket", pid);
+}
+
+// Returns the folder. The JVM looks in /tmp only if its working directory has no such file, and trusts root's too.
+static int place_trigger_in_sight(const struct attempt *attempt) {
+    if (place_trigger(attempt, attempt->work_folder))
+        return attempt->work_folder;
+    struct stat status;
+    if (fstatat(attempt->work_folder, attempt->trigger, &status, 0) == 0 && status.st_uid != 0 &&
+        status.st_uid != attempt->target.user)
+        cli_fail("the working directory of process %d holds another user's %s; remove it", attempt->target.pid,
+                 attempt->trigger);
+    if (!place_trigger(attempt, attempt->temp_folder))
+        cli_fail("cannot create %s in the working directory or /tmp of process %d", attempt->trigger,
+                 attempt->target.pid);
+    return attempt->temp_folder;
+}
+
+static int start_listener(struct attempt *attempt) {
+    pid_t pid = attempt->target.pid;
+    snprintf(attempt->trigger, sizeof attempt->trigger, ".attach_pid%d", attempt->target.own_pid);
+    int folder = place_trigger_in_sight(attempt);
+    int connection = -1;
+    for (int waited = 0; connection < 0 && waited < LISTENING_MS; waited += STEP_MS) {
+        if (kill(pid, waited == 0 ? SIGQUIT : 0) != 0)
+            break;
+        poll(NULL, 0, STEP_MS);
+        connection = connect_to_listener(attempt);
+    }
+    unlinkat(folder, attempt->trigger, 0);
+    if (connection < 0)
+        cli_fail("process %d did not open its attach socket within %d seconds: attach may be disabled, the JVM may "
+                 "hang, or /tmp/.java_pid%d may have been deleted",
+                 pid, LISTENING_MS / 1000, attempt->target.own_pid);
+    return connection;
+}
+
+// JDK 8 accepts only its own user and group, even from root.
+static void become(uid_t user, gid_t group) {
+    if (getuid() == 0 && (seteuid(0) != 0 || setegid(group) != 0 || seteuid(user) != 0))
+        cli_fail("cannot act as user %u: %s", user, strerror(errno));
+}
+
+static int reach(const struct target *target) {
+    struct attempt attempt = {*target, open_folder(target->pid, "cwd"), open_folder(target->pid, "root/tmp"), ""};
+    uid_t user = geteuid();
+    gid_t group = getegid();
+    become(target->user, target->group);
+    int connection = connect_to_listener(&attempt);
+    if (connection < 0) {
+        become(user, group);
+        check_signal_is_safe(target->pid);
+        become(target->user, target->group);
+        connection = start_listener(&attempt);
+    }
+    become(user, group);
+    close(attempt.work_folder);
+    close(attempt.temp_folder);
+    return connection;
+}
+
+// The operation's status comes first. Then JDK 8 gives the agent's result bare, and later JDKs label it, or give a
+// reason.
+static bool is_success(const char *reply) {
+    return strcmp(reply, "0\n0") == 0 || strcmp(reply, "0\nreturn code: 0") == 0;
+}
+
+void hotspot_load(const struct target *target, const char *library, const char *options) {
+    if (strlen(library) >= MAX_ARGUMENT)
+        cli_fail("the JVM takes no path as long as %s", library);
+    hotspot_state_await_start(target);
+    char *request;
+    int size = asprintf(&request, "1%cload%c%s%ctrue%c%s", 0, 0, library, 0, 0, options);
+    cli_need_memory(size >= 0);
+    struct reply reply;
+    if (!exchange(reach(target), request, (size_t)size + 1, PATIENCE_SECONDS, &reply))
+        cli_fail("process %d did not answer the attach request: %s", target->pid, strerror(errno));
+    char *answer = name_list_trim(reply.text);
+    if (strstr(answer, "EnableDynamicAgentLoading"))
+        cli_fail("attach is disabled for agents in process %d (-XX:-EnableDynamicAgentLoading); start it with "
+                 "-agentpath instead",
+                 target->pid);
+    if (!is_success(answer))
+        cli_fail("process %d did not load %s, which its user must be able to read at that path. It answered: %s",
+                 target->pid, library, strchr(answer, '\n') ? strchr(answer, '\n') + 1 : answer);
+    free(reply.text);
+    free(request);
+}

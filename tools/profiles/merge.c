@@ -1,0 +1,94 @@
+// jtally merge: adds up profiles, holding only the sum and one input in memory.
+#include "runtime/base/interned.h"
+#include "runtime/formats/profile.h"
+#include "tools/analysis/load.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+// Rows by process multiply the size of the sum, so by default only this many inputs get them.
+#define MAX_INPUTS_WITH_ROWS 16
+
+struct merger {
+    struct snapshot *sum;
+    struct totals totals;
+    struct names *runs;      // each JVM met so far
+    struct names *processes; // their names
+    bool by_process;
+    bool warned;
+};
+
+// True the first time.
+static bool remember(struct names **names, const char *name) {
+    bool known = names_find(*names, name) != NULL;
+    cli_need_memory(names_intern(names, name) != NULL);
+    return !known;
+}
+
+// Containers reuse both process ids and host names, so a repeat gets its place among the inputs.
+static char *name_process(struct merger *merger, const struct snapshot_facts *facts, const char *path, int position) {
+    char *name;
+    cli_need_memory((facts->pid ? asprintf(&name, "%" PRIu64 "@%s", facts->pid, facts->host ? facts->host : "")
+                                : asprintf(&name, "%s", path)) >= 0);
+    char *run;
+    cli_need_memory(asprintf(&run, "%s %" PRIu64, name, facts->start_ms) >= 0);
+    if (!remember(&merger->runs, run) && !merger->warned) {
+        cli_warn("%s is from the same run as an earlier input, so what both hold is counted twice", path);
+        merger->warned = true;
+    }
+    free(run);
+    if (remember(&merger->processes, name))
+        return name;
+    char *numbered;
+    cli_need_memory(asprintf(&numbered, "%s#%d", name, position) >= 0);
+    free(name);
+    return numbered;
+}
+
+static void add_profile(struct merger *merger, const char *path, int position) {
+    struct snapshot *input = load_profile(path);
+    if (position > 1 && input->facts.objects_only != merger->sum->facts.objects_only)
+        cli_fail("cannot merge %s: only some of the inputs hold bytes, and a report written with -size has none", path);
+    totals_add(&merger->totals, snapshot_totals(input));
+    if (merger->totals.objects == UINT64_MAX || merger->totals.bytes == UINT64_MAX)
+        cli_fail("cannot merge %s: the totals would not fit in 64 bits", path);
+    char *name = name_process(merger, &input->facts, path, position);
+    cli_need_memory(snapshot_merge(merger->sum, input, name, merger->by_process));
+    free(name);
+    snapshot_free(input);
+}
+
+int merge_main(int argc, char **argv) {
+    const char *output = NULL;
+    const char *detail = NULL;
+    const struct cli_flag flags[] = {
+        {"output", 'o', "FILE", "Where the sum goes; - is standard output", &output},
+        {"processes", 0, "DETAIL", "Keep each process's rows (the default for up to 16 inputs) or only its totals",
+         &detail},
+        {0},
+    };
+    const struct cli_usage usage = {"merge PROFILE... -o FILE",
+                                    "Adds up the profiles of many processes, exactly, into one.",
+                                    flags,
+                                    1,
+                                    CLI_ANY_NUMBER,
+                                    false};
+    struct cli_operands operands = cli_parse(argc, argv, &usage);
+    if (!output)
+        cli_fail("merge needs -o FILE\nUsage: jtally %s", usage.synopsis);
+    struct merger merger = {.sum = snapshot_new(), .by_process = operands.count <= MAX_INPUTS_WITH_ROWS};
+    cli_need_memory(merger.sum);
+    if (detail)
+        merger.by_process = cli_choice("--processes", detail, (const char *const[]){"rows", "totals", NULL}) == 0;
+    for (int i = 0; i < operands.count; i++)
+        add_profile(&merger, operands.items[i], i + 1);
+    FILE *out = cli_open_output(output);
+    cli_need_memory(profile_write(out, merger.sum) || ferror(out));
+    cli_close_output();
+    names_free(&merger.runs);
+    names_free(&merger.processes);
+    snapshot_free(merger.sum);
+    return CLI_OK;
+}

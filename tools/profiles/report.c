@@ -1,0 +1,71 @@
+// jtally report: renders a profile.
+#include "runtime/formats/text.h"
+#include "tools/analysis/selection.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
+#include "tools/export/formats.h"
+#include "tools/export/html/html.h"
+
+#include <stdlib.h>
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_HTML,
+    FORMAT_COLLAPSED,
+    FORMAT_PPROF,
+};
+
+static const char *const format_names[] = {"text", "html", "collapsed", "pprof", NULL};
+
+static double parse_threshold(const char *text) {
+    char *end;
+    double percent = strtod(text, &end);
+    if (end == text || end[strspn(end, " %")] || !(percent >= 0 && percent <= 100))
+        cli_fail("--threshold takes a percentage from 0 to 100, such as 0.5, not '%s'", text);
+    return percent;
+}
+
+int report_main(int argc, char **argv) {
+    const char *format_name = NULL;
+    const char *output = NULL;
+    const char *by = NULL;
+    const char *lines = NULL;
+    const char *threshold = NULL;
+    struct selection selection = {0};
+    const struct cli_flag flags[] = {
+        {"format", 0, "FORMAT", "text (the default), html, collapsed or pprof", &format_name},
+        {"output", 'o', "FILE", "Write here instead of standard output", &output},
+        {"by", 0, "MEASURE", "Rank and weigh by bytes (the default) or objects", &by},
+        {"lines", 0, NULL, "Show line numbers in text and collapsed stacks", &lines},
+        {"threshold", 0, "PERCENT", "Fold smaller rows in text: 0.01 by default, and 0 folds none", &threshold},
+        SELECTION_FLAGS(selection),
+        {0},
+    };
+    const struct cli_usage usage = {
+        "report PROFILE [FLAGS]", "Renders a profile from data=FILE, or an aprof.txt.", flags, 1, 1, false};
+    struct cli_operands operands = cli_parse(argc, argv, &usage);
+    enum format format = (enum format)cli_choice("--format", format_name, format_names);
+    struct text_style style = TEXT_DEFAULT_STYLE;
+    if (threshold)
+        style.threshold = parse_threshold(threshold);
+
+    struct snapshot *snapshot = selection_load(&selection, operands.items[0]);
+    selection_report_unmatched(&selection);
+    if (!threshold && snapshot->facts.folded)
+        style.threshold = 0; // folding twice would hide rows that the original shows
+    style.lines = lines != NULL;
+    style.size = !snapshot->facts.objects_only;
+    style.by_objects = selection_by_objects(by, snapshot->facts.objects_only);
+    FILE *out = cli_open_output(output);
+    if (format == FORMAT_TEXT)
+        cli_need_memory(text_write_report(out, snapshot, NULL, &style) || ferror(out));
+    else if (format == FORMAT_HTML)
+        html_write(out, snapshot, style.by_objects);
+    else if (format == FORMAT_COLLAPSED)
+        formats_write_collapsed(out, snapshot, style.by_objects, style.lines);
+    else
+        formats_write_pprof(out, snapshot, style.by_objects);
+    cli_close_output();
+    snapshot_free(snapshot);
+    return CLI_OK;
+}

@@ -1,0 +1,23 @@
+// Draws one screenful of rates, or in batch mode one plain table.
+#ifndef JTALLY_TOOLS_TOP_SCREEN_H
+#define JTALLY_TOOLS_TOP_SCREEN_H
+
+#include "tools/top/rates.h"
+
+#include <stdio.h>
+
+#define FRAME_HEADER_LINES 4
+
+struct frame {
+    enum rates_view view;
+    enum rates_column sorted_by;
+    bool reversed;
+    bool interactive;
+    int columns;
+    int rows;
+    size_t first_row; // the scroll position
+};
+
+void frame_draw(FILE *out, const struct frame *frame, const struct snapshot_facts *facts, const struct rates *rates);
+
+#endif

@@ -1,4 +1,4 @@
-// What the counting parts of the agent share: the JVM, and the options of the run in progress.
+// What every part of the agent shares: the JVM, and the options of the run in progress.
 #ifndef JTALLY_AGENT_BASE_CONTEXT_H
 #define JTALLY_AGENT_BASE_CONTEXT_H
 
@@ -16,27 +16,27 @@ struct jvm {
 
 extern struct jvm jvm;
 
-void session_begin(const struct options *options);
+void context_begin(const struct options *options);
 // Returns once no thread is using the options.
-void session_end(void);
+void context_end(void);
 
-// The options, safe to use until session_leave; or NULL between runs, which needs no session_leave.
-const struct options *session_enter(void);
-void session_leave(void);
+// The options, safe to use until context_leave; or NULL between runs, which needs no context_leave.
+const struct options *context_enter(void);
+void context_leave(void);
 
 // Frees what a JVMTI function allocated. NULL is allowed.
-void session_free(void *memory);
+void jvm_free(void *memory);
 
 // After a JVMTI function has returned this many local references, or -Xcheck:jni warns on standard output.
-void session_expect_references(JNIEnv *jni, jint count);
+void jvm_expect_references(JNIEnv *jni, jint count);
 
 // By name, so that no class has to be loaded. A subclass does not count.
-bool session_is_of_class(JNIEnv *jni, jobject object, const char *class_signature);
+bool jvm_is_of_class(JNIEnv *jni, jobject object, const char *class_signature);
 
 // True if a JNI call left an exception. Clears it, unless it is the program's own, from Thread.stop.
-bool session_threw(JNIEnv *jni);
+bool jvm_threw(JNIEnv *jni);
 
 // For an exception that was set aside while probes ran. One from Thread.stop since then takes its place.
-void session_throw_again(JNIEnv *jni, jthrowable thrown);
+void jvm_throw_again(JNIEnv *jni, jthrowable thrown);
 
 #endif

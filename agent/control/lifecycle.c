@@ -75,10 +75,10 @@ static void close_session(void) {
     session = (struct session){0};
 }
 
-static bool expand_in_place(const struct paths *paths, char **path, struct problem *problem) {
+static bool expand_in_place(const struct output_paths *paths, char **path, struct problem *problem) {
     if (!**path)
         return true;
-    char *expanded = paths_expand(paths, *path);
+    char *expanded = output_paths_expand(paths, *path);
     if (!expanded)
         return problem_set(problem, "out of memory");
     free(*path);
@@ -89,7 +89,7 @@ static bool expand_in_place(const struct paths *paths, char **path, struct probl
 // Everything that can be refused, before the program is touched.
 static bool prepare(struct options *options, bool per_process, struct problem *problem) {
     session = (struct session){.options = options, .port_listener = -1};
-    struct paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
+    struct output_paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
     if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
         !expand_in_place(&paths, &options->dump_classes_dir, problem))
         return false;

@@ -13,7 +13,7 @@ static void write_start(FILE *out, time_t start) {
         fputs(text, out);
 }
 
-char *paths_expand(const struct paths *paths, const char *pattern) {
+char *output_paths_expand(const struct output_paths *paths, const char *pattern) {
     char *expanded = NULL;
     size_t size;
     FILE *out = open_memstream(&expanded, &size);
@@ -43,7 +43,7 @@ static char *with_process(const char *pattern) {
     return asprintf(&result, "%.*s-%%p%s", (int)(extension - pattern), pattern, extension) < 0 ? NULL : result;
 }
 
-char *paths_expand_report(const struct paths *paths, const char *pattern, uint64_t number) {
+char *output_paths_expand_report(const struct output_paths *paths, const char *pattern, uint64_t number) {
     bool shareable = strstr(pattern, "%p") ||
                      (strncmp(pattern, "/dev/", strlen("/dev/")) == 0 && !strchr(pattern + strlen("/dev/"), '/'));
     char *numbered = paths->per_process && !shareable ? with_process(pattern) : strdup(pattern);
@@ -52,7 +52,7 @@ char *paths_expand_report(const struct paths *paths, const char *pattern, uint64
     const char *last = strrchr(numbered, '#');
     for (size_t end = last ? (size_t)(last - numbered) + 1 : 0; end && numbered[end - 1] == '#'; end--, number /= 10)
         numbered[end - 1] = (char)('0' + number % 10);
-    char *path = paths_expand(paths, numbered);
+    char *path = output_paths_expand(paths, numbered);
     free(numbered);
     return path;
 }

@@ -6,15 +6,15 @@
 
 #include <time.h>
 
-struct paths {
+struct output_paths {
     const struct options *options;
     time_t start;
     bool per_process; // a name without %p gets `-PID` before its extension
 };
 
-char *paths_expand(const struct paths *paths, const char *pattern);
+char *output_paths_expand(const struct output_paths *paths, const char *pattern);
 
 // Also replaces the last run of `#` by the last digits of `number`, and honours `per_process`.
-char *paths_expand_report(const struct paths *paths, const char *pattern, uint64_t number);
+char *output_paths_expand_report(const struct output_paths *paths, const char *pattern, uint64_t number);
 
 #endif

@@ -105,7 +105,7 @@ static const char *start_counting(JNIEnv *jni) {
         run.retransform_ms = (clock_ns(CLOCK_MONOTONIC) - start) / UNITS_MILLISECOND;
     }
     fusion_prepare(jni, options, classes.chains);
-    if (!ledger_open(names_row, options->threads))
+    if (!ledger_open(java_names_row, options->threads))
         return "out of memory";
     observer_start(jvm.vm, options->timeline_ns);
     jvm_bytes_start(jni);
@@ -159,7 +159,7 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
     jvm_bytes_stop();
     observer_stop();
     ledger_close();
-    session_end();
+    context_end();
     sampler_stop();
     return jvm.thread_fields ? PROFILER_ALL_PROBES : restored ? PROFILER_NO_PROBES : PROFILER_SOME_PROBES;
 }
@@ -231,7 +231,7 @@ static void begin(const struct options *options, const struct profiler_events *e
     run.attached = attached;
     run.retransforms = attached || !jvm.thread_fields;
     hook_reset();
-    session_begin(options);
+    context_begin(options);
 }
 
 // A hook that sees Thread turns class data sharing off, and a JVM that was told to insist on it would not start.

@@ -18,7 +18,7 @@
 // Reports count from 1.
 static char *path_of(const struct reports *reports, const struct report_file *file, uint64_t report) {
     int64_t count = reports->paths.options->filecount;
-    return paths_expand_report(&reports->paths, file->pattern, count > 0 ? report % (uint64_t)count : report);
+    return output_paths_expand_report(&reports->paths, file->pattern, count > 0 ? report % (uint64_t)count : report);
 }
 
 static bool can_write(const struct reports *reports, const struct report_file *file, const char *option,
@@ -36,7 +36,7 @@ static bool can_write(const struct reports *reports, const struct report_file *f
     return opened;
 }
 
-bool reports_open(struct reports *reports, const struct paths *paths, struct problem *problem) {
+bool reports_open(struct reports *reports, const struct output_paths *paths, struct problem *problem) {
     const struct options *options = paths->options;
     *reports = (struct reports){.paths = *paths, .text.pattern = options->file, .data.pattern = options->data};
     // Uptime runs from the agent's start, so that it covers the rewriting done before counting begins.
@@ -61,7 +61,7 @@ static void append_property(char *text, size_t size, const char *name) {
     if ((*jvm.jvmti)->GetSystemProperty(jvm.jvmti, name, &value) != JVMTI_ERROR_NONE)
         return;
     snprintf(text + used, size - used, "%s%s", used ? " " : "", value);
-    session_free(value);
+    jvm_free(value);
 }
 
 void reports_begin(struct reports *reports) {

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 struct reports {
-    struct paths paths;
+    struct output_paths paths;
     char *arguments;
     char host[HOST_NAME_MAX + 1];
     char jvm[256];
@@ -25,7 +25,7 @@ struct reports {
 };
 
 // Refuses a path that cannot be written. Call reports_close either way.
-bool reports_open(struct reports *reports, const struct paths *paths, struct problem *problem);
+bool reports_open(struct reports *reports, const struct output_paths *paths, struct problem *problem);
 void reports_close(struct reports *reports);
 
 // Learns the JVM's name and command. Needs a JVM thread.

@@ -6,19 +6,19 @@
 #include "runtime/options/rules.h"
 
 static bool is_platform_loader(JNIEnv *jni, jobject loader) {
-    return session_is_of_class(jni, loader,
-                               jvm.release > 8 ? "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;"
-                                               : "Lsun/misc/Launcher$ExtClassLoader;");
+    return jvm_is_of_class(jni, loader,
+                           jvm.release > 8 ? "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;"
+                                           : "Lsun/misc/Launcher$ExtClassLoader;");
 }
 
-bool frames_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
+bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
     if (rewrite_is_jdk_class(class_name, false) ||
         (rewrite_is_jdk_class(class_name, true) && (!loader || is_platform_loader(jni, loader))))
         return true;
     if (options->library.count == 0)
         return false;
     struct arena arena = {0};
-    const char *name = names_class(&arena, class_name);
+    const char *name = java_names_class(&arena, class_name);
     bool library = name && rules_is_library(options, name);
     arena_release(&arena);
     return library;
@@ -29,21 +29,21 @@ static struct bytes take(struct arena *arena, char *text) {
     char *copy = text ? arena_alloc(arena, strlen(text) + 1) : NULL;
     if (copy)
         memcpy(copy, text, strlen(text) + 1);
-    session_free(text);
+    jvm_free(text);
     return copy ? bytes_of(copy) : (struct bytes){0};
 }
 
-static bool describe_class(JNIEnv *jni, struct arena *arena, jmethodID method, struct frame *frame) {
+static bool describe_class(JNIEnv *jni, struct arena *arena, jmethodID method, struct java_frame *frame) {
     jvmtiEnv *jvmti = jvm.jvmti;
     jclass type = NULL;
     char *signature = NULL;
-    *frame = (struct frame){0};
+    *frame = (struct java_frame){0};
     if ((*jvmti)->GetMethodDeclaringClass(jvmti, method, &type) != JVMTI_ERROR_NONE)
         return false;
     (*jvmti)->GetClassSignature(jvmti, type, &signature, NULL);
     struct bytes kept = take(arena, signature);
     if (kept.data) {
-        frame->method.owner = names_of_signature((const char *)kept.data);
+        frame->method.owner = java_names_of_signature((const char *)kept.data);
         if (!bytes_start_with(frame->method.owner, "java/"))
             (*jvmti)->GetClassLoader(jvmti, type, &frame->loader);
     }
@@ -69,19 +69,19 @@ static uint16_t line_of(jvmtiFrameInfo info) {
     for (jint i = 0; i < count; i++)
         if (lines[i].start_location <= info.location && lines[i].start_location >= best.start_location)
             best = lines[i];
-    session_free(lines);
+    jvm_free(lines);
     return (uint16_t)best.line_number;
 }
 
-bool frames_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, struct frame *frame) {
+bool current_stack_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, struct java_frame *frame) {
     if (!describe_class(jni, arena, info.method, frame) || !describe_method(arena, info.method, &frame->method))
         return false;
     frame->line = line_of(info);
     return true;
 }
 
-bool frames_find_caller(JNIEnv *jni, const struct options *options, struct arena *arena, struct frame *caller,
-                        struct member *called) {
+bool current_stack_find_caller(JNIEnv *jni, const struct options *options, struct arena *arena,
+                               struct java_frame *caller, struct member *called) {
     enum {
         FIRST_BATCH = 12,
         LARGEST_BATCH = 1024
@@ -98,7 +98,7 @@ bool frames_find_caller(JNIEnv *jni, const struct options *options, struct arena
             if (!describe_class(jni, arena, frames[i].method, caller))
                 continue;
             struct bytes owner = caller->method.owner;
-            if (!names_is_lambda(owner) && !frames_is_library(jni, options, owner, caller->loader)) {
+            if (!java_names_is_lambda(owner) && !current_stack_is_library(jni, options, owner, caller->loader)) {
                 jboolean obsolete = JNI_FALSE;
                 (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, frames[i].method, &obsolete);
                 caller->obsolete = obsolete;
@@ -106,7 +106,7 @@ bool frames_find_caller(JNIEnv *jni, const struct options *options, struct arena
                 return describe_method(arena, frames[i].method, &caller->method) &&
                        (!called_id || describe_method(arena, called_id, called));
             }
-            if (!names_is_lambda(owner)) {
+            if (!java_names_is_lambda(owner)) {
                 called_id = frames[i].method;
                 called->owner = owner;
             }

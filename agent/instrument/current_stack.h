@@ -7,7 +7,7 @@
 
 #include <jvmti.h>
 
-struct frame {
+struct java_frame {
     struct member method; // lives in the arena
     uint16_t line;
     bool obsolete;  // it runs code from before a retransformation
@@ -15,13 +15,13 @@ struct frame {
 };
 
 // `jni` may be NULL for the boot loader.
-bool frames_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader);
+bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader);
 
 // False if the method's class has been unloaded, or memory runs out.
-bool frames_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, struct frame *frame);
+bool current_stack_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, struct java_frame *frame);
 
 // The nearest frame outside library code, and the method that it called. False if there is none.
-bool frames_find_caller(JNIEnv *jni, const struct options *options, struct arena *arena, struct frame *caller,
-                        struct member *called);
+bool current_stack_find_caller(JNIEnv *jni, const struct options *options, struct arena *arena,
+                               struct java_frame *caller, struct member *called);
 
 #endif

@@ -63,7 +63,7 @@ bool fusion_is_modelled(const struct options *options) {
            !rules_tracks_any(options);
 }
 
-struct search {
+struct site_search {
     const struct role *role;
     uint32_t site;
 };
@@ -84,7 +84,7 @@ static uint64_t next_place(const struct class_record *record, const struct role 
 }
 
 static void search_class(const struct class_record *record, void *context) {
-    struct search *search = context;
+    struct site_search *search = context;
     const struct role *role = search->role;
     if (record->loader || strcmp(registry_string(record, 0), role->owner) != 0)
         return;
@@ -105,7 +105,7 @@ static bool set_field(JNIEnv *jni, jclass chains, const char *name, uint32_t val
     jfieldID field = (*jni)->GetStaticFieldID(jni, chains, name, "I");
     if (field)
         (*jni)->SetStaticIntField(jni, chains, field, (jint)value);
-    return !session_threw(jni) && value != 0;
+    return !jvm_threw(jni) && value != 0;
 }
 
 void fusion_prepare(JNIEnv *jni, const struct options *options, jclass chains) {
@@ -118,8 +118,8 @@ void fusion_prepare(JNIEnv *jni, const struct options *options, jclass chains) {
         if (jvm.release < role->since || jvm.release > role->until)
             continue;
         (*jni)->DeleteLocalRef(jni, hotspot_find_class(jni, role->owner, NULL));
-        struct search search = {role, 0};
-        if (!session_threw(jni))
+        struct site_search search = {role, 0};
+        if (!jvm_threw(jni))
             registry_visit(search_class, &search);
         found = set_field(jni, chains, role->field, search.site);
     }

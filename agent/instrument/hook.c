@@ -25,7 +25,7 @@ static pthread_mutex_t uncounted_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct snapshot *uncounted;
 
 // One class on its way through.
-struct job {
+struct rewrite_job {
     JNIEnv *jni;
     const struct options *options;
     struct class_file file;
@@ -69,13 +69,13 @@ bool hook_describe(struct snapshot *into) {
     return added && (!classes_excluded || snapshot_add_note(into, note));
 }
 
-static const char *name_method(struct job *job, struct bytes owner, struct bytes name) {
-    const char *text = names_method(&job->file.arena, job->options, &(struct member){owner, name, {0}});
+static const char *name_method(struct rewrite_job *job, struct bytes owner, struct bytes name) {
+    const char *text = java_names_method(&job->file.arena, job->options, &(struct member){owner, name, {0}});
     return text ? text : job->name;
 }
 
 static uint32_t number_sites(void *context, const struct site *sites, size_t count) {
-    struct job *job = context;
+    struct rewrite_job *job = context;
     for (size_t i = 0; job->options->verbose_tracked && i < count; i++)
         if (sites[i].kind == SITE_CALL)
             log_line("Tracking the call of %s in %s", name_method(job, sites[i].library.owner, sites[i].library.name),
@@ -84,17 +84,17 @@ static uint32_t number_sites(void *context, const struct site *sites, size_t cou
 }
 
 static void list_method(void *context, const struct method *method, const char *reason) {
-    struct job *job = context;
+    struct rewrite_job *job = context;
     hook_list_uncounted(name_method(job, job->file.name, method->name), reason);
 }
 
 static bool is_library(void *context, struct bytes class_name) {
-    struct job *job = context;
-    return frames_is_library(job->jni, job->options, class_name, NULL);
+    struct rewrite_job *job = context;
+    return current_stack_is_library(job->jni, job->options, class_name, NULL);
 }
 
 static bool is_tracked(void *context, const struct method *method) {
-    struct job *job = context;
+    struct rewrite_job *job = context;
     const char *name = bytes_to_utf8(&job->file.arena, method->name);
     // The compiler's bridges are no part of what the user asked to track.
     return name && !(method->access & ACCESS_BRIDGE) && !bytes_start_with(method->name, "access$") &&
@@ -102,21 +102,21 @@ static bool is_tracked(void *context, const struct method *method) {
 }
 
 // The JDK makes a lambda's class while the line that holds the lambda waits on the stack.
-static void place_lambda(struct job *job) {
-    struct frame *writer = arena_alloc(&job->file.arena, sizeof *writer);
+static void place_lambda(struct rewrite_job *job) {
+    struct java_frame *writer = arena_alloc(&job->file.arena, sizeof *writer);
     struct member called;
-    if (writer && frames_find_caller(job->jni, job->options, &job->file.arena, writer, &called)) {
+    if (writer && current_stack_find_caller(job->jni, job->options, &job->file.arena, writer, &called)) {
         job->owner.stands_for = &writer->method;
         job->owner.line = writer->line;
     }
 }
 
 // Whether the class has changed.
-static bool insert_probes(struct job *job) {
+static bool insert_probes(struct rewrite_job *job) {
     const struct options *options = job->options;
     struct class_file *file = &job->file;
     job->owner.class_name = file->name;
-    job->owner.library = frames_is_library(job->jni, options, file->name, job->owner.loader);
+    job->owner.library = current_stack_is_library(job->jni, options, file->name, job->owner.loader);
     struct rewrite_policy policy = {
         .excluded = !rules_rewrites(options, job->name),
         .library = job->owner.library,
@@ -135,7 +135,7 @@ static bool insert_probes(struct job *job) {
     classes_excluded += policy.excluded;
     if (policy.excluded && !policy.library)
         return false;
-    if (!policy.library && job->hidden && names_is_lambda(file->name))
+    if (!policy.library && job->hidden && java_names_is_lambda(file->name))
         place_lambda(job);
     else if (!policy.library && *options->data)
         records_add_methods(job->jni, &job->owner, file);
@@ -157,15 +157,15 @@ static bool insert_probes(struct job *job) {
 }
 
 // The new class, which lives until class_release, or no data to keep the original.
-static struct bytes transform(struct job *job, struct bytes original, const char *given_name) {
+static struct bytes transform(struct rewrite_job *job, struct bytes original, const char *given_name) {
     uint64_t start = clock_ns(CLOCK_MONOTONIC);
     struct class_file *file = &job->file;
     struct bytes rewritten = {0};
     bool parsed = class_parse(file, original) == CLASS_OK;
-    job->name = parsed ? names_class(&file->arena, file->name) : NULL;
+    job->name = parsed ? java_names_class(&file->arena, file->name) : NULL;
     if (!job->name) {
         if (job->options)
-            hook_list_uncounted(given_name ? names_class(&file->arena, bytes_of(given_name)) : NULL,
+            hook_list_uncounted(given_name ? java_names_class(&file->arena, bytes_of(given_name)) : NULL,
                                 parsed ? "out of memory" : class_error_text(file));
     } else if (bytes_start_with(file->name, REWRITE_PROBE_CLASS) || bytes_equal(file->name, PROBE_CLASSES_BINDER)) {
         return rewritten;
@@ -187,10 +187,10 @@ static struct bytes transform(struct job *job, struct bytes original, const char
     return rewritten;
 }
 
-static void finish(struct job *job) {
+static void finish(struct rewrite_job *job) {
     class_release(&job->file);
     if (job->options)
-        session_leave();
+        context_leave();
 }
 
 void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
@@ -199,7 +199,7 @@ void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
     (void)redefined;
     (void)domain;
     // JDK 8 offers anonymous classes here too, with no name.
-    struct job job = {.jni = jni, .options = session_enter(), .owner.loader = loader, .hidden = !name};
+    struct rewrite_job job = {.jni = jni, .options = context_enter(), .owner.loader = loader, .hidden = !name};
     struct bytes rewritten = transform(&job, (struct bytes){data, (size_t)length}, name);
     unsigned char *copy = NULL;
     if (rewritten.data && (*jvmti)->Allocate(jvmti, (jlong)rewritten.length, &copy) == JVMTI_ERROR_NONE) {
@@ -214,17 +214,17 @@ void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
 jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file) {
     jbyte *data = (*jni)->GetByteArrayElements(jni, class_file, NULL);
     if (!data) {
-        session_threw(jni);
+        jvm_threw(jni);
         return class_file;
     }
-    struct job job = {.jni = jni, .options = session_enter(), .hidden = true};
+    struct rewrite_job job = {.jni = jni, .options = context_enter(), .hidden = true};
     (*jvm.jvmti)->GetClassLoader(jvm.jvmti, host, &job.owner.loader);
     struct bytes original = {(const uint8_t *)data, (size_t)(*jni)->GetArrayLength(jni, class_file)};
     struct bytes rewritten = transform(&job, original, NULL);
     jbyteArray result = rewritten.data ? (*jni)->NewByteArray(jni, (jsize)rewritten.length) : NULL;
     if (result)
         (*jni)->SetByteArrayRegion(jni, result, 0, (jsize)rewritten.length, (const jbyte *)rewritten.data);
-    else if (session_threw(jni))
+    else if (jvm_threw(jni))
         hook_list_uncounted(job.name, "out of memory");
     finish(&job);
     (*jni)->ReleaseByteArrayElements(jni, class_file, data, JNI_ABORT);

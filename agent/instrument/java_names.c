@@ -10,23 +10,23 @@
 
 #define LAMBDA "$$Lambda"
 
-bool names_is_lambda(struct bytes class_name) {
+bool java_names_is_lambda(struct bytes class_name) {
     return class_name.data && memmem(class_name.data, class_name.length, LAMBDA, strlen(LAMBDA));
 }
 
-struct bytes names_of_signature(const char *signature) {
+struct bytes java_names_of_signature(const char *signature) {
     struct bytes name = bytes_of(signature);
     return signature[0] == 'L' ? (struct bytes){name.data + 1, name.length - 2} : name;
 }
 
-char *names_class(struct arena *arena, struct bytes name) {
+char *java_names_class(struct arena *arena, struct bytes name) {
     char *text = bytes_to_utf8(arena, name);
     for (char *at = text; at && (at = strchr(at, '/'));)
         *at = '.';
     return text;
 }
 
-struct bytes names_without_address(struct bytes class_name) {
+struct bytes java_names_without_address(struct bytes class_name) {
     // From JDK 17 on no class is anonymous, and one that an obfuscator has called `app/1` keeps its name.
     const char *separators = jvm.release < 17 ? "./" : ".";
     struct bytes name = class_name;
@@ -39,7 +39,7 @@ struct bytes names_without_address(struct bytes class_name) {
 }
 
 static char *stable_class(struct arena *arena, const struct options *options, struct bytes name) {
-    char *text = names_class(arena, names_without_address(name));
+    char *text = java_names_class(arena, java_names_without_address(name));
     if (!text)
         return NULL;
     char *serial = strstr(text, LAMBDA "$");
@@ -83,7 +83,7 @@ static char *finish(struct buffer *out) {
     return out->failed ? NULL : (char *)out->data;
 }
 
-char *names_type(struct arena *arena, const struct options *options, struct bytes type, bool add_dimension) {
+char *java_names_type(struct arena *arena, const struct options *options, struct bytes type, bool add_dimension) {
     struct buffer out = {.arena = arena};
     if (bytes_start_with(type, "[")) {
         append_type(&out, options, type, true);
@@ -98,8 +98,8 @@ char *names_type(struct arena *arena, const struct options *options, struct byte
     return finish(&out);
 }
 
-char *names_method(struct arena *arena, const struct options *options, const struct member *method) {
-    const char *owner = names_type(arena, options, method->owner, false);
+char *java_names_method(struct arena *arena, const struct options *options, const struct member *method) {
+    const char *owner = java_names_type(arena, options, method->owner, false);
     const char *name = bytes_to_utf8(arena, method->name);
     if (!owner || !name)
         return NULL;
@@ -135,7 +135,7 @@ static const char *keep(struct row_namer *namer, const char *name) {
 }
 
 static const char *method_name(struct row_namer *namer, const struct member *method) {
-    return keep(namer, names_method(&namer->arena, namer->options, method));
+    return keep(namer, java_names_method(&namer->arena, namer->options, method));
 }
 
 static struct place place_of(struct row_namer *namer, const struct recorded_site *site) {
@@ -150,7 +150,7 @@ static void name_row(struct row_namer *namer, struct counter_key key, struct row
     }
     const struct stamped_type *stamped = stamps_find(key.stamp);
     struct bytes type = stamped ? bytes_of(stamped->name) : site.type;
-    row->type = keep(namer, names_type(&namer->arena, namer->options, type, site.of_element));
+    row->type = keep(namer, java_names_type(&namer->arena, namer->options, type, site.of_element));
     row->cloned = site.kind == SITE_CLONE && !bytes_start_with(type, "[");
     bool counted_at_call = site.library.owner.data != NULL;
     row->site = counted_at_call ? (struct place){method_name(namer, &site.library), 0} : place_of(namer, &site);
@@ -169,12 +169,12 @@ static void name_row(struct row_namer *namer, struct counter_key key, struct row
     }
 }
 
-bool names_row(struct counter_key key, struct snapshot *names, struct row_key *row) {
-    struct row_namer namer = {.options = session_enter(), .names = names};
+bool java_names_row(struct counter_key key, struct snapshot *names, struct row_key *row) {
+    struct row_namer namer = {.options = context_enter(), .names = names};
     if (!namer.options)
         return false;
     name_row(&namer, key, row);
     arena_release(&namer.arena);
-    session_leave();
+    context_leave();
     return !namer.failed;
 }

@@ -10,24 +10,24 @@
 // Results live in the arena, and are NULL when memory runs out.
 
 // `java/util/Map$Entry` as `java.util.Map$Entry`, whole, for matching against options.
-char *names_class(struct arena *arena, struct bytes name);
+char *java_names_class(struct arena *arena, struct bytes name);
 
 // These drop whatever would differ from run to run: serial numbers and addresses.
 // `type` is spelt as in a Class constant: `[[I` gives `int[][]`.
-char *names_type(struct arena *arena, const struct options *options, struct bytes type, bool add_dimension);
+char *java_names_type(struct arena *arena, const struct options *options, struct bytes type, bool add_dimension);
 // The descriptor may be missing, unless `signature` asks for it.
-char *names_method(struct arena *arena, const struct options *options, const struct member *method);
+char *java_names_method(struct arena *arena, const struct options *options, const struct member *method);
 
 // The class's name within a JVMTI class signature.
-struct bytes names_of_signature(const char *signature);
+struct bytes java_names_of_signature(const char *signature);
 
 // A hidden class's name ends in `.0xADDRESS`, and an anonymous one's in `/NUMBER` or `/0xADDRESS`.
-struct bytes names_without_address(struct bytes class_name);
+struct bytes java_names_without_address(struct bytes class_name);
 
 // Whether the JDK made this class for a lambda or a method reference.
-bool names_is_lambda(struct bytes class_name);
+bool java_names_is_lambda(struct bytes class_name);
 
 // The ledger's namer.
-bool names_row(struct counter_key key, struct snapshot *names, struct row_key *row);
+bool java_names_row(struct counter_key key, struct snapshot *names, struct row_key *row);
 
 #endif

@@ -30,7 +30,7 @@ static bool is_definer(jmethodID method) {
     bool found = (*jvmti)->IsMethodNative(jvmti, method, &native) == JVMTI_ERROR_NONE && native &&
                  (*jvmti)->GetMethodName(jvmti, method, &name, NULL, NULL) == JVMTI_ERROR_NONE &&
                  strncmp(name, prefix, sizeof prefix - 1) == 0;
-    session_free(name);
+    jvm_free(name);
     return found;
 }
 
@@ -39,12 +39,12 @@ static struct definers find_definers(JNIEnv *jni) {
     jclass loader = (*jni)->FindClass(jni, "java/lang/ClassLoader");
     jint count = 0;
     jmethodID *methods = NULL;
-    if (session_threw(jni) || (*jvm.jvmti)->GetClassMethods(jvm.jvmti, loader, &count, &methods) != JVMTI_ERROR_NONE)
+    if (jvm_threw(jni) || (*jvm.jvmti)->GetClassMethods(jvm.jvmti, loader, &count, &methods) != JVMTI_ERROR_NONE)
         return definers;
     for (jint i = 0; i < count && definers.count < MOST_DEFINERS; i++)
         if (is_definer(methods[i]))
             definers.methods[definers.count++] = methods[i];
-    session_free((void *)methods);
+    jvm_free((void *)methods);
     return definers;
 }
 
@@ -75,12 +75,12 @@ static bool await_threads(JNIEnv *jni) {
     jint count = 0;
     if ((*jvm.jvmti)->GetAllStackTraces(jvm.jvmti, FRAMES_SEARCHED, &stacks, &count) != JVMTI_ERROR_NONE)
         return false;
-    session_expect_references(jni, count);
+    jvm_expect_references(jni, count);
     bool finished = true;
     for (jint i = 0; i < count; i++)
         if (shows_definer(&definers, stacks[i].frame_buffer, stacks[i].frame_count))
             finished &= await_thread(&definers, stacks[i].thread, deadline);
-    session_free(stacks);
+    jvm_free(stacks);
     return finished;
 }
 
@@ -91,7 +91,7 @@ bool loading_await(JNIEnv *jni) {
         finished = await_threads(jni);
         (*jni)->PopLocalFrame(jni, NULL);
     }
-    session_threw(jni);
+    jvm_threw(jni);
     if (!finished)
         hook_list_uncounted("<classes being loaded>", "they may have been missed, as they were slow to load");
     return finished;

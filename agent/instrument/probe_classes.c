@@ -86,7 +86,7 @@ static jclass define(JNIEnv *jni, const char *start, size_t size) {
             defined = (*jni)->DefineClass(jni, NULL, NULL, (const jbyte *)out.data, (jsize)out.length);
     }
     class_release(&file);
-    return session_threw(jni) || !defined ? NULL : (*jni)->NewGlobalRef(jni, defined);
+    return jvm_threw(jni) || !defined ? NULL : (*jni)->NewGlobalRef(jni, defined);
 }
 
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
@@ -111,7 +111,7 @@ static void choose_method(const char *name, const char *descriptor, void (*funct
 static jboolean JNICALL bind_chosen_method(JNIEnv *jni, jclass binder, jclass owner) {
     (void)binder;
     jint status = (*jni)->RegisterNatives(jni, owner, &method_to_bind, 1);
-    return !session_threw(jni) && status == JNI_OK;
+    return !jvm_threw(jni) && status == JNI_OK;
 }
 
 bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void)) {
@@ -125,7 +125,7 @@ bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char 
     }
     choose_method(name, descriptor, function);
     bool bound = bind && (*jni)->CallStaticBooleanMethod(jni, binder, bind, owner);
-    return !session_threw(jni) && bound;
+    return !jvm_threw(jni) && bound;
 }
 
 // `stable` fields are set once, and the JIT may take them for constants.

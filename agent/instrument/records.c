@@ -181,7 +181,7 @@ static void list_methods(const struct class_record *record, void *context) {
     struct member method = {.owner = bytes_of(registry_string(record, 0))};
     for (size_t at = method.owner.length + 1; at < record->strings_size; at += method.name.length + 1) {
         method.name = bytes_of(registry_string(record, (uint32_t)at));
-        const char *name = names_method(&lister->arena, lister->options, &method);
+        const char *name = java_names_method(&lister->arena, lister->options, &method);
         lister->failed |= !name || !snapshot_add_known(lister->into, name);
     }
     arena_reset(&lister->arena);

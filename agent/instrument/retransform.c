@@ -29,13 +29,13 @@ static const char *candidate_name(struct batch *batch, jclass type) {
         (*jvmti)->GetClassSignature(jvmti, type, &signature, NULL) != JVMTI_ERROR_NONE)
         return NULL;
     arena_reset(&batch->arena);
-    struct bytes name = names_of_signature(signature);
+    struct bytes name = java_names_of_signature(signature);
     // JDK 8 calls anonymous classes modifiable, and breaks them if it is taken at its word.
-    bool anonymous = jvm.release == 8 && names_without_address(name).length < name.length;
+    bool anonymous = jvm.release == 8 && java_names_without_address(name).length < name.length;
     bool ordinary = !anonymous && !bytes_start_with(name, REWRITE_PROBE_CLASS);
-    const char *dotted = ordinary ? names_class(&batch->arena, name) : NULL;
+    const char *dotted = ordinary ? java_names_class(&batch->arena, name) : NULL;
     bool wanted = dotted && (rewrite_is_jdk_class(name, false) || rules_rewrites(batch->options, dotted));
-    session_free(signature);
+    jvm_free(signature);
     return wanted ? dotted : NULL;
 }
 
@@ -49,7 +49,7 @@ static void refuse(struct batch *batch, const char *subject, const char *reason)
 static void retransform(struct batch *batch, const jclass *classes, jint count, bool singly) {
     jvmtiEnv *jvmti = batch->jvmti;
     jvmtiError error = singly && count > 1 ? JVMTI_ERROR_INTERNAL : (*jvmti)->RetransformClasses(jvmti, count, classes);
-    session_threw(batch->jni);
+    jvm_threw(batch->jni);
     if (error != JVMTI_ERROR_NONE && error != JVMTI_ERROR_WRONG_PHASE && count > 1) {
         retransform(batch, classes, count / 2, singly);
         retransform(batch, classes + count / 2, count - count / 2, singly);
@@ -71,11 +71,11 @@ static jclass *list_candidates(struct batch *batch, jint *count) {
     jint loaded = 0;
     jclass *classes = NULL;
     if ((*jni)->PushLocalFrame(jni, 1) != JNI_OK) {
-        session_threw(jni);
+        jvm_threw(jni);
         return NULL;
     }
     if ((*batch->jvmti)->GetLoadedClasses(batch->jvmti, &loaded, &classes) == JVMTI_ERROR_NONE)
-        session_expect_references(jni, loaded);
+        jvm_expect_references(jni, loaded);
     for (jint i = 0; classes && i < loaded; i++) {
         const char *name = candidate_name(batch, classes[i]);
         jclass kept = name ? (*jni)->NewGlobalRef(jni, classes[i]) : NULL;
@@ -96,7 +96,7 @@ bool retransform_all(jvmtiEnv *jvmti, JNIEnv *jni, const struct options *options
         retransform(&batch, classes, count, options->verbose_redefinition);
         for (jint i = 0; i < count; i++)
             (*jni)->DeleteGlobalRef(jni, classes[i]);
-        session_free((void *)classes);
+        jvm_free((void *)classes);
     } else {
         refuse(&batch, "<the classes already loaded>", "the JVM would not list them");
     }

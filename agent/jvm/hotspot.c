@@ -6,13 +6,13 @@
 typedef jclass find_class_function(JNIEnv *, const char *, jboolean, jobject, jclass);
 
 // One of the arrays that describe the JVM's C++ types. Exported variables give its layout.
-struct table {
+struct vm_table {
     const char *entries;
     uint64_t stride, type_name;
 };
 
 static void *library;
-static struct table fields, types;
+static struct vm_table fields, types;
 static uint64_t field_name, field_offset, field_address, type_size;
 static find_class_function *find_class;
 
@@ -59,7 +59,7 @@ bool hotspot_open(JavaVM *vm) {
 }
 
 // Copies the eight bytes at `column` of the entry for this type, and field if one is given.
-static bool look_up(const struct table *table, const char *type, const char *field, uint64_t column, void *value) {
+static bool look_up(const struct vm_table *table, const char *type, const char *field, uint64_t column, void *value) {
     for (const char *entry = table->entries; string_at(entry, table->type_name); entry += table->stride) {
         if (strcmp(string_at(entry, table->type_name), type) == 0 &&
             (!field || strcmp(string_at(entry, field_name), field) == 0)) {

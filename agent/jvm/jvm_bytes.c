@@ -94,7 +94,7 @@ static bool find_offsets(JNIEnv *jni) {
     buffer_top_at = buffer + hotspot_offset("ThreadLocalAllocBuffer", "_top");
     jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
     jfieldID field = thread ? (*jni)->GetFieldID(jni, thread, "eetop", "J") : NULL;
-    if (session_threw(jni) || buffer < 0 || retired_at < 0 || buffer_start_at < buffer || buffer_top_at < buffer)
+    if (jvm_threw(jni) || buffer < 0 || retired_at < 0 || buffer_start_at < buffer || buffer_top_at < buffer)
         return false;
     address_field = field;
     return true;
@@ -112,7 +112,7 @@ void jvm_bytes_start(JNIEnv *jni) {
     jthread *all = NULL;
     listing = true;
     if ((*jvmti)->GetAllThreads(jvmti, &count, &all) == JVMTI_ERROR_NONE) {
-        session_expect_references(jni, count);
+        jvm_expect_references(jni, count);
         for (jint i = 0; i < count; i++) {
             void *ended = NULL;
             if ((*jvmti)->GetThreadLocalStorage(jvmti, all[i], &ended) == JVMTI_ERROR_NONE && !ended)
@@ -121,7 +121,7 @@ void jvm_bytes_start(JNIEnv *jni) {
         }
     }
     listing = false;
-    session_free((void *)all);
+    jvm_free((void *)all);
 }
 
 void jvm_bytes_stop(void) {

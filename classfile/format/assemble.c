@@ -15,7 +15,7 @@ static uint8_t opposite_condition(uint8_t opcode) {
 
 static void write_jump(const struct layout *layout, uint32_t index, struct buffer *out) {
     const struct instruction *jump = &layout->code->instructions[index];
-    const struct place *place = &layout->places[index];
+    const struct placement *place = &layout->places[index];
     uint32_t distance = layout->places[jump->operand].start - place->at;
     if (place->widened && opcode_is_conditional(jump->opcode)) {
         buffer_u1(out, opposite_condition(jump->opcode));
@@ -79,17 +79,17 @@ static enum class_status write_attribute(const struct layout *layout, const stru
     struct bytes name = attribute->name;
     if (bytes_equal(name, "LocalVariableTable") ||
         (bytes_equal(name, "LocalVariableTypeTable") && file->major_version >= GENERICS_VERSION))
-        return tables_write_locals(layout, attribute->body, out);
+        return code_tables_write_locals(layout, attribute->body, out);
     if (bytes_equal(name, "StackMapTable") && file->major_version >= FRAMES_VERSION) {
-        enum class_status status = frames_write(layout, attribute->body, out);
+        enum class_status status = stack_maps_write(layout, attribute->body, out);
         // In the first version with frames, the JVM falls back on its older verifier when they are wrong or absent.
         *keep = status != CLASS_MALFORMED || file->major_version > FRAMES_VERSION;
         return *keep ? status : CLASS_OK;
     }
     if (bytes_equal(name, "LineNumberTable"))
-        tables_write_lines(layout, attribute->body, out);
+        code_tables_write_lines(layout, attribute->body, out);
     else if (bytes_equal(name, "RuntimeVisibleTypeAnnotations") || bytes_equal(name, "RuntimeInvisibleTypeAnnotations"))
-        *keep = tables_write_annotations(layout, attribute->body, out);
+        *keep = code_tables_write_annotations(layout, attribute->body, out);
     else if (bytes_equal(name, "StackMapTable") || bytes_equal(name, "StackMap") ||
              bytes_equal(name, "LocalVariableTypeTable") || bytes_equal(name, "CharacterRangeTable"))
         *keep = false; // known to hold offsets, and ignored by the JVM: better absent than wrong
@@ -136,7 +136,7 @@ static enum class_status write_code(const struct layout *layout) {
     buffer_u2(&out, max_locals);
     buffer_u4(&out, layout->length);
     write_bytecode(layout, &out);
-    tables_write_handlers(layout, &out);
+    code_tables_write_handlers(layout, &out);
     enum class_status status = write_attributes(layout, &out);
     if (status != CLASS_OK)
         return status;

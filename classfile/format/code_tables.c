@@ -15,7 +15,7 @@ enum annotation_target {
     TARGET_LAST = 0x4B,
 };
 
-void tables_write_handlers(const struct layout *layout, struct buffer *out) {
+void code_tables_write_handlers(const struct layout *layout, struct buffer *out) {
     const struct code *code = layout->code;
     buffer_u2(out, code->handler_count);
     for (const struct handler *handler = code->handlers; handler < code->handlers + code->handler_count; handler++) {
@@ -31,7 +31,7 @@ static void write_line(struct buffer *out, size_t offset, uint16_t line) {
 }
 
 // code_decode has checked the table.
-void tables_write_lines(const struct layout *layout, struct bytes table, struct buffer *out) {
+void code_tables_write_lines(const struct layout *layout, struct bytes table, struct buffer *out) {
     const struct code *code = layout->code;
     size_t count = bytes_u2(table.data);
     size_t count_position = out->length;
@@ -45,7 +45,7 @@ void tables_write_lines(const struct layout *layout, struct bytes table, struct 
         // Of several entries at one offset, HotSpot gives the first to that offset and the last to what follows. An
         // instruction behind a patch keeps its line only if they are repeated where it now stands.
         uint16_t index = code->index_at[offset];
-        struct place *place = &layout->places[index];
+        struct placement *place = &layout->places[index];
         if (code->instructions[index].offset != offset || place->at == start)
             continue;
         if (place->has_line && count + 2 <= UINT16_MAX) {
@@ -70,7 +70,7 @@ static bool relocate_range(const struct layout *layout, const uint8_t *range, st
     return true;
 }
 
-enum class_status tables_write_locals(const struct layout *layout, struct bytes table, struct buffer *out) {
+enum class_status code_tables_write_locals(const struct layout *layout, struct bytes table, struct buffer *out) {
     if (table.length < 2 || table.length != 2 + LOCAL_ENTRY_LENGTH * (size_t)bytes_u2(table.data))
         return code_fail(layout->code, CLASS_MALFORMED, 0, "a local-variable table has the wrong length");
     size_t copy = out->length;
@@ -131,7 +131,7 @@ static void relocate_target(const struct layout *layout, struct cursor *cursor, 
     }
 }
 
-bool tables_write_annotations(const struct layout *layout, struct bytes table, struct buffer *out) {
+bool code_tables_write_annotations(const struct layout *layout, struct bytes table, struct buffer *out) {
     size_t copy = out->length;
     buffer_append(out, table);
     struct cursor cursor = {.source = table};

@@ -4,12 +4,12 @@
 
 #include "classfile/format/layout.h"
 
-void tables_write_handlers(const struct layout *layout, struct buffer *out);
-void tables_write_lines(const struct layout *layout, struct bytes table, struct buffer *out);
-enum class_status tables_write_locals(const struct layout *layout, struct bytes table, struct buffer *out);
+void code_tables_write_handlers(const struct layout *layout, struct buffer *out);
+void code_tables_write_lines(const struct layout *layout, struct bytes table, struct buffer *out);
+enum class_status code_tables_write_locals(const struct layout *layout, struct bytes table, struct buffer *out);
 
 // The JVM never reads the type annotations of code, and other tools leave them stale, so an offset outside the code
 // is copied as it is. False if the table cannot be walked.
-bool tables_write_annotations(const struct layout *layout, struct bytes table, struct buffer *out);
+bool code_tables_write_annotations(const struct layout *layout, struct bytes table, struct buffer *out);
 
 #endif

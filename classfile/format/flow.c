@@ -6,15 +6,15 @@
 struct machine {
     const struct code *code;
     const struct pool *pool;
-    struct frame *frame;
+    struct frame_types *frame;
     bool failed, out_of_memory;
 };
 
-bool flow_allocate(const struct code *code, struct frame *frame) {
+bool flow_allocate(const struct code *code, struct frame_types *frame) {
     struct frame_type *types =
         arena_alloc(&code->file->scratch, ((size_t)code->max_locals + code->max_stack) * sizeof *types);
     if (types)
-        *frame = (struct frame){{types, 0, code->max_locals}, {types + code->max_locals, 0, code->max_stack}};
+        *frame = (struct frame_types){{types, 0, code->max_locals}, {types + code->max_locals, 0, code->max_stack}};
     return types != NULL;
 }
 
@@ -23,7 +23,7 @@ static void copy_slots(struct frame_slots *to, const struct frame_slots *from) {
     to->count = from->count;
 }
 
-void flow_copy(struct frame *to, const struct frame *from) {
+void flow_copy(struct frame_types *to, const struct frame_types *from) {
     copy_slots(&to->locals, &from->locals);
     copy_slots(&to->stack, &from->stack);
 }
@@ -65,7 +65,7 @@ static struct frame_type described(struct bytes type) {
     return object_named(type.data[0] == 'L' ? (struct bytes){type.data + 1, type.length - 2} : type);
 }
 
-enum class_status flow_enter(const struct code *code, struct frame *frame) {
+enum class_status flow_enter(const struct code *code, struct frame_types *frame) {
     const struct method *method = code->method;
     bool fits = true;
     if (!(method->access & ACCESS_STATIC) && !bytes_equal(method->name, "<clinit>")) {
@@ -280,7 +280,7 @@ static void step(struct machine *machine, const struct instruction *instruction)
         step_by_opcode(machine, instruction, popped);
 }
 
-enum class_status flow_run(const struct code *code, struct frame *frame, uint32_t first, uint32_t end) {
+enum class_status flow_run(const struct code *code, struct frame_types *frame, uint32_t first, uint32_t end) {
     struct machine machine = {.code = code, .pool = &code->file->pool, .frame = frame};
     for (uint32_t i = first; i < end; i++) {
         step(&machine, &code->instructions[i]);

@@ -31,7 +31,7 @@ struct frame_slots {
     uint32_t count, capacity;
 };
 
-struct frame {
+struct frame_types {
     struct frame_slots locals, stack;
 };
 
@@ -40,14 +40,14 @@ static inline uint32_t flow_width(const struct frame_type *type) {
 }
 
 // An empty frame in the class's scratch memory. False when that runs out.
-bool flow_allocate(const struct code *code, struct frame *frame);
-void flow_copy(struct frame *to, const struct frame *from);
+bool flow_allocate(const struct code *code, struct frame_types *frame);
+void flow_copy(struct frame_types *to, const struct frame_types *from);
 // False if there is no room.
 bool flow_push(struct frame_slots *slots, struct frame_type type);
 
 // Fills an empty frame with the state on entry.
-enum class_status flow_enter(const struct code *code, struct frame *frame);
+enum class_status flow_enter(const struct code *code, struct frame_types *frame);
 // Runs the instructions from `first` up to `end`, falling through each.
-enum class_status flow_run(const struct code *code, struct frame *frame, uint32_t first, uint32_t end);
+enum class_status flow_run(const struct code *code, struct frame_types *frame, uint32_t first, uint32_t end);
 
 #endif

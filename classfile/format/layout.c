@@ -7,7 +7,7 @@ enum {
     CAUTIOUS_REACH = 12000,
 };
 
-static size_t new_length(const struct instruction *instruction, const struct place *place) {
+static size_t new_length(const struct instruction *instruction, const struct placement *place) {
     size_t length = (size_t)(instruction[1].offset - instruction->offset);
     if (place->widened)
         return opcode_is_conditional(instruction->opcode) ? LAYOUT_WIDE_CONDITIONAL : LAYOUT_WIDE_JUMP;
@@ -21,7 +21,7 @@ static void place_instructions(struct layout *layout) {
     size_t offset = code->prologue.length;
     for (uint32_t i = 0; i < code->count; i++) {
         const struct instruction *instruction = &code->instructions[i];
-        struct place *place = &layout->places[i];
+        struct placement *place = &layout->places[i];
         place->start = (uint32_t)offset;
         offset += instruction->before.length;
         place->at = (uint32_t)offset;
@@ -67,7 +67,7 @@ enum class_status layout_code(const struct code *code, struct layout *layout) {
 size_t layout_exact(const struct layout *layout, size_t offset) {
     uint16_t index = layout->code->index_at[offset];
     const struct instruction *instruction = &layout->code->instructions[index];
-    const struct place *place = &layout->places[index];
+    const struct placement *place = &layout->places[index];
     size_t inside = offset - instruction->offset;
     // Nothing checks that debugging tables name whole instructions, and a switch can lose padding.
     if (inside > 0 && inside >= new_length(instruction, place))

@@ -10,7 +10,7 @@ enum {
     LAYOUT_WIDE_CONDITIONAL = 3 + LAYOUT_WIDE_JUMP,
 };
 
-struct place {
+struct placement {
     uint32_t start; // of the `before` patch
     uint32_t at;    // of the instruction itself
     bool widened;
@@ -19,7 +19,7 @@ struct place {
 
 struct layout {
     const struct code *code;
-    struct place *places; // for each instruction, and one past the end
+    struct placement *places; // for each instruction, and one past the end
     size_t length;
     uint32_t widened_conditionals;
 };

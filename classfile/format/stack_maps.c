@@ -26,9 +26,9 @@ struct relocation {
     const struct layout *layout;
     const struct code *code;
     struct cursor in;
-    struct frame frame; // the last one read
-    uint32_t index;     // of its instruction
-    struct frame simulated;
+    struct frame_types frame; // the last one read
+    uint32_t index;           // of its instruction
+    struct frame_types simulated;
     uint32_t widened_left;
 
     struct buffer *out;
@@ -61,7 +61,7 @@ static void chop(struct relocation *state, int count) {
 
 // Takes a kind in its extended form.
 static void read_frame(struct relocation *state, uint8_t kind) {
-    struct frame *frame = &state->frame;
+    struct frame_types *frame = &state->frame;
     frame->stack.count = 0;
     if (kind == FRAME_FULL) {
         frame->locals.count = 0;
@@ -110,7 +110,7 @@ static void write_counted(struct relocation *state, struct frame_slots *slots, b
 }
 
 // `appended` is the first slot that an appending frame added.
-static enum class_status write_frame(struct relocation *state, struct frame *frame, uint8_t kind, size_t offset,
+static enum class_status write_frame(struct relocation *state, struct frame_types *frame, uint8_t kind, size_t offset,
                                      uint32_t appended) {
     const struct code *code = state->code;
     size_t delta = offset - state->next_offset;
@@ -149,7 +149,7 @@ static enum class_status write_new_frames(struct relocation *state, uint32_t nex
     const struct code *code = state->code;
     uint32_t simulated_to = state->index;
     for (uint32_t i = state->index; i < next_frame && state->widened_left > 0; i++) {
-        const struct place *place = &state->layout->places[i];
+        const struct placement *place = &state->layout->places[i];
         if (!place->widened || !opcode_is_conditional(code->instructions[i].opcode))
             continue;
         state->widened_left--;
@@ -203,7 +203,7 @@ static size_t allowed_growth(const struct class_file *file) {
     return left < METHOD_GROWTH_LIMIT ? left : METHOD_GROWTH_LIMIT;
 }
 
-enum class_status frames_write(const struct layout *layout, struct bytes table, struct buffer *out) {
+enum class_status stack_maps_write(const struct layout *layout, struct bytes table, struct buffer *out) {
     const struct code *code = layout->code;
     size_t start = out->length;
     struct relocation state = {

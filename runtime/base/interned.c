@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-struct names {
+struct interned {
     UT_hash_handle hh;
     char text[];
 };
@@ -37,22 +37,22 @@ static bool repair(char *text) {
     return changed;
 }
 
-const char *names_find(const struct names *names, const char *text) {
-    const struct names *found;
+const char *interned_find(const struct interned *names, const char *text) {
+    const struct interned *found;
     HASH_FIND_STR(names, text, found);
     return found ? found->text : NULL;
 }
 
-const char *names_intern(struct names **names, const char *text) {
-    const char *found = names_find(*names, text);
+const char *interned_add(struct interned **names, const char *text) {
+    const char *found = interned_find(*names, text);
     if (found)
         return found;
     size_t length = strlen(text);
-    struct names *name = malloc(sizeof *name + length + 1);
+    struct interned *name = malloc(sizeof *name + length + 1);
     if (!name)
         return NULL;
     memcpy(name->text, text, length + 1);
-    if (repair(name->text) && (found = names_find(*names, name->text))) {
+    if (repair(name->text) && (found = interned_find(*names, name->text))) {
         free(name);
         return found;
     }
@@ -60,10 +60,10 @@ const char *names_intern(struct names **names, const char *text) {
     return name ? name->text : NULL;
 }
 
-size_t names_count(const struct names *names) {
+size_t interned_count(const struct interned *names) {
     return HASH_COUNT(names);
 }
 
-void names_free(struct names **names) {
+void interned_free(struct interned **names) {
     TABLE_FREE(*names);
 }

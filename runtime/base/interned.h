@@ -4,15 +4,15 @@
 
 #include <stddef.h>
 
-struct names;
+struct interned;
 
 // The stored copy of `text`, with each byte that is not UTF-8 replaced by `?`. NULL when memory runs out.
-const char *names_intern(struct names **names, const char *text);
+const char *interned_add(struct interned **names, const char *text);
 
 // The stored copy, or NULL.
-const char *names_find(const struct names *names, const char *text);
+const char *interned_find(const struct interned *names, const char *text);
 
-size_t names_count(const struct names *names);
-void names_free(struct names **names);
+size_t interned_count(const struct interned *names);
+void interned_free(struct interned **names);
 
 #endif

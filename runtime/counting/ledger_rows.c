@@ -20,7 +20,7 @@ static struct {
     ledger_namer *namer;
     bool by_thread;
     struct named_key *named;
-    struct names *thread_names;
+    struct interned *thread_names;
     struct ledger_listener listener;
 } ledger;
 
@@ -43,7 +43,7 @@ bool rows_open(ledger_namer *namer, bool by_thread) {
 
 void rows_close(void) {
     rows_forget_keys();
-    names_free(&ledger.thread_names);
+    interned_free(&ledger.thread_names);
     snapshot_free(ledger.totals);
     ledger.totals = NULL;
 }
@@ -54,9 +54,9 @@ void rows_listen(struct ledger_listener listener) {
 
 // Pools that number their threads would otherwise grow the totals for as long as the program runs.
 static const char *thread_label(const char *name) {
-    const char *label = names_count(ledger.thread_names) < LEDGER_MOST_THREAD_NAMES
-                            ? names_intern(&ledger.thread_names, name)
-                            : names_find(ledger.thread_names, name);
+    const char *label = interned_count(ledger.thread_names) < LEDGER_MOST_THREAD_NAMES
+                            ? interned_add(&ledger.thread_names, name)
+                            : interned_find(ledger.thread_names, name);
     return label ? label : LEDGER_OTHER_THREADS;
 }
 

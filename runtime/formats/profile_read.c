@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 // The first fault sticks, so an entry is read without a check after each member.
-struct reader {
+struct profile_reader {
     struct snapshot *snapshot;
     struct problem *problem;
     const char *section;
@@ -27,7 +27,7 @@ struct reader {
     struct place stack[SNAPSHOT_MAX_FRAMES];
 };
 
-static void refuse(struct reader *reader, const char *key, const char *complaint) {
+static void refuse(struct profile_reader *reader, const char *key, const char *complaint) {
     if (!reader->failed && key)
         problem_set(reader->problem, "\"%s\" in \"%s\" %s", key, reader->section, complaint);
     else if (!reader->failed)
@@ -35,12 +35,12 @@ static void refuse(struct reader *reader, const char *key, const char *complaint
     reader->failed = true;
 }
 
-static void stored(struct reader *reader, bool done) {
+static void stored(struct profile_reader *reader, bool done) {
     if (!done)
         refuse(reader, NULL, "does not fit in memory");
 }
 
-static uint64_t as_number(struct reader *reader, const char *key, json_object *value, uint64_t limit) {
+static uint64_t as_number(struct profile_reader *reader, const char *key, json_object *value, uint64_t limit) {
     if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
         refuse(reader, key, "needs a whole number, 0 or more");
     else if (json_object_get_uint64(value) >= limit)
@@ -48,7 +48,7 @@ static uint64_t as_number(struct reader *reader, const char *key, json_object *v
     return reader->failed ? 0 : json_object_get_uint64(value);
 }
 
-static const char *as_text(struct reader *reader, const char *key, json_object *value) {
+static const char *as_text(struct profile_reader *reader, const char *key, json_object *value) {
     if (!json_object_is_type(value, json_type_string))
         refuse(reader, key, "needs a string");
     else if (strlen(json_object_get_string(value)) != (size_t)json_object_get_string_len(value))
@@ -56,44 +56,45 @@ static const char *as_text(struct reader *reader, const char *key, json_object *
     return reader->failed ? "" : json_object_get_string(value);
 }
 
-static json_object *member(struct reader *reader, json_object *entry, const char *key) {
+static json_object *member(struct profile_reader *reader, json_object *entry, const char *key) {
     if (!json_object_is_type(entry, json_type_object))
         refuse(reader, NULL, "needs a JSON object here");
     return reader->failed ? NULL : json_object_object_get(entry, key);
 }
 
-static const char *text_of(struct reader *reader, json_object *entry, const char *key) {
+static const char *text_of(struct profile_reader *reader, json_object *entry, const char *key) {
     return as_text(reader, key, member(reader, entry, key));
 }
 
-static const char *optional_text(struct reader *reader, json_object *entry, const char *key) {
+static const char *optional_text(struct profile_reader *reader, json_object *entry, const char *key) {
     json_object *value = member(reader, entry, key);
     return value ? as_text(reader, key, value) : NULL;
 }
 
-static uint64_t optional_number(struct reader *reader, json_object *entry, const char *key, uint64_t limit) {
+static uint64_t optional_number(struct profile_reader *reader, json_object *entry, const char *key, uint64_t limit) {
     json_object *value = member(reader, entry, key);
     return value ? as_number(reader, key, value, limit) : 0;
 }
 
-static uint32_t line_of(struct reader *reader, json_object *entry, const char *key) {
+static uint32_t line_of(struct profile_reader *reader, json_object *entry, const char *key) {
     return (uint32_t)optional_number(reader, entry, key, UINT32_MAX);
 }
 
-static bool flag_of(struct reader *reader, json_object *entry, const char *key) {
+static bool flag_of(struct profile_reader *reader, json_object *entry, const char *key) {
     json_object *value = member(reader, entry, key);
     if (value && !json_object_is_type(value, json_type_boolean))
         refuse(reader, key, "needs true or false");
     return json_object_get_boolean(value);
 }
 
-static struct totals totals_of(struct reader *reader, json_object *entry) {
+static struct totals totals_of(struct profile_reader *reader, json_object *entry) {
     uint64_t objects = as_number(reader, "objects", member(reader, entry, "objects"), UINT64_MAX);
     return (struct totals){objects, as_number(reader, "bytes", member(reader, entry, "bytes"), UINT64_MAX)};
 }
 
 // Fills reader->numbers, each below `limit`.
-static size_t numbers_of(struct reader *reader, json_object *entry, const char *key, size_t most, uint64_t limit) {
+static size_t numbers_of(struct profile_reader *reader, json_object *entry, const char *key, size_t most,
+                         uint64_t limit) {
     json_object *list = member(reader, entry, key);
     if (list && !json_object_is_type(list, json_type_array))
         refuse(reader, key, "needs a list");
@@ -108,16 +109,16 @@ static size_t numbers_of(struct reader *reader, json_object *entry, const char *
     return reader->failed ? 0 : count;
 }
 
-static void read_format(struct reader *reader, json_object *value) {
+static void read_format(struct profile_reader *reader, json_object *value) {
     reader->ours =
         json_object_is_type(value, json_type_string) && strcmp(json_object_get_string(value), PROFILE_FORMAT) == 0;
 }
 
-static void read_version(struct reader *reader, json_object *value) {
+static void read_version(struct profile_reader *reader, json_object *value) {
     reader->version = json_object_is_type(value, json_type_int) ? json_object_get_uint64(value) : 0;
 }
 
-static void read_facts(struct reader *reader, json_object *run) {
+static void read_facts(struct profile_reader *reader, json_object *run) {
     for (const struct profile_fact *fact = profile_facts; fact->key; fact++) {
         void *field = (char *)&reader->snapshot->facts + fact->offset;
         if (fact->kind == PROFILE_TEXT) {
@@ -131,7 +132,7 @@ static void read_facts(struct reader *reader, json_object *run) {
     }
 }
 
-static void read_verdict(struct reader *reader, json_object *entry, struct row *row) {
+static void read_verdict(struct profile_reader *reader, json_object *entry, struct row *row) {
     const char *verdict = optional_text(reader, entry, "jit");
     if (!verdict)
         return;
@@ -143,7 +144,7 @@ static void read_verdict(struct reader *reader, json_object *entry, struct row *
         refuse(reader, "confidence", "needs a number from 0 to 1");
 }
 
-static void read_row(struct reader *reader, json_object *entry) {
+static void read_row(struct profile_reader *reader, json_object *entry) {
     struct row row = {.histogram = reader->numbers};
     row.key.type = text_of(reader, entry, "type");
     row.key.site = (struct place){text_of(reader, entry, "site"), line_of(reader, entry, "line")};
@@ -162,7 +163,7 @@ static void read_row(struct reader *reader, json_object *entry) {
     stored(reader, reader->failed || snapshot_add_row(reader->snapshot, &row));
 }
 
-static void read_frame(struct reader *reader, json_object *entry) {
+static void read_frame(struct profile_reader *reader, json_object *entry) {
     if (reader->frame_count == reader->frame_room) {
         struct place *more = reallocarray(reader->frames, reader->frame_room * 2 + 1, sizeof *more);
         stored(reader, more != NULL);
@@ -176,7 +177,7 @@ static void read_frame(struct reader *reader, json_object *entry) {
     reader->frames[reader->frame_count++] = (struct place){method, line_of(reader, entry, "line")};
 }
 
-static void read_stack(struct reader *reader, json_object *entry) {
+static void read_stack(struct profile_reader *reader, json_object *entry) {
     struct stack_key key = {.type = text_of(reader, entry, "type"), .frames = reader->stack};
     key.thread = optional_text(reader, entry, "thread");
     key.process = optional_text(reader, entry, "process");
@@ -188,7 +189,7 @@ static void read_stack(struct reader *reader, json_object *entry) {
     stored(reader, snapshot_add_stack(reader->snapshot, &key, samples, weight));
 }
 
-static void read_bounds(struct reader *reader, json_object *entry) {
+static void read_bounds(struct profile_reader *reader, json_object *entry) {
     uint32_t bounds[SNAPSHOT_MAX_BUCKETS];
     size_t count = numbers_of(reader, entry, "bounds", SNAPSHOT_MAX_BUCKETS, UINT32_MAX);
     for (size_t i = 0; i < count; i++)
@@ -196,24 +197,24 @@ static void read_bounds(struct reader *reader, json_object *entry) {
     stored(reader, snapshot_add_bounds(reader->snapshot, optional_text(reader, entry, "type"), bounds, count));
 }
 
-static void read_process(struct reader *reader, json_object *entry) {
+static void read_process(struct profile_reader *reader, json_object *entry) {
     stored(reader, snapshot_add_process(reader->snapshot, text_of(reader, entry, "name"), totals_of(reader, entry)));
 }
 
-static void read_uncounted(struct reader *reader, json_object *entry) {
+static void read_uncounted(struct profile_reader *reader, json_object *entry) {
     stored(reader, snapshot_add_uncounted(reader->snapshot, text_of(reader, entry, "subject"),
                                           text_of(reader, entry, "reason")));
 }
 
-static void read_note(struct reader *reader, json_object *entry) {
+static void read_note(struct profile_reader *reader, json_object *entry) {
     stored(reader, snapshot_add_note(reader->snapshot, as_text(reader, NULL, entry)));
 }
 
-static void read_known(struct reader *reader, json_object *entry) {
+static void read_known(struct profile_reader *reader, json_object *entry) {
     stored(reader, snapshot_add_known(reader->snapshot, as_text(reader, NULL, entry)));
 }
 
-static void read_timeline(struct reader *reader, json_object *value) {
+static void read_timeline(struct profile_reader *reader, json_object *value) {
     if (reader->failed || !value)
         return;
     timeline_free(reader->snapshot->timeline);
@@ -224,7 +225,7 @@ static void read_timeline(struct reader *reader, json_object *value) {
 static const struct section {
     const char *key;
     bool list;
-    void (*read)(struct reader *reader, json_object *value);
+    void (*read)(struct profile_reader *reader, json_object *value);
 } sections[] = {
     {"rows", true, read_row},
     {"frames", true, read_frame},
@@ -240,7 +241,7 @@ static const struct section {
     {"timeline", false, read_timeline},
 };
 
-static const struct section *enter(struct reader *reader, const char *key) {
+static const struct section *enter(struct profile_reader *reader, const char *key) {
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
         if (strcmp(key, sections[i].key) == 0) {
             reader->section = sections[i].key;
@@ -251,12 +252,12 @@ static const struct section *enter(struct reader *reader, const char *key) {
 }
 
 // A fault waits until the format and version are known: a tool may have sorted the keys, and they are the better cause.
-static bool may_go_on(const struct reader *reader) {
+static bool may_go_on(const struct profile_reader *reader) {
     return !reader->ours || !reader->version || (reader->version <= PROFILE_VERSION && !reader->failed);
 }
 
 static bool visit_member(void *context, const char *key, json_object *value) {
-    struct reader *reader = context;
+    struct profile_reader *reader = context;
     const struct section *section = enter(reader, key);
     reader->has_rows |= section && section->read == read_row;
     reader->has_frames |= section && section->read == read_frame;
@@ -269,7 +270,7 @@ static bool visit_member(void *context, const char *key, json_object *value) {
 }
 
 static bool visit_element(void *context, const char *key, json_object *value) {
-    struct reader *reader = context;
+    struct profile_reader *reader = context;
     const struct section *section = enter(reader, key);
     if (section && section->list && !reader->failed && !(section->read == read_stack && reader->stacks_wait))
         section->read(reader, value);
@@ -277,14 +278,14 @@ static bool visit_element(void *context, const char *key, json_object *value) {
 }
 
 static bool visit_waiting_stack(void *context, const char *key, json_object *value) {
-    struct reader *reader = context;
+    struct profile_reader *reader = context;
     const struct section *section = enter(reader, key);
     if (section && section->read == read_stack)
         read_stack(reader, value);
     return !reader->failed;
 }
 
-static bool judge(const struct reader *reader, bool walked, struct problem *problem) {
+static bool judge(const struct profile_reader *reader, bool walked, struct problem *problem) {
     if (reader->ours && reader->version > PROFILE_VERSION)
         return problem_set(
             problem, "it has format version %" PRIu64 ", and this jtally reads up to version %d: use a newer jtally",
@@ -299,7 +300,7 @@ static bool judge(const struct reader *reader, bool walked, struct problem *prob
 }
 
 struct snapshot *profile_parse(const char *text, size_t size, struct problem *problem) {
-    struct reader *reader = calloc(1, sizeof *reader);
+    struct profile_reader *reader = calloc(1, sizeof *reader);
     struct snapshot *snapshot = snapshot_new();
     *problem = (struct problem){"out of memory"};
     bool whole = reader && snapshot;

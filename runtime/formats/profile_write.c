@@ -10,81 +10,81 @@
 
 #define MILLION 1000000U
 
-struct frame {
+struct numbered_frame {
     struct place place;
     size_t number;
     UT_hash_handle hh;
 };
 
-struct writer {
+struct profile_writer {
     FILE *out;
     json_object *string; // reused to escape every string
     const char *comma;   // what stands before the next member or element
-    struct frame *frames;
+    struct numbered_frame *frames;
     bool failed;
 };
 
-static void separate(struct writer *writer) {
+static void separate(struct profile_writer *writer) {
     fputs(writer->comma, writer->out);
     writer->comma = ",";
 }
 
-static void open_with(struct writer *writer, char bracket) {
+static void open_with(struct profile_writer *writer, char bracket) {
     fputc(bracket, writer->out);
     writer->comma = "";
 }
 
-static void close_with(struct writer *writer, char bracket) {
+static void close_with(struct profile_writer *writer, char bracket) {
     fputc(bracket, writer->out);
     writer->comma = ",";
 }
 
-static void write_key(struct writer *writer, const char *key) {
+static void write_key(struct profile_writer *writer, const char *key) {
     separate(writer);
     fprintf(writer->out, "\"%s\":", key);
 }
 
-static void write_top_key(struct writer *writer, const char *key) {
+static void write_top_key(struct profile_writer *writer, const char *key) {
     fprintf(writer->out, ",\n\"%s\":", key);
 }
 
-static void write_string(struct writer *writer, const char *text) {
+static void write_string(struct profile_writer *writer, const char *text) {
     writer->failed |= !json_quote(writer->out, writer->string, text);
 }
 
 // Members that are NULL, zero or false are left out.
-static void write_text(struct writer *writer, const char *key, const char *text) {
+static void write_text(struct profile_writer *writer, const char *key, const char *text) {
     if (text) {
         write_key(writer, key);
         write_string(writer, text);
     }
 }
 
-static void write_number(struct writer *writer, const char *key, uint64_t value) {
+static void write_number(struct profile_writer *writer, const char *key, uint64_t value) {
     if (value) {
         write_key(writer, key);
         fprintf(writer->out, "%" PRIu64, value);
     }
 }
 
-static void write_flag(struct writer *writer, const char *key, bool value) {
+static void write_flag(struct profile_writer *writer, const char *key, bool value) {
     if (value) {
         write_key(writer, key);
         fputs("true", writer->out);
     }
 }
 
-static void write_element(struct writer *writer, uint64_t value) {
+static void write_element(struct profile_writer *writer, uint64_t value) {
     separate(writer);
     fprintf(writer->out, "%" PRIu64, value);
 }
 
-static void write_totals(struct writer *writer, struct totals totals) {
+static void write_totals(struct profile_writer *writer, struct totals totals) {
     separate(writer);
     fprintf(writer->out, "\"objects\":%" PRIu64 ",\"bytes\":%" PRIu64, totals.objects, totals.bytes);
 }
 
-static void write_facts(struct writer *writer, const struct snapshot_facts *facts) {
+static void write_facts(struct profile_writer *writer, const struct snapshot_facts *facts) {
     write_top_key(writer, "run");
     open_with(writer, '{');
     for (const struct profile_fact *fact = profile_facts; fact->key; fact++) {
@@ -99,7 +99,7 @@ static void write_facts(struct writer *writer, const struct snapshot_facts *fact
     close_with(writer, '}');
 }
 
-static void write_row(struct writer *writer, const void *entry) {
+static void write_row(struct profile_writer *writer, const void *entry) {
     const struct row *row = entry;
     open_with(writer, '{');
     write_text(writer, "type", row->key.type);
@@ -130,26 +130,26 @@ static void write_row(struct writer *writer, const void *entry) {
 }
 
 // Numbers the frames in order of first use.
-static size_t frame_number(struct writer *writer, const struct place *place) {
-    struct frame *frame;
+static size_t frame_number(struct profile_writer *writer, const struct place *place) {
+    struct numbered_frame *frame;
     HASH_FIND(hh, writer->frames, place, SNAPSHOT_PLACE_BYTES, frame);
     if (!frame && (frame = malloc(sizeof *frame))) {
-        *frame = (struct frame){.place = *place, .number = HASH_COUNT(writer->frames)};
+        *frame = (struct numbered_frame){.place = *place, .number = HASH_COUNT(writer->frames)};
         TABLE_ADD(writer->frames, &frame->place, SNAPSHOT_PLACE_BYTES, frame);
     }
     writer->failed |= !frame;
     return frame ? frame->number : 0;
 }
 
-static void write_frame(struct writer *writer, const void *entry) {
-    const struct frame *frame = entry;
+static void write_frame(struct profile_writer *writer, const void *entry) {
+    const struct numbered_frame *frame = entry;
     open_with(writer, '{');
     write_text(writer, "method", frame->place.method);
     write_number(writer, "line", frame->place.line);
     close_with(writer, '}');
 }
 
-static void write_stack(struct writer *writer, const void *entry) {
+static void write_stack(struct profile_writer *writer, const void *entry) {
     const struct stack *stack = entry;
     open_with(writer, '{');
     write_text(writer, "type", stack->key.type);
@@ -165,7 +165,7 @@ static void write_stack(struct writer *writer, const void *entry) {
     close_with(writer, '}');
 }
 
-static void write_bounds(struct writer *writer, const void *entry) {
+static void write_bounds(struct profile_writer *writer, const void *entry) {
     const struct histogram_bounds *bounds = entry;
     open_with(writer, '{');
     write_text(writer, "type", bounds->type);
@@ -177,7 +177,7 @@ static void write_bounds(struct writer *writer, const void *entry) {
     close_with(writer, '}');
 }
 
-static void write_process(struct writer *writer, const void *entry) {
+static void write_process(struct profile_writer *writer, const void *entry) {
     const struct process *process = entry;
     open_with(writer, '{');
     write_text(writer, "name", process->name);
@@ -185,7 +185,7 @@ static void write_process(struct writer *writer, const void *entry) {
     close_with(writer, '}');
 }
 
-static void write_uncounted(struct writer *writer, const void *entry) {
+static void write_uncounted(struct profile_writer *writer, const void *entry) {
     const struct remark *remark = entry;
     open_with(writer, '{');
     write_text(writer, "subject", remark->subject);
@@ -193,11 +193,11 @@ static void write_uncounted(struct writer *writer, const void *entry) {
     close_with(writer, '}');
 }
 
-static void write_note(struct writer *writer, const void *entry) {
+static void write_note(struct profile_writer *writer, const void *entry) {
     write_string(writer, ((const struct remark *)entry)->text);
 }
 
-static void write_known(struct writer *writer, const void *entry) {
+static void write_known(struct profile_writer *writer, const void *entry) {
     write_string(writer, ((const struct known_location *)entry)->method);
 }
 
@@ -244,7 +244,7 @@ struct list {
 };
 
 // The entries of a uthash table, given any handle in it, sorted unless `compare` is NULL.
-static struct list list_of(struct writer *writer, const void *head, size_t handle_offset,
+static struct list list_of(struct profile_writer *writer, const void *head, size_t handle_offset,
                            int (*compare)(const void *, const void *)) {
     struct list list = {0};
     if (!head)
@@ -264,8 +264,8 @@ static struct list list_of(struct writer *writer, const void *head, size_t handl
 #define LIST_OF(writer, head, compare) list_of(writer, head, offsetof(__typeof__(*(head)), hh), compare)
 
 // Frees the list.
-static void write_list(struct writer *writer, const char *key, struct list list,
-                       void (*write_entry)(struct writer *, const void *)) {
+static void write_list(struct profile_writer *writer, const char *key, struct list list,
+                       void (*write_entry)(struct profile_writer *, const void *)) {
     write_top_key(writer, key);
     fputc('[', writer->out);
     for (size_t i = 0; i < list.count; i++) {
@@ -276,7 +276,7 @@ static void write_list(struct writer *writer, const char *key, struct list list,
     free(list.entries);
 }
 
-static void write_stacks(struct writer *writer, const struct snapshot *snapshot) {
+static void write_stacks(struct profile_writer *writer, const struct snapshot *snapshot) {
     struct list stacks = LIST_OF(writer, snapshot->stacks, compare_stacks);
     for (size_t i = 0; i < stacks.count; i++) {
         const struct stack *stack = stacks.entries[i];
@@ -289,7 +289,7 @@ static void write_stacks(struct writer *writer, const struct snapshot *snapshot)
 }
 
 bool profile_write(FILE *out, const struct snapshot *snapshot) {
-    struct writer writer = {.out = out, .string = json_object_new_string("")};
+    struct profile_writer writer = {.out = out, .string = json_object_new_string("")};
     if (!writer.string)
         return false;
     fprintf(out, "{\"format\":\"" PROFILE_FORMAT "\",\"version\":%d", PROFILE_VERSION);

@@ -3,14 +3,14 @@
 #include <json-c/json.h>
 
 // The first fault sticks, and later reads give zeros.
-struct reader {
+struct timeline_reader {
     struct problem *problem;
     bool failed;
     struct json_object *locations, *threads;
     struct totals sum;
 };
 
-static void require(struct reader *reader, bool holds, const char *what) {
+static void require(struct timeline_reader *reader, bool holds, const char *what) {
     if (!holds && !reader->failed) {
         problem_set(reader->problem, "the timeline has a missing or bad \"%s\"", what);
         reader->failed = true;
@@ -29,7 +29,7 @@ static struct json_object *element(struct json_object *array, uint64_t index) {
     return index < length_of(array) ? json_object_array_get_idx(array, index) : NULL;
 }
 
-static uint64_t number(struct reader *reader, struct json_object *json, uint64_t least, uint64_t most,
+static uint64_t number(struct timeline_reader *reader, struct json_object *json, uint64_t least, uint64_t most,
                        const char *what) {
     uint64_t value = json_object_get_uint64(json);
     bool whole = json_object_is_type(json, json_type_int) && json_object_get_int64(json) >= 0;
@@ -37,23 +37,24 @@ static uint64_t number(struct reader *reader, struct json_object *json, uint64_t
     return reader->failed ? 0 : value;
 }
 
-static uint64_t field(struct reader *reader, struct json_object *object, const char *key, uint64_t least,
+static uint64_t field(struct timeline_reader *reader, struct json_object *object, const char *key, uint64_t least,
                       uint64_t most) {
     return number(reader, member(object, key), least, most, key);
 }
 
-static const char *text(struct reader *reader, struct json_object *json, const char *what) {
+static const char *text(struct timeline_reader *reader, struct json_object *json, const char *what) {
     require(reader, json_object_is_type(json, json_type_string), what);
     return reader->failed ? "" : json_object_get_string(json);
 }
 
-static struct json_object *list(struct reader *reader, struct json_object *object, const char *key, size_t most) {
+static struct json_object *list(struct timeline_reader *reader, struct json_object *object, const char *key,
+                                size_t most) {
     struct json_object *array = member(object, key);
     require(reader, json_object_is_type(array, json_type_array) && length_of(array) <= most, key);
     return reader->failed ? NULL : array;
 }
 
-static void read_cell(struct reader *reader, struct timeline *timeline, struct json_object *cell) {
+static void read_cell(struct timeline_reader *reader, struct timeline *timeline, struct json_object *cell) {
     struct json_object *location = element(reader->locations, number(reader, element(cell, 0), 0, INT32_MAX, "cells"));
     struct json_object *thread = element(reader->threads, number(reader, element(cell, 1), 0, INT32_MAX, "cells"));
     require(reader, location && thread, "cells");
@@ -66,7 +67,7 @@ static void read_cell(struct reader *reader, struct timeline *timeline, struct j
     timeline_add(timeline, place, text(reader, thread, "threads"), totals);
 }
 
-static void read_slice(struct reader *reader, struct timeline *timeline, struct json_object *slice) {
+static void read_slice(struct timeline_reader *reader, struct timeline *timeline, struct json_object *slice) {
     uint64_t start = field(reader, slice, "start_ns", timeline_end(timeline), timeline_end(timeline));
     uint64_t end = field(reader, slice, "end_ns", start + 1, TIMELINE_MAX_TIME);
 
@@ -85,7 +86,7 @@ static void read_slice(struct reader *reader, struct timeline *timeline, struct 
         reader->failed = !problem_set(reader->problem, "out of memory");
 }
 
-static void read_pause(struct reader *reader, struct timeline *timeline, struct json_object *json) {
+static void read_pause(struct timeline_reader *reader, struct timeline *timeline, struct json_object *json) {
     struct timeline_pause pause = {.start = field(reader, json, "start_ns", 0, TIMELINE_MAX_TIME)};
     pause.end = field(reader, json, "end_ns", pause.start, TIMELINE_MAX_TIME);
     pause.count = field(reader, json, "count", 1, TIMELINE_MAX_TIME);
@@ -100,7 +101,7 @@ struct timeline *timeline_from_json(struct json_object *json, struct problem *pr
         problem_set(problem, "out of memory");
         return NULL;
     }
-    struct reader reader = {.problem = problem};
+    struct timeline_reader reader = {.problem = problem};
     struct timeline_clock clock = {.origin = field(&reader, json, "origin_us", 0, TIMELINE_MAX_TIME / 1000) * 1000};
     clock.period = field(&reader, json, "period_ns", 1, TIMELINE_MAX_TIME);
     clock.observed = field(&reader, json, "observed_ns", 0, TIMELINE_MAX_TIME);

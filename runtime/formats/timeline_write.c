@@ -9,7 +9,7 @@
 
 // Names are listed in order of first use.
 struct listing {
-    struct names *repaired; // JSON must be valid UTF-8
+    struct interned *repaired; // JSON must be valid UTF-8
     json_object *string;
     size_t locations, threads;
     uint16_t position[TIMELINE_MAX_NAMES]; // by name number, counted from 1
@@ -27,7 +27,7 @@ static bool write_names(FILE *out, const struct timeline *timeline, struct listi
                 continue;
             fprintf(out, "%s\n%s", *listed ? "," : "", threads ? "" : "{\"method\":");
             *position = (uint16_t)++ * listed;
-            const char *text = names_intern(&listing->repaired, name->method);
+            const char *text = interned_add(&listing->repaired, name->method);
             if (!text || !json_quote(out, listing->string, text))
                 return false;
             if (!threads)
@@ -75,7 +75,7 @@ bool timeline_write_json(FILE *out, const struct timeline *timeline) {
         write_slice(out, timeline_slice(timeline, i), listing);
     }
     if (listing) {
-        names_free(&listing->repaired);
+        interned_free(&listing->repaired);
         json_object_put(listing->string);
     }
     free(listing);

@@ -25,19 +25,19 @@ bool grouping_start(struct group *all, const struct snapshot *snapshot) {
 }
 
 static int compare_identity(const void *left, const void *right) {
-    const struct label *a = &((const struct member *)left)->label;
-    const struct label *b = &((const struct member *)right)->label;
+    const struct label *a = &((const struct group_member *)left)->label;
+    const struct label *b = &((const struct group_member *)right)->label;
     if (a->name != b->name)
         return TABLE_ORDER((uintptr_t)a->name, (uintptr_t)b->name);
     return a->line != b->line ? TABLE_ORDER(a->line, b->line) : TABLE_ORDER(a->cloned, b->cloned);
 }
 
-static bool starts_group(const struct member *members, size_t index) {
+static bool starts_group(const struct group_member *members, size_t index) {
     return index == 0 || compare_identity(&members[index - 1], &members[index]) != 0;
 }
 
 struct group *grouping_split(const struct group *parent, size_t *count) {
-    struct member *members = parent->members;
+    struct group_member *members = parent->members;
     qsort(members, parent->count, sizeof *members, compare_identity);
     size_t needed = 1;
     for (size_t i = 1; i < parent->count; i++)

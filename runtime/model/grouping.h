@@ -11,14 +11,14 @@ struct label {
 };
 
 // A row, with the label that the caller gave it for the next split.
-struct member {
+struct group_member {
     const struct row *row;
     struct label label;
 };
 
 struct group {
     struct label label;
-    struct member *members;
+    struct group_member *members;
     size_t count;
     struct totals totals;
     struct totals removed; // the part that the JIT removes

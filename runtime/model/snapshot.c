@@ -24,12 +24,12 @@ void snapshot_free(struct snapshot *snapshot) {
     timeline_free(snapshot->timeline);
     snapshot_free(snapshot->by_location);
     snapshot_free(snapshot->by_thread);
-    names_free(&snapshot->names);
+    interned_free(&snapshot->names);
     free(snapshot);
 }
 
 const char *snapshot_intern(struct snapshot *snapshot, const char *text) {
-    return text ? names_intern(&snapshot->names, text) : NULL;
+    return text ? interned_add(&snapshot->names, text) : NULL;
 }
 
 static bool own(struct snapshot *snapshot, const char **text) {
@@ -76,7 +76,7 @@ struct row *snapshot_find(const struct snapshot *snapshot, const struct row_key 
     copy_key(&own_key, key);
     const char **names[] = NAMES_OF(own_key);
     for (const char ***name = names; *name; name++) {
-        if (**name && !(**name = names_find(snapshot->names, **name)))
+        if (**name && !(**name = interned_find(snapshot->names, **name)))
             return NULL;
     }
     struct row *row;

@@ -130,7 +130,7 @@ struct snapshot {
     struct histogram_bounds *bounds;
     struct process *processes;
     struct timeline *timeline; // owned; may be NULL
-    struct names *names;
+    struct interned *names;
     // A text report's rows come from its type view, which holds no threads and folds other rows than its location view
     // does. These hold the same totals as its other views give them, each location standing as a site. Owned, or NULL.
     struct snapshot *by_location;

@@ -107,7 +107,7 @@ static void merge_facts(struct snapshot_facts *sum, const struct snapshot_facts 
 }
 
 static const struct histogram_bounds *bounds_of(const struct snapshot *snapshot, const char *type) {
-    const char *name = type ? names_find(snapshot->names, type) : NULL;
+    const char *name = type ? interned_find(snapshot->names, type) : NULL;
     const struct histogram_bounds *entry;
     HASH_FIND_PTR(snapshot->bounds, &name, entry);
     name = NULL;

@@ -11,7 +11,7 @@ struct target_key {
     uint32_t site_line, caller_line;
 };
 
-struct target {
+struct match_target {
     struct target_key key;
     const struct matched_stack *stacks;
     bool taken;
@@ -19,14 +19,14 @@ struct target {
 };
 
 struct stack_match {
-    struct target *targets;
+    struct match_target *targets;
     struct matched_stack stacks[];
 };
 
 static const struct place nowhere = {0};
 
-static struct target *find(const struct stack_match *match, const struct target_key *key) {
-    struct target *target;
+static struct match_target *find(const struct stack_match *match, const struct target_key *key) {
+    struct match_target *target;
     HASH_FIND(hh, match->targets, key, sizeof *key, target);
     return target;
 }
@@ -38,7 +38,7 @@ static struct target_key key_of_row(const struct row *row, struct place site) {
 }
 
 static bool add_target(struct stack_match *match, struct target_key key) {
-    struct target *target = find(match, &key);
+    struct match_target *target = find(match, &key);
     if (!target && (target = calloc(1, sizeof *target))) {
         target->key = key;
         TABLE_ADD(match->targets, &target->key, sizeof key, target);
@@ -49,8 +49,8 @@ static bool add_target(struct stack_match *match, struct target_key key) {
 static bool try_target(struct stack_match *match, struct matched_stack *matched, struct place site,
                        struct place caller) {
     const struct stack_key *stack = &matched->stack->key;
-    struct target *target = find(match, &(struct target_key){stack->type, stack->thread, stack->process, site.method,
-                                                             caller.method, site.line, caller.line});
+    struct match_target *target = find(match, &(struct target_key){stack->type, stack->thread, stack->process,
+                                                                   site.method, caller.method, site.line, caller.line});
     if (target) {
         matched->has_site = site.method != NULL;
         matched->next = target->stacks;
@@ -103,20 +103,20 @@ void stack_match_free(struct stack_match *match) {
     free(match);
 }
 
-static struct target *target_of(const struct stack_match *match, const struct row *row) {
+static struct match_target *target_of(const struct stack_match *match, const struct row *row) {
     struct target_key key = key_of_row(row, row->key.site);
-    struct target *target = find(match, &key);
+    struct match_target *target = find(match, &key);
     key = key_of_row(row, nowhere);
     return target && !target->stacks ? find(match, &key) : target;
 }
 
 const struct matched_stack *stack_match_of(const struct stack_match *match, const struct row *row) {
-    const struct target *target = target_of(match, row);
+    const struct match_target *target = target_of(match, row);
     return target ? target->stacks : NULL;
 }
 
 const struct matched_stack *stack_match_take(struct stack_match *match, const struct row *row) {
-    struct target *target = target_of(match, row);
+    struct match_target *target = target_of(match, row);
     if (!target || target->taken)
         return NULL;
     target->taken = true;

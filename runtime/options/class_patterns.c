@@ -36,16 +36,16 @@ static struct pattern *compile(const char *source, struct problem *problem) {
     return pattern;
 }
 
-bool selection_build(struct selection *selection, const struct name_list *items, bool exact_names,
-                     struct problem *problem) {
-    *selection = (struct selection){.selectors = calloc(items->count + 1, sizeof(struct selector))};
-    if (!selection->selectors)
+bool class_patterns_build(struct class_patterns *patterns, const struct name_list *items, bool exact_names,
+                          struct problem *problem) {
+    *patterns = (struct class_patterns){.selectors = calloc(items->count + 1, sizeof(struct selector))};
+    if (!patterns->selectors)
         return problem_set(problem, "out of memory");
     for (size_t i = 0; i < items->count; i++) {
         const char *item = items->items[i];
         // Scala's objects end in `$`, so it is an anchor only where names are not exact.
         bool plain = !strpbrk(item, PATTERN_SIGNS) && (exact_names || item[strlen(item) - 1] != '$');
-        struct selector *selector = &selection->selectors[selection->count++];
+        struct selector *selector = &patterns->selectors[patterns->count++];
         *selector = (struct selector){.name = item, .exact = exact_names};
         if (!plain && !(selector->pattern = compile(item, problem)))
             return false;
@@ -53,17 +53,17 @@ bool selection_build(struct selection *selection, const struct name_list *items,
     return true;
 }
 
-bool selection_check(const struct name_list *items, bool exact_names, struct problem *problem) {
-    struct selection selection;
-    bool built = selection_build(&selection, items, exact_names, problem);
-    selection_free(&selection);
+bool class_patterns_check(const struct name_list *items, bool exact_names, struct problem *problem) {
+    struct class_patterns patterns;
+    bool built = class_patterns_build(&patterns, items, exact_names, problem);
+    class_patterns_free(&patterns);
     return built;
 }
 
-void selection_free(struct selection *selection) {
-    for (size_t i = 0; i < selection->count; i++)
-        pattern_free(selection->selectors[i].pattern);
-    free(selection->selectors);
+void class_patterns_free(struct class_patterns *patterns) {
+    for (size_t i = 0; i < patterns->count; i++)
+        pattern_free(patterns->selectors[i].pattern);
+    free(patterns->selectors);
 }
 
 static bool selects(const struct selector *selector, const char *class_name) {
@@ -76,9 +76,9 @@ static bool selects(const struct selector *selector, const char *class_name) {
            (!class_name[length] || class_name[length] == '.' || selector->name[length - 1] == '.');
 }
 
-bool selection_holds(const struct selection *selection, const char *class_name) {
-    for (size_t i = 0; i < selection->count; i++) {
-        if (selects(&selection->selectors[i], class_name))
+bool class_patterns_holds(const struct class_patterns *patterns, const char *class_name) {
+    for (size_t i = 0; i < patterns->count; i++) {
+        if (selects(&patterns->selectors[i], class_name))
             return true;
     }
     return false;

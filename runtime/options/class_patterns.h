@@ -5,17 +5,17 @@
 #include "runtime/base/problem.h"
 #include "runtime/options/name_list.h"
 
-struct selection {
+struct class_patterns {
     struct selector *selectors;
     size_t count;
 };
 
 // With `exact_names`, an item that is a plain name means that class or package only. `items` must outlive the result.
-bool selection_build(struct selection *selection, const struct name_list *items, bool exact_names,
-                     struct problem *problem);
-bool selection_check(const struct name_list *items, bool exact_names, struct problem *problem);
-void selection_free(struct selection *selection);
+bool class_patterns_build(struct class_patterns *patterns, const struct name_list *items, bool exact_names,
+                          struct problem *problem);
+bool class_patterns_check(const struct name_list *items, bool exact_names, struct problem *problem);
+void class_patterns_free(struct class_patterns *patterns);
 
-bool selection_holds(const struct selection *selection, const char *class_name);
+bool class_patterns_holds(const struct class_patterns *patterns, const char *class_name);
 
 #endif

@@ -8,9 +8,9 @@
 #include <string.h>
 
 struct rules {
-    struct selection include;
-    struct selection exclude;
-    struct selection library;
+    struct class_patterns include;
+    struct class_patterns exclude;
+    struct class_patterns library;
     struct methods *tracked;
     struct methods *signatures;
     struct histograms *histograms;
@@ -32,9 +32,9 @@ bool rules_build(struct options *options, struct problem *problem) {
     struct rules *rules = options->rules = calloc(1, sizeof *rules);
     if (!rules)
         return problem_set(problem, "out of memory");
-    return selection_build(&rules->include, &options->include, false, problem) &&
-           selection_build(&rules->exclude, &options->exclude, true, problem) &&
-           selection_build(&rules->library, &options->library, false, problem) &&
+    return class_patterns_build(&rules->include, &options->include, false, problem) &&
+           class_patterns_build(&rules->exclude, &options->exclude, true, problem) &&
+           class_patterns_build(&rules->library, &options->library, false, problem) &&
            methods_add_list(&rules->signatures, &options->signature, problem) &&
            methods_add_list(&rules->tracked, &options->track, problem) &&
            methods_add_track_file(&rules->tracked, options, problem) &&
@@ -44,9 +44,9 @@ bool rules_build(struct options *options, struct problem *problem) {
 void rules_free(struct rules *rules) {
     if (!rules)
         return;
-    selection_free(&rules->include);
-    selection_free(&rules->exclude);
-    selection_free(&rules->library);
+    class_patterns_free(&rules->include);
+    class_patterns_free(&rules->exclude);
+    class_patterns_free(&rules->library);
     methods_free(rules->tracked);
     methods_free(rules->signatures);
     histograms_free(rules->histograms);
@@ -55,8 +55,8 @@ void rules_free(struct rules *rules) {
 
 bool rules_rewrites(const struct options *options, const char *class_name) {
     const struct rules *rules = options->rules;
-    return (!rules->include.count || selection_holds(&rules->include, class_name)) &&
-           !selection_holds(&rules->exclude, class_name);
+    return (!rules->include.count || class_patterns_holds(&rules->include, class_name)) &&
+           !class_patterns_holds(&rules->exclude, class_name);
 }
 
 bool rules_rewrites_all(const struct options *options) {
@@ -64,7 +64,7 @@ bool rules_rewrites_all(const struct options *options) {
 }
 
 bool rules_is_library(const struct options *options, const char *class_name) {
-    return selection_holds(&options->rules->library, class_name);
+    return class_patterns_holds(&options->rules->library, class_name);
 }
 
 bool rules_tracks_any(const struct options *options) {

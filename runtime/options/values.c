@@ -92,7 +92,7 @@ static bool read_list(const char *text, bool patterns, struct name_list *list) {
 static bool check_list(const struct options *options, const struct option *option, struct problem *problem) {
     const struct name_list *list = option_field(options, option);
     if (option->kind == OPTION_PATTERNS)
-        return selection_check(list, list == &options->exclude, problem);
+        return class_patterns_check(list, list == &options->exclude, problem);
     if (list == &options->histogram)
         return histograms_check(list, problem);
     return list == &options->aggregate || methods_check(list, problem);

@@ -11,7 +11,7 @@ enum role {
     CALLER_OF_COUNTED_CALL,
 };
 
-struct entry {
+struct leaf_entry {
     // Hashed as bytes, so it has no padding.
     struct entry_key {
         const char *type, *method;
@@ -23,11 +23,11 @@ struct entry {
 
 struct leaves {
     const struct snapshot *snapshot;
-    struct entry *entries;
+    struct leaf_entry *entries;
 };
 
-static struct entry *entry_for(const struct leaves *leaves, const struct entry_key *key) {
-    struct entry *entry = NULL;
+static struct leaf_entry *entry_for(const struct leaves *leaves, const struct entry_key *key) {
+    struct leaf_entry *entry = NULL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes the bytes of pointers for garbage
     HASH_FIND(hh, leaves->entries, key, sizeof *key, entry);
     return entry;
@@ -35,9 +35,9 @@ static struct entry *entry_for(const struct leaves *leaves, const struct entry_k
 
 static bool add(struct leaves *leaves, const struct row *row, struct place place, enum role role) {
     struct entry_key key = {row->key.type, place.method, place.line, role};
-    struct entry *entry = entry_for(leaves, &key);
+    struct leaf_entry *entry = entry_for(leaves, &key);
     if (!entry && (entry = malloc(sizeof *entry))) {
-        *entry = (struct entry){.key = key, .largest = row};
+        *entry = (struct leaf_entry){.key = key, .largest = row};
         TABLE_ADD(leaves->entries, &entry->key, sizeof key, entry);
     }
     if (entry && row->totals.bytes > entry->largest->totals.bytes)
@@ -68,9 +68,9 @@ void leaves_free(struct leaves *leaves) {
 }
 
 static const struct row *find(const struct leaves *leaves, const char *type, struct place place, enum role role) {
-    const struct names *names = leaves->snapshot->names;
-    struct entry_key key = {names_find(names, type), names_find(names, place.method), place.line, role};
-    const struct entry *entry = entry_for(leaves, &key);
+    const struct interned *names = leaves->snapshot->names;
+    struct entry_key key = {interned_find(names, type), interned_find(names, place.method), place.line, role};
+    const struct leaf_entry *entry = entry_for(leaves, &key);
     return entry ? entry->largest : NULL;
 }
 

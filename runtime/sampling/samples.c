@@ -13,8 +13,8 @@ struct stored_place {
 };
 
 // Only the two sums ever change, so a reader that follows `older` needs no lock.
-struct stored_stack {
-    const struct stored_stack *older;
+struct sampled_stack {
+    const struct sampled_stack *older;
     _Atomic uint64_t samples, weight;
     size_t depth, caller;
     UT_hash_handle hh;
@@ -26,10 +26,10 @@ struct stored_stack {
 struct samples {
     uint64_t interval;
     size_t room, reserve;
-    struct names *names;
+    struct interned *names;
     struct stored_place *places;
-    struct stored_stack *stacks, *wanted;
-    _Atomic(const struct stored_stack *) newest;
+    struct sampled_stack *stacks, *wanted;
+    _Atomic(const struct sampled_stack *) newest;
     _Atomic bool crowded;
 };
 
@@ -41,7 +41,7 @@ static size_t frames_size(size_t depth) {
 
 struct samples *samples_new(uint64_t interval, size_t room) {
     struct samples *samples = calloc(1, sizeof *samples);
-    struct stored_stack *wanted = calloc(1, sizeof *wanted + frames_size(SAMPLES_MOST_DEPTH + 1));
+    struct sampled_stack *wanted = calloc(1, sizeof *wanted + frames_size(SAMPLES_MOST_DEPTH + 1));
     if (!samples || !wanted) {
         free(samples);
         free(wanted);
@@ -56,7 +56,7 @@ void samples_free(struct samples *samples) {
         return;
     TABLE_FREE(samples->stacks);
     TABLE_FREE(samples->places);
-    names_free(&samples->names);
+    interned_free(&samples->names);
     free(samples->wanted);
     free(samples);
 }
@@ -71,10 +71,10 @@ static bool take_room(struct samples *samples, size_t frames, size_t to_leave) {
 }
 
 const char *samples_name(struct samples *samples, const char *name) {
-    const char *known = names_find(samples->names, name);
+    const char *known = interned_find(samples->names, name);
     if (known || !take_room(samples, strlen(name) / frames_size(1), 0))
         return known;
-    return names_intern(&samples->names, name);
+    return interned_add(&samples->names, name);
 }
 
 const struct place *samples_place(struct samples *samples, struct place place) {
@@ -89,9 +89,9 @@ const struct place *samples_place(struct samples *samples, struct place place) {
     return stored ? &stored->place : NULL;
 }
 
-static struct stored_stack *stack_for(struct samples *samples, const struct sample *sample, size_t depth, bool cut,
-                                      size_t room_to_leave) {
-    struct stored_stack *wanted = samples->wanted;
+static struct sampled_stack *stack_for(struct samples *samples, const struct sample *sample, size_t depth, bool cut,
+                                       size_t room_to_leave) {
+    struct sampled_stack *wanted = samples->wanted;
     wanted->type = sample->type;
     wanted->thread = sample->thread;
     wanted->caller = sample->caller;
@@ -100,8 +100,8 @@ static struct stored_stack *stack_for(struct samples *samples, const struct samp
         wanted->frames[depth++] = &deeper;
     wanted->depth = depth;
     size_t size = sizeof *wanted + frames_size(depth);
-    size_t key_at = offsetof(struct stored_stack, type);
-    struct stored_stack *stack = NULL;
+    size_t key_at = offsetof(struct sampled_stack, type);
+    struct sampled_stack *stack = NULL;
     HASH_FIND(hh, samples->stacks, (char *)wanted + key_at, size - key_at, stack);
     if (stack || !take_room(samples, depth, room_to_leave) || !(stack = malloc(size)))
         return stack;
@@ -119,7 +119,7 @@ double samples_weight(double size, uint64_t interval) {
 }
 
 void samples_add(struct samples *samples, const struct sample *sample) {
-    struct stored_stack *stack = stack_for(samples, sample, sample->depth, sample->cut, samples->reserve);
+    struct sampled_stack *stack = stack_for(samples, sample, sample->depth, sample->cut, samples->reserve);
     if (!stack) {
         size_t kept = sample->caller < sample->depth ? sample->caller + 1 : sample->depth;
         stack = stack_for(samples, sample, kept, sample->cut || kept < sample->depth, 0);
@@ -135,7 +135,7 @@ bool samples_copy(const struct samples *samples, struct snapshot *into) {
     struct leaves *leaves = leaves_new(into);
     struct place *frames = calloc(SAMPLES_MOST_DEPTH + 2, sizeof *frames);
     bool whole = leaves && frames;
-    for (const struct stored_stack *stack = samples->newest; whole && stack; stack = stack->older) {
+    for (const struct sampled_stack *stack = samples->newest; whole && stack; stack = stack->older) {
         uint64_t count = stack->samples;
         for (size_t i = 0; i < stack->depth; i++)
             frames[i + 1] = *stack->frames[i];

@@ -24,7 +24,7 @@
 #define CHANCE_DEVIATIONS 3
 
 // Rows that samples cannot tell apart, or that share their compiled code, as the rows of different threads do.
-struct pool {
+struct sample_pool {
     // Hashed as bytes, so it has no padding. With no site, the pool holds the samples that start at the caller; with
     // no caller either, those of the type that fit no row.
     struct pool_key {
@@ -38,7 +38,7 @@ struct pool {
 
 struct judge {
     struct snapshot *snapshot;
-    struct pool *pools;
+    struct sample_pool *pools;
     double unsampled; // real bytes that may belong to any row
 };
 
@@ -49,14 +49,14 @@ static struct pool_key key_of(const struct row_key *row) {
     return (struct pool_key){row->type, site.method, row->caller.method, site.line, row->caller.line};
 }
 
-static struct pool *find(const struct judge *judge, struct pool_key key) {
-    struct pool *pool = NULL;
+static struct sample_pool *find(const struct judge *judge, struct pool_key key) {
+    struct sample_pool *pool = NULL;
     HASH_FIND(hh, judge->pools, &key, sizeof key, pool);
     return pool;
 }
 
-static struct pool *pool_for(struct judge *judge, struct pool_key key) {
-    struct pool *pool = find(judge, key);
+static struct sample_pool *pool_for(struct judge *judge, struct pool_key key) {
+    struct sample_pool *pool = find(judge, key);
     if (!pool && (pool = calloc(1, sizeof *pool))) {
         pool->key = key;
         TABLE_ADD(judge->pools, &pool->key, sizeof key, pool);
@@ -70,7 +70,7 @@ static struct pool_key caller_key(const char *type, struct place caller) {
 
 static bool pool_rows(struct judge *judge) {
     for (const struct row *row = judge->snapshot->rows; row; row = row->hh.next) {
-        struct pool *pool = pool_for(judge, key_of(&row->key));
+        struct sample_pool *pool = pool_for(judge, key_of(&row->key));
         if (!pool || !pool_for(judge, caller_key(row->key.type, row->key.caller)) ||
             !pool_for(judge, caller_key(row->key.type, nowhere)))
             return false;
@@ -80,20 +80,20 @@ static bool pool_rows(struct judge *judge) {
 }
 
 // Compiled code can make a library's object in the caller's own frame, as it does for a chain of appends.
-static struct pool *pool_of_caller(const struct judge *judge, const struct stack *stack) {
+static struct sample_pool *pool_of_caller(const struct judge *judge, const struct stack *stack) {
     return stack->key.depth ? find(judge, caller_key(stack->key.type, stack->key.frames[0])) : NULL;
 }
 
 // A sample is a stray until a row takes it.
 static void pool_stacks(struct judge *judge, struct stack_match *match) {
     for (const struct stack *stack = judge->snapshot->stacks; stack; stack = stack->hh.next) {
-        struct pool *pool = pool_of_caller(judge, stack);
+        struct sample_pool *pool = pool_of_caller(judge, stack);
         if (pool || (pool = find(judge, caller_key(stack->key.type, nowhere))))
             pool->sampled += stack->weight;
     }
     for (const struct row *row = judge->snapshot->rows; row; row = row->hh.next) {
-        struct pool *own = find(judge, key_of(&row->key));
-        struct pool *strays = find(judge, caller_key(row->key.type, nowhere));
+        struct sample_pool *own = find(judge, key_of(&row->key));
+        struct sample_pool *strays = find(judge, caller_key(row->key.type, nowhere));
         for (const struct matched_stack *each = stack_match_take(match, row); each; each = each->next) {
             if (each->has_site && each->first_frame == 0) {
                 own->sampled += each->stack->weight;
@@ -114,7 +114,7 @@ static double shortfall(const struct snapshot *snapshot) {
 }
 
 static double sampled_in(const struct judge *judge, struct pool_key key) {
-    const struct pool *pool = find(judge, key);
+    const struct sample_pool *pool = find(judge, key);
     return pool ? (double)pool->sampled : 0;
 }
 
@@ -125,7 +125,7 @@ static double confidence_in_gap(double count, double mean) {
 
 static void judge_row(const struct judge *judge, struct row *row) {
     const struct row_key *key = &row->key;
-    const struct pool *pool = find(judge, key_of(key));
+    const struct sample_pool *pool = find(judge, key_of(key));
     double bytes = (double)pool->counted.bytes;
     double size = bytes / fmax(1, (double)pool->counted.objects);
     double weight = samples_weight(size, judge->snapshot->facts.stack_interval);

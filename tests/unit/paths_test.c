@@ -11,13 +11,13 @@
 
 // In `expected`, P stands for the process id.
 static void assert_path(bool per_process, const char *pattern, uint64_t number, const char *expected) {
-    struct paths paths = {
+    struct output_paths paths = {
         .options = &(struct options){.directory = "/#%p"}, .start = 86400 + 61, .per_process = per_process};
     char wanted[128];
     int before = (int)strcspn(expected, "P");
     if (expected[before])
         snprintf(wanted, sizeof wanted, "%.*s%d%s", before, expected, getpid(), expected + before + 1);
-    char *path = paths_expand_report(&paths, pattern, number);
+    char *path = output_paths_expand_report(&paths, pattern, number);
     assert_string_equal(path, expected[before] ? wanted : expected);
     free(path);
 }

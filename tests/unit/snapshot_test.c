@@ -99,7 +99,7 @@ static void every_prefix_of_a_profile_is_called_truncated(void **state) {
     snapshot_free(snapshot);
 }
 
-static void add_up(const struct path *path, void *sum) {
+static void add_up(const struct call_path *path, void *sum) {
     totals_add(sum, path->totals);
 }
 
@@ -108,7 +108,7 @@ static void stacks_divide_totals_without_changing_them(void **state) {
     for (unsigned seed = 0; seed < 30; seed++) {
         struct snapshot *snapshot = snapshots_random(seed, 100);
         struct totals sum = {0};
-        paths_walk(snapshot, add_up, &sum);
+        call_paths_walk(snapshot, add_up, &sum);
         assert_int_equal(sum.objects, snapshot_totals(snapshot).objects);
         assert_int_equal(sum.bytes, snapshot_totals(snapshot).bytes);
         snapshot_free(snapshot);

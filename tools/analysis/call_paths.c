@@ -36,7 +36,8 @@ static struct totals share_so_far(const struct row *row, uint64_t weight, uint64
                                               : share(row->totals.bytes, weight, all_weight)};
 }
 
-void paths_walk(const struct snapshot *snapshot, void (*visit)(const struct path *path, void *context), void *context) {
+void call_paths_walk(const struct snapshot *snapshot, void (*visit)(const struct call_path *path, void *context),
+                     void *context) {
     struct stack_match *match = stack_match_new(snapshot);
     struct place *frames = calloc(MAX_DEPTH, sizeof *frames);
     cli_need_memory(match && frames);
@@ -50,10 +51,10 @@ void paths_walk(const struct snapshot *snapshot, void (*visit)(const struct path
         do {
             weight = snapshot_sum(weight, matched ? matched->stack->weight : 0);
             struct totals due = share_so_far(row, weight, all_weight);
-            struct path path = {row,
-                                frames,
-                                fill_frames(frames, &row->key, matched),
-                                {due.objects - given.objects, due.bytes - given.bytes}};
+            struct call_path path = {row,
+                                     frames,
+                                     fill_frames(frames, &row->key, matched),
+                                     {due.objects - given.objects, due.bytes - given.bytes}};
             if (path.totals.objects || path.totals.bytes)
                 visit(&path, context);
             given = due;

@@ -4,7 +4,7 @@
 
 #include "runtime/model/snapshot.h"
 
-struct path {
+struct call_path {
     const struct row *row;      // its type is the leaf, which `frames` leaves out
     const struct place *frames; // root first, with interned names; valid only during the call
     size_t depth;
@@ -13,6 +13,7 @@ struct path {
 
 // Visits each row once for each of its stacks or, with none, once as caller, library method and site. The same frames
 // can come more than once. The totals of all the paths add up to the snapshot's.
-void paths_walk(const struct snapshot *snapshot, void (*visit)(const struct path *path, void *context), void *context);
+void call_paths_walk(const struct snapshot *snapshot, void (*visit)(const struct call_path *path, void *context),
+                     void *context);
 
 #endif

@@ -4,7 +4,7 @@
 #include "tools/base/cli.h"
 
 // What one line of one snapshot allocated of one type.
-struct entry {
+struct change_entry {
     const char *location;
     const char *type;
     uint32_t line;
@@ -35,14 +35,14 @@ static struct totals distance(struct totals a, struct totals b) {
     return both_ways;
 }
 
-static int compare_subject(const struct entry *a, const struct entry *b) {
+static int compare_subject(const struct change_entry *a, const struct change_entry *b) {
     int order = strcmp(a->location, b->location);
     return order ? order : strcmp(a->type, b->type);
 }
 
 static int compare_by_line(const void *left, const void *right) {
-    const struct entry *a = left;
-    const struct entry *b = right;
+    const struct change_entry *a = left;
+    const struct change_entry *b = right;
     return a->line != b->line ? TABLE_ORDER(a->line, b->line) : TABLE_ORDER(a->is_new, b->is_new);
 }
 
@@ -52,7 +52,8 @@ static int compare_by_subject(const void *a, const void *b) {
 }
 
 static int compare_by_totals(const void *a, const void *b) {
-    int order = compare_totals(((const struct entry *)a)->totals, ((const struct entry *)b)->totals, false);
+    int order =
+        compare_totals(((const struct change_entry *)a)->totals, ((const struct change_entry *)b)->totals, false);
     return order ? order : compare_by_line(a, b);
 }
 
@@ -78,19 +79,20 @@ static int compare_changes(const void *left, const void *right, void *by_objects
     return order ? order : strcmp(a->type, b->type);
 }
 
-static size_t append_rows(struct entry *entries, const struct snapshot *snapshot, bool is_new, bool objects_only) {
+static size_t append_rows(struct change_entry *entries, const struct snapshot *snapshot, bool is_new,
+                          bool objects_only) {
     size_t count = 0;
     for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
         struct place place = snapshot_location(&row->key);
         struct totals totals = {row->totals.objects, objects_only ? 0 : row->totals.bytes};
         if (!is_empty(totals))
-            entries[count++] = (struct entry){place.method, row->key.type, place.line, is_new, false, totals};
+            entries[count++] = (struct change_entry){place.method, row->key.type, place.line, is_new, false, totals};
     }
     return count;
 }
 
 // Rows that differ only in site, thread or process become one entry.
-static size_t join_equal(struct entry *entries, size_t count) {
+static size_t join_equal(struct change_entry *entries, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept && compare_by_subject(&entries[kept - 1], &entries[i]) == 0)
@@ -102,20 +104,20 @@ static size_t join_equal(struct entry *entries, size_t count) {
 }
 
 // The number of entries not yet explained in the new snapshot, less that in the old.
-static ptrdiff_t surplus(const struct entry *entries, size_t count) {
+static ptrdiff_t surplus(const struct change_entry *entries, size_t count) {
     ptrdiff_t balance = 0;
     for (size_t i = 0; i < count; i++)
         balance += entries[i].explained ? 0 : entries[i].is_new ? 1 : -1;
     return balance;
 }
 
-static bool same_line_follows(const struct entry *entries, size_t index, size_t count) {
+static bool same_line_follows(const struct change_entry *entries, size_t index, size_t count) {
     return index + 1 < count && entries[index].line == entries[index + 1].line;
 }
 
 // Lines with equal totals on both sides have at most moved. Where one side has more of them, nothing tells which were
 // there before: only those that kept their number are ruled out, and the others all stay suspects.
-static size_t drop_moved_lines(struct entry *entries, size_t count) {
+static size_t drop_moved_lines(struct change_entry *entries, size_t count) {
     qsort(entries, count, sizeof *entries, compare_by_totals);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && compare_totals(entries[start].totals, entries[end].totals, false) == 0)
@@ -136,14 +138,14 @@ static size_t drop_moved_lines(struct entry *entries, size_t count) {
 }
 
 // With as many lines left on each side, they pair up in order. Otherwise they pair up by number.
-static size_t explain_lines(struct entry *entries, size_t count, struct line_change *lines) {
+static size_t explain_lines(struct change_entry *entries, size_t count, struct line_change *lines) {
     count = drop_moved_lines(entries, count);
     qsort(entries, count, sizeof *entries, compare_by_line);
     bool in_order = surplus(entries, count) == 0;
     size_t next[] = {0, 0};
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct entry *entry = &entries[i];
+        const struct change_entry *entry = &entries[i];
         size_t slot = in_order                                            ? next[entry->is_new]++
                       : i > 0 && same_line_follows(entries, i - 1, count) ? used - 1
                                                                           : used;
@@ -159,7 +161,7 @@ struct changes changes_between(const struct snapshot *before, const struct snaps
     struct changes changes = {.by_objects = by_objects,
                               .objects_only = before->facts.objects_only || after->facts.objects_only};
     size_t room = HASH_COUNT(before->rows) + HASH_COUNT(after->rows) + 1;
-    struct entry *entries = calloc(room, sizeof *entries);
+    struct change_entry *entries = calloc(room, sizeof *entries);
     changes.items = calloc(room, sizeof *changes.items);
     changes.all_lines = calloc(room, sizeof *changes.all_lines);
     cli_need_memory(entries && changes.items && changes.all_lines);

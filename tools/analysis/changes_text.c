@@ -4,7 +4,7 @@
 #include "runtime/model/grouping.h"
 #include "tools/base/cli.h"
 
-struct table {
+struct change_table {
     FILE *out;
     const struct changes *changes;
     bool with_kinds;
@@ -31,7 +31,7 @@ void changes_write_totals(FILE *out, const struct changes *changes) {
     write_total(out, "Objects", changes->before.objects, changes->after.objects);
 }
 
-static void write_columns(const struct table *table, const char *kind, const char *bytes, const char *objects) {
+static void write_columns(const struct change_table *table, const char *kind, const char *bytes, const char *objects) {
     if (table->with_kinds)
         fprintf(table->out, "%-8s ", kind);
     if (!table->changes->objects_only)
@@ -39,7 +39,8 @@ static void write_columns(const struct table *table, const char *kind, const cha
     fprintf(table->out, "%14s  ", objects);
 }
 
-static void write_row(const struct table *table, const struct change *change, struct line_change part, bool nested) {
+static void write_row(const struct change_table *table, const struct change *change, struct line_change part,
+                      bool nested) {
     FILE *out = table->out;
     write_columns(table, nested ? "" : changes_kind(part.before, part.after, table->changes->by_objects),
                   table->with_kinds ? spell_difference(part.before.bytes, part.after.bytes).text
@@ -60,7 +61,7 @@ static void write_row(const struct table *table, const struct change *change, st
 }
 
 void changes_write_table(FILE *out, const struct changes *changes, size_t limit, bool with_kinds) {
-    struct table table = {out, changes, with_kinds};
+    struct change_table table = {out, changes, with_kinds};
     write_columns(&table, "", "bytes", "objects");
     fputs("location and type\n", out);
     for (size_t i = 0; i < changes->count && i < limit; i++) {

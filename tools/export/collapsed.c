@@ -29,7 +29,7 @@ static void write_owner(FILE *text, const char *kind, const char *name) {
     fputs("];", text);
 }
 
-static void collect(const struct path *path, void *context) {
+static void collect(const struct call_path *path, void *context) {
     const struct collector *collector = context;
     FILE *text = collector->text;
     struct line line = {(size_t)ftell(text), collector->by_objects ? path->totals.objects : path->totals.bytes};
@@ -60,7 +60,7 @@ void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, bool by
     struct collector collector = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), by_objects,
                                   lines};
     cli_need_memory(collector.text && collector.lines);
-    paths_walk(snapshot, collect, &collector);
+    call_paths_walk(snapshot, collect, &collector);
     cli_need_memory(!ferror(collector.text) && !ferror(collector.lines) && fclose(collector.text) == 0 &&
                     fclose(collector.lines) == 0);
     struct line *sorted = (struct line *)index;

@@ -158,7 +158,7 @@ static void put_label(struct pprof *pprof, struct message *sample, const char *k
     put_pair(sample, SAMPLE_LABEL, key_number, string_number(pprof, text));
 }
 
-static void emit_sample(const struct path *path, void *context) {
+static void emit_sample(const struct call_path *path, void *context) {
     static unsigned char room[(SNAPSHOT_MAX_FRAMES + 16) * MAX_FIELD_BYTES];
     struct pprof *pprof = context;
     struct message sample = {room, 0};
@@ -198,7 +198,7 @@ void formats_write_pprof(FILE *out, const struct snapshot *snapshot, bool by_obj
     if (!pprof.file)
         cli_fail("cannot write the export: %s", strerror(errno));
     emit_header(&pprof, &snapshot->facts, by_objects);
-    paths_walk(snapshot, emit_sample, &pprof);
+    call_paths_walk(snapshot, emit_sample, &pprof);
     if (gzclose(pprof.file) != Z_OK)
         cli_fail("cannot write the export: %s", strerror(errno));
     TABLE_FREE(pprof.strings);

@@ -13,14 +13,14 @@ struct tally {
     double objects, bytes, discount;
 };
 
-struct frame {
+struct blamed_frame {
     struct place place;
     bool excluded;
     double bytes;       // of an excluded location, in the whole run
     struct link *heirs; // of an excluded location
     struct tally tally;
     bool tallied;
-    struct frame *next_tallied;
+    struct blamed_frame *next_tallied;
     bool stack_wanted;
     struct place *stack;
     size_t depth;
@@ -31,10 +31,10 @@ struct frame {
 // The bytes that go from a frame to an heir, or through one of its stacks.
 struct link {
     struct link_key {
-        const struct frame *from;
+        const struct blamed_frame *from;
         uint64_t to; // the heir's address, or a hash of the stack
     } key;
-    struct frame *heir;
+    struct blamed_frame *heir;
     double bytes;
     struct link *next;
     UT_hash_handle hh;
@@ -43,21 +43,21 @@ struct link {
 struct blame {
     const struct snapshot *snapshot;
     const struct pattern *exclude;
-    struct frame *frames;
+    struct blamed_frame *frames;
     struct link *inheritances, *stacks;
-    struct frame *tallied;
+    struct blamed_frame *tallied;
     uint64_t unclaimed;
-    struct frame *by_name_number[TIMELINE_MAX_NAMES];
+    struct blamed_frame *by_name_number[TIMELINE_MAX_NAMES];
 };
 
-static struct frame *find_frame(const struct blame *blame, struct place place) {
-    struct frame *frame;
+static struct blamed_frame *find_frame(const struct blame *blame, struct place place) {
+    struct blamed_frame *frame;
     HASH_FIND(hh, blame->frames, &place, SNAPSHOT_PLACE_BYTES, frame);
     return frame;
 }
 
-static struct frame *frame_of(struct blame *blame, struct place place) {
-    struct frame *frame = find_frame(blame, place);
+static struct blamed_frame *frame_of(struct blame *blame, struct place place) {
+    struct blamed_frame *frame = find_frame(blame, place);
     if (!frame) {
         frame = calloc(1, sizeof *frame);
         cli_need_memory(frame);
@@ -84,26 +84,26 @@ static struct link *add_to_link(struct link **table, struct link_key key, uint64
 }
 
 // The first frame of a path, from its location up, that is not excluded.
-static struct frame *heir_in(struct blame *blame, const struct path *path) {
+static struct blamed_frame *heir_in(struct blame *blame, const struct call_path *path) {
     const char *method = snapshot_location(&path->row->key).method;
     size_t left = path->depth;
     while (left > 0 && path->frames[left - 1].method != method)
         left--;
     while (left > 0) {
-        struct frame *frame = frame_of(blame, path->frames[--left]);
+        struct blamed_frame *frame = frame_of(blame, path->frames[--left]);
         if (!frame->excluded)
             return frame;
     }
     return NULL;
 }
 
-static void pass_up(const struct path *path, void *context) {
+static void pass_up(const struct call_path *path, void *context) {
     struct blame *blame = context;
-    struct frame *location = frame_of(blame, snapshot_location(&path->row->key));
+    struct blamed_frame *location = frame_of(blame, snapshot_location(&path->row->key));
     if (!location->excluded || path->totals.bytes == 0)
         return;
     location->bytes += (double)path->totals.bytes;
-    struct frame *heir = heir_in(blame, path);
+    struct blamed_frame *heir = heir_in(blame, path);
     if (!heir) {
         blame->unclaimed += path->totals.bytes;
         return;
@@ -123,12 +123,12 @@ struct blame *blame_new(const struct snapshot *snapshot, const struct pattern *e
     blame->snapshot = snapshot;
     blame->exclude = exclude;
     if (exclude)
-        paths_walk(snapshot, pass_up, blame);
+        call_paths_walk(snapshot, pass_up, blame);
     return blame;
 }
 
 void blame_free(struct blame *blame) {
-    for (struct frame *frame = blame->frames; frame; frame = frame->hh.next)
+    for (struct blamed_frame *frame = blame->frames; frame; frame = frame->hh.next)
         free(frame->stack);
     TABLE_FREE(blame->frames);
     TABLE_FREE(blame->inheritances);
@@ -137,7 +137,7 @@ void blame_free(struct blame *blame) {
 }
 
 struct place blame_main_heir(const struct blame *blame, struct place location) {
-    const struct frame *frame = find_frame(blame, location);
+    const struct blamed_frame *frame = find_frame(blame, location);
     if (!frame || !frame->excluded)
         return location;
     const struct link *best = frame->heirs;
@@ -150,7 +150,7 @@ uint64_t blame_unclaimed(const struct blame *blame) {
     return blame->unclaimed;
 }
 
-static void add_to_tally(struct blame *blame, struct frame *frame, struct tally more, double share) {
+static void add_to_tally(struct blame *blame, struct blamed_frame *frame, struct tally more, double share) {
     frame->tally.objects += more.objects * share;
     frame->tally.bytes += more.bytes * share;
     frame->tally.discount += more.discount * share;
@@ -168,10 +168,10 @@ void blame_tally_rows(struct blame *blame) {
     }
 }
 
-static struct frame *frame_of_cell(struct blame *blame, const struct timeline_cell *cell) {
-    struct frame **frame = &blame->by_name_number[timeline_name_number(cell->location)];
+static struct blamed_frame *frame_of_cell(struct blame *blame, const struct timeline_cell *cell) {
+    struct blamed_frame **frame = &blame->by_name_number[timeline_name_number(cell->location)];
     if (!*frame) {
-        const char *interned = names_find(blame->snapshot->names, cell->location->method);
+        const char *interned = interned_find(blame->snapshot->names, cell->location->method);
         *frame = frame_of(blame, (struct place){interned ? interned : cell->location->method, cell->location->line});
     }
     return *frame;
@@ -201,7 +201,7 @@ void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, d
 }
 
 // A folded name is many locations, so it leads only if nothing else does.
-static double claim_of(const struct frame *frame) {
+static double claim_of(const struct blamed_frame *frame) {
     double claim = frame->excluded ? 0 : frame->tally.bytes - frame->tally.discount;
     bool folded =
         strcmp(frame->place.method, TIMELINE_OTHER_LOCATIONS) == 0 || strcmp(frame->place.method, SNAPSHOT_FOLDED) == 0;
@@ -214,13 +214,13 @@ static uint64_t whole_number(double value) {
 
 double blame_take_leader(struct blame *blame, struct finding *leader) {
     double total = 0, best_claim = 0;
-    for (const struct frame *frame = blame->tallied; frame; frame = frame->next_tallied)
+    for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied)
         total += frame->tally.bytes;
-    for (const struct frame *frame = blame->tallied; frame; frame = frame->next_tallied)
+    for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied)
         for (const struct link *link = frame->heirs; link; link = link->next)
             add_to_tally(blame, link->heir, frame->tally, link->bytes / frame->bytes);
 
-    for (struct frame *frame = blame->tallied; frame; frame = frame->next_tallied) {
+    for (struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied) {
         if (claim_of(frame) > best_claim) {
             best_claim = claim_of(frame);
             leader->location = frame->place;
@@ -234,9 +234,9 @@ double blame_take_leader(struct blame *blame, struct finding *leader) {
     return total;
 }
 
-static void weigh_stack(const struct path *path, void *context) {
+static void weigh_stack(const struct call_path *path, void *context) {
     struct blame *blame = context;
-    struct frame *frame = find_frame(blame, snapshot_location(&path->row->key));
+    struct blamed_frame *frame = find_frame(blame, snapshot_location(&path->row->key));
     if (frame && frame->excluded)
         frame = heir_in(blame, path);
     if (!frame || !frame->stack_wanted)
@@ -260,9 +260,9 @@ static void weigh_stack(const struct path *path, void *context) {
 void blame_find_stacks(struct blame *blame, struct finding *findings, size_t count) {
     for (size_t i = 0; i < count; i++)
         frame_of(blame, findings[i].location)->stack_wanted |= !findings[i].fix;
-    paths_walk(blame->snapshot, weigh_stack, blame);
+    call_paths_walk(blame->snapshot, weigh_stack, blame);
     for (size_t i = 0; i < count; i++) {
-        const struct frame *frame = frame_of(blame, findings[i].location);
+        const struct blamed_frame *frame = frame_of(blame, findings[i].location);
         findings[i].stack = frame->stack;
         findings[i].depth = findings[i].fix ? 0 : frame->depth;
     }

@@ -35,7 +35,7 @@ struct stretch {
     double bytes;
 };
 
-struct search {
+struct burst_search {
     const struct timeline *timeline;
     int64_t bin;
     struct curve all, one;
@@ -56,7 +56,7 @@ static double rate_of(struct stretch stretch) {
 }
 
 // The higher of the two sides; NaN, which fails every comparison, if both are too short.
-static double usual_rate(const struct search *search, const struct curve *curve, struct stretch stretch) {
+static double usual_rate(const struct burst_search *search, const struct curve *curve, struct stretch stretch) {
     int64_t bin = search->bin;
     return fmax(curve_usual_rate(curve, stretch.start - SIDE_BINS * bin, bin, SIDE_BINS, LEAST_SIDE_BINS),
                 curve_usual_rate(curve, stretch.end, bin, SIDE_BINS, LEAST_SIDE_BINS));
@@ -70,14 +70,14 @@ static double least_bytes(struct stretch stretch) {
 }
 
 // Too long for a burst, or only a piece of something that goes on.
-static bool is_phase(const struct search *search, const struct curve *curve, struct stretch stretch) {
+static bool is_phase(const struct burst_search *search, const struct curve *curve, struct stretch stretch) {
     int64_t bin = search->bin;
     double next_door = fmax(curve_bytes(curve, stretch.start - bin, stretch.start),
                             curve_bytes(curve, stretch.end, stretch.end + bin));
     return stretch.end - stretch.start > SIDE_BINS * bin || next_door / (double)bin > rate_of(stretch) / 2;
 }
 
-static bool stands_out(const struct search *search, const struct curve *curve, struct stretch stretch) {
+static bool stands_out(const struct burst_search *search, const struct curve *curve, struct stretch stretch) {
     if (stretch.bytes < least_bytes(stretch) || is_phase(search, curve, stretch))
         return false;
     double usual = usual_rate(search, curve, stretch), usual_total = usual_rate(search, &search->all, stretch);
@@ -87,7 +87,7 @@ static bool stands_out(const struct search *search, const struct curve *curve, s
 }
 
 // Cuts the thin ends off a run of fast slices, and marks the rest if it is a burst.
-static void judge(struct search *search, const struct curve *curve, size_t first, size_t last) {
+static void judge(struct burst_search *search, const struct curve *curve, size_t first, size_t last) {
     double toll = rate_of(span(curve, first, last)) / 4, gain = 0, best_gain = 0;
     size_t best_first = first, best_last = last;
     for (size_t from = first, i = first; i <= last; i++) {
@@ -123,7 +123,7 @@ static bool is_lull(const struct timeline *timeline, int64_t start, int64_t end)
     return running <= LONGEST_LULL;
 }
 
-static void search_curve(struct search *search, const struct curve *curve) {
+static void search_curve(struct burst_search *search, const struct curve *curve) {
     int64_t bin = search->bin, bin_number = -1;
     double usual = NAN;
     size_t first = SIZE_MAX, last = 0;
@@ -150,7 +150,7 @@ static void search_curve(struct search *search, const struct curve *curve) {
 }
 
 // Each location is searched once, when its bytes so far become enough for a burst.
-static void search_locations(struct search *search) {
+static void search_locations(struct burst_search *search) {
     for (size_t i = 0; i < timeline_slice_count(search->timeline); i++) {
         const struct timeline_slice *slice = timeline_slice(search->timeline, i);
         for (const struct timeline_cell *cell = slice->cells; cell < slice->cells + slice->cell_count; cell++) {
@@ -163,7 +163,7 @@ static void search_locations(struct search *search) {
     }
 }
 
-static void gather_bursts(struct search *search) {
+static void gather_bursts(struct burst_search *search) {
     size_t count = timeline_slice_count(search->timeline);
     for (size_t first = 0, after; first < count; first = after + 1) {
         for (after = first; after < count && search->in_burst[after];)
@@ -194,7 +194,7 @@ static void find_pauses(const struct timeline *timeline, struct finding *burst, 
 }
 
 // Blames the location that rose most, which need not be the one that allocated most.
-static void name_burst(struct findings *findings, const struct search *search, size_t index) {
+static void name_burst(struct findings *findings, const struct burst_search *search, size_t index) {
     struct stretch stretch = search->bursts[index];
     struct finding burst = {.kind = FINDING_BURST, .start = (uint64_t)stretch.start, .end = (uint64_t)stretch.end};
     uint64_t side = SIDE_BINS * (uint64_t)search->bin;
@@ -214,7 +214,7 @@ static void name_burst(struct findings *findings, const struct search *search, s
 }
 
 void findings_add_bursts(struct findings *findings) {
-    struct search *search = calloc(1, sizeof *search);
+    struct burst_search *search = calloc(1, sizeof *search);
     cli_need_memory(search);
     search->timeline = findings->timeline;
     search->bin = (int64_t)fmin(fmax(SHORTEST_BIN, (double)timeline_clock(search->timeline)->period), LONGEST_BIN);

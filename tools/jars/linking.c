@@ -30,7 +30,7 @@ static const struct pass passes[] = {
     {SPOOL_AFTER, true, LINK_FAILED_AFTER, LINK_PASSED, LINK_FAILED_AFTER},
 };
 
-struct job {
+struct link_job {
     struct spool *spool;
     const char *library;
     const struct pass *pass;
@@ -39,21 +39,21 @@ struct job {
     int pipe[2];
 };
 
-static bool find_pending(struct job *job) {
+static bool find_pending(struct link_job *job) {
     while (job->next < job->spool->count && job->results[job->next].verdict != job->pass->pending)
         job->next++;
     return job->next < job->spool->count;
 }
 
 // The child answers for its start and then for each class: a string that is empty on success.
-static void answer(const struct job *job, bool succeeded, const struct problem *problem) {
+static void answer(const struct link_job *job, bool succeeded, const struct problem *problem) {
     if (dprintf(job->pipe[1], "%s%c", succeeded ? "" : problem->text, '\0') < 0)
         _exit(1);
     alarm(SECONDS_PER_CLASS);
 }
 
 static void *link_pending(void *argument) {
-    struct job *job = argument;
+    struct link_job *job = argument;
     struct problem problem;
     bool started = jvm_start(job->library, job->spool, job->pass->side, &problem);
     answer(job, started, &problem);
@@ -62,7 +62,7 @@ static void *link_pending(void *argument) {
     _exit(0);
 }
 
-static _Noreturn void run_child(struct job *job) {
+static _Noreturn void run_child(struct link_job *job) {
     close(job->pipe[0]);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     unsetenv("JAVA_TOOL_OPTIONS"); // it may name agents
@@ -75,7 +75,7 @@ static _Noreturn void run_child(struct job *job) {
     _exit(1);
 }
 
-static void record(struct job *job, const char *error) {
+static void record(struct link_job *job, const char *error) {
     struct link_result *result = &job->results[job->next++];
     result->verdict = *error ? job->pass->if_not : job->pass->if_linked;
     if (*error) {
@@ -86,7 +86,7 @@ static void record(struct job *job, const char *error) {
 }
 
 // Goes as far as one child gets. If it dies, the class that it was linking has failed.
-static bool run_jvm(struct job *job, struct problem *problem) {
+static bool run_jvm(struct link_job *job, struct problem *problem) {
     fflush(NULL);
     pid_t child = pipe(job->pipe) == 0 ? fork() : -1;
     if (child < 0)
@@ -124,7 +124,7 @@ struct link_result *linking_check(struct spool *spool, const char *library, stru
             results[i].verdict = LINK_RESERVED;
     }
     for (const struct pass *pass = passes; pass < passes + sizeof passes / sizeof *passes; pass++) {
-        for (struct job job = {spool, library, pass, results, 0, {0}}; find_pending(&job);) {
+        for (struct link_job job = {spool, library, pass, results, 0, {0}}; find_pending(&job);) {
             if (!run_jvm(&job, problem)) {
                 free(results);
                 return NULL;

@@ -39,7 +39,7 @@ int attach_main(int argc, char **argv) {
     struct target target = remote_find(operands.items[0]);
     if (!remote_has_agent(&target)) {
         char *library = library_path();
-        hotspot_load(&target, library, CHANNEL_OPEN_ONLY);
+        attach_socket_load(&target, library, CHANNEL_OPEN_ONLY);
         free(library);
     }
     remote_print(&target, request, NULL);

@@ -142,7 +142,7 @@ static bool is_success(const char *reply) {
     return strcmp(reply, "0\n0") == 0 || strcmp(reply, "0\nreturn code: 0") == 0;
 }
 
-void hotspot_load(const struct target *target, const char *library, const char *options) {
+void attach_socket_load(const struct target *target, const char *library, const char *options) {
     if (strlen(library) >= MAX_ARGUMENT)
         cli_fail("the JVM takes no path as long as %s", library);
     hotspot_state_await_start(target);

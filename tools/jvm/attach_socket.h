@@ -5,6 +5,6 @@
 #include "tools/jvm/process.h"
 
 // Has the JVM load the library and call its Agent_OnAttach. Fails with a message if it does not.
-void hotspot_load(const struct target *target, const char *library, const char *options);
+void attach_socket_load(const struct target *target, const char *library, const char *options);
 
 #endif

@@ -14,16 +14,16 @@
 struct merger {
     struct snapshot *sum;
     struct totals totals;
-    struct names *runs;      // each JVM met so far
-    struct names *processes; // their names
+    struct interned *runs;      // each JVM met so far
+    struct interned *processes; // their names
     bool by_process;
     bool warned;
 };
 
 // True the first time.
-static bool remember(struct names **names, const char *name) {
-    bool known = names_find(*names, name) != NULL;
-    cli_need_memory(names_intern(names, name) != NULL);
+static bool remember(struct interned **names, const char *name) {
+    bool known = interned_find(*names, name) != NULL;
+    cli_need_memory(interned_add(names, name) != NULL);
     return !known;
 }
 
@@ -87,8 +87,8 @@ int merge_main(int argc, char **argv) {
     FILE *out = cli_open_output(output);
     cli_need_memory(profile_write(out, merger.sum) || ferror(out));
     cli_close_output();
-    names_free(&merger.runs);
-    names_free(&merger.processes);
+    interned_free(&merger.runs);
+    interned_free(&merger.processes);
     snapshot_free(merger.sum);
     return CLI_OK;
 }

@@ -16,7 +16,7 @@ enum part {
     SKIPPED,
 };
 
-struct reader {
+struct report_reader {
     struct snapshot *snapshot;
     struct problem *problem;
     enum part part;
@@ -29,12 +29,12 @@ struct reader {
     struct scanned_row row;
 };
 
-static bool stored(struct reader *reader, bool done) {
+static bool stored(struct report_reader *reader, bool done) {
     return done || problem_set(reader->problem, "out of memory");
 }
 
 // A file that was appended to holds many reports, and the last one counts.
-static bool start_report(struct reader *reader) {
+static bool start_report(struct report_reader *reader) {
     snapshot_free(reader->snapshot);
     reader->part = FILE_HEADER;
     reader->in_total = reader->has_stated = reader->has_types = false;
@@ -53,7 +53,7 @@ static void read_stamp(struct snapshot_facts *facts, char *at) {
     }
 }
 
-static bool read_header_line(struct reader *reader, char *at) {
+static bool read_header_line(struct report_reader *reader, char *at) {
     struct snapshot_facts *facts = &reader->snapshot->facts;
     bool has_bytes;
     if (scan_words(&at, "Arguments "))
@@ -78,12 +78,12 @@ static bool read_header_line(struct reader *reader, char *at) {
     return true;
 }
 
-static bool enter(struct reader *reader, enum part part) {
+static bool enter(struct report_reader *reader, enum part part) {
     reader->part = part;
     return view_finish(&reader->view, reader->problem);
 }
 
-static bool start_section(struct reader *reader, bool total, char *duration) {
+static bool start_section(struct report_reader *reader, bool total, char *duration) {
     if (reader->in_total && !start_report(reader))
         return false;
     reader->in_total = total;
@@ -91,7 +91,7 @@ static bool start_section(struct reader *reader, bool total, char *duration) {
     return enter(reader, total ? SECTION_HEADER : SKIPPED);
 }
 
-static bool start_view(struct reader *reader, enum text_view view) {
+static bool start_view(struct report_reader *reader, enum text_view view) {
     struct snapshot *snapshot = reader->snapshot;
     struct snapshot **target = view == TEXT_BY_TYPE     ? &reader->snapshot
                                : view == TEXT_BY_THREAD ? &snapshot->by_thread
@@ -107,7 +107,7 @@ static bool start_view(struct reader *reader, enum text_view view) {
     return true;
 }
 
-static bool read_row(struct reader *reader, char *line) {
+static bool read_row(struct report_reader *reader, char *line) {
     if (*line == ' ' && reader->view.view != TEXT_BY_THREAD)
         return problem_set(reader->problem, "a row is indented with spaces, where a report has tabs");
     if (!scan_row(line, reader->view.view == TEXT_BY_THREAD ? '=' : ':', &reader->row))
@@ -115,7 +115,7 @@ static bool read_row(struct reader *reader, char *line) {
     return view_add(&reader->view, &reader->row, reader->problem);
 }
 
-static bool read_uncounted(struct reader *reader, char *line) {
+static bool read_uncounted(struct report_reader *reader, char *line) {
     char *reason = strstr(line, TEXT_REASON);
     if (!reason)
         return true;
@@ -125,7 +125,7 @@ static bool read_uncounted(struct reader *reader, char *line) {
                                                  scan_unescape(reason + strlen(TEXT_REASON))));
 }
 
-static bool read_line(struct reader *reader, char *line) {
+static bool read_line(struct report_reader *reader, char *line) {
     char *at = line;
     if (!line[strspn(line, "#=-")])
         return true;
@@ -162,7 +162,7 @@ static bool read_line(struct reader *reader, char *line) {
     return reader->part == VIEW ? read_row(reader, line) : reader->part != UNCOUNTED || read_uncounted(reader, line);
 }
 
-static bool read_lines(struct reader *reader, char *text) {
+static bool read_lines(struct report_reader *reader, char *text) {
     bool after_empty_line = false;
     for (size_t number = 1; text; number++) {
         char *line = strsep(&text, "\n");
@@ -184,7 +184,7 @@ static bool read_lines(struct reader *reader, char *text) {
     return view_finish(&reader->view, reader->problem);
 }
 
-static bool matches_header(const struct reader *reader, const struct snapshot *view) {
+static bool matches_header(const struct report_reader *reader, const struct snapshot *view) {
     struct totals sum = snapshot_totals(view);
     if (sum.objects == UINT64_MAX || sum.bytes == UINT64_MAX)
         return false;
@@ -192,7 +192,7 @@ static bool matches_header(const struct reader *reader, const struct snapshot *v
 }
 
 // The other views share the report's facts and remarks, so that a command can use one in its place.
-static bool finish_view(struct reader *reader, struct snapshot *view) {
+static bool finish_view(struct report_reader *reader, struct snapshot *view) {
     bool folded = view->facts.folded;
     if (!stored(reader, snapshot_copy_header(view, reader->snapshot)))
         return false;
@@ -200,7 +200,7 @@ static bool finish_view(struct reader *reader, struct snapshot *view) {
     return true;
 }
 
-static bool finish(struct reader *reader) {
+static bool finish(struct report_reader *reader) {
     struct snapshot *snapshot = reader->snapshot;
     if (reader->part == BEFORE_REPORT)
         return problem_set(reader->problem, "it is not a jtally profile or an aprof.txt");
@@ -227,7 +227,7 @@ static bool finish(struct reader *reader) {
 }
 
 struct snapshot *text_reader_parse(char *text, struct problem *problem) {
-    struct reader reader = {.snapshot = snapshot_new(), .problem = problem};
+    struct report_reader reader = {.snapshot = snapshot_new(), .problem = problem};
     if (!reader.snapshot)
         problem_set(problem, "out of memory");
     else if (read_lines(&reader, text) && finish(&reader))

@@ -61,60 +61,63 @@ static void write_name(FILE *out, const char *name, uint32_t line, int width) {
     free(text);
 }
 
-static void write_names(FILE *out, const struct frame *frame, struct place location, const char *type) {
-    int room = !frame->interactive ? 0 : frame->columns > FIGURES_WIDTH + 12 ? frame->columns - FIGURES_WIDTH - 1 : 11;
-    int location_room = frame->view == RATES_BY_BOTH ? room * 3 / 5 : room;
-    if (frame->view != RATES_BY_TYPE)
+static void write_names(FILE *out, const struct screen *screen, struct place location, const char *type) {
+    int room = !screen->interactive                   ? 0
+               : screen->columns > FIGURES_WIDTH + 12 ? screen->columns - FIGURES_WIDTH - 1
+                                                      : 11;
+    int location_room = screen->view == RATES_BY_BOTH ? room * 3 / 5 : room;
+    if (screen->view != RATES_BY_TYPE)
         write_name(out, location.method ? location.method : SNAPSHOT_UNKNOWN, location.line, location_room);
-    if (frame->view == RATES_BY_BOTH)
+    if (screen->view == RATES_BY_BOTH)
         fputs("  ", out);
-    if (frame->view != RATES_BY_LOCATION)
-        write_name(out, type, 0, room && frame->view == RATES_BY_BOTH ? room - location_room - 2 : room);
+    if (screen->view != RATES_BY_LOCATION)
+        write_name(out, type, 0, room && screen->view == RATES_BY_BOTH ? room - location_room - 2 : room);
 }
 
 // Erasing comes first, since at the right margin it would take the last character with it.
-static void start_line(FILE *out, const struct frame *frame, int line) {
+static void start_line(FILE *out, const struct screen *screen, int line) {
     if (line)
         fputc('\n', out);
-    if (frame->interactive)
+    if (screen->interactive)
         fputs("\033[K", out);
 }
 
-static void write_summary(FILE *out, const struct frame *frame, const struct snapshot_facts *facts,
+static void write_summary(FILE *out, const struct screen *screen, const struct snapshot_facts *facts,
                           const struct rate *sum) {
     uint64_t seconds = facts->duration_ms / 1000;
-    start_line(out, frame, 0);
+    start_line(out, screen, 0);
     fprintf(out, "jtally top: process %" PRIu64 ", counted for %" PRIu64 ":%02u:%02u  ", facts->pid, seconds / 3600,
             (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60));
     write_name(out, facts->command ? facts->command : "", 0, 0);
-    start_line(out, frame, 1);
+    start_line(out, screen, 1);
     fprintf(out, "Now %s bytes/s in %s objects/s; so far %s bytes in %s objects", figure(sum, RATES_BYTE_RATE).text,
             figure(sum, RATES_OBJECT_RATE).text, figure(sum, RATES_BYTES).text, figure(sum, RATES_OBJECTS).text);
-    start_line(out, frame, 2);
-    fputs(frame->interactive ? KEYS : "", out);
+    start_line(out, screen, 2);
+    fputs(screen->interactive ? KEYS : "", out);
 }
 
-static void write_heading(FILE *out, const struct frame *frame) {
+static void write_heading(FILE *out, const struct screen *screen) {
     static const char *const titles[] = {"BYTES/s", "OBJ/s", "BYTES", "OBJECTS"};
-    char mark = frame->reversed ? '^' : 'v';
-    start_line(out, frame, 3);
-    fprintf(out, "%s%*s", frame->interactive ? "\033[7m" : "", SHARE_WIDTH, "%");
+    char mark = screen->reversed ? '^' : 'v';
+    start_line(out, screen, 3);
+    fprintf(out, "%s%*s", screen->interactive ? "\033[7m" : "", SHARE_WIDTH, "%");
     for (enum rates_column column = 0; column < RATES_NAME; column++)
-        fprintf(out, "%*s%c", FIGURE_WIDTH, titles[column], column == frame->sorted_by ? mark : ' ');
-    fputc(frame->sorted_by == RATES_NAME ? mark : ' ', out);
-    write_names(out, frame, (struct place){"LOCATION", 0}, "TYPE");
-    fputs(frame->interactive ? "\033[m" : "", out);
+        fprintf(out, "%*s%c", FIGURE_WIDTH, titles[column], column == screen->sorted_by ? mark : ' ');
+    fputc(screen->sorted_by == RATES_NAME ? mark : ' ', out);
+    write_names(out, screen, (struct place){"LOCATION", 0}, "TYPE");
+    fputs(screen->interactive ? "\033[m" : "", out);
 }
 
-void frame_draw(FILE *out, const struct frame *frame, const struct snapshot_facts *facts, const struct rates *rates) {
-    enum rates_column shared = frame->sorted_by == RATES_NAME ? RATES_BYTE_RATE : frame->sorted_by;
-    fputs(frame->interactive ? "\033[H" : "", out);
-    write_summary(out, frame, facts, &rates->sum);
-    write_heading(out, frame);
-    size_t index = frame->first_row;
-    for (int line = FRAME_HEADER_LINES; line < frame->rows && (frame->interactive || index < rates->count);
+void screen_draw(FILE *out, const struct screen *screen, const struct snapshot_facts *facts,
+                 const struct rates *rates) {
+    enum rates_column shared = screen->sorted_by == RATES_NAME ? RATES_BYTE_RATE : screen->sorted_by;
+    fputs(screen->interactive ? "\033[H" : "", out);
+    write_summary(out, screen, facts, &rates->sum);
+    write_heading(out, screen);
+    size_t index = screen->first_row;
+    for (int line = SCREEN_HEADER_LINES; line < screen->rows && (screen->interactive || index < rates->count);
          line++, index++) {
-        start_line(out, frame, line);
+        start_line(out, screen, line);
         if (index >= rates->count)
             continue;
         const struct rate *rate = &rates->rows[index];
@@ -123,7 +126,7 @@ void frame_draw(FILE *out, const struct frame *frame, const struct snapshot_fact
         for (enum rates_column column = 0; column < RATES_NAME; column++)
             fprintf(out, "%*s ", FIGURE_WIDTH, figure(rate, column).text);
         fputc(' ', out);
-        write_names(out, frame, rate->location, rate->type);
+        write_names(out, screen, rate->location, rate->type);
     }
-    fputs(frame->interactive ? "" : "\n\n", out);
+    fputs(screen->interactive ? "" : "\n\n", out);
 }

@@ -6,9 +6,9 @@
 
 #include <stdio.h>
 
-#define FRAME_HEADER_LINES 4
+#define SCREEN_HEADER_LINES 4
 
-struct frame {
+struct screen {
     enum rates_view view;
     enum rates_column sorted_by;
     bool reversed;
@@ -18,6 +18,6 @@ struct frame {
     size_t first_row; // the scroll position
 };
 
-void frame_draw(FILE *out, const struct frame *frame, const struct snapshot_facts *facts, const struct rates *rates);
+void screen_draw(FILE *out, const struct screen *screen, const struct snapshot_facts *facts, const struct rates *rates);
 
 #endif

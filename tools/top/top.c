@@ -19,7 +19,7 @@ struct watch {
     struct target target;
     struct snapshot *earlier;
     struct snapshot *later;
-    struct frame frame;
+    struct screen screen;
     int delay_ms;
 };
 
@@ -42,47 +42,47 @@ static bool refresh(struct watch *watch, struct problem *problem) {
 }
 
 static void draw(struct watch *watch) {
-    struct frame *frame = &watch->frame;
-    struct rates rates = rates_between(watch->earlier, watch->later, frame->view);
-    rates_sort(&rates, frame->sorted_by, frame->reversed);
-    if (frame->interactive)
-        terminal_size(&frame->columns, &frame->rows);
-    if (frame->first_row >= rates.count)
-        frame->first_row = rates.count ? rates.count - 1 : 0;
-    frame_draw(stdout, frame, &watch->later->facts, &rates);
+    struct screen *screen = &watch->screen;
+    struct rates rates = rates_between(watch->earlier, watch->later, screen->view);
+    rates_sort(&rates, screen->sorted_by, screen->reversed);
+    if (screen->interactive)
+        terminal_size(&screen->columns, &screen->rows);
+    if (screen->first_row >= rates.count)
+        screen->first_row = rates.count ? rates.count - 1 : 0;
+    screen_draw(stdout, screen, &watch->later->facts, &rates);
     cli_close_output();
     free(rates.rows);
 }
 
-static void scroll(struct frame *frame, int rows) {
-    frame->first_row = rows < 0 && (size_t)-rows > frame->first_row ? 0 : frame->first_row + (size_t)rows;
+static void scroll(struct screen *screen, int rows) {
+    screen->first_row = rows < 0 && (size_t)-rows > screen->first_row ? 0 : screen->first_row + (size_t)rows;
 }
 
-static void obey(struct frame *frame, int key) {
+static void obey(struct screen *screen, int key) {
     static const char sort_keys[] = "botOn"; // by enum rates_column
-    int page = frame->rows > FRAME_HEADER_LINES ? frame->rows - FRAME_HEADER_LINES : 1;
+    int page = screen->rows > SCREEN_HEADER_LINES ? screen->rows - SCREEN_HEADER_LINES : 1;
     const char *sort_key = key > 0 && key < TERMINAL_TIMEOUT ? strchr(sort_keys, key) : NULL;
     if (sort_key)
-        frame->sorted_by = (enum rates_column)(sort_key - sort_keys);
+        screen->sorted_by = (enum rates_column)(sort_key - sort_keys);
     else if (key == '>' || key == TERMINAL_RIGHT)
-        frame->sorted_by = (frame->sorted_by + 1) % RATES_COLUMNS;
+        screen->sorted_by = (screen->sorted_by + 1) % RATES_COLUMNS;
     else if (key == '<' || key == TERMINAL_LEFT)
-        frame->sorted_by = (frame->sorted_by + RATES_COLUMNS - 1) % RATES_COLUMNS;
+        screen->sorted_by = (screen->sorted_by + RATES_COLUMNS - 1) % RATES_COLUMNS;
     else if (key == 'r' || key == 'R')
-        frame->reversed = !frame->reversed;
+        screen->reversed = !screen->reversed;
     else if (key == 'v' || key == '\t')
-        frame->view = (frame->view + 1) % RATES_VIEWS;
+        screen->view = (screen->view + 1) % RATES_VIEWS;
     else if (key == TERMINAL_UP || key == TERMINAL_DOWN)
-        scroll(frame, key == TERMINAL_UP ? -1 : 1);
+        scroll(screen, key == TERMINAL_UP ? -1 : 1);
     else if (key == TERMINAL_PAGE_UP || key == TERMINAL_PAGE_DOWN)
-        scroll(frame, key == TERMINAL_PAGE_UP ? -page : page);
+        scroll(screen, key == TERMINAL_PAGE_UP ? -page : page);
     else if (key == TERMINAL_HOME)
-        frame->first_row = 0;
+        screen->first_row = 0;
 }
 
 // Until the next refresh is due. False when the user quits.
 static bool wait_for_turn(struct watch *watch) {
-    if (!watch->frame.interactive) {
+    if (!watch->screen.interactive) {
         poll(NULL, 0, watch->delay_ms);
         return true;
     }
@@ -92,7 +92,7 @@ static bool wait_for_turn(struct watch *watch) {
             return false;
         if (key == TERMINAL_TIMEOUT || key == ' ' || key == '\n')
             break;
-        obey(&watch->frame, key);
+        obey(&watch->screen, key);
         draw(watch);
     }
     return true;
@@ -136,11 +136,11 @@ static struct watch read_arguments(int argc, char **argv, uint64_t *frames) {
     const char *pid = cli_parse(argc, argv, &usage).items[0];
     if (count && (!units_parse_count(count, frames) || !*frames))
         cli_fail("--count takes a number from 1 up, not '%s'", count);
-    struct watch watch = {.delay_ms = read_delay(delay), .frame.rows = FRAME_HEADER_LINES + BATCH_ROWS};
-    watch.frame.view = (enum rates_view)cli_choice("--by", view, (const char *[]){"both", "location", "type", NULL});
-    watch.frame.sorted_by = (enum rates_column)cli_choice(
+    struct watch watch = {.delay_ms = read_delay(delay), .screen.rows = SCREEN_HEADER_LINES + BATCH_ROWS};
+    watch.screen.view = (enum rates_view)cli_choice("--by", view, (const char *[]){"both", "location", "type", NULL});
+    watch.screen.sorted_by = (enum rates_column)cli_choice(
         "--sort", sort, (const char *[]){"byte-rate", "object-rate", "bytes", "objects", "name", NULL});
-    watch.frame.interactive = !batch && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    watch.screen.interactive = !batch && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
     watch.target = remote_find(pid);
     return watch;
 }
@@ -152,10 +152,10 @@ int top_main(int argc, char **argv) {
     if (!refresh(&watch, &problem))
         cli_fail("%s", problem.text);
     setlocale(LC_CTYPE, "");
-    // One write for each frame keeps the screen from flickering.
+    // One write for each update keeps the screen from flickering.
     static char buffer[1 << 16];
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-    if (watch.frame.interactive)
+    if (watch.screen.interactive)
         terminal_enter();
     bool answering = true;
     do

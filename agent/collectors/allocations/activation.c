@@ -17,7 +17,7 @@ struct activation {
 };
 
 static void *checked(struct activation *activation, void *result) {
-    activation->failed |= session_threw(activation->jni) || !result;
+    activation->failed |= jvm_threw(activation->jni) || !result;
     return result;
 }
 
@@ -52,7 +52,7 @@ static jlong field_offset(struct activation *activation, jobject unsafe, const c
     jmethodID offset_of =
         STEP(activation, GetMethodID, unsafe_class, "objectFieldOffset", "(Ljava/lang/reflect/Field;)J");
     jlong offset = offset_of ? (*jni)->CallLongMethod(jni, unsafe, offset_of, field) : 0;
-    activation->failed |= session_threw(jni);
+    activation->failed |= jvm_threw(jni);
     return offset;
 }
 
@@ -70,7 +70,7 @@ static void measure_arrays(struct activation *activation) {
     for (size_t i = 0; i < ELEMENT_COUNT; i++) {
         jclass type = STEP(activation, FindClass, types[i]);
         bridge.array_shapes[i] = type ? bridge_shape_of_class(jni, type) : 0;
-        activation->failed |= session_threw(jni);
+        activation->failed |= jvm_threw(jni);
     }
     jintArray shapes = STEP(activation, NewIntArray, ELEMENT_COUNT);
     if (shapes)
@@ -150,7 +150,7 @@ static bool activate(JNIEnv *jni, uint32_t alignment, bool timeline) {
     set_object(activation, "unsafe", descriptor, unsafe);
     if (!steps.failed) {
         (*jni)->CallStaticVoidMethod(jni, bridge.tally, rehearse);
-        session_threw(jni);
+        jvm_threw(jni);
     }
     return !steps.failed;
 }

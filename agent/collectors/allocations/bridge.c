@@ -34,7 +34,7 @@ static uint32_t shape_of_site(JNIEnv *jni, const struct recorded_site *site) {
         bool boot = !site->loader || bytes_start_with(site->type, "java/lang/");
         jobject loader = boot ? NULL : (*jni)->NewLocalRef(jni, site->loader);
         jclass type = hotspot_find_class(jni, (const char *)site->type.data, loader);
-        shape = session_threw(jni) || !type ? 0 : bridge_shape_of_class(jni, type);
+        shape = jvm_threw(jni) || !type ? 0 : bridge_shape_of_class(jni, type);
     }
     atomic_store_explicit(site->shape, shape, memory_order_relaxed);
     return shape;
@@ -46,29 +46,29 @@ static const struct stamped_type *stamp_class(JNIEnv *jni, jclass type, uint32_t
     char *signature = NULL;
     if (stamped || !*shape || (*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) != JVMTI_ERROR_NONE)
         return stamped;
-    struct bytes name = names_without_address(names_of_signature(signature));
+    struct bytes name = java_names_without_address(java_names_of_signature(signature));
     size_t start = (size_t)((const char *)name.data - signature);
     signature[start + name.length] = '\0';
     stamped = stamps_intern(signature + start, *shape);
     if (stamped)
         (*jni)->SetIntField(jni, type, bridge.stamp_field, stamped->stamp);
-    session_free(signature);
+    jvm_free(signature);
     return stamped;
 }
 
 static struct counter *new_counter(struct counter_table *table, struct counter_key key, uint32_t shape,
                                    struct bytes type, bool of_element) {
-    const struct options *options = counters_is_array(shape) ? session_enter() : NULL;
+    const struct options *options = counters_is_array(shape) ? context_enter() : NULL;
     if (!options)
         return counters_insert(table, key, shape, NULL, 0);
     struct arena arena = {0};
     const int32_t *bounds = NULL;
     bool wanted = options->histogram.count || *options->histogram_file;
-    const char *name = wanted ? names_type(&arena, options, type, of_element) : NULL;
+    const char *name = wanted ? java_names_type(&arena, options, type, of_element) : NULL;
     size_t bound_count = name ? rules_histogram(options, name, &bounds) : 0;
     struct counter *counter = counters_insert(table, key, shape, bounds, bound_count);
     arena_release(&arena);
-    session_leave();
+    context_leave();
     return counter;
 }
 
@@ -104,14 +104,14 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
 
 static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
     (void)self;
-    const struct options *options = session_enter();
+    const struct options *options = context_enter();
     if (!options)
         return CALLER_NONE;
     struct arena arena = {0};
-    struct frame frame;
+    struct java_frame frame;
     struct site site = {.kind = SITE_CALL};
     uint32_t number = CALLER_NONE;
-    if (frames_find_caller(jni, options, &arena, &frame, &site.library)) {
+    if (current_stack_find_caller(jni, options, &arena, &frame, &site.library)) {
         struct method method = {.name = frame.method.name, .descriptor = frame.method.descriptor};
         site.method = &method;
         // Code with no probes stores no caller, so this one will stand for all its later calls too.
@@ -121,7 +121,7 @@ static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
         number = records_add(jni, options, &owner, &site, 1);
     }
     arena_release(&arena);
-    session_leave();
+    context_leave();
     return (jint)number;
 }
 
@@ -154,7 +154,7 @@ void bridge_count_object(JNIEnv *jni, uint32_t site, jobject made) {
 void bridge_announce(JNIEnv *jni, jclass type) {
     if ((*jni)->IsAssignableFrom(jni, type, bridge.throwable_class)) {
         (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.announce_method);
-        session_threw(jni);
+        jvm_threw(jni);
     }
 }
 

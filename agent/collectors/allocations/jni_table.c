@@ -19,21 +19,21 @@ static _Atomic uint32_t run_number;
 // 0 if the method's allocations are not to be counted here.
 static uint32_t number_site(JNIEnv *jni, const struct options *options, jmethodID id) {
     struct arena arena = {0};
-    struct frame frame;
+    struct java_frame frame;
     uint32_t site = 0;
-    if (!frames_describe(jni, &arena, (jvmtiFrameInfo){id, NATIVE_LOCATION}, &frame)) {
+    if (!current_stack_describe(jni, &arena, (jvmtiFrameInfo){id, NATIVE_LOCATION}, &frame)) {
         arena_release(&arena);
         return 0;
     }
     struct bytes owner = frame.method.owner;
-    const char *name = names_class(&arena, owner);
+    const char *name = java_names_class(&arena, owner);
     // This Unsafe's allocateInstance is counted at its call.
     if (name && rules_rewrites(options, name) && !bytes_start_with(owner, REWRITE_PROBE_CLASS) &&
         !bytes_equal(owner, "jdk/internal/misc/Unsafe")) {
         struct method method = {.name = frame.method.name, .descriptor = frame.method.descriptor};
         struct site_owner site_owner = {.class_name = owner,
                                         .loader = frame.loader,
-                                        .library = frames_is_library(jni, options, owner, frame.loader)};
+                                        .library = current_stack_is_library(jni, options, owner, frame.loader)};
         site = records_add(jni, options, &site_owner, &(struct site){.method = &method, .kind = SITE_ANY_TYPE}, 1);
     }
     inner->DeleteLocalRef(jni, frame.loader);
@@ -48,7 +48,7 @@ static uint32_t current_site(JNIEnv *jni) {
         jmethodID method;
         uint32_t site, run_number;
     } remembered[REMEMBERED_METHODS];
-    const struct options *options = session_enter();
+    const struct options *options = context_enter();
     if (!options)
         return 0;
     jmethodID method = NULL;
@@ -61,14 +61,14 @@ static uint32_t current_site(JNIEnv *jni) {
             *entry = (struct remembered){method, number_site(jni, options, method), run_number};
         site = entry->site;
     }
-    session_leave();
+    context_leave();
     return site;
 }
 
 static void count_at(JNIEnv *jni, uint32_t site, jobject made) {
     if (site && made && !inner->ExceptionCheck(jni)) {
         bridge_count_object(jni, site, made);
-        session_threw(jni);
+        jvm_threw(jni);
     }
 }
 
@@ -121,7 +121,7 @@ static jobject JNICALL alloc_object(JNIEnv *jni, jclass type) {
 static jobject constructed(JNIEnv *jni, uint32_t site, jclass type, jobject made) {
     if (site && made && !inner->ExceptionCheck(jni)) {
         bridge_count(jni, site, type, 0);
-        session_threw(jni);
+        jvm_threw(jni);
     }
     return made;
 }
@@ -157,7 +157,7 @@ static jint JNICALL throw_new(JNIEnv *jni, jclass type, const char *message) {
         count_at(jni, site, text);
         inner->DeleteLocalRef(jni, text);
     }
-    session_throw_again(jni, thrown);
+    jvm_throw_again(jni, thrown);
     inner->DeleteLocalRef(jni, thrown);
     return status;
 }
@@ -172,7 +172,7 @@ bool jni_table_wrap(JNIEnv *jni) {
     // The JVM makes both copies, since its table may be longer than the one in this build's headers.
     jniNativeInterface *original = NULL;
     jniNativeInterface *table = NULL;
-    if (session_threw(jni) || (*jvm.jvmti)->GetJNIFunctionTable(jvm.jvmti, &original) != JVMTI_ERROR_NONE)
+    if (jvm_threw(jni) || (*jvm.jvmti)->GetJNIFunctionTable(jvm.jvmti, &original) != JVMTI_ERROR_NONE)
         return false;
     inner = original;
     if ((*jvm.jvmti)->GetJNIFunctionTable(jvm.jvmti, &table) != JVMTI_ERROR_NONE)
@@ -194,6 +194,6 @@ bool jni_table_wrap(JNIEnv *jni) {
     table->NewObjectV = new_object_v;
     table->ThrowNew = throw_new;
     wrapped = (*jvm.jvmti)->SetJNIFunctionTable(jvm.jvmti, table) == JVMTI_ERROR_NONE;
-    session_free(table);
+    jvm_free(table);
     return wrapped;
 }

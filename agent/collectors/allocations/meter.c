@@ -33,7 +33,7 @@ static void resume(struct measurement *measurement) {
 }
 
 static void suspend(struct measurement *measurement) {
-    if (measurement->since && !reading_add_gains(measurement->since, names_row, measurement->gains))
+    if (measurement->since && !reading_add_gains(measurement->since, java_names_row, measurement->gains))
         measurement->lost = true;
     free(measurement->since);
     measurement->since = NULL;
@@ -114,7 +114,7 @@ static bool define(JNIEnv *jni, const struct probe_classes *classes) {
                        ? (*jni)->DefineClass(jni, NULL, NULL, (const jbyte *)probe_meter_class,
                                              (jsize)EMBED_SIZE(probe_meter_class))
                        : NULL;
-    return !session_threw(jni) && meter &&
+    return !jvm_threw(jni) && meter &&
            probe_classes_bind(jni, meter, "measure", "(Ljava/lang/Runnable;)[B", (void (*)(void))measure) &&
            probe_classes_bind(jni, meter, "pause", "(Z)V", (void (*)(void))pause_thread);
 }

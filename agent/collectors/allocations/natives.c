@@ -34,12 +34,12 @@ static jobject JNICALL new_instance(JNIEnv *jni, jclass self, jobject constructo
         (*jni)->ExceptionClear(jni);
     if (!thrown || (*jni)->IsInstanceOf(jni, thrown, invocation_target_exception)) {
         bridge_set_caller(jni, caller);
-        if (!session_threw(jni))
+        if (!jvm_threw(jni))
             bridge_count(jni, site, type, 0);
-        session_threw(jni);
+        jvm_threw(jni);
     }
     if (thrown)
-        session_throw_again(jni, thrown);
+        jvm_throw_again(jni, thrown);
     return made;
 }
 
@@ -49,9 +49,9 @@ static bool bind_accessors(JNIEnv *jni) {
                                             "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor"};
     jvm_new_instance = (jobject(*)(JNIEnv *, jobject, jobjectArray))hotspot_function("JVM_NewInstanceFromConstructor");
     jclass exception = hotspot_find_class(jni, "java/lang/reflect/InvocationTargetException", NULL);
-    jclass constructor = session_threw(jni) ? NULL : (*jni)->FindClass(jni, "java/lang/reflect/Constructor");
+    jclass constructor = jvm_threw(jni) ? NULL : (*jni)->FindClass(jni, "java/lang/reflect/Constructor");
     constructor_class = constructor ? (*jni)->GetFieldID(jni, constructor, "clazz", "Ljava/lang/Class;") : NULL;
-    if (session_threw(jni) || !constructor_class || !jvm_new_instance)
+    if (jvm_threw(jni) || !constructor_class || !jvm_new_instance)
         return false;
     invocation_target_exception = (*jni)->NewGlobalRef(jni, exception);
     jclass (*find_boot_class)(JNIEnv *, const char *) =
@@ -59,7 +59,7 @@ static bool bind_accessors(JNIEnv *jni) {
     bool bound = false;
     for (size_t i = 0; find_boot_class && i < sizeof accessors / sizeof accessors[0]; i++) {
         jclass accessor = find_boot_class(jni, accessors[i]);
-        if (!session_threw(jni) && accessor)
+        if (!jvm_threw(jni) && accessor)
             bound |= probe_classes_bind(jni, accessor, "newInstance0", NEW_INSTANCE, (void (*)(void))new_instance);
     }
     return bound;

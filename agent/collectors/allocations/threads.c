@@ -23,7 +23,7 @@ bool threads_prepare(JNIEnv *jni, jintArray callers) {
     name_field = thread_class ? (*jni)->GetFieldID(jni, found, "name", "Ljava/lang/String;") : NULL;
     id_field = name_field ? (*jni)->GetFieldID(jni, found, "tid", "J") : NULL;
     bool prepared = id_field && thread_state_prepare(jni, found, callers);
-    return !session_threw(jni) && prepared && pthread_key_create(&table_key, end_table) == 0;
+    return !jvm_threw(jni) && prepared && pthread_key_create(&table_key, end_table) == 0;
 }
 
 void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
@@ -36,7 +36,7 @@ void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
     if (modified)
         (*jni)->ReleaseStringUTFChars(jni, string, modified);
     else
-        session_threw(jni);
+        jvm_threw(jni);
     (*jni)->DeleteLocalRef(jni, string);
 }
 
@@ -74,13 +74,13 @@ void threads_give_tables(JNIEnv *jni) {
     jthread *threads = NULL;
     if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
         return;
-    session_expect_references(jni, count);
+    jvm_expect_references(jni, count);
     for (jint i = 0; i < count; i++) {
         if (!bound_table(jni, threads[i]))
             give_table(jni, threads[i]);
         (*jni)->DeleteLocalRef(jni, threads[i]);
     }
-    session_free((void *)threads);
+    jvm_free((void *)threads);
 }
 
 void threads_started(JNIEnv *jni, jobject thread) {

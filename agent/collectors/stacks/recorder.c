@@ -44,7 +44,7 @@ static jclass virtual_thread_class;
 struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval) {
     if (options->threads && jvm.release >= 19 && !virtual_thread_class) {
         jclass found = hotspot_find_class(jni, "java/lang/VirtualThread", NULL);
-        virtual_thread_class = session_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
+        virtual_thread_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
     }
     struct recorder *recorder = roles_prepare() ? calloc(1, sizeof *recorder) : NULL;
     if (!recorder || !(recorder->samples = samples_new(interval, SAMPLES_ROOM))) {
@@ -126,7 +126,7 @@ static void name_thread(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZ
     jobject carrier = NULL;
     if (virtual_thread_class && (*jni)->IsInstanceOf(jni, thread, virtual_thread_class)) {
         jfieldID field = (*jni)->GetFieldID(jni, virtual_thread_class, "carrierThread", "Ljava/lang/Thread;");
-        carrier = session_threw(jni) ? NULL : (*jni)->GetObjectField(jni, thread, field);
+        carrier = jvm_threw(jni) ? NULL : (*jni)->GetObjectField(jni, thread, field);
     }
     threads_name(jni, carrier ? carrier : thread, name);
 }
@@ -135,8 +135,8 @@ static const char *name_type(const struct options *options, struct arena *arena,
     char *signature = NULL;
     if ((*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) != JVMTI_ERROR_NONE)
         return NULL;
-    const char *name = names_type(arena, options, names_of_signature(signature), false);
-    session_free(signature);
+    const char *name = java_names_type(arena, options, java_names_of_signature(signature), false);
+    jvm_free(signature);
     return name;
 }
 

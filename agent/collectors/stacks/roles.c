@@ -24,7 +24,7 @@ static bool read_pool(JNIEnv *jni, struct arena *arena, jmethodID method, struct
     buffer_u2(&copy, (size_t)count);
     if (read)
         buffer_append(&copy, (struct bytes){entries, (size_t)size});
-    session_free(entries);
+    jvm_free(entries);
     return read && !copy.failed && pool_parse(pool, arena, &(struct cursor){.source = buffer_bytes(&copy)});
 }
 
@@ -45,7 +45,7 @@ static uint32_t first_number(struct bytes code, const struct pool *pool) {
 
 // The lambda classes of one host can all have the same name, so only their probes tell which line wrote which.
 // The record is safe to read, since its class is running.
-static bool find_writer(JNIEnv *jni, struct arena *arena, jmethodID method, struct frame *frame) {
+static bool find_writer(JNIEnv *jni, struct arena *arena, jmethodID method, struct java_frame *frame) {
     jint length = 0;
     unsigned char *code = NULL;
     struct pool pool;
@@ -54,7 +54,7 @@ static bool find_writer(JNIEnv *jni, struct arena *arena, jmethodID method, stru
                  read_pool(jni, arena, method, &pool) &&
                  records_find(first_number((struct bytes){code, (size_t)length}, &pool), &site) &&
                  (*jni)->IsSameObject(jni, site.loader, frame->loader);
-    session_free(code);
+    jvm_free(code);
     if (found) {
         frame->method = site.method;
         frame->line = site.line;
@@ -63,27 +63,27 @@ static bool find_writer(JNIEnv *jni, struct arena *arena, jmethodID method, stru
 }
 
 static bool is_generated(struct bytes class_name) {
-    return names_without_address(class_name).length < class_name.length ||
+    return java_names_without_address(class_name).length < class_name.length ||
            (bytes_start_with(class_name, "java/lang/invoke/") &&
             memmem(class_name.data, class_name.length, "$Holder", strlen("$Holder")));
 }
 
 bool roles_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,
                     struct place *place, enum frame_role *role) {
-    struct frame frame;
-    bool described = frames_describe(jni, arena, info, &frame);
+    struct java_frame frame;
+    bool described = current_stack_describe(jni, arena, info, &frame);
     if (described) {
         struct bytes owner = frame.method.owner;
-        bool library = frames_is_library(jni, options, owner, frame.loader);
+        bool library = current_stack_is_library(jni, options, owner, frame.loader);
         if (bytes_start_with(owner, REWRITE_PROBE_CLASS))
             *role = ROLE_AGENT;
         else if (library)
             *role = is_generated(owner) ? ROLE_HIDDEN : ROLE_LIBRARY;
-        else if (names_is_lambda(owner))
+        else if (java_names_is_lambda(owner))
             *role = find_writer(jni, arena, info.method, &frame) ? ROLE_LAMBDA : ROLE_HIDDEN;
         else
             *role = ROLE_PROGRAM;
-        *place = (struct place){names_method(arena, options, &frame.method), frame.line};
+        *place = (struct place){java_names_method(arena, options, &frame.method), frame.line};
     }
     (*jni)->DeleteLocalRef(jni, frame.loader);
     return described && place->method;

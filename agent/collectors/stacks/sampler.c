@@ -29,17 +29,17 @@ static const char *failure;
 static _Atomic uint64_t most_doubt_per_thread, doubted_bytes;
 
 static pthread_mutex_t logged_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct names *logged;
+static struct interned *logged;
 
 static void JNICALL on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass type, jlong size) {
     (void)jvmti;
     (void)object;
-    if (!session_enter())
+    if (!context_enter())
         return;
     struct recorder *current = recorder;
     if (current)
         recorder_take(current, jni, thread, type, (uint64_t)size);
-    session_leave();
+    context_leave();
 }
 
 static jvmtiCapabilities sampling_capability(void) {
@@ -99,7 +99,7 @@ void sampler_stop(void) {
     }
     recorder_free(atomic_exchange(&recorder, NULL));
     failure = NULL;
-    names_free(&logged);
+    interned_free(&logged);
 }
 
 // HotSpot seeds its sampler with the address of each new thread, and reuses those addresses. Threads that follow one
@@ -127,7 +127,7 @@ static void log_once(const struct row *row) {
     write_place(out, " in ", row->key.site);
     if (row->key.caller.method)
         write_place(out, " called from ", row->key.caller);
-    if (fclose(out) == 0 && !names_find(logged, subject) && names_intern(&logged, subject))
+    if (fclose(out) == 0 && !interned_find(logged, subject) && interned_add(&logged, subject))
         log_line("HotSpot eliminated allocation of %s (confidence 99.%d%%)", subject,
                  row->confidence < 0.999 ? (int)(1000 * row->confidence) % 10 : 9);
     free(subject);

@@ -10,7 +10,7 @@
 // Does nothing unless the options ask for samples. If the JVM gives none, the log and the reports say so.
 void sampler_start(JNIEnv *jni, const struct options *options);
 
-// After session_end, which waits for the samples that are being taken.
+// After context_end, which waits for the samples that are being taken.
 void sampler_stop(void);
 
 // Hears what each thread that ends has really allocated.

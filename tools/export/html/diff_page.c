@@ -14,20 +14,20 @@ struct changed {
     UT_hash_handle hh;
 };
 
-struct writer {
+struct diff_writer {
     struct page page;
-    struct names *names; // the two snapshots each have their own copy of a name
+    struct interned *names; // the two snapshots each have their own copy of a name
     struct changed *changed;
     bool any_row;
 };
 
-static struct subject subject_of(struct writer *writer, const char *location, const char *type) {
-    struct subject subject = {names_intern(&writer->names, location), names_intern(&writer->names, type)};
+static struct subject subject_of(struct diff_writer *writer, const char *location, const char *type) {
+    struct subject subject = {interned_add(&writer->names, location), interned_add(&writer->names, type)};
     cli_need_memory(subject.location && subject.type);
     return subject;
 }
 
-static void put_row(struct writer *writer, struct subject subject, struct line_change line) {
+static void put_row(struct diff_writer *writer, struct subject subject, struct line_change line) {
     struct row_key key = {.type = subject.type, .site = {subject.location, line.line}};
     page_begin_row(&writer->page, &key, false, !writer->any_row);
     page_put_totals(&writer->page, line.after);
@@ -36,7 +36,7 @@ static void put_row(struct writer *writer, struct subject subject, struct line_c
     writer->any_row = true;
 }
 
-static void put_change(struct writer *writer, const struct change *change) {
+static void put_change(struct diff_writer *writer, const struct change *change) {
     struct changed *changed = calloc(1, sizeof *changed);
     cli_need_memory(changed);
     changed->subject = subject_of(writer, change->location, change->type);
@@ -52,14 +52,14 @@ static void put_change(struct writer *writer, const struct change *change) {
     cli_need_memory(changed);
 }
 
-static bool is_changed(const struct writer *writer, const struct subject *subject) {
+static bool is_changed(const struct diff_writer *writer, const struct subject *subject) {
     const struct changed *changed;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes the bytes of pointers for garbage
     HASH_FIND(hh, writer->changed, subject, sizeof *subject, changed);
     return changed != NULL;
 }
 
-static void put_if_unchanged(struct writer *writer, const struct row *row, bool objects_only) {
+static void put_if_unchanged(struct diff_writer *writer, const struct row *row, bool objects_only) {
     struct place location = snapshot_location(&row->key);
     struct subject subject = subject_of(writer, location.method, row->key.type);
     struct totals totals = {row->totals.objects, objects_only ? 0 : row->totals.bytes};
@@ -68,7 +68,7 @@ static void put_if_unchanged(struct writer *writer, const struct row *row, bool 
 }
 
 void html_write_diff(FILE *out, const struct snapshot *after, const struct changes *changes) {
-    struct writer writer = {0};
+    struct diff_writer writer = {0};
     page_begin(&writer.page, &after->facts, !changes->objects_only, changes->by_objects);
     fputs("\"diff\":true,\"facts\":[],\"paths\":[],\"rows\":[", writer.page.data);
     for (size_t i = 0; i < changes->count; i++)
@@ -78,5 +78,5 @@ void html_write_diff(FILE *out, const struct snapshot *after, const struct chang
     fputs("],\n", writer.page.data);
     page_finish(&writer.page, out);
     TABLE_FREE(writer.changed);
-    names_free(&writer.names);
+    interned_free(&writer.names);
 }

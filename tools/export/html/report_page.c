@@ -52,7 +52,7 @@ struct path_writer {
     const char *separator;
 };
 
-static void put_path(const struct path *path, void *context) {
+static void put_path(const struct call_path *path, void *context) {
     struct path_writer *writer = context;
     for (; writer->row != path->row; writer->row = writer->row->hh.next)
         writer->row_number++;
@@ -68,7 +68,7 @@ static void put_path(const struct path *path, void *context) {
 static void put_paths(struct page *page, const struct snapshot *snapshot) {
     fputs("\"paths\":[", page->data);
     if (snapshot->stacks)
-        paths_walk(snapshot, put_path, &(struct path_writer){page, snapshot->rows, 0, ""});
+        call_paths_walk(snapshot, put_path, &(struct path_writer){page, snapshot->rows, 0, ""});
     fputs("],\n", page->data);
 }
 

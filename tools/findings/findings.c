@@ -3,7 +3,7 @@
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
 #include "tools/base/cli.h"
-#include "tools/findings/blame.h"
+#include "tools/findings/base/blame.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // Findings for other programs, the HTML report among them.
 #include "runtime/model/timeline.h"
 #include "tools/base/cli.h"
-#include "tools/findings/blame.h"
-#include "tools/findings/words.h"
+#include "tools/findings/base/blame.h"
+#include "tools/findings/base/words.h"
 
 #include <json-c/json.h>
 #include <math.h>

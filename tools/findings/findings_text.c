@@ -1,7 +1,7 @@
 // Findings for a terminal.
 #include "runtime/model/timeline.h"
-#include "tools/findings/blame.h"
-#include "tools/findings/words.h"
+#include "tools/findings/base/blame.h"
+#include "tools/findings/base/words.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-// How numbers and names are spelt. Sizes and times follow tools/findings/words.c.
+// How numbers and names are spelt. Sizes and times follow tools/findings/base/words.c.
 
 const grouped = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0});
 

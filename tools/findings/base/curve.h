@@ -1,6 +1,6 @@
 // The bytes of one location, or of all, as a running sum over a timeline. Within a slice the rate is taken as even.
-#ifndef JTALLY_TOOLS_FINDINGS_CURVE_H
-#define JTALLY_TOOLS_FINDINGS_CURVE_H
+#ifndef JTALLY_TOOLS_FINDINGS_BASE_CURVE_H
+#define JTALLY_TOOLS_FINDINGS_BASE_CURVE_H
 
 #include "runtime/model/timeline.h"
 

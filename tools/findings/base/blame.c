@@ -1,4 +1,4 @@
-#include "tools/findings/blame.h"
+#include "tools/findings/base/blame.h"
 
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"

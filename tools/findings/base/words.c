@@ -1,4 +1,4 @@
-#include "tools/findings/words.h"
+#include "tools/findings/base/words.h"
 
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"

@@ -1,6 +1,6 @@
 // Findings in words, the same in text, JSON and HTML.
-#ifndef JTALLY_TOOLS_FINDINGS_WORDS_H
-#define JTALLY_TOOLS_FINDINGS_WORDS_H
+#ifndef JTALLY_TOOLS_FINDINGS_BASE_WORDS_H
+#define JTALLY_TOOLS_FINDINGS_BASE_WORDS_H
 
 #include "runtime/base/spelling.h"
 #include "tools/findings/findings.h"

@@ -6,8 +6,8 @@
 #include "runtime/base/tables.h"
 #include "runtime/base/units.h"
 #include "tools/base/cli.h"
-#include "tools/findings/blame.h"
-#include "tools/findings/curve.h"
+#include "tools/findings/base/blame.h"
+#include "tools/findings/base/curve.h"
 
 #include <math.h>
 #include <stdlib.h>

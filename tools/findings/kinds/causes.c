@@ -1,8 +1,8 @@
 // Adds up, line by line, the rows that point to one of the usual causes, and names those that matter.
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
-#include "tools/findings/blame.h"
-#include "tools/findings/recognise.h"
+#include "tools/findings/base/blame.h"
+#include "tools/findings/kinds/recognise.h"
 
 #include <string.h>
 

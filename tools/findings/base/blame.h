@@ -2,8 +2,8 @@
 //
 // A location answers for itself unless `exclude` matches it. Its bytes then pass up its stacks to the first frames
 // that do not match, in the proportions of the whole run. Bytes with no such frame are nobody's.
-#ifndef JTALLY_TOOLS_FINDINGS_BLAME_H
-#define JTALLY_TOOLS_FINDINGS_BLAME_H
+#ifndef JTALLY_TOOLS_FINDINGS_BASE_BLAME_H
+#define JTALLY_TOOLS_FINDINGS_BASE_BLAME_H
 
 #include "tools/findings/findings.h"
 

@@ -1,4 +1,4 @@
-#include "tools/findings/curve.h"
+#include "tools/findings/base/curve.h"
 
 #include "runtime/base/tables.h"
 

@@ -1,4 +1,4 @@
-#include "tools/findings/recognise.h"
+#include "tools/findings/kinds/recognise.h"
 
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"

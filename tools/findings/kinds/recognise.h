@@ -1,6 +1,6 @@
 // What the JDK's class and method names say about why a row was allocated.
-#ifndef JTALLY_TOOLS_FINDINGS_RECOGNISE_H
-#define JTALLY_TOOLS_FINDINGS_RECOGNISE_H
+#ifndef JTALLY_TOOLS_FINDINGS_KINDS_RECOGNISE_H
+#define JTALLY_TOOLS_FINDINGS_KINDS_RECOGNISE_H
 
 #include "tools/findings/findings.h"
 

@@ -5,8 +5,8 @@
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
 #include "tools/base/cli.h"
-#include "tools/findings/blame.h"
-#include "tools/findings/words.h"
+#include "tools/findings/base/blame.h"
+#include "tools/findings/base/words.h"
 
 #include <math.h>
 

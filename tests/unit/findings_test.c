@@ -52,7 +52,7 @@ static void run(struct place location, uint64_t bytes_a_reading, int readings, u
 
 static size_t collect_bursts(void) {
     findings_collect(&findings, snapshot, 0, NULL);
-    assert_int_equal(findings.items[0].kind, FINDING_DOMINANT);
+    assert_string_equal(findings.items[0].kind->name, "dominant");
     return findings.count - 1;
 }
 
@@ -191,7 +191,7 @@ static size_t causes_with_verdict(enum jit_verdict verdict) {
 static void what_the_jit_removes_is_no_cause(void **state) {
     (void)state;
     assert_int_equal(causes_with_verdict(JIT_KEPT), 1);
-    assert_int_equal(findings.items[1].kind, FINDING_BOXING);
+    assert_string_equal(findings.items[1].kind->name, "boxing");
     findings_free(&findings);
     assert_int_equal(causes_with_verdict(JIT_REMOVED), 0);
 }

@@ -2,12 +2,15 @@
 
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
-#include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
+#include "tools/findings/kinds/kinds.h"
 
 #include <stdlib.h>
 
 #define DEFAULT_WINDOW (30 * UNITS_SECOND)
+#define LISTED(finder) finder,
+
+static void (*const finders[])(struct findings *findings) = {KINDS_FINDERS(LISTED)};
 
 static uint64_t choose_window(const struct findings *findings, uint64_t asked) {
     if (!findings->timeline)
@@ -24,17 +27,9 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
     if (snapshot->timeline && timeline_slice_count(snapshot->timeline) > 0)
         findings->timeline = snapshot->timeline;
     findings->window = choose_window(findings, window);
-    findings_add_dominant(findings);
-    findings_add_causes(findings);
-    if (findings->timeline)
-        findings_add_bursts(findings);
+    for (size_t i = 0; i < sizeof finders / sizeof *finders; i++)
+        finders[i](findings);
     blame_find_stacks(findings->blame, findings->items, findings->count);
-}
-
-void findings_add(struct findings *findings, struct finding finding) {
-    findings->items = reallocarray(findings->items, findings->count + 1, sizeof finding);
-    cli_need_memory(findings->items);
-    findings->items[findings->count++] = finding;
 }
 
 void findings_free(struct findings *findings) {

@@ -2,7 +2,7 @@
 #include "runtime/model/timeline.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
-#include "tools/findings/base/words.h"
+#include "tools/findings/findings.h"
 
 #include <json-c/json.h>
 #include <math.h>
@@ -49,35 +49,34 @@ static void put_pauses(struct json_object *pauses, const struct timeline *timeli
 }
 
 static void put_finding(struct json_object *json, const struct findings *findings, const struct finding *finding) {
-    static const char *const kinds[] = {
-        [FINDING_DOMINANT] = "dominant", [FINDING_BURST] = "burst",     [FINDING_REGROWTH] = "regrowth",
-        [FINDING_BOXING] = "boxing",     [FINDING_REBUILT] = "rebuilt", [FINDING_EXCEPTIONS] = "exceptions",
-    };
-    put_text(json, "kind", kinds[finding->kind]);
-    put_text(json, "title", words_title(finding->kind));
+    put_text(json, "kind", finding->kind->name);
+    put_text(json, "title", finding->kind->title);
     put_place(json, finding->location);
     put_number(json, "bytes", finding->totals.bytes);
     put_number(json, "objects", finding->totals.objects);
     put_decimal(json, "share", finding->share, 4);
-    char *summary = words_summary(findings, finding);
+    char *summary = finding_summary(findings, finding);
     put_text(json, "summary", summary);
     free(summary);
-    if (finding->fix) {
+    if (finding->subject) {
         put_text(json, "subject", finding->subject);
         put_number(json, "times", finding->times);
-        put_text(json, "fix", finding->fix);
-        return;
     }
-
-    put_number(json, "start_ns", finding->start);
-    put_number(json, "end_ns", finding->end);
-    put_decimal(json, "bytes_per_second", words_rate(finding), 0);
-    if (finding->kind == FINDING_DOMINANT) {
-        put_number(json, "score", finding->score);
-    } else {
+    if (finding->fix)
+        put_text(json, "fix", finding->fix);
+    if (finding->kind->timed) {
+        put_number(json, "start_ns", finding->start);
+        put_number(json, "end_ns", finding->end);
+        put_decimal(json, "bytes_per_second", finding_rate(finding), 0);
+    }
+    for (size_t i = 0; i < FINDING_MOST_FIGURES && finding->figures[i].key; i++)
+        put_number(json, finding->figures[i].key, finding->figures[i].value);
+    if (finding->kind->has_pauses) {
         put_decimal(json, "usual_bytes_per_second", finding->usual_rate, 0);
         put_pauses(put(json, "pauses", json_object_new_array()), findings->timeline, finding);
     }
+    if (!finding->kind->timed && !finding->depth)
+        return;
     struct json_object *stack = put(json, "stack", json_object_new_array());
     for (size_t i = 0; i < finding->depth; i++)
         put_place(put(stack, NULL, json_object_new_object()), finding->stack[i]);

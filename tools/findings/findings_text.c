@@ -2,6 +2,7 @@
 #include "runtime/model/timeline.h"
 #include "tools/findings/base/blame.h"
 #include "tools/findings/base/words.h"
+#include "tools/findings/findings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -41,14 +42,16 @@ static void write_paragraph(FILE *out, const char *lead, const char *text) {
 }
 
 static void write_finding(FILE *out, const struct findings *findings, const struct finding *finding) {
-    fprintf(out, "\n%s, %s: ", words_title(finding->kind), words_bytes((double)finding->totals.bytes).text);
+    const struct finding_kind *kind = finding->kind;
+    struct spelt amount = kind->amount ? kind->amount(finding) : words_bytes((double)finding->totals.bytes);
+    fprintf(out, "\n%s, %s: ", kind->title, amount.text);
     write_place(out, finding->location);
-    char *summary = words_summary(findings, finding);
+    char *summary = finding_summary(findings, finding);
     write_paragraph(out, "    ", summary);
     free(summary);
     if (finding->fix)
         write_paragraph(out, "    Fix: ", finding->fix);
-    if (finding->depth > 1 || finding->kind == FINDING_DOMINANT)
+    if (finding->depth > 1 || (kind->timed && !kind->has_pauses))
         fputs("    Most common stack:\n", out);
     else
         return;

@@ -259,11 +259,13 @@ static void weigh_stack(const struct call_path *path, void *context) {
 
 void blame_find_stacks(struct blame *blame, struct finding *findings, size_t count) {
     for (size_t i = 0; i < count; i++)
-        frame_of(blame, findings[i].location)->stack_wanted |= !findings[i].fix;
+        frame_of(blame, findings[i].location)->stack_wanted |= findings[i].kind->timed;
     call_paths_walk(blame->snapshot, weigh_stack, blame);
     for (size_t i = 0; i < count; i++) {
         const struct blamed_frame *frame = frame_of(blame, findings[i].location);
-        findings[i].stack = frame->stack;
-        findings[i].depth = findings[i].fix ? 0 : frame->depth;
+        if (findings[i].kind->timed) {
+            findings[i].stack = frame->stack;
+            findings[i].depth = frame->depth;
+        }
     }
 }

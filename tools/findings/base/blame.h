@@ -5,7 +5,8 @@
 #ifndef JTALLY_TOOLS_FINDINGS_BASE_BLAME_H
 #define JTALLY_TOOLS_FINDINGS_BASE_BLAME_H
 
-#include "tools/findings/findings.h"
+#include "runtime/base/pattern.h"
+#include "tools/findings/base/finding.h"
 
 struct blame;
 

@@ -3,17 +3,15 @@
 #define JTALLY_TOOLS_FINDINGS_BASE_WORDS_H
 
 #include "runtime/base/spelling.h"
-#include "tools/findings/findings.h"
+#include "tools/findings/base/finding.h"
 
 struct spelt words_bytes(double bytes);            // `1.25 MiB`
 struct spelt words_duration(uint64_t nanoseconds); // `20.5 ms`
 
-const char *words_title(enum finding_kind kind);
+// With enough digits to tell the start of the finding's stretch from its end.
+struct spelt words_moment(uint64_t time, const struct finding *finding);
 
-// In bytes a second; 0 for a finding with no time.
-double words_rate(const struct finding *finding);
-
-// A few sentences on one line. The caller frees them.
-char *words_summary(const struct findings *findings, const struct finding *finding);
+// `from 1.500 s to 2.500 s (22:13:21.500 UTC)`
+void words_say_when(FILE *out, const struct timeline *timeline, const struct finding *finding);
 
 #endif

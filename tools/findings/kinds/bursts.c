@@ -8,6 +8,8 @@
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
 #include "tools/findings/base/curve.h"
+#include "tools/findings/base/words.h"
+#include "tools/findings/kinds/kinds.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,6 +30,7 @@ enum {
     AMOUNT_IN_BINS = 4,    // at that usual rate
     TOTAL_RATE_FACTOR = 2, // over the usual rate of the whole program
     MAX_LISTED = 100,
+    MAX_PAUSES_LISTED = 3,
 };
 
 struct stretch {
@@ -193,10 +196,45 @@ static void find_pauses(const struct timeline *timeline, struct finding *burst, 
     }
 }
 
+static void say_pauses(FILE *out, const struct timeline *timeline, const struct finding *burst) {
+    uint64_t count = 0, paused = 0, longest = 0;
+    for (size_t i = 0; i < burst->pause_count; i++) {
+        const struct timeline_pause *pause = timeline_pause(timeline, burst->first_pause + i);
+        count += pause->count;
+        paused += pause->paused;
+        longest = pause->longest > longest ? pause->longest : longest;
+    }
+    if (count > MAX_PAUSES_LISTED || count != burst->pause_count) {
+        fprintf(out, " %s GC pauses followed, %s in all, the longest %s.", spell_number(count).text,
+                words_duration(paused).text, words_duration(longest).text);
+        return;
+    }
+    fputs(count == 0 ? " No GC pause followed" : count == 1 ? " A GC pause followed:" : " GC pauses followed:", out);
+    for (size_t i = 0; i < burst->pause_count; i++) {
+        const struct timeline_pause *pause = timeline_pause(timeline, burst->first_pause + i);
+        fprintf(out, "%s %s at %s", i ? "," : "", words_duration(pause->paused).text,
+                words_moment(pause->start, burst).text);
+    }
+    fputc('.', out);
+}
+
+static void say_burst(FILE *out, const struct findings *findings, const struct finding *burst) {
+    const struct timeline *timeline = findings->timeline;
+    fprintf(out, "%s/s for %s, ", words_bytes(finding_rate(burst)).text,
+            words_duration(burst->end - burst->start).text);
+    words_say_when(out, timeline, burst);
+    fprintf(out, ": %.1f%% of the bytes then. The program's usual rate is %s/s.", 100 * burst->share,
+            words_bytes(burst->usual_rate).text);
+    say_pauses(out, timeline, burst);
+}
+
+static const struct finding_kind burst_kind = {
+    .name = "burst", .title = "Burst", .say = say_burst, .timed = true, .has_pauses = true};
+
 // Blames the location that rose most, which need not be the one that allocated most.
 static void name_burst(struct findings *findings, const struct burst_search *search, size_t index) {
     struct stretch stretch = search->bursts[index];
-    struct finding burst = {.kind = FINDING_BURST, .start = (uint64_t)stretch.start, .end = (uint64_t)stretch.end};
+    struct finding burst = {.kind = &burst_kind, .start = (uint64_t)stretch.start, .end = (uint64_t)stretch.end};
     uint64_t side = SIDE_BINS * (uint64_t)search->bin;
     double weight = (double)(burst.end - burst.start) / (double)(2 * side + burst.end - burst.start);
     blame_tally_stretch(findings->blame, burst.start, burst.end);
@@ -210,10 +248,12 @@ static void name_burst(struct findings *findings, const struct burst_search *sea
     if (index + 1 < search->burst_count && search->bursts[index + 1].start < reach)
         reach = search->bursts[index + 1].start;
     find_pauses(search->timeline, &burst, (uint64_t)reach);
-    findings_add(findings, burst);
+    finding_add(findings, burst);
 }
 
-void findings_add_bursts(struct findings *findings) {
+void bursts_find(struct findings *findings) {
+    if (!findings->timeline)
+        return;
     struct burst_search *search = calloc(1, sizeof *search);
     cli_need_memory(search);
     search->timeline = findings->timeline;

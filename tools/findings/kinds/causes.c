@@ -2,6 +2,7 @@
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
+#include "tools/findings/kinds/kinds.h"
 #include "tools/findings/kinds/recognise.h"
 
 #include <string.h>
@@ -207,32 +208,38 @@ static int most_at_stake_first(const struct suspect *a, const struct suspect *b)
     return TABLE_ORDER(b->at_stake.bytes, a->at_stake.bytes);
 }
 
+static size_t count_of_kind(const struct findings *findings, const struct finding_kind *kind) {
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        count += findings->items[i].kind == kind;
+    return count;
+}
+
 static void name_suspects(struct findings *findings, const struct inquiry *inquiry) {
     uint64_t total = snapshot_totals(findings->snapshot).bytes;
-    int named[FINDING_EXCEPTIONS + 1] = {0};
     for (const struct suspect *suspect = inquiry->suspects; suspect; suspect = suspect->hh.next) {
         if (suspect->at_stake.bytes < LEAST_BYTES || suspect->at_stake.bytes < total / LEAST_SHARE)
             break;
         struct cause_advice advice = recognise_advice(suspect->key.cause);
         struct place location =
             blame_main_heir(findings->blame, (struct place){suspect->key.method, suspect->key.line});
-        if (!location.method || !is_guilty(inquiry, suspect) || named[advice.kind]++ >= MAX_OF_A_KIND)
+        if (!location.method || !is_guilty(inquiry, suspect) || count_of_kind(findings, advice.kind) >= MAX_OF_A_KIND)
             continue;
         const struct row_key *event = &suspect->main_event->key;
         const char *call = event->via ? event->via : event->site.method;
-        findings_add(findings, (struct finding){
-                                   .kind = advice.kind,
-                                   .location = location,
-                                   .totals = suspect->at_stake,
-                                   .share = (double)suspect->at_stake.bytes / (double)total,
-                                   .subject = advice.kind == FINDING_REGROWTH ? call : event->type,
-                                   .times = suspect->times,
-                                   .fix = advice.fix,
-                               });
+        finding_add(findings, (struct finding){
+                                  .kind = advice.kind,
+                                  .location = location,
+                                  .totals = suspect->at_stake,
+                                  .share = (double)suspect->at_stake.bytes / (double)total,
+                                  .subject = advice.names_call ? call : event->type,
+                                  .times = suspect->times,
+                                  .fix = advice.fix,
+                              });
     }
 }
 
-void findings_add_causes(struct findings *findings) {
+void causes_find(struct findings *findings) {
     struct inquiry inquiry = {.recogniser = recogniser_new()};
     examine_rows(&inquiry, findings->snapshot->rows);
     share_backtraces(&inquiry, findings->snapshot->rows);

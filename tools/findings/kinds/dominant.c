@@ -7,12 +7,28 @@
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
 #include "tools/findings/base/words.h"
+#include "tools/findings/kinds/kinds.h"
 
 #include <math.h>
 
 enum {
     MAX_WINDOWS = 1000000
 };
+
+static void say_dominant(FILE *out, const struct findings *findings, const struct finding *finding) {
+    const struct timeline *timeline = findings->timeline;
+    fprintf(out, "Score %u of 100: %.1f%% of the bytes ", finding->score, 100 * finding->share);
+    if (timeline)
+        words_say_when(out, timeline, finding);
+    else
+        fputs("of the whole run", out);
+    if (finding->end)
+        fprintf(out, ", at %s/s", words_bytes(finding_rate(finding)).text);
+    fputc('.', out);
+}
+
+static const struct finding_kind dominant_kind = {
+    .name = "dominant", .title = "Dominant location", .say = say_dominant, .timed = true};
 
 static double slide_window(struct findings *findings, struct finding *best) {
     uint64_t duration = timeline_end(findings->timeline), window = findings->window, step = (window + 1) / 2;
@@ -38,12 +54,13 @@ static double weigh_whole_run(struct findings *findings, struct finding *best) {
     return blame_take_leader(findings->blame, best);
 }
 
-void findings_add_dominant(struct findings *findings) {
+void dominant_find(struct findings *findings) {
     struct finding best = {0};
     double busiest = findings->timeline ? slide_window(findings, &best) : weigh_whole_run(findings, &best);
     if (best.totals.bytes == 0)
         return;
-    best.kind = FINDING_DOMINANT;
+    best.kind = &dominant_kind;
     best.score = (unsigned)lround(fmin(100, 100 * (double)best.totals.bytes / busiest));
-    findings_add(findings, best);
+    best.figures[0] = (struct finding_figure){"score", best.score};
+    finding_add(findings, best);
 }

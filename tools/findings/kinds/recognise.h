@@ -2,7 +2,7 @@
 #ifndef JTALLY_TOOLS_FINDINGS_KINDS_RECOGNISE_H
 #define JTALLY_TOOLS_FINDINGS_KINDS_RECOGNISE_H
 
-#include "tools/findings/findings.h"
+#include "tools/findings/base/finding.h"
 
 enum cause {
     CAUSE_REGROWN_ARRAY,
@@ -19,7 +19,8 @@ enum cause {
 };
 
 struct cause_advice {
-    enum finding_kind kind;
+    const struct finding_kind *kind;
+    bool names_call; // its subject is the library method, not the type
     const char *fix;
 };
 

@@ -1,0 +1,26 @@
+#include "tools/findings/base/finding.h"
+
+#include "tools/base/cli.h"
+
+#include <stdlib.h>
+
+void finding_add(struct findings *findings, struct finding finding) {
+    findings->items = reallocarray(findings->items, findings->count + 1, sizeof finding);
+    cli_need_memory(findings->items);
+    findings->items[findings->count++] = finding;
+}
+
+double finding_rate(const struct finding *finding) {
+    uint64_t duration = finding->end - finding->start;
+    return duration ? (double)finding->totals.bytes * 1e9 / (double)duration : 0;
+}
+
+char *finding_summary(const struct findings *findings, const struct finding *finding) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    cli_need_memory(out);
+    finding->kind->say(out, findings, finding);
+    cli_need_memory(fclose(out) == 0 && text);
+    return text;
+}

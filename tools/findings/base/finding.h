@@ -1,0 +1,75 @@
+// One finding, and the list that each kind adds its own to. tools/findings/kinds/kinds.h says how to add a kind.
+#ifndef JTALLY_TOOLS_FINDINGS_BASE_FINDING_H
+#define JTALLY_TOOLS_FINDINGS_BASE_FINDING_H
+
+#include "runtime/base/spelling.h"
+#include "runtime/model/snapshot.h"
+
+#include <stdio.h>
+
+enum {
+    FINDING_MOST_FIGURES = 4
+};
+
+struct finding;
+struct findings;
+
+struct finding_kind {
+    const char *name;  // `kind` in JSON
+    const char *title; // for people
+    // Writes a few whole sentences, on one line.
+    void (*say)(FILE *out, const struct findings *findings, const struct finding *finding);
+    // What the heading gives as the finding's size. NULL for its bytes.
+    struct spelt (*amount)(const struct finding *finding);
+    bool timed;      // it covers a stretch of time, and is given its location's commonest stack
+    bool has_pauses; // it is a burst, with a usual rate and the pauses that followed
+};
+
+// A further member of the finding in JSON.
+struct finding_figure {
+    const char *key; // NULL ends the list
+    uint64_t value;
+};
+
+// Its strings and its stack must live as long as the snapshot.
+struct finding {
+    const struct finding_kind *kind;
+    struct place location;
+    struct totals totals; // of the location; for a cause, what is at stake
+    double share;         // of the whole in the same stretch of time, from 0 to 1
+    struct finding_figure figures[FINDING_MOST_FIGURES];
+    const struct place *stack; // leaf first; may be NULL
+    size_t depth;
+
+    // Timed kinds
+    uint64_t start, end;             // on the timeline's clock; both 0 when the profile has no duration
+    unsigned score;                  // of a dominant location, from 0 to 100
+    double usual_rate;               // around a burst, in bytes a second
+    size_t first_pause, pause_count; // in the timeline: those during and just after a burst
+
+    // Causes
+    const char *subject; // the type or library method concerned; may be NULL
+    uint64_t times;      // how often the subject was made
+    const char *fix;     // may be NULL
+};
+
+struct findings {
+    const struct snapshot *snapshot;
+    const struct timeline *timeline; // NULL when the profile has none, or an empty one
+    struct blame *blame;
+    uint64_t window;
+    size_t bursts_left_out;
+    struct finding *items; // in the order of tools/findings/kinds/kinds.h
+    size_t count;
+};
+
+// Ends the command with a message if memory runs out.
+void finding_add(struct findings *findings, struct finding finding);
+
+// In bytes a second; 0 for a finding with no time.
+double finding_rate(const struct finding *finding);
+
+// What its kind says of it. The caller frees the text.
+char *finding_summary(const struct findings *findings, const struct finding *finding);
+
+#endif

@@ -1,0 +1,21 @@
+// The list of everything that looks for findings.
+//
+// To add a kind, write a file in this folder with a static `struct finding_kind` and one function that calls
+// finding_add for what it finds in `findings->snapshot`. Then name that function here.
+#ifndef JTALLY_TOOLS_FINDINGS_KINDS_KINDS_H
+#define JTALLY_TOOLS_FINDINGS_KINDS_KINDS_H
+
+#include "tools/findings/base/finding.h"
+
+// In the order in which their findings are shown.
+// clang-format off
+#define KINDS_FINDERS(FINDER) \
+    FINDER(dominant_find) \
+    FINDER(causes_find) \
+    FINDER(bursts_find)
+// clang-format on
+
+#define KINDS_DECLARE(finder) void finder(struct findings *findings);
+KINDS_FINDERS(KINDS_DECLARE)
+
+#endif

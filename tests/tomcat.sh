@@ -8,18 +8,26 @@ TOMCAT_HOME=${TOMCAT_HOME:-/usr/share/tomcat10}
 tomcat_start() {
     local application=tomcat/webapps/shop/WEB-INF classes
     classes=$(fixture_classes hosts/tomcat any -cp "$TOMCAT_HOME/lib/servlet-api.jar")
-    mkdir -p tomcat/conf "$application"
-    cp "$FIXTURES"/hosts/tomcat/{server,context}.xml tomcat/conf
+    mkdir -p "$application"
     cp "$FIXTURES/hosts/tomcat/web.xml" "$application"
     cp -rT "$classes" "$application/classes"
+    tomcat_launch "$(java_of "$1")" "${@:2}"
+    TOMCAT_URL=$TOMCAT_ROOT/shop/basket
+}
+
+# tomcat_launch COMMAND...: serves tomcat/webapps. The command ends in `java` and its arguments. Sets TOMCAT_PID and
+# TOMCAT_ROOT.
+tomcat_launch() {
+    mkdir -p tomcat/conf
+    cp "$FIXTURES"/hosts/tomcat/{server,context}.xml tomcat/conf
     echo "common.loader=\"$TOMCAT_HOME/lib/*.jar\"" >tomcat/conf/catalina.properties
     : >tomcat.log
-    "$(java_of "$1")" "${@:2}" -cp "$TOMCAT_HOME/bin/bootstrap.jar:$TOMCAT_HOME/bin/tomcat-juli.jar" \
+    "$@" -cp "$TOMCAT_HOME/bin/bootstrap.jar:$TOMCAT_HOME/bin/tomcat-juli.jar" \
         "-Dcatalina.home=$TOMCAT_HOME" "-Dcatalina.base=$PWD/tomcat" -Duser.language=en \
         org.apache.catalina.startup.Bootstrap start >tomcat.log 2>&1 &
     TOMCAT_PID=$!
     tomcat_await 'Server startup in' 1
-    TOMCAT_URL=http://127.0.0.1:$(sed -En 's/.*Starting ProtocolHandler.*-([0-9]+)"\]/\1/p' tomcat.log)/shop/basket
+    TOMCAT_ROOT=http://127.0.0.1:$(sed -En 's/.*Starting ProtocolHandler.*-([0-9]+)"\]/\1/p' tomcat.log)
 }
 
 tomcat_logged_or_ended() {

@@ -78,8 +78,8 @@ static bool enclose_calls(struct mark *first, const struct mark *end, struct rea
 static bool follow_stores(struct planner *planner, size_t first_mark, struct reach *stored) {
     if (planner->plan->marks.failed || !reach_start(stored, planner->code))
         return false;
-    struct mark *first = sites_marks(planner->plan) + first_mark;
-    const struct mark *end = sites_marks(planner->plan) + mark_count(planner->plan);
+    struct mark *first = plan_marks(planner->plan) + first_mark;
+    const struct mark *end = plan_marks(planner->plan) + plan_mark_count(planner->plan);
     bool enclosed = enclose_calls(first, end, stored);
     reach_clear(stored);
     for (const struct mark *mark = first; !enclosed && mark < end; mark++)
@@ -107,18 +107,18 @@ void callers_plan_upkeep(struct planner *planner, size_t first_mark) {
         planner->plan->marks.failed = true;
     bool saves = always_restores || stored.returns;
 
-    size_t body_marks = mark_count(planner->plan);
+    size_t body_marks = plan_mark_count(planner->plan);
     if (saves)
-        mark_callers(planner, SITES_PROLOGUE, PROBE_SAVE);
+        mark_callers(planner, PLAN_PROLOGUE, PROBE_SAVE);
     if (tracked || upcall || (traits & TRAIT_STARTS_VIRTUAL))
-        mark_callers(planner, SITES_PROLOGUE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NO_CALLER);
+        mark_callers(planner, PLAN_PROLOGUE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NO_CALLER);
     if (handlers_restore)
         plan_handlers(planner, PROBE_RESTORE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NONE);
     else if (!planner->stored_caller)
         plan_handlers(planner, PROBE_FORGET, PROBE_NONE);
-    if (!planner->plan->marks.failed && mark_count(planner->plan) > body_marks)
-        move_to_front(sites_marks(planner->plan) + first_mark, mark_count(planner->plan) - first_mark,
-                      mark_count(planner->plan) - body_marks);
+    if (!planner->plan->marks.failed && plan_mark_count(planner->plan) > body_marks)
+        move_to_front(plan_marks(planner->plan) + first_mark, plan_mark_count(planner->plan) - first_mark,
+                      plan_mark_count(planner->plan) - body_marks);
     for (uint32_t i = 0; saves && i < code->count; i++)
         if (opcode_is_return(code->instructions[i].opcode) && (!stored.reached || stored.reached[i]))
             mark_callers(planner, (uint16_t)i, PROBE_RESTORE);

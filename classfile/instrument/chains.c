@@ -1,8 +1,8 @@
 #include "classfile/instrument/chains.h"
 
 #include "classfile/format/descriptor.h"
-#include "classfile/instrument/probes.h"
-#include "classfile/instrument/rewrite.h"
+#include "classfile/format/emit.h"
+#include "classfile/instrument/policy.h"
 
 #define BUILDER "java/lang/StringBuilder"
 #define BUFFER "java/lang/StringBuffer"
@@ -190,10 +190,10 @@ bool chains_insert(const uint16_t methods[CHAINS_REPLAY_METHODS], struct code *c
             struct buffer before = {.arena = after.arena};
             buffer_append(&before, at->before);
             buffer_u1(&before, OP_DUP);
-            probes_append_local(&before, load == OP_ILOAD ? OP_ISTORE : OP_ASTORE, slot);
+            emit_local_into(&before, load == OP_ILOAD ? OP_ISTORE : OP_ASTORE, slot);
             after.failed |= before.failed;
             at->before = (struct bytes){before.data, before.length};
-            probes_append_local(&after, load, slot);
+            emit_local_into(&after, load, slot);
         }
         buffer_u1(&after, OP_INVOKESTATIC);
         buffer_u2(&after, methods[call->replay]);

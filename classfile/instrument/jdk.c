@@ -1,7 +1,7 @@
 #include "classfile/instrument/jdk.h"
 
 #include "classfile/format/descriptor.h"
-#include "classfile/instrument/rewrite.h"
+#include "classfile/instrument/policy.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof(array)[0])
 

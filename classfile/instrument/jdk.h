@@ -3,7 +3,8 @@
 #ifndef CLASSFILE_INSTRUMENT_JDK_H
 #define CLASSFILE_INSTRUMENT_JDK_H
 
-#include "classfile/instrument/probes.h"
+#include "classfile/format/class.h"
+#include "classfile/instrument/recipes.h"
 
 // A call whose allocation is counted where it is called, because the method is native or C2 may skip its bytecode.
 struct counted_call {

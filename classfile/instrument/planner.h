@@ -2,7 +2,7 @@
 #ifndef CLASSFILE_INSTRUMENT_PLANNER_H
 #define CLASSFILE_INSTRUMENT_PLANNER_H
 
-#include "classfile/instrument/sites.h"
+#include "classfile/instrument/plan.h"
 
 struct planner {
     struct plan *plan;
@@ -28,10 +28,6 @@ static inline void mark_callers(struct planner *planner, uint16_t instruction, e
 
 static inline void mark_plumbing(struct planner *planner, uint16_t instruction, enum probe probe) {
     add_mark(planner, (struct mark){.instruction = instruction, .probe = (uint8_t)probe});
-}
-
-static inline size_t mark_count(const struct plan *plan) {
-    return plan->marks.length / sizeof(struct mark);
 }
 
 #endif

@@ -37,7 +37,7 @@ static bool is_linked(const struct rewriter *rewriter, const struct mark *mark) 
 
 // Counting comes first: when the pool runs short, it is the callers that go without.
 static void link_probes(struct rewriter *rewriter) {
-    const struct mark *marks = sites_marks(&rewriter->plan);
+    const struct mark *marks = plan_marks(&rewriter->plan);
     size_t count = rewriter->plan.marks.length / sizeof *marks;
     for (int callers = 0; callers < 2; callers++)
         for (size_t i = 0; i < count; i++)
@@ -47,7 +47,7 @@ static void link_probes(struct rewriter *rewriter) {
 
 static enum class_status assemble(struct rewriter *rewriter, struct code *code, struct method_plan method,
                                   struct effort effort, size_t *length) {
-    const struct mark *first = sites_marks(&rewriter->plan) + method.first_mark;
+    const struct mark *first = plan_marks(&rewriter->plan) + method.first_mark;
     const struct mark *end = first + method.mark_count;
     for (const struct mark *mark = first; mark < end; mark++)
         code->saved_int_local |= effort.callers && mark->probe == PROBE_SAVE;
@@ -56,7 +56,7 @@ static enum class_status assemble(struct rewriter *rewriter, struct code *code, 
         if (!is_linked(rewriter, mark) || (mark->keeps_callers && !effort.callers) ||
             (mark->counts && allocations++ >= effort.allocations))
             continue;
-        struct instruction *at = mark->instruction == SITES_PROLOGUE ? NULL : &code->instructions[mark->instruction];
+        struct instruction *at = mark->instruction == PLAN_PROLOGUE ? NULL : &code->instructions[mark->instruction];
         struct probe_use use = {mark->probe, mark->reads_caller, mark->element, rewriter->first_site + mark->site};
         if (!probes_insert(&rewriter->links, code, at, use))
             return class_out_of_memory(rewriter->file);
@@ -114,7 +114,7 @@ static enum class_status rewrite_method(struct rewriter *rewriter, struct planne
     uint32_t calls = 0;
     bool any_linked = false;
     for (size_t i = 0; i < plan.mark_count; i++) {
-        const struct mark *mark = &sites_marks(&rewriter->plan)[plan.first_mark + i];
+        const struct mark *mark = &plan_marks(&rewriter->plan)[plan.first_mark + i];
         bool linked = is_linked(rewriter, mark);
         any_linked |= linked && !mark->keeps_callers;
         effort.allocations += linked && mark->counts;
@@ -186,9 +186,9 @@ enum class_status rewrite_class(struct class_file *file, const struct rewrite_po
         return class_out_of_memory(file);
     if (plan_methods(&rewriter, methods) != CLASS_OK)
         return file->error.status;
-    if (sites_count(&rewriter.plan)) {
+    if (plan_site_count(&rewriter.plan)) {
         rewriter.first_site =
-            policy->number_sites(policy->context, sites_of(&rewriter.plan), sites_count(&rewriter.plan));
+            policy->number_sites(policy->context, plan_sites(&rewriter.plan), plan_site_count(&rewriter.plan));
         if (!rewriter.first_site)
             return class_fail(file, (struct class_error){CLASS_NO_MEMORY, "no room to register its sites", NULL, 0});
     }

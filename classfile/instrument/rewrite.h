@@ -2,49 +2,7 @@
 #ifndef CLASSFILE_INSTRUMENT_REWRITE_H
 #define CLASSFILE_INSTRUMENT_REWRITE_H
 
-#include "classfile/format/class.h"
-
-#define REWRITE_PROBE_CLASS "java/lang/JTally"
-
-enum site_kind {
-    SITE_OBJECT,   // an instance of `type`
-    SITE_ARRAY,    // an array of `type`, or one that is itself `type`
-    SITE_ANY_TYPE, // the type is known only at run time
-    SITE_CLONE,    // the same, made by Object.clone
-    SITE_CALL,     // a call that may enter library code
-};
-
-// A place that a probe names by number.
-struct site {
-    const struct method *method;
-    struct bytes type; // as a Class constant spells it
-    // What a call names. For an allocation, the library method that makes it, if it is counted at the call instead.
-    struct member library;
-    uint16_t line;
-    uint8_t kind;    // a site_kind
-    bool of_element; // `type` names the element, not the array
-};
-
-struct rewrite_policy {
-    bool excluded;      // count nothing here, but still hand over the hidden classes that this class defines
-    bool library;       // the class is library code
-    bool hidden;        // the class cannot be found by its name
-    bool callers;       // charge what library code allocates to its caller
-    bool reflect;       // count clones, copies and reflection
-    bool chains;        // leave StringBuilder chains for C2 to fuse (chains.h)
-    bool thread_names;  // report Thread.setName
-    bool carrier_state; // a virtual thread shares its caller with its carrier
-
-    void *context;
-    // Returns the first of `count` consecutive numbers for these sites, or 0 if there are none to give. Required.
-    uint32_t (*number_sites)(void *context, const struct site *sites, size_t count);
-    // Hears of each method whose counts will be incomplete. Required.
-    void (*uncounted)(void *context, const struct method *method, const char *reason);
-    // Whether a class outside the JDK is library code. NULL if none is.
-    bool (*is_library)(void *context, struct bytes class_name);
-    // Whether all that runs below this method is charged to its caller. NULL if no method anywhere is tracked.
-    bool (*is_tracked)(void *context, const struct method *method);
-};
+#include "classfile/instrument/policy.h"
 
 struct rewrite_result {
     bool changed;
@@ -57,8 +15,5 @@ struct rewrite_result {
 // A method that already holds probes is left as it is, so rewriting twice never counts twice.
 enum class_status rewrite_class(struct class_file *file, const struct rewrite_policy *policy,
                                 struct rewrite_result *result);
-
-// Whether a class of this name is the JDK's, given whether the boot or platform loader defines it.
-bool rewrite_is_jdk_class(struct bytes name, bool jdk_loader);
 
 #endif

@@ -90,7 +90,7 @@ static uint32_t add_site(struct planner *planner, struct site site) {
     site.method = planner->code->method;
     site.line = planner->traits & TRAIT_NO_LINES ? 0 : planner->code->instructions[planner->index].line;
     buffer_append(&planner->plan->sites, (struct bytes){(const uint8_t *)&site, sizeof site});
-    return (uint32_t)sites_count(planner->plan) - 1;
+    return (uint32_t)plan_site_count(planner->plan) - 1;
 }
 
 static struct mark allocation_mark(struct planner *planner, enum probe probe, struct site site) {
@@ -239,7 +239,7 @@ static bool plan_chain(struct planner *planner) {
     struct bytes type = pool_class_name(pool, instructions[start].operand);
     mark_allocation(planner, PROBE_CHAIN, (struct site){.kind = SITE_OBJECT, .type = type});
     // The calls take consecutive numbers. Only the first is stored, and the builder's methods count on from it.
-    struct mark first = {.site = (uint32_t)sites_count(planner->plan),
+    struct mark first = {.site = (uint32_t)plan_site_count(planner->plan),
                          .instruction = start,
                          .probe = PROBE_CHAIN_CALLS,
                          .keeps_callers = true};
@@ -288,7 +288,7 @@ static void plan_jvm_construction(struct planner *planner) {
     bool has_message = bytes_equal(planner->code->method->descriptor, "(Ljava/lang/String;)V");
     planner->index = 0;
     add_mark(planner, (struct mark){.site = add_site(planner, (struct site){.kind = SITE_ANY_TYPE}),
-                                    .instruction = SITES_PROLOGUE,
+                                    .instruction = PLAN_PROLOGUE,
                                     .probe = has_message ? PROBE_UNANNOUNCED_MESSAGE : PROBE_UNANNOUNCED,
                                     .reads_caller = planner->reads_caller});
 }
@@ -304,7 +304,7 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         .records_calls = policy->callers && !policy->library && !policy->excluded,
         .reads_caller = policy->callers && (policy->library || policy->is_tracked),
     };
-    size_t first_mark = mark_count(plan);
+    size_t first_mark = plan_mark_count(plan);
     size_t sites_length = plan->sites.length;
     if (planner.traits & TRAIT_COUNTED_AT_CALL)
         return (struct method_plan){0};
@@ -314,7 +314,7 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         return (struct method_plan){0};
     }
     if (planner.traits & TRAIT_DEFINES_HIDDEN)
-        mark_plumbing(&planner, SITES_PROLOGUE, PROBE_DEFINE_HIDDEN);
+        mark_plumbing(&planner, PLAN_PROLOGUE, PROBE_DEFINE_HIDDEN);
     if ((planner.traits & TRAIT_RENAMES_THREAD) && policy->thread_names)
         plan_returns(&planner, PROBE_RENAMED);
     if (!policy->excluded) {
@@ -330,5 +330,5 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         if (policy->callers)
             callers_plan_upkeep(&planner, first_mark);
     }
-    return (struct method_plan){first_mark, mark_count(plan) - first_mark};
+    return (struct method_plan){first_mark, plan_mark_count(plan) - first_mark};
 }

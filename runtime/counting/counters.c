@@ -10,10 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-_Static_assert(offsetof(struct counter, attention) == 32 && offsetof(struct counter_table, index) == 16 &&
-                   offsetof(struct counter_table, marks) == 32 && offsetof(struct counter_table, cells) == 512,
-               "JTallyCounts.java has these offsets too");
-
 enum {
     FIRST_INDEX_SIZE = 128,
     SHAPE_IS_ARRAY = 1 << 7, // above the bits that a Java shift uses
@@ -32,11 +28,11 @@ void counters_set_alignment(uint32_t bytes) {
 }
 
 uint32_t counters_instance_shape(uint32_t size) {
-    return size << 8;
+    return size << COUNTERS_SHAPE_SIZE_SHIFT;
 }
 
 uint32_t counters_array_shape(uint32_t header, uint32_t element_shift) {
-    return (header + alignment - 1) << 8 | SHAPE_IS_ARRAY | element_shift;
+    return (header + alignment - 1) << COUNTERS_SHAPE_SIZE_SHIFT | SHAPE_IS_ARRAY | element_shift;
 }
 
 bool counters_is_array(uint32_t shape) {
@@ -44,7 +40,8 @@ bool counters_is_array(uint32_t shape) {
 }
 
 uint64_t counters_size(uint32_t shape, uint32_t length) {
-    return (((uint64_t)length << (shape & SHAPE_SHIFT_MASK)) + (shape >> 8)) & ~(uint64_t)(alignment - 1);
+    return (((uint64_t)length << (shape & SHAPE_SHIFT_MASK)) + (shape >> COUNTERS_SHAPE_SIZE_SHIFT)) &
+           ~(uint64_t)(alignment - 1);
 }
 
 uint64_t counters_bytes(const struct counter *counter, uint64_t objects) {
@@ -53,7 +50,8 @@ uint64_t counters_bytes(const struct counter *counter, uint64_t objects) {
 }
 
 uint32_t counters_hash(struct counter_key key) {
-    return key.site * 0x9E3779B1U + key.caller * 0x85EBCA6BU + (uint32_t)key.stamp * 0xC2B2AE35U;
+    return key.site * COUNTERS_SITE_HASH + key.caller * COUNTERS_CALLER_HASH +
+           (uint32_t)key.stamp * COUNTERS_STAMP_HASH;
 }
 
 static uint64_t packed(struct counter_key key) {

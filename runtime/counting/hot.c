@@ -4,12 +4,6 @@
 
 #include <pthread.h>
 
-// Early enough that C2, which waits for thousands of calls, finds the entry there. A pair that is refused asks again.
-enum {
-    DUE_AT = 128,
-    DUE_EVERY = 1 << 16
-};
-
 struct hot_slot hot_slots[COUNTERS_CELLS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,25 +13,17 @@ static size_t released_count;
 static _Atomic uint32_t slot_limit;
 
 bool hot_is_due(const struct counter *counter) {
-    return !counter->histogram && atomic_load_explicit(&counter->objects, memory_order_relaxed) % DUE_EVERY == DUE_AT;
+    return !counter->histogram &&
+           atomic_load_explicit(&counter->objects, memory_order_relaxed) % HOT_DUE_EVERY == HOT_DUE_AT;
 }
 
 uint32_t hot_entry_index(struct counter_key key) {
-    // Odd, and the golden ratio of the entries, so that near sites with near callers never meet.
-    enum {
-        SITE_SPREAD = 20251
-    };
-    return (key.site * SITE_SPREAD + (uint32_t)key.stamp + key.caller) % (1 << HOT_ENTRY_BITS);
+    return (key.site * HOT_SITE_SPREAD + (uint32_t)key.stamp + key.caller) % (1 << HOT_ENTRY_BITS);
 }
 
 uint64_t hot_entry_key(struct counter_key key) {
-    enum {
-        TYPED_SHIFT = COUNTERS_CELL_BITS + 4,
-        SITE_SHIFT,
-        CALLER_SHIFT = SITE_SHIFT + COUNTERS_SITE_BITS - HOT_ENTRY_BITS + 1,
-    };
-    return (uint64_t)key.caller << CALLER_SHIFT | ((key.site >> HOT_ENTRY_BITS) + 1) << SITE_SHIFT |
-           (uint32_t)(key.stamp != 0) << TYPED_SHIFT;
+    return (uint64_t)key.caller << HOT_CALLER_SHIFT | ((key.site >> HOT_ENTRY_BITS) + 1) << HOT_SITE_SHIFT |
+           (uint32_t)(key.stamp != 0) << HOT_TYPED_SHIFT;
 }
 
 void hot_promote(struct counter_key key, uint32_t shape, hot_publisher *publish, void *context) {

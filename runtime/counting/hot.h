@@ -17,6 +17,16 @@ enum {
     HOT_ENTRY_BITS = 15,
     HOT_SLOTS = COUNTERS_CELLS - 1, // the last cell is for JTallyCounts.rehearse
     HOT_WORDS = (1 << HOT_ENTRY_BITS) + COUNTERS_CELLS,
+
+    // Odd, and the golden ratio of the entries, so that near sites with near callers never meet.
+    HOT_SITE_SPREAD = 20251,
+    HOT_TYPED_SHIFT = COUNTERS_CELL_BITS + COUNTERS_CELL_SHIFT,
+    HOT_SITE_SHIFT,
+    HOT_CALLER_SHIFT = HOT_SITE_SHIFT + COUNTERS_SITE_BITS - HOT_ENTRY_BITS + 1,
+
+    // Early enough that C2, which waits for thousands of calls, finds the entry there. A refused pair asks again.
+    HOT_DUE_AT = 128,
+    HOT_DUE_EVERY = 1 << 16,
 };
 
 struct hot_slot {

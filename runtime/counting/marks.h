@@ -8,7 +8,10 @@
 #include "runtime/counting/counters.h"
 
 enum {
-    MARKS_PER_TABLE = 256
+    MARKS_PER_TABLE = 256,
+    // What the probes are told. Neither is 0, which the JIT would not take for a constant.
+    MARKS_UNWANTED = 1,
+    MARKS_WANTED = 2,
 };
 
 // Numbers a new table, which is never freed, and returns its marks. NULL if there are COUNTERS_MOST_TABLES already.

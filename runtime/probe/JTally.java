@@ -1,5 +1,7 @@
 package java.lang;
 
+import static java.lang.JTallyLayout.*;
+
 import java.lang.JTallyLinks.DontInline;
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;

@@ -1,13 +1,13 @@
 package java.lang;
 
+import static java.lang.JTallyLayout.*;
+
 import java.lang.JTallyLinks.DontInline;
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
 
 /** The probes that count nothing, but tell later ones how the thread got there (classfile/instrument/callers.h). */
 abstract class JTallyCallers extends JTallyCounts {
-    private static final int IN_CHAIN = 1 << 24;
-
     JTallyCallers() {
     }
 

@@ -1,5 +1,7 @@
 package java.lang;
 
+import static java.lang.JTallyLayout.*;
+
 import java.lang.JTallyLinks.DontInline;
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
@@ -49,7 +51,7 @@ abstract class JTallyChains extends JTallyCallers {
         int capacity = text.length() + DEFAULT_CAPACITY;
         boolean wide = release >= 17 && text.coder() != 0;
         array(capacity, wide, wide ? inflated : sizedForText);
-        return chainText((long) capacity << 32 | (wide ? WIDE : 0), text);
+        return chainText(((long) capacity << 32) | (wide ? WIDE : 0), text);
     }
 
     @ForceInline @Hidden
@@ -126,7 +128,7 @@ abstract class JTallyChains extends JTallyCallers {
         if (inflates) {
             array((int) capacity, true, inflated);
         }
-        return capacity << 32 | (wide || inflates ? WIDE : 0) | length;
+        return (capacity << 32) | ((wide || inflates) ? WIDE : 0) | length;
     }
 
     @DontInline @Hidden
@@ -142,7 +144,7 @@ abstract class JTallyChains extends JTallyCallers {
         }
         countObject(triesToCompress ? wideString : string, caller());
         if (length > 0 || copiesWhenEmpty) {
-            array(length, wide, length == state >>> 32 ? copiedWhole : copiedPart);
+            array(length, wide, length == (state >>> 32) ? copiedWhole : copiedPart);
         }
     }
 

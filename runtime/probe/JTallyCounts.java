@@ -1,5 +1,7 @@
 package java.lang;
 
+import static java.lang.JTallyLayout.*;
+
 import java.lang.JTallyLinks.DontInline;
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
@@ -13,24 +15,10 @@ import java.lang.JTallyLinks.Unsafe;
  * instruction on that path shows in a program's speed, and C2 charges its bytecode to the program's inlining budget.
  */
 abstract class JTallyCounts extends JTallyFields {
-    // A caller is the number of a call, or one of these. It is pinned while a tracked method runs.
-    static final int NO_CALLER = 0, FORGOTTEN = 1, PINNED = 1 << 25;
-    // enum probe_element, in classfile/instrument/probes.h
-    static final int BYTES = 0, CHARS = 1, INTS = 2, REFERENCES = 4;
-
-    // struct counter
-    private static final int KEY = 0, COUNTS = 8, STAMP = 24, SHAPE = 28, ATTENTION = 32;
-    // In a counter and in a cell, the bytes follow the objects.
-    private static final int BYTE_COUNT = 8;
-    // struct counter_table
-    private static final int INDEX = 16, INDEX_MASK = 24, MARKS = 32, CELLS = 512;
-    private static final int SITE_HASH = 0x9E3779B1, CALLER_HASH = 0x85EBCA6B, STAMP_HASH = 0xC2B2AE35;
-    // runtime/counting/hot.h
-    private static final int ENTRY_BITS = 15, ENTRY_MASK = (1 << ENTRY_BITS) - 1, SITE_SPREAD = 20251;
-    private static final int TYPED = 1 << 18, SITE_SHIFT = 19, CALLER_SHIFT = 29, DUE_MASK = 0xFFFF, DUE_NEXT = 127;
+    private static final int ENTRY_MASK = (1 << ENTRY_BITS) - 1, MARK_MASK = MARKS_PER_TABLE - 1;
+    // The bits that no cell's offset has.
     private static final long NOT_A_CELL = -TYPED;
-    private static final int LAST_CELL = TYPED - 16, REHEARSALS = 32768, REHEARSALS_PER_MISS = 4096;
-    private static final int MARK_MASK = 255, MARKED = 2;
+    private static final int REHEARSALS = 32768, REHEARSALS_PER_MISS = 4096;
 
     // The agent sets these once, and the JIT treats them as constants.
     @Stable static Unsafe unsafe;
@@ -107,7 +95,7 @@ abstract class JTallyCounts extends JTallyFields {
         int caller = caller();
         at(NO_CALLER);
         for (int i = 0; i <= REHEARSALS; i++) {
-            hot[0] = i % REHEARSALS_PER_MISS == 0 ? 0 : (1 << SITE_SHIFT) + LAST_CELL;
+            hot[0] = i % REHEARSALS_PER_MISS == 0 ? 0 : (1 << SITE_SHIFT) + (REHEARSAL_CELL << CELL_SHIFT);
             object(0);
             array(0, 0);
             libraryObject(0);
@@ -120,14 +108,14 @@ abstract class JTallyCounts extends JTallyFields {
     /** The offset of the pair's cell, plus TYPED if it has a stamp. Anything else means that it has no cell. */
     @ForceInline @Hidden
     private static long lookUp(int site, int caller, int stamp) {
-        return hot[(site & ENTRY_MASK) * SITE_SPREAD + stamp + caller & ENTRY_MASK] - ((long) caller << CALLER_SHIFT)
-            - ((site >>> ENTRY_BITS) + 1 << SITE_SHIFT);
+        return hot[((site & ENTRY_MASK) * SITE_SPREAD + stamp + caller) & ENTRY_MASK] - ((long) caller << CALLER_SHIFT)
+            - (((site >>> ENTRY_BITS) + 1) << SITE_SHIFT);
     }
 
     /** The stamp of what a cell counts, above its shape. */
     @ForceInline @Hidden
     private static long kindOf(long offset) {
-        return hot[(int) offset >>> 4 & (TYPED >> 4) - 1 | 1 << ENTRY_BITS];
+        return hot[(((int) offset >>> CELL_SHIFT) & ((TYPED >> CELL_SHIFT) - 1)) | (1 << ENTRY_BITS)];
     }
 
     @ForceInline @Hidden
@@ -189,10 +177,10 @@ abstract class JTallyCounts extends JTallyFields {
     @ForceInline @Hidden
     private static void addOne(long offset, int site) {
         long table = table();
-        long cell = table + offset + CELLS;
+        long cell = table + offset + TABLE_CELLS;
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
         if (marking == MARKED) {
-            unsafe.putByte(null, unsafe.getLong(null, table + MARKS) + (site & MARK_MASK), (byte) 1);
+            unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte) 1);
         }
     }
 
@@ -200,18 +188,18 @@ abstract class JTallyCounts extends JTallyFields {
     private static void addSized(long offset, int site, int shape, int length) {
         long size = sizeOf(shape, length);
         long table = table();
-        long cell = table + offset + CELLS;
+        long cell = table + offset + TABLE_CELLS;
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
-        unsafe.putLong(null, cell + BYTE_COUNT, unsafe.getLong(null, cell + BYTE_COUNT) + size);
+        unsafe.putLong(null, cell + CELL_BYTES, unsafe.getLong(null, cell + CELL_BYTES) + size);
         if (marking == MARKED) {
-            unsafe.putByte(null, unsafe.getLong(null, table + MARKS) + (site & MARK_MASK), (byte) 1);
+            unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte) 1);
         }
     }
 
     /** A shift uses only the low bits of the shape, which are the element's. */
     @ForceInline @Hidden
     private static long sizeOf(int shape, int length) {
-        return ((long) length << shape) + (shape >>> 8) & alignmentMask;
+        return (((long) length << shape) + (shape >>> SHAPE_SIZE_SHIFT)) & alignmentMask;
     }
 
     /** Searches the thread's index, and leaves to C whatever is new, needs attention or is due for a slot. */
@@ -229,20 +217,20 @@ abstract class JTallyCounts extends JTallyFields {
         int stamp = type == null ? 0 : memory.getInt(type, stampOffset);
         int hash = site * SITE_HASH + caller * CALLER_HASH + stamp * STAMP_HASH;
         long table = table();
-        long index = memory.getLong(null, table + INDEX);
-        int mask = memory.getInt(null, table + INDEX_MASK);
+        long index = memory.getLong(null, table + TABLE_INDEX);
+        int mask = memory.getInt(null, table + TABLE_INDEX_MASK);
         long counter;
-        for (int i = hash ^ hash >>> 16; (counter = memory.getLong(null, index + 8L * (i & mask))) != 0; i++) {
-            if (memory.getLong(null, counter + KEY) == ((long) caller << 32) + site
-                && memory.getInt(null, counter + STAMP) == stamp) {
-                long counts = counter + COUNTS;
-                long objects = memory.getLong(null, counts);
-                if (memory.getInt(null, counter + ATTENTION) != 0 || (objects & DUE_MASK) == DUE_NEXT) {
+        for (int i = hash ^ (hash >>> 16); (counter = memory.getLong(null, index + 8L * (i & mask))) != 0; i++) {
+            if (memory.getLong(null, counter + COUNTER_KEY) == ((long) caller << 32) + site
+                && memory.getInt(null, counter + COUNTER_STAMP) == stamp) {
+                long objects = memory.getLong(null, counter + COUNTER_OBJECTS);
+                if (memory.getInt(null, counter + COUNTER_ATTENTION) != 0
+                    || (objects & (DUE_EVERY - 1)) == DUE_AT - 1) {
                     break;
                 }
-                long size = sizeOf(memory.getInt(null, counter + SHAPE), length);
-                memory.putLong(null, counts + BYTE_COUNT, memory.getLong(null, counts + BYTE_COUNT) + size);
-                memory.putLong(null, counts, objects + 1);
+                long size = sizeOf(memory.getInt(null, counter + COUNTER_SHAPE), length);
+                memory.putLong(null, counter + COUNTER_BYTES, memory.getLong(null, counter + COUNTER_BYTES) + size);
+                memory.putLong(null, counter + COUNTER_OBJECTS, objects + 1);
                 return;
             }
         }

@@ -1,5 +1,7 @@
 package java.lang;
 
+import static java.lang.JTallyLayout.*;
+
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
 import java.lang.JTallyLinks.OpenThread;
@@ -10,9 +12,7 @@ import java.lang.JTallyLinks.Stable;
  * carrier's slot (agent/collectors/allocations/thread_state.h).
  */
 abstract class JTallyDirectory {
-    // struct counter_table
-    private static final int BODY_RAN = 8;
-    private static final int SLOT_MASK = (1 << 17) - 1;
+    private static final int SLOT_MASK = DIRECTORY_SLOTS - 1;
 
     @Stable private static long directory;
     @Stable private static long stackSizeOffset;
@@ -61,11 +61,11 @@ abstract class JTallyDirectory {
 
     @ForceInline @Hidden
     static int bodyRanFlag() {
-        return JTallyCounts.unsafe.getInt(null, table() + BODY_RAN);
+        return JTallyCounts.unsafe.getInt(null, table() + TABLE_BODY_RAN);
     }
 
     @ForceInline @Hidden
     static void setBodyRan(int ran) {
-        JTallyCounts.unsafe.putInt(null, table() + BODY_RAN, ran);
+        JTallyCounts.unsafe.putInt(null, table() + TABLE_BODY_RAN, ran);
     }
 }

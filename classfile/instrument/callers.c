@@ -88,6 +88,17 @@ static bool follow_stores(struct planner *planner, size_t first_mark, struct rea
     return true;
 }
 
+// The probe that starts a method which the JVM may enter by itself, with no call that could have stored a caller.
+static enum probe upcall_probe(const struct planner *planner, unsigned traits) {
+    const struct method *method = planner->code->method;
+    if (!(method->access & ACCESS_STATIC) && jdk_is_load_class(method->name, method->descriptor))
+        return PROBE_FORGET_UNLESS_ASKED;
+    if (traits & TRAIT_JVM_CONSTRUCTS)
+        return PROBE_FORGET_UNLESS_ANNOUNCED;
+    bool initialises = planner->policy->library && bytes_equal(method->name, "<clinit>") && has_calls(planner->code);
+    return initialises || (traits & (TRAIT_UPCALL | TRAIT_MOUNTS)) ? PROBE_FORGET : PROBE_NONE;
+}
+
 void callers_plan_upkeep(struct planner *planner, size_t first_mark) {
     const struct rewrite_policy *policy = planner->policy;
     const struct code *code = planner->code;
@@ -97,29 +108,29 @@ void callers_plan_upkeep(struct planner *planner, size_t first_mark) {
     // An empty method must stay so: the JVM registers every instance of a class whose finalize is not.
     bool tracked =
         !policy->library && code->count > 1 && policy->is_tracked && policy->is_tracked(policy->context, code->method);
-    bool upcall = (traits & (TRAIT_UPCALL | TRAIT_MOUNTS)) ||
-                  (policy->library && bytes_equal(code->method->name, "<clinit>") && has_calls(code));
+    enum probe upcall = upcall_probe(planner, traits);
     // A walk of the stack cannot tell whether a tracked method is running, so with tracking every handler restores.
     bool handlers_restore = policy->is_tracked && code->handler_count;
     bool always_restores = tracked || upcall || handlers_restore || (traits & TRAIT_YIELDS);
     struct reach stored = {0};
     if (planner->stored_caller && !always_restores && !follow_stores(planner, first_mark, &stored))
         planner->plan->marks.failed = true;
-    bool saves = always_restores || stored.returns;
+    bool restores = always_restores || stored.returns;
 
     size_t body_marks = plan_mark_count(planner->plan);
-    if (saves)
-        mark_callers(planner, PLAN_PROLOGUE, PROBE_SAVE);
-    if (tracked || upcall || (traits & TRAIT_STARTS_VIRTUAL))
-        mark_callers(planner, PLAN_PROLOGUE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NO_CALLER);
+    bool sets_caller = tracked || upcall || (traits & TRAIT_STARTS_VIRTUAL);
     if (handlers_restore)
         plan_handlers(planner, PROBE_RESTORE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NONE);
     else if (!planner->stored_caller)
-        plan_handlers(planner, PROBE_FORGET, PROBE_NONE);
+        plan_handlers(planner, sets_caller ? PROBE_FORGET : PROBE_RESTORE, PROBE_NONE);
+    if (restores || plan_mark_count(planner->plan) > body_marks)
+        mark_callers(planner, PLAN_PROLOGUE, PROBE_SAVE);
+    if (sets_caller)
+        mark_callers(planner, PLAN_PROLOGUE, tracked ? PROBE_PIN : upcall ? upcall : PROBE_NO_CALLER);
     if (!planner->plan->marks.failed && plan_mark_count(planner->plan) > body_marks)
         move_to_front(plan_marks(planner->plan) + first_mark, plan_mark_count(planner->plan) - first_mark,
                       plan_mark_count(planner->plan) - body_marks);
-    for (uint32_t i = 0; saves && i < code->count; i++)
+    for (uint32_t i = 0; restores && i < code->count; i++)
         if (opcode_is_return(code->instructions[i].opcode) && (!stored.reached || stored.reached[i]))
             mark_callers(planner, (uint16_t)i, PROBE_RESTORE);
 }

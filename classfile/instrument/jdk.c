@@ -133,7 +133,6 @@ static const struct {
     {"java/lang/StringBuilder", "toString", NULL, TRAIT_SIGNALS_BODY},
     {"java/lang/StringBuffer", "toString", NULL, TRAIT_SIGNALS_BODY},
 
-    {"java/lang/ClassLoader", "loadClass", "(Ljava/lang/String;)*", TRAIT_UPCALL},
     {"java/lang/ClassLoader", "checkPackageAccess", NULL, TRAIT_UPCALL},
     {"java/lang/ClassLoader", "findNative", NULL, TRAIT_UPCALL},
     {"java/lang/invoke/MethodHandleNatives", "linkCallSite", NULL, TRAIT_UPCALL},
@@ -219,6 +218,10 @@ unsigned jdk_method_traits(struct bytes class_name, const struct method *method)
             matches(method->descriptor, known_methods[i].descriptor))
             return known_methods[i].traits;
     return 0;
+}
+
+bool jdk_is_load_class(struct bytes name, struct bytes descriptor) {
+    return name_matches(name, "loadClass") && bytes_equal(descriptor, "(Ljava/lang/String;)Ljava/lang/Class;");
 }
 
 bool jdk_is_harmless(const struct member *callee) {

@@ -39,6 +39,9 @@ const struct counted_call *jdk_counted_call(const struct member *callee);
 // The method_trait bits of a method.
 unsigned jdk_method_traits(struct bytes class_name, const struct method *method);
 
+// Whether an instance method like this could be the one through which the JVM asks a loader for a class.
+bool jdk_is_load_class(struct bytes name, struct bytes descriptor);
+
 // Whether the method allocates nothing, short of throwing one of the exceptions below or initialising a class.
 bool jdk_is_harmless(const struct member *callee);
 bool jdk_harmless_methods_throw(struct bytes class_name);

@@ -74,6 +74,7 @@ const struct recipe recipes[PROBE_COUNT] = {
 
     // Around the constructor of an exception that the JVM also makes by itself.
     [PROBE_ANNOUNCE] = {"announce", "()V", .before = {STEP_CALL}},
+    [PROBE_ANNOUNCE_WITH_CALLER] = {"announceWithCaller", "()V", .before = {STEP_CALL}},
     [PROBE_UNANNOUNCED] = {"unlessAnnounced", "(Ljava/lang/Class;Ljava/lang/Object;II)V",
         // -> class null site caller ->
         .before = {STEP_THIS_CLASS, STEP_NULL, STEP_SITE, STEP_CALLER, STEP_CALL}},
@@ -112,6 +113,9 @@ const struct recipe recipes[PROBE_COUNT] = {
         // -> caller ->
         .before = {STEP_LOAD_SAVED, STEP_CALL}},
     [PROBE_FORGET] = {"forget", "()V", .before = {STEP_CALL}},
+    [PROBE_FORGET_UNLESS_ANNOUNCED] = {"forgetUnlessAnnounced", "()V", .before = {STEP_CALL}},
+    [PROBE_ASK_FOR_CLASS] = {"askForClass", "()V", .before = {STEP_CALL}, .after = {STEP_EXPECT_INTRINSIC}},
+    [PROBE_FORGET_UNLESS_ASKED] = {"forgetUnlessAsked", "()V", .before = {STEP_CALL}},
     [PROBE_PIN] = {"pin", "()V", .before = {STEP_CALL}},
     [PROBE_CHAIN_CALLS] = {"enterChain", "(I)V",
         // -> site ->

@@ -39,6 +39,7 @@ enum probe {
 
     // Around the constructor of an exception that the JVM also makes by itself.
     PROBE_ANNOUNCE,
+    PROBE_ANNOUNCE_WITH_CALLER,
     PROBE_UNANNOUNCED,
     PROBE_UNANNOUNCED_MESSAGE,
 
@@ -54,6 +55,9 @@ enum probe {
     PROBE_SAVE,
     PROBE_RESTORE,
     PROBE_FORGET,
+    PROBE_FORGET_UNLESS_ANNOUNCED,
+    PROBE_ASK_FOR_CLASS,
+    PROBE_FORGET_UNLESS_ASKED,
     PROBE_PIN,
     PROBE_NO_CALLER,
     PROBE_CHAIN_CALLS,

@@ -11,6 +11,7 @@ enum call_fact {
     CALL_IS_COUNTED = 1 << 2,
     CALL_IS_CLONE = 1 << 3,
     CALL_IS_PROBE = 1 << 4,
+    CALL_LOADS_CLASS = 1 << 5,
 };
 
 bool sites_start_plan(struct plan *plan, struct class_file *file, const struct rewrite_policy *policy) {
@@ -81,6 +82,8 @@ static unsigned call_facts(const struct plan *plan, uint16_t index) {
         *facts |= CALL_IS_CLONE;
     else if (jdk_counted_call(&callee))
         *facts |= CALL_IS_COUNTED;
+    else if (plan->policy->callers && jdk_is_load_class(callee.name, callee.descriptor))
+        *facts |= CALL_LOADS_CLASS;
     if (plan->policy->callers && !plan->policy->library && may_enter_library(plan, &callee))
         *facts |= CALL_ENTERS_LIBRARY;
     return *facts;
@@ -121,7 +124,8 @@ static void plan_counted_call(struct planner *planner, const struct member *call
     if (call->probe == PROBE_ANNOUNCE)
         mark_call(planner, callee);
     if (call->probe == PROBE_DEFINE_ANONYMOUS || call->probe == PROBE_ANNOUNCE) {
-        mark_plumbing(planner, planner->index, call->probe);
+        bool has_caller = call->probe == PROBE_ANNOUNCE && !planner->policy->excluded;
+        mark_plumbing(planner, planner->index, has_caller ? PROBE_ANNOUNCE_WITH_CALLER : call->probe);
         return;
     }
     bool boxes = call->type && call->type[0] != '[';
@@ -161,6 +165,12 @@ static void plan_clone(struct planner *planner, const struct member *callee, boo
         mark_allocation(planner, of_array ? PROBE_RETURNED_ARRAY : PROBE_CLONE, (struct site){.kind = SITE_CLONE});
 }
 
+static void plan_load_class(struct planner *planner, const struct member *callee, bool enters_library) {
+    if (enters_library)
+        mark_call(planner, callee);
+    mark_callers(planner, planner->index, PROBE_ASK_FOR_CLASS);
+}
+
 static void plan_call(struct planner *planner, const struct instruction *instruction) {
     unsigned facts = call_facts(planner->plan, instruction->operand);
     struct member callee;
@@ -172,6 +182,8 @@ static void plan_call(struct planner *planner, const struct instruction *instruc
         return;
     else if ((facts & CALL_IS_CLONE) && instruction->opcode != OP_INVOKESTATIC)
         plan_clone(planner, &callee, facts & CALL_ENTERS_LIBRARY);
+    else if ((facts & CALL_LOADS_CLASS) && instruction->opcode != OP_INVOKESTATIC)
+        plan_load_class(planner, &callee, facts & CALL_ENTERS_LIBRARY);
     else if (facts & CALL_ENTERS_LIBRARY)
         mark_call(planner, &callee);
 }
@@ -215,7 +227,8 @@ static void plan_allocation(struct planner *planner, const struct instruction *i
     } else if (planner->policy->hidden && bytes_same(type, file->name) && file->major_version >= 49) {
         mark_allocation(planner, PROBE_OWN_CLASS, (struct site){.kind = SITE_ANY_TYPE});
     } else {
-        if (planner->policy->callers && planner->policy->library && jdk_harmless_methods_throw(type))
+        if (planner->policy->callers && planner->policy->library && jdk_harmless_methods_throw(type) &&
+            jdk_may_own(file->name))
             mark_callers(planner, planner->index, PROBE_FORGET);
         mark_allocation(planner, PROBE_OBJECT, (struct site){.kind = SITE_OBJECT, .type = type});
     }

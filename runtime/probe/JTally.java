@@ -16,8 +16,8 @@ import java.lang.reflect.Array;
  */
 public final class JTally extends JTallyChains {
     private static final int HIDDEN_CLASS = 2;
-    // A third value of the "body ran" flag.
-    private static final int ANNOUNCED = 2;
+    // Further values of the "body ran" flag.
+    private static final int ANNOUNCED = 2, ANNOUNCED_WITH_CALLER = 3, ASKED_FOR_CLASS = 4;
 
     @Stable private static long backtraceOffset;
     @Stable private static long textOffset;
@@ -175,6 +175,21 @@ public final class JTally extends JTallyChains {
         }
     }
 
+    /** From bytecode whose caller is right, so that the constructor need not forget it. */
+    @ForceInline @Hidden
+    public static void announceWithCaller() {
+        if (unsafe != null) {
+            setBodyRan(ANNOUNCED_WITH_CALLER);
+        }
+    }
+
+    @DontInline @Hidden
+    public static void forgetUnlessAnnounced() {
+        if (unsafe != null && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
+            forget();
+        }
+    }
+
     @ForceInline @Hidden
     private static void announceIfThrowable(Object unconstructed) {
         if (unconstructed instanceof Throwable) {
@@ -184,9 +199,26 @@ public final class JTally extends JTallyChains {
 
     @DontInline @Hidden
     public static void unlessAnnounced(Class<?> type, Object message, int site, int caller) {
-        if (unsafe != null && bodyRanFlag() != ANNOUNCED) {
+        if (unsafe != null && bodyRanFlag() != ANNOUNCED && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
             countTyped(type, 0, site, caller);
             madeByJvm(message, site, caller);
+        }
+        expectIntrinsic();
+    }
+
+    // In the same way, loadClass keeps the caller if bytecode has asked for the class, and forgets it if the JVM has.
+
+    @ForceInline @Hidden
+    public static void askForClass() {
+        if (unsafe != null) {
+            setBodyRan(ASKED_FOR_CLASS);
+        }
+    }
+
+    @DontInline @Hidden
+    public static void forgetUnlessAsked() {
+        if (unsafe != null && bodyRanFlag() != ASKED_FOR_CLASS) {
+            forget();
         }
         expectIntrinsic();
     }

@@ -21,6 +21,10 @@
 #define C_COUNTER_STAMP offsetof(struct counter, stamp)
 #define C_COUNTER_SHAPE offsetof(struct counter, shape)
 #define C_COUNTER_ATTENTION offsetof(struct counter, attention)
+#define C_COUNTER_HISTOGRAM offsetof(struct counter, histogram)
+#define C_HISTOGRAM_BOUND_COUNT offsetof(struct counter_histogram, bound_count)
+#define C_HISTOGRAM_BOUNDS offsetof(struct counter_histogram, bounds)
+#define C_HISTOGRAM_COUNTS offsetof(struct counter_histogram, counts)
 #define C_SHAPE_SIZE_SHIFT COUNTERS_SHAPE_SIZE_SHIFT
 
 #define C_TABLE_BODY_RAN offsetof(struct counter_table, body_ran)

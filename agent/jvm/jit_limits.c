@@ -10,12 +10,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "flags are written thr
 
 static struct {
     const char *flag;
+    const char *c1_flag; // where a JVM lacks this one, C1 obeys `flag` too, and would inline probes sized to avoid that
     int32_t percent;
     int32_t *value, original;
 } limits[] = {
-    {"MaxInlineSize", 150, NULL, 0},
-    {"FreqInlineSize", 140, NULL, 0},
-    {"InlineSmallCode", 150, NULL, 0},
+    {"MaxInlineSize", "C1MaxInlineSize", 150, NULL, 0},
+    {"FreqInlineSize", NULL, 140, NULL, 0},
+    {"InlineSmallCode", NULL, 150, NULL, 0},
 };
 
 static _Atomic(bool *) huge_methods_flag;
@@ -23,6 +24,8 @@ static _Atomic(bool *) huge_methods_flag;
 void jit_limits_raise(void) {
     for (size_t i = 0; i < sizeof limits / sizeof limits[0]; i++) {
         if (limits[i].value) // still raised, for probes that an earlier run could not remove
+            continue;
+        if (limits[i].c1_flag && !hotspot_flag(limits[i].c1_flag, false))
             continue;
         limits[i].value = hotspot_flag(limits[i].flag, true);
         if (limits[i].value) {

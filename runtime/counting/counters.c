@@ -253,10 +253,6 @@ struct counter *counters_insert(struct counter_table *table, struct counter_key 
     counter->shape = shape;
     free(counter->histogram);
     counter->histogram = bound_count ? new_histogram(bounds, bound_count) : NULL;
-    if (counter->histogram)
-        atomic_fetch_or(&counter->attention, COUNTER_HISTOGRAM);
-    else
-        atomic_fetch_and(&counter->attention, ~(uint32_t)COUNTER_HISTOGRAM);
     *index_slot(table->index, table->index_mask, key) = counter;
     table->index_used++;
     atomic_store_explicit(&counter->key, packed(key), memory_order_release);

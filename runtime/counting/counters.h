@@ -16,8 +16,12 @@
 enum {
     // An entry of runtime/counting/hot.h has room for no more.
     COUNTERS_SITE_BITS = 24,
-    COUNTERS_CELL_BITS = 14,
+    COUNTERS_CELL_BITS = 13,
     COUNTERS_CELLS = 1 << COUNTERS_CELL_BITS,
+    // A table has a few less, so that all of it takes COUNTERS_TABLE_SIZE of address space.
+    COUNTERS_CELLS_PER_BLOCK = 64,
+    COUNTERS_TABLE_CELLS = COUNTERS_CELLS - 2 * COUNTERS_CELLS_PER_BLOCK,
+    COUNTERS_TABLE_SIZE = 128 * 1024,
     COUNTERS_CELL_SHIFT = 4,
     COUNTERS_SHAPE_SIZE_SHIFT = 8,
     COUNTERS_MOST_TABLES = 1 << 17,
@@ -30,9 +34,8 @@ enum {
     CALLER_IN_CHAIN = 1 << COUNTERS_SITE_BITS,
     CALLER_PINNED = 2 << COUNTERS_SITE_BITS,
 
-    // Reasons why a probe may not add to a counter itself, and must call counters_add.
-    COUNTER_IDLE = 1 << 0,
-    COUNTER_HISTOGRAM = 1 << 1,
+    // The collector is not watching the counter, so a probe must leave the next count to counters_add.
+    COUNTER_IDLE = 1,
 };
 
 #define COUNTER_RETIRED UINT64_MAX
@@ -108,9 +111,12 @@ struct counter_table {
     _Atomic bool watched;
     struct counter_table *next_watched;
 
-    _Alignas(512) struct counter_cell cells[COUNTERS_CELLS];
-    struct counter_cell collected[COUNTERS_CELLS]; // the collector's
+    _Alignas(512) struct counter_cell cells[COUNTERS_TABLE_CELLS];
+    // The collector's last readings of the cells. It allocates a block when the thread has used one of its cells.
+    struct counter_cell *collected[COUNTERS_TABLE_CELLS / COUNTERS_CELLS_PER_BLOCK];
 };
+
+_Static_assert(sizeof(struct counter_table) <= COUNTERS_TABLE_SIZE, "every thread reserves this much");
 
 // A shape holds what an object's size follows from: the fixed part, and for arrays the element's size and the rounding.
 uint32_t counters_instance_shape(uint32_t size);

@@ -9,12 +9,13 @@ struct hot_slot hot_slots[COUNTERS_CELLS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint16_t slot_at[1 << HOT_ENTRY_BITS]; // one more than the slot; 0 for a free entry
 static uint16_t released[COUNTERS_CELLS];
-static size_t released_count;
+static _Atomic size_t released_count;
 static _Atomic uint32_t slot_limit;
 
 bool hot_is_due(const struct counter *counter) {
-    return !counter->histogram &&
-           atomic_load_explicit(&counter->objects, memory_order_relaxed) % HOT_DUE_EVERY == HOT_DUE_AT;
+    uint64_t objects = atomic_load_explicit(&counter->objects, memory_order_relaxed);
+    bool has_room = released_count || slot_limit < HOT_SLOTS_AT_FIRST_ASKING || objects > HOT_DUE_AT;
+    return !counter->histogram && objects % HOT_DUE_EVERY == HOT_DUE_AT && has_room;
 }
 
 uint32_t hot_entry_index(struct counter_key key) {

@@ -15,7 +15,7 @@
 
 enum {
     HOT_ENTRY_BITS = 15,
-    HOT_SLOTS = COUNTERS_CELLS - 1, // the last cell is for JTallyCounts.rehearse
+    HOT_SLOTS = COUNTERS_TABLE_CELLS - 1, // the last cell is for JTallyCounts.rehearse
     HOT_WORDS = (1 << HOT_ENTRY_BITS) + COUNTERS_CELLS,
 
     // Odd, and the golden ratio of the entries, so that near sites with near callers never meet.
@@ -27,6 +27,8 @@ enum {
     // Early enough that C2, which waits for thousands of calls, finds the entry there. A refused pair asks again.
     HOT_DUE_AT = 128,
     HOT_DUE_EVERY = 1 << 16,
+    // A large program could use up the slots as it starts, so the last of them are for pairs that have asked before.
+    HOT_SLOTS_AT_FIRST_ASKING = HOT_SLOTS * 3 / 4,
 };
 
 struct hot_slot {

@@ -54,11 +54,23 @@ bool collect_counter(struct counter_table *table, struct counter *counter) {
     return true;
 }
 
+// NULL when memory runs out. The cell then keeps its gain for a later reading.
+static struct counter_cell *last_reading(struct counter_table *table, uint32_t slot) {
+    struct counter_cell **block = &table->collected[slot / COUNTERS_CELLS_PER_BLOCK];
+    if (!*block && !(*block = calloc(COUNTERS_CELLS_PER_BLOCK, sizeof **block))) {
+        rows_note_shortage();
+        return NULL;
+    }
+    return &(*block)[slot % COUNTERS_CELLS_PER_BLOCK];
+}
+
 static void credit_cell(struct counter_table *table, uint32_t slot, struct totals now) {
     struct hot_slot *hot = &hot_slots[slot];
     if (!now.objects || !atomic_load(&hot->in_use))
         return;
-    struct counter_cell *collected = &table->collected[slot];
+    struct counter_cell *collected = last_reading(table, slot);
+    if (!collected)
+        return;
     struct totals gain = hot_gain(slot, hot_read(collected), now);
     if (!gain.objects && !gain.bytes)
         return;

@@ -18,7 +18,7 @@ static struct {
     struct snapshot *totals; // NULL while closed
     struct row *folded;
     ledger_namer *namer;
-    bool by_thread;
+    bool by_thread, ran_short;
     struct named_key *named;
     struct interned *thread_names;
     struct ledger_listener listener;
@@ -38,6 +38,7 @@ bool rows_open(ledger_namer *namer, bool by_thread) {
     ledger.totals = totals;
     ledger.namer = namer;
     ledger.by_thread = by_thread;
+    ledger.ran_short = false;
     return true;
 }
 
@@ -105,6 +106,10 @@ void rows_credit_folded(struct totals gain) {
     rows_credit(ledger.folded, LEDGER_OTHER_THREADS, gain);
 }
 
+void rows_note_shortage(void) {
+    ledger.ran_short = true;
+}
+
 void rows_credit_histogram(const struct row *row, const uint64_t *gains, size_t buckets) {
     if (ledger.totals && row != ledger.folded)
         snapshot_add(ledger.totals, &row->key, (struct totals){0}, gains, buckets);
@@ -114,6 +119,8 @@ bool ledger_copy(struct snapshot *into) {
     for (const struct row *row = ledger.totals ? ledger.totals->rows : NULL; row; row = row->hh.next)
         if (row->totals.objects && !snapshot_add_row(into, row))
             return false;
+    if (ledger.ran_short && !snapshot_add_note(into, "Memory ran out, so some counts may be missing or misplaced."))
+        return false;
     if (ledger.totals && ledger.folded->totals.objects)
         return snapshot_add_note(
             into, "Memory ran out or a limit was reached, so some allocations stand under " LEDGER_FOLDED ".");

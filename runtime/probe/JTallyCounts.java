@@ -229,12 +229,32 @@ abstract class JTallyCounts extends JTallyFields {
                     break;
                 }
                 long size = sizeOf(memory.getInt(null, counter + COUNTER_SHAPE), length);
+                long histogram = memory.getLong(null, counter + COUNTER_HISTOGRAM);
+                if (histogram != 0) {
+                    long bucket = histogram + HISTOGRAM_COUNTS + 8 * bucketOf(histogram, length);
+                    memory.putLong(null, bucket, memory.getLong(null, bucket) + 1);
+                }
                 memory.putLong(null, counter + COUNTER_BYTES, memory.getLong(null, counter + COUNTER_BYTES) + size);
                 memory.putLong(null, counter + COUNTER_OBJECTS, objects + 1);
                 return;
             }
         }
         countInC(carrier(), site, caller, type, length);
+    }
+
+    /** As rules_bucket in C: the first bound opens the second bucket, and each later bound closes one. */
+    @Hidden
+    private static long bucketOf(long histogram, int length) {
+        long bounds = unsafe.getLong(null, histogram + HISTOGRAM_BOUNDS);
+        long count = unsafe.getLong(null, histogram + HISTOGRAM_BOUND_COUNT);
+        if (length < unsafe.getInt(null, bounds)) {
+            return 0;
+        }
+        int bucket = 1;
+        while (bucket < count && length > unsafe.getInt(null, bounds + 4L * bucket)) {
+            bucket++;
+        }
+        return bucket;
     }
 
     /** Reads HotSpot's own record of a class's size, for the agent. */

@@ -15,7 +15,9 @@ final class JTallyLayout {
 
     // Offsets in struct counter.
     @Native static final int COUNTER_KEY = 0, COUNTER_OBJECTS = 8, COUNTER_BYTES = 16, COUNTER_STAMP = 24;
-    @Native static final int COUNTER_SHAPE = 28, COUNTER_ATTENTION = 32;
+    @Native static final int COUNTER_SHAPE = 28, COUNTER_ATTENTION = 32, COUNTER_HISTOGRAM = 72;
+    // Offsets in struct counter_histogram.
+    @Native static final int HISTOGRAM_BOUND_COUNT = 0, HISTOGRAM_BOUNDS = 8, HISTOGRAM_COUNTS = 24;
     // A shape has the fixed part of a size from this bit up.
     @Native static final int SHAPE_SIZE_SHIFT = 8;
 
@@ -27,8 +29,8 @@ final class JTallyLayout {
     @Native static final int SITE_HASH = 0x9E3779B1, CALLER_HASH = 0x85EBCA6B, STAMP_HASH = 0xC2B2AE35;
 
     // The entries of runtime/counting/hot.h.
-    @Native static final int ENTRY_BITS = 15, SITE_SPREAD = 20251, TYPED = 1 << 18, SITE_SHIFT = 19, CALLER_SHIFT = 29;
-    @Native static final int REHEARSAL_CELL = 16383, DUE_AT = 128, DUE_EVERY = 1 << 16;
+    @Native static final int ENTRY_BITS = 15, SITE_SPREAD = 20251, TYPED = 1 << 17, SITE_SHIFT = 18, CALLER_SHIFT = 28;
+    @Native static final int REHEARSAL_CELL = 8063, DUE_AT = 128, DUE_EVERY = 1 << 16;
 
     @Native static final int MARKS_PER_TABLE = 256, MARKED = 2;
     @Native static final int DIRECTORY_SLOTS = 1 << 17;

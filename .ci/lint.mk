@@ -1,5 +1,6 @@
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
-LINT_JARS = $(wildcard $(addprefix /usr/share/java/,guava.jar jackson-*.jar js.jar lucene-core-8*.jar))
+LINT_JARS = $(wildcard $(addprefix /usr/share/java/,guava.jar jackson-*.jar js.jar lucene-core-8*.jar \
+	scala-library.jar scala-*_2.11.jar tomcat10-*.jar))
 
 .PHONY: lint lint-format lint-shell lint-tidy lint-java
 lint:

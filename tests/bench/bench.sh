@@ -1,32 +1,38 @@
 #!/usr/bin/env bash
 # Measures what jtally costs, and writes results.md and chart.svg into RESULTS. These variables choose what runs:
 #
-#   JDKS        the JDK versions (17 and 25, or else the newest installed)
-#   PARTS       steady, startup, threads, memory, dump, attach, bursts (all); "none" only writes the results again
-#   WORKLOADS   of fixtures/workloads/workloads.tsv (all)
-#   CONFIGS     of steady.sh: again, jtally, no-callers, jfr, instrumenter, attached, stacks, timeline-PERIOD (all)
-#   LAUNCHES    how often each JVM is started afresh (2)
-#   ITERATIONS  the measured iterations of a launch (12)
-#   WARMUP      the warm-up, in percent of the iterations in workloads.tsv (200)
-#   CLOCK       wall, or cpu: the working threads' time, which is steadier on a busy machine but leaves out GC (wall)
-#   RESULTS     the folder (build/bench)
+#   JDKS            the JDK versions (17 and 25, or else the newest installed)
+#   PARTS           steady, cliffs, startup, threads, memory, dump, attach, bursts (all); "none" only writes the results
+#   WORKLOADS       of fixtures/workloads/workloads.tsv (all)
+#   OPERATIONS      of fixtures/bench/cliffs.tsv (all)
+#   CONFIGS         again, jtally, no-callers, library, attached, stacks, timeline-PERIOD, jfr, instrumenter (all)
+#   ASYNC_PROFILER  the path of libasyncProfiler.so, which adds the configuration async-profiler
+#   BASELINE        another build folder, which adds baseline-jtally. Any of jtally's configurations takes that prefix.
+#   LAUNCHES        how often each JVM is started afresh (4)
+#   ITERATIONS      the measured iterations of a launch (8)
+#   WARMUP          the warm-up, in percent of the iterations in workloads.tsv (200)
+#   CLOCK           wall, or cpu: the working threads' time, steadier on a busy machine but without GC (wall)
+#   RESULTS         the folder (build/bench)
 #
 # Samples stay in RESULTS until they are measured again, so several short runs add up to one set of tables.
 RESULTS=$(realpath -m "${RESULTS:-${BUILD:-build}/bench}")
+BASELINE=${BASELINE:+$(realpath -e "$BASELINE")} || exit
+ASYNC_PROFILER=${ASYNC_PROFILER:+$(realpath -e "$ASYNC_PROFILER")} || exit
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/bench/steady.sh"
+source "$ROOT/tests/bench/cliffs.sh"
 source "$ROOT/tests/bench/startup.sh"
 source "$ROOT/tests/bench/scale.sh"
 source "$ROOT/tests/bench/bursts.sh"
 
-: "${LAUNCHES:=2}" "${ITERATIONS:=12}" "${WARMUP:=200}" "${CLOCK:=wall}"
-: "${PARTS:=steady startup threads memory dump attach bursts}"
+: "${LAUNCHES:=4}" "${ITERATIONS:=8}" "${WARMUP:=200}" "${CLOCK:=wall}"
+: "${PARTS:=steady cliffs startup threads memory dump attach bursts}"
 # A heap that never grows or meets a fresh page keeps that noise out of both time and resident memory.
 FIXED_HEAP=(-Xms384m -Xmx384m -XX:+AlwaysPreTouch)
 
-# sample TABLE ROW COLUMN VALUE [DIVISOR]: one measurement. A table's cell shows the median of its samples.
+# sample TABLE ROW COLUMN VALUE [DIVISOR [LAUNCH]]: one measurement. medians.awk says what a cell makes of them.
 sample() {
-    printf '%s\t%s\t%s\t%s\t%s\n' "$1" "$2" "$3" "$4" "${5:-1}"
+    printf '%s\t%s\t%s\t%s\t%s\t%s\n' "$1" "$2" "$3" "$4" "${5:-1}" "${6:-}"
 }
 
 # measure NAME COMMAND...: runs it in an empty folder, and keeps the samples that it prints as NAME.
@@ -64,7 +70,8 @@ write_results() {
     awk -f "$ROOT/tests/bench/chart.awk" medians.tsv >"$RESULTS/chart.svg"
     {
         echo "Measured on $(nproc) cores of $(sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo), $(uname -sm)."
-        echo "A cell is the median of its samples, ± half the distance between their quartiles."
+        echo "A workload's figure is the geometric mean of its launches' medians, ± a 95% confidence interval."
+        echo "Any other is the median of its samples, ± half the distance between their quartiles."
         awk -f "$ROOT/tests/bench/tables.awk" medians.tsv
         ! grep -q instrumenter medians.tsv ||
             echo $'\n'"Debian's build of Google's instrumenter leaves JDK classes alone on JDK 11 and later."
@@ -82,7 +89,7 @@ for jdk in ${chosen_jdks:-${DEFAULT_JDK:?none of these JDKs is installed}}; do
                     measure "1-$jdk-$workload" measure_steady "$jdk" "$workload"
             done
             ;;
-        startup | threads | memory | dump | attach | bursts) measure "2-$jdk-$part" "measure_$part" "$jdk" ;;
+        cliffs | startup | threads | memory | dump | attach | bursts) measure "2-$jdk-$part" "measure_$part" "$jdk" ;;
         none) ;;
         *) fail "no part named $part" ;;
         esac

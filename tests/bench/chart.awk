@@ -32,7 +32,7 @@ sub(/: steady-state.*/, "", $1) {
     if ($2 ~ /geometric mean/) {
         from = x_of($4 < 1 ? $4 : 1)
         bars = bars sprintf("<rect x='%.1f' y='%d' width='%.1f' height='14' fill='%s'/>\n", from, y - 7,
-                            x_of($4 < 1 ? 1 : $4) - from + 1, $3 ~ /again|JFR|Google/ ? "#b8bec6" : "#6fa8dc")
+                            x_of($4 < 1 ? 1 : $4) - from + 1, $3 ~ /again|JFR|Google|async|baseline/ ? "#b8bec6" : "#6fa8dc")
         labels = labels label(LEFT - 8, y + 4, "end", $3) label(WIDTH - 15, y + 4, "end", sprintf("%.2f", $4))
     } else {
         dots = dots sprintf("<circle cx='%.1f' cy='%d' r='2.5' fill-opacity='0.6'/>\n", x_of($4), y)

@@ -3,7 +3,11 @@
 # time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
 # its turns, so that its compiler, recorder or observer threads cost only itself.
 
-: "${CONFIGS:=again jtally no-callers jfr instrumenter attached stacks timeline-1ms timeline-50us timeline-10us}"
+: "${CONFIGS:=again jtally no-callers library attached stacks timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
+[[ -z $ASYNC_PROFILER || $CONFIGS == *async-profiler* ]] || CONFIGS+=" async-profiler"
+[[ -z $BASELINE || $CONFIGS == *baseline-* ]] || CONFIGS+=" baseline-jtally"
+# Every third-party library that a workload uses.
+LIBRARIES='^com\.google\.,^com\.fasterxml\.,^org\.h2\.,^org\.apache\.,^org\.mozilla\.,^jakarta\.,^scala\.'
 INSTRUMENTER=/usr/share/java/java-allocation-instrumenter.jar
 # In percent of the full size. Short turns put the two halves of a pair close together.
 TURN_SIZE=25
@@ -11,6 +15,9 @@ TURN_SIZE=25
 label_of() {
     case $1 in
     again) echo "no agent again" ;;
+    baseline-*) echo "baseline $(label_of "${1#baseline-}")" ;;
+    library) echo "library=" ;;
+    async-profiler) echo async-profiler ;;
     no-callers) echo "-callers" ;;
     jfr) echo "JFR profile" ;;
     instrumenter) echo "Google's instrumenter" ;;
@@ -19,16 +26,24 @@ label_of() {
     esac
 }
 
+# build_of CONFIG: the folder of the agent and the command that it uses.
+build_of() {
+    if [[ $1 == baseline-* ]]; then echo "${BASELINE:?$1 needs BASELINE}"; else echo "$BUILD"; fi
+}
+
 # start_config JDK CONFIG: starts the loaded workload.
 start_config() {
-    local config=$2 flags=() program=("${WORKLOAD[@]}") agent="-agentpath:$AGENT=file=$2.txt"
+    local config=${2#baseline-} flags=() program=("${WORKLOAD[@]}") agent
+    agent="-agentpath:$(build_of "$2")/libjtally.so=file=$2.txt"
     case $config in
     none | again | attached) ;;
     jtally) flags=("$agent") ;;
     no-callers) flags=("$agent:-callers") ;;
+    library) flags=("$agent:library=$LIBRARIES") ;;
     stacks) flags=("$agent:stacks=512k") ;;
     timeline-*) flags=("$agent:${config/-/=}") ;;
     jfr) flags=("-XX:StartFlightRecording=settings=profile" "-XX:FlightRecorderOptions=repository=$PWD") ;;
+    async-profiler) flags=("-agentpath:${ASYNC_PROFILER:?names no library}=start,event=alloc,file=$PWD/sampled.html") ;;
     instrumenter)
         flags=("-javaagent:$INSTRUMENTER")
         program[2]+=:$(bench_classes "$1" Instrumented $INSTRUMENTER)
@@ -36,7 +51,7 @@ start_config() {
         ;;
     *) fail "no configuration named $config" ;;
     esac
-    start_stepping "$config" "$(java_of "$1")" "${FIXED_HEAP[@]}" "${flags[@]}" "${program[@]}" 1000000 step
+    start_stepping "$2" "$(java_of "$1")" "${FIXED_HEAP[@]}" "${flags[@]}" "${program[@]}" 1000000 step
 }
 
 # warm_up ITERATIONS NAME...: all at once, as nothing is timed yet. Leaves the JVMs stopped.
@@ -46,7 +61,7 @@ warm_up() {
     for name; do request_steps "$name" 1; done
     for name; do
         await_step "$name"
-        [[ $name != attached ]] || "$JTALLY" attach "${STEP_PID[$name]}" file=attached.txt >/dev/null
+        [[ $name != *attached ]] || "$(build_of "$name")/jtally" attach "${STEP_PID[$name]}" "file=$name.txt" >/dev/null
         request_steps "$name" "$iterations"
     done
     for name; do
@@ -73,7 +88,7 @@ measure_steady() {
     local jdk=$1 workload=$2 configs=() config launch round
     local -A label
     for config in $CONFIGS; do
-        [[ $config == stacks && $jdk == 8 ]] || configs+=("$config")
+        [[ $config == *stacks && $jdk == 8 ]] || configs+=("$config")
         label[$config]=$(label_of "$config")
     done
     load_workload "$jdk" "$workload" $TURN_SIZE
@@ -84,23 +99,25 @@ measure_steady() {
             play_round none "${configs[@]}"
             for config in "${configs[@]}"; do
                 assert_equal "${CHECK[none]}" "${CHECK[$config]}" "result of $workload under $config"
-                sample_round "JDK $jdk" "$workload" "$config" "${label[$config]}"
+                sample_round "JDK $jdk" "$workload" "$config" "${label[$config]}" "$launch"
             done
         done
         for config in none "${configs[@]}"; do stop_stepping "$config"; done
     done
 }
 
-# sample_round JDK WORKLOAD CONFIG LABEL
+# sample_round JDK WORKLOAD CONFIG LABEL LAUNCH
 sample_round() {
-    sample "$1: steady-state time, against no agent" "$2" "$4" "${TIME[$3]}" "${TIME[none]}"
+    sample "$1: steady-state time, against no agent" "$2" "$4" "${TIME[$3]}" "${TIME[none]}" "$5"
+    [[ -z ${TIME[baseline-$3]:-} ]] ||
+        sample "$1: time against the baseline build" "$2" "$4" "${TIME[$3]}" "${TIME[baseline-$3]}" "$5"
     case $3 in
-    again | jtally | no-callers | attached)
-        sample "$1: bytes really allocated, against no agent" "$2" "$4" "${BYTES[$3]}" "${BYTES[none]}"
+    again | jtally | no-callers | library | attached)
+        sample "$1: bytes really allocated, against no agent" "$2" "$4" "${BYTES[$3]}" "${BYTES[none]}" "$5"
         ;;
     stacks | timeline-*)
         [[ -z ${TIME[jtally]:-} ]] ||
-            sample "$1: time with an option, against jtally without it" "$2" "$4" "${TIME[$3]}" "${TIME[jtally]}"
+            sample "$1: time with an option, against jtally without it" "$2" "$4" "${TIME[$3]}" "${TIME[jtally]}" "$5"
         ;;
     esac
 }

@@ -5,27 +5,22 @@
 #include "agent/base/context.h"
 #include "agent/base/log.h"
 #include "agent/collectors/allocations/activation.h"
-#include "agent/collectors/allocations/bridge.h"
-#include "agent/collectors/allocations/meter.h"
 #include "agent/collectors/allocations/natives.h"
 #include "agent/collectors/allocations/threads.h"
-#include "agent/collectors/stacks/sampler.h"
-#include "agent/collectors/timeline/observer.h"
+#include "agent/control/collectors.h"
 #include "agent/instrument/fusion.h"
 #include "agent/instrument/hook.h"
-#include "agent/instrument/java_names.h"
+#include "agent/instrument/hot_entries.h"
 #include "agent/instrument/loading.h"
-#include "agent/instrument/records.h"
 #include "agent/instrument/retransform.h"
+#include "agent/instrument/uncounted.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/jit_limits.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
-#include "runtime/counting/ledger.h"
-#include "runtime/options/rules.h"
+#include "runtime/counting/hot.h"
 
-static struct probe_classes classes;
 static _Atomic bool active; // probes count, from the first run on
 
 static struct run {
@@ -74,15 +69,14 @@ static bool move_hook_last(bool retransforms) {
 static void list_archived_classes(void) {
     const bool *sharing = jvm.release == 8 ? hotspot_flag("UseSharedSpaces", false) : NULL;
     if (sharing && *sharing)
-        hook_list_uncounted("<JDK classes loaded after attaching>",
-                            "JDK 8 hides those in its class data sharing archive");
+        uncounted_add("<JDK classes loaded after attaching>", "JDK 8 hides those in its class data sharing archive");
 }
 
 static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
-    if (!classes.tally && (jvm.thread_fields || !probe_classes_define(jni, &classes)))
+    if (!probe_classes.tally && (jvm.thread_fields || !probe_classes_define(jni, &probe_classes)))
         return "cannot define java.lang.JTally: another copy of jtally may have been loaded into this JVM";
-    if (!active && !activation_run(jni, &classes, options->timeline_ns))
+    if (!active && !activation_run(jni, &probe_classes, options->timeline_ns))
         return "this JDK's classes are not as jtally expects, or its heap is full";
     active = true;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
@@ -92,7 +86,7 @@ static const char *start_counting(JNIEnv *jni) {
     if (!move_hook_last(run.retransforms) && run.retransforms)
         return "this JVM cannot retransform classes";
     if (options->histogram.count || *options->histogram_file)
-        hot_withdraw_arrays(bridge_publish_hot, jni);
+        hot_withdraw_arrays(hot_entries_publish, jni);
     if (options->inline_limits)
         jit_limits_raise();
     natives_wrap(jni, options);
@@ -104,13 +98,10 @@ static const char *start_counting(JNIEnv *jni) {
         retransform_all(run.hook, jni, options);
         run.retransform_ms = (clock_ns(CLOCK_MONOTONIC) - start) / UNITS_MILLISECOND;
     }
-    fusion_prepare(jni, options, classes.chains);
-    if (!ledger_open(java_names_row, options->threads))
-        return "out of memory";
-    observer_start(jvm.vm, options->timeline_ns);
-    jvm_bytes_start(jni);
-    sampler_start(jni, options);
-    meter_start(jni, &classes);
+    fusion_prepare(jni, options, probe_classes.chains);
+    const char *failure = collectors_start(jni, options);
+    if (failure)
+        return failure;
     run.counting = true;
     run.events.started(jni);
     return NULL;
@@ -147,7 +138,7 @@ static bool restore_classes(JNIEnv *jni) {
 enum profiler_remains profiler_stop(JNIEnv *jni) {
     bool restored = true;
     run.counting = false;
-    meter_stop();
+    collectors_stop(jni);
     if (run.hook)
         switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     if (run.hook && run.retransforms) {
@@ -156,18 +147,15 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
     }
     run.hook = NULL;
     natives_unwrap();
-    jvm_bytes_stop();
-    observer_stop();
-    ledger_close();
     context_end();
-    sampler_stop();
+    collectors_release();
     return jvm.thread_fields ? PROFILER_ALL_PROBES : restored ? PROFILER_NO_PROBES : PROFILER_SOME_PROBES;
 }
 
 static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *jni) {
     (void)jvmti;
     if (jvm.thread_fields)
-        probe_classes_define(jni, &classes);
+        probe_classes_define(jni, &probe_classes);
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
@@ -189,13 +177,12 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni) {
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti;
     jvm_bytes_thread_started(jni, thread);
-    threads_started(jni, thread);
+    collectors_thread_started(jni, thread);
 }
 
 static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti;
-    sampler_thread_ended(jvm_bytes_thread_ending(jni, thread));
-    threads_ending(jni, thread);
+    collectors_thread_ending(jni, thread, jvm_bytes_thread_ending(jni, thread));
 }
 
 static int release_of(jvmtiEnv *jvmti) {
@@ -231,6 +218,7 @@ static void begin(const struct options *options, const struct profiler_events *e
     run.attached = attached;
     run.retransforms = attached || !jvm.thread_fields;
     hook_reset();
+    uncounted_reset();
     context_begin(options);
 }
 
@@ -289,31 +277,13 @@ const char *profiler_attach(JavaVM *vm, const struct options *options, const str
     return failure;
 }
 
-static bool add_histogram_bounds(const struct options *options, struct snapshot *snapshot) {
-    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
-        const int32_t *bounds = NULL;
-        size_t count = row->histogram ? rules_histogram(options, row->key.type, &bounds) : 0;
-        if (count && !snapshot_add_bounds(snapshot, row->key.type, (const uint32_t *)bounds, count))
-            return false;
-    }
-    return true;
-}
-
 struct snapshot *profiler_snapshot(void) {
-    const struct options *options = run.options;
     struct snapshot *snapshot = snapshot_new();
     if (!snapshot)
         return NULL;
-    ledger_lock();
-    snapshot->facts.jvm_bytes = jvm_bytes_total();
-    ledger_collect_all();
-    bool whole = ledger_copy(snapshot) && observer_copy(snapshot);
-    ledger_unlock();
-    snapshot->facts.callers = options->callers;
     snapshot->facts.attached = run.attached;
     snapshot->facts.attach_pause_ms = run.attached ? run.retransform_ms : 0;
-    if (whole && hook_describe(snapshot) && add_histogram_bounds(options, snapshot) &&
-        records_list_methods(options, snapshot) && sampler_describe(options, snapshot))
+    if (collectors_snapshot(run.options, snapshot))
         return snapshot;
     snapshot_free(snapshot);
     return NULL;

@@ -1,8 +1,8 @@
 #include "agent/instrument/fusion.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/hook.h"
 #include "agent/instrument/records.h"
+#include "agent/instrument/uncounted.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/counting/registry.h"
 #include "runtime/options/rules.h"
@@ -125,6 +125,6 @@ void fusion_prepare(JNIEnv *jni, const struct options *options, jclass chains) {
     }
     unexpected_jdk = !found || !set_field(jni, chains, "release", (uint32_t)jvm.release);
     if (unexpected_jdk)
-        hook_list_uncounted("java.lang.StringBuilder",
-                            "it differs from the one that jtally knows, so chains that C2 fuses in the JDK are missed");
+        uncounted_add("java.lang.StringBuilder",
+                      "it differs from the one that jtally knows, so chains that C2 fuses in the JDK are missed");
 }

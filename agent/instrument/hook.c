@@ -8,21 +8,15 @@
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
+#include "agent/instrument/uncounted.h"
 #include "agent/jvm/jit_limits.h"
 #include "runtime/base/clock.h"
 #include "runtime/options/rules.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 
-enum {
-    MOST_LISTED = 1000
-};
-
-static _Atomic uint64_t classes_seen, classes_excluded, sites_registered, nanoseconds, unlisted;
-static pthread_mutex_t uncounted_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct snapshot *uncounted;
+static _Atomic uint64_t classes_seen, classes_excluded, sites_registered, nanoseconds;
 
 // One class on its way through.
 struct rewrite_job {
@@ -35,38 +29,17 @@ struct rewrite_job {
 };
 
 void hook_reset(void) {
-    pthread_mutex_lock(&uncounted_lock);
-    snapshot_free(uncounted);
-    uncounted = NULL;
-    pthread_mutex_unlock(&uncounted_lock);
-    classes_seen = classes_excluded = sites_registered = nanoseconds = unlisted = 0;
-}
-
-void hook_list_uncounted(const char *subject, const char *reason) {
-    pthread_mutex_lock(&uncounted_lock);
-    if (!uncounted)
-        uncounted = snapshot_new();
-    if (!uncounted || HASH_COUNT(uncounted->uncounted) >= MOST_LISTED ||
-        !snapshot_add_uncounted(uncounted, subject ? subject : "<a class with no name>", reason))
-        unlisted++;
-    pthread_mutex_unlock(&uncounted_lock);
+    classes_seen = classes_excluded = sites_registered = nanoseconds = 0;
 }
 
 bool hook_describe(struct snapshot *into) {
     into->facts.classes_transformed = classes_seen;
     into->facts.locations_registered = sites_registered;
     into->facts.transform_ms = nanoseconds / 1000000;
-    bool added = true;
-    pthread_mutex_lock(&uncounted_lock);
-    for (const struct remark *remark = uncounted ? uncounted->uncounted : NULL; remark; remark = remark->hh.next)
-        added &= snapshot_add_uncounted(into, remark->subject, remark->text);
-    pthread_mutex_unlock(&uncounted_lock);
     char note[128];
-    (void)snprintf(note, sizeof note, "%" PRIu64 " more classes or methods were left uncounted.", (uint64_t)unlisted);
-    added &= !unlisted || snapshot_add_note(into, note);
     (void)snprintf(note, sizeof note, "The include and exclude options left %" PRIu64 " classes uncounted.",
                    (uint64_t)classes_excluded);
-    return added && (!classes_excluded || snapshot_add_note(into, note));
+    return !classes_excluded || snapshot_add_note(into, note);
 }
 
 static const char *name_method(struct rewrite_job *job, struct bytes owner, struct bytes name) {
@@ -85,7 +58,7 @@ static uint32_t number_sites(void *context, const struct site *sites, size_t cou
 
 static void list_method(void *context, const struct method *method, const char *reason) {
     struct rewrite_job *job = context;
-    hook_list_uncounted(name_method(job, job->file.name, method->name), reason);
+    uncounted_add(name_method(job, job->file.name, method->name), reason);
 }
 
 static bool is_library(void *context, struct bytes class_name) {
@@ -142,7 +115,7 @@ static bool insert_probes(struct rewrite_job *job) {
 
     struct rewrite_result result;
     if (rewrite_class(file, &policy, &result) != CLASS_OK) {
-        hook_list_uncounted(job->name, class_error_text(file));
+        uncounted_add(job->name, class_error_text(file));
         for (size_t i = 0; i < file->method_count; i++)
             file->methods[i].new_code = (struct bytes){0};
         return false;
@@ -165,8 +138,8 @@ static struct bytes transform(struct rewrite_job *job, struct bytes original, co
     job->name = parsed ? java_names_class(&file->arena, file->name) : NULL;
     if (!job->name) {
         if (job->options)
-            hook_list_uncounted(given_name ? java_names_class(&file->arena, bytes_of(given_name)) : NULL,
-                                parsed ? "out of memory" : class_error_text(file));
+            uncounted_add(given_name ? java_names_class(&file->arena, bytes_of(given_name)) : NULL,
+                          parsed ? "out of memory" : class_error_text(file));
     } else if (bytes_start_with(file->name, REWRITE_PROBE_CLASS) || bytes_equal(file->name, PROBE_CLASSES_BINDER)) {
         return rewritten;
     } else {
@@ -177,7 +150,7 @@ static struct bytes transform(struct rewrite_job *job, struct bytes original, co
         } else if (changed) {
             rewritten = class_bytes(file);
             if (!rewritten.data)
-                hook_list_uncounted(job->name, "out of memory");
+                uncounted_add(job->name, "out of memory");
         }
         if (rewritten.data && job->options && *job->options->dump_classes_dir)
             class_dump(job->options->dump_classes_dir, job->name, rewritten);
@@ -206,7 +179,7 @@ void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
         *new_data = memcpy(copy, rewritten.data, rewritten.length);
         *new_length = (jint)rewritten.length;
     } else if (rewritten.data) {
-        hook_list_uncounted(job.name, "out of memory");
+        uncounted_add(job.name, "out of memory");
     }
     finish(&job);
 }
@@ -225,7 +198,7 @@ jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file) {
     if (result)
         (*jni)->SetByteArrayRegion(jni, result, 0, (jsize)rewritten.length, (const jbyte *)rewritten.data);
     else if (jvm_threw(jni))
-        hook_list_uncounted(job.name, "out of memory");
+        uncounted_add(job.name, "out of memory");
     finish(&job);
     (*jni)->ReleaseByteArrayElements(jni, class_file, data, JNI_ABORT);
     return result ? result : class_file;

@@ -6,7 +6,7 @@
 
 #include <jvmti.h>
 
-// Forgets the figures and the uncounted classes of an earlier run.
+// Forgets the figures of an earlier run.
 void hook_reset(void);
 
 void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
@@ -16,9 +16,7 @@ void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
 // For hidden and anonymous classes, which the JVM does not offer. Returns `class_file` if nothing changes.
 jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file);
 
-void hook_list_uncounted(const char *subject, const char *reason);
-
-// Adds the figures and the uncounted classes. False when memory runs out.
+// Adds the figures. False when memory runs out.
 bool hook_describe(struct snapshot *into);
 
 #endif

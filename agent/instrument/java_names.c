@@ -1,9 +1,7 @@
 #include "agent/instrument/java_names.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/records.h"
 #include "classfile/format/descriptor.h"
-#include "runtime/counting/stamps.h"
 #include "runtime/options/rules.h"
 
 #include <ctype.h>
@@ -119,62 +117,4 @@ char *java_names_method(struct arena *arena, const struct options *options, cons
         buffer_u1(&out, ')');
     }
     return finish(&out);
-}
-
-struct row_namer {
-    struct arena arena;
-    const struct options *options;
-    struct snapshot *names;
-    bool failed;
-};
-
-static const char *keep(struct row_namer *namer, const char *name) {
-    const char *interned = snapshot_intern(namer->names, name);
-    namer->failed |= !interned;
-    return interned;
-}
-
-static const char *method_name(struct row_namer *namer, const struct member *method) {
-    return keep(namer, java_names_method(&namer->arena, namer->options, method));
-}
-
-static struct place place_of(struct row_namer *namer, const struct recorded_site *site) {
-    return (struct place){method_name(namer, &site->method), site->line};
-}
-
-static void name_row(struct row_namer *namer, struct counter_key key, struct row_key *row) {
-    struct recorded_site site;
-    if (!records_find(key.site, &site)) {
-        namer->failed = true;
-        return;
-    }
-    const struct stamped_type *stamped = stamps_find(key.stamp);
-    struct bytes type = stamped ? bytes_of(stamped->name) : site.type;
-    row->type = keep(namer, java_names_type(&namer->arena, namer->options, type, site.of_element));
-    row->cloned = site.kind == SITE_CLONE && !bytes_start_with(type, "[");
-    bool counted_at_call = site.library.owner.data != NULL;
-    row->site = counted_at_call ? (struct place){method_name(namer, &site.library), 0} : place_of(namer, &site);
-    row->library = site.in_library || counted_at_call || (key.caller & CALLER_PINNED);
-    if (!row->library || !namer->options->callers)
-        return;
-
-    // Where the program itself made the call that is counted, the site is its own caller.
-    bool own_caller = !site.in_library && !(key.caller & CALLER_PINNED);
-    struct recorded_site call = site;
-    if (own_caller || (records_find(key.caller & ~(uint32_t)CALLER_PINNED, &call) && call.kind == SITE_CALL)) {
-        if (own_caller && key.caller != CALLER_NONE && site.kind == SITE_ANY_TYPE)
-            records_find(key.caller, &call);
-        row->via = call.library.owner.data ? method_name(namer, &call.library) : NULL;
-        row->caller = place_of(namer, &call);
-    }
-}
-
-bool java_names_row(struct counter_key key, struct snapshot *names, struct row_key *row) {
-    struct row_namer namer = {.options = context_enter(), .names = names};
-    if (!namer.options)
-        return false;
-    name_row(&namer, key, row);
-    arena_release(&namer.arena);
-    context_leave();
-    return !namer.failed;
 }

@@ -3,8 +3,6 @@
 #define JTALLY_AGENT_INSTRUMENT_JAVA_NAMES_H
 
 #include "classfile/format/pool.h"
-#include "runtime/counting/counters.h"
-#include "runtime/model/snapshot.h"
 #include "runtime/options/options.h"
 
 // Results live in the arena, and are NULL when memory runs out.
@@ -26,8 +24,5 @@ struct bytes java_names_without_address(struct bytes class_name);
 
 // Whether the JDK made this class for a lambda or a method reference.
 bool java_names_is_lambda(struct bytes class_name);
-
-// The ledger's namer.
-bool java_names_row(struct counter_key key, struct snapshot *names, struct row_key *row);
 
 #endif

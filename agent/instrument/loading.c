@@ -2,7 +2,7 @@
 #include "agent/instrument/loading.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/hook.h"
+#include "agent/instrument/uncounted.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 
@@ -93,6 +93,6 @@ bool loading_await(JNIEnv *jni) {
     }
     jvm_threw(jni);
     if (!finished)
-        hook_list_uncounted("<classes being loaded>", "they may have been missed, as they were slow to load");
+        uncounted_add("<classes being loaded>", "they may have been missed, as they were slow to load");
     return finished;
 }

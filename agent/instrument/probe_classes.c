@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+struct probe_classes probe_classes;
+
 EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
 EMBED_FILE(probe_fields_class, "probe/java/lang/JTallyFields.class");
 EMBED_FILE(probe_directory_class, "probe/java/lang/JTallyDirectory.class");

@@ -14,6 +14,9 @@ struct probe_classes {
     jclass state; // JTallyFields or JTallyDirectory
 };
 
+// Those of this JVM, which keeps them for good once they are defined.
+extern struct probe_classes probe_classes;
+
 // Defines them in the boot loader, and gives global references. False if the JVM refuses.
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes);
 

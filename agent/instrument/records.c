@@ -2,7 +2,7 @@
 // and the descriptor is empty unless `signature` might ask for it.
 #include "agent/instrument/records.h"
 
-#include "agent/collectors/allocations/bridge.h"
+#include "agent/instrument/hot_entries.h"
 #include "agent/instrument/java_names.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/counting/registry.h"
@@ -98,7 +98,7 @@ static uint32_t add_record(JNIEnv *jni, const struct site_owner *owner, const st
     record->library = owner->library;
     struct loader_calls loaders = {is_same_loader, is_dead_loader, release_loader, jni};
     if (owner->loader) {
-        ledger_sweep(&loaders, bridge_publish_hot);
+        ledger_sweep(&loaders, hot_entries_publish);
         record->loader = (*jni)->NewWeakGlobalRef(jni, owner->loader);
     }
     const struct class_record *kept = record->loader || !owner->loader ? registry_add(record, &loaders) : NULL;

@@ -2,8 +2,8 @@
 
 #include "agent/base/context.h"
 #include "agent/base/log.h"
-#include "agent/instrument/hook.h"
 #include "agent/instrument/java_names.h"
+#include "agent/instrument/uncounted.h"
 #include "classfile/instrument/rewrite.h"
 #include "runtime/options/rules.h"
 
@@ -41,7 +41,7 @@ static const char *candidate_name(struct batch *batch, jclass type) {
 
 static void refuse(struct batch *batch, const char *subject, const char *reason) {
     batch->any_refused = true;
-    hook_list_uncounted(subject, reason);
+    uncounted_add(subject, reason);
 }
 
 // One class that fails takes its whole batch with it, so halve until it stands alone.

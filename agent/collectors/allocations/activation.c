@@ -4,6 +4,7 @@
 #include "agent/collectors/allocations/bridge.h"
 #include "agent/collectors/allocations/thread_state.h"
 #include "agent/collectors/allocations/threads.h"
+#include "agent/instrument/hot_entries.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/counting/directory.h"
 #include "runtime/counting/ledger.h"
@@ -84,7 +85,7 @@ static void prepare_hot_slots(struct activation *activation, bool marks) {
         MARKED
     };
     jlongArray entries = STEP(activation, NewLongArray, HOT_WORDS);
-    bridge.hot_entries = STEP(activation, NewGlobalRef, entries);
+    hot_entries = STEP(activation, NewGlobalRef, entries);
     set_object(activation, "hot", "[J", entries);
     set_int(activation, "marking", marks ? MARKED : UNMARKED);
     if (marks)

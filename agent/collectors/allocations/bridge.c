@@ -4,6 +4,7 @@
 #include "agent/collectors/allocations/threads.h"
 #include "agent/instrument/current_stack.h"
 #include "agent/instrument/hook.h"
+#include "agent/instrument/hot_entries.h"
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
@@ -72,10 +73,6 @@ static struct counter *new_counter(struct counter_table *table, struct counter_k
     return counter;
 }
 
-void bridge_publish_hot(void *jni, uint32_t index, uint64_t entry) {
-    (*(JNIEnv *)jni)->SetLongArrayRegion(jni, bridge.hot_entries, (jsize)index, 1, &(jlong){(jlong)entry});
-}
-
 static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint site_number, jint caller, jclass type,
                                jint length) {
     (void)self;
@@ -96,7 +93,7 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     if (counter) {
         counters_add(table, counter, (uint32_t)length);
         if (hot_is_due(counter))
-            hot_promote(key, counter->shape, bridge_publish_hot, jni);
+            hot_promote(key, counter->shape, hot_entries_publish, jni);
     } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
     }

@@ -10,7 +10,6 @@ struct bridge {
     jclass tally, throwable_class;
     jmethodID layout_method, count_method, count_object_method, announce_method, caller_method, set_caller_method;
     jfieldID stamp_field;
-    jlongArray hot_entries;
     jlong klass_offset, layout_offset;
     uint32_t array_shapes[ELEMENT_COUNT];
 };
@@ -21,9 +20,6 @@ bool bridge_register_natives(JNIEnv *jni);
 
 // 0, with the exception left pending, if the stack is too short to ask.
 uint32_t bridge_shape_of_class(JNIEnv *jni, jclass type);
-
-// The hot_publisher. Its context is a JNIEnv.
-void bridge_publish_hot(void *jni, uint32_t index, uint64_t entry);
 
 // Counts an object or array that native code made on this thread, under its current caller.
 void bridge_count(JNIEnv *jni, uint32_t site, jclass type, jint length);

@@ -2,8 +2,8 @@
 #include "agent/collectors/allocations/meter.h"
 
 #include "agent/base/context.h"
+#include "agent/collectors/allocations/row_names.h"
 #include "agent/collectors/allocations/threads.h"
-#include "agent/instrument/java_names.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/base/embed.h"
 #include "runtime/base/spelling.h"
@@ -33,7 +33,7 @@ static void resume(struct measurement *measurement) {
 }
 
 static void suspend(struct measurement *measurement) {
-    if (measurement->since && !reading_add_gains(measurement->since, java_names_row, measurement->gains))
+    if (measurement->since && !reading_add_gains(measurement->since, row_names_fill, measurement->gains))
         measurement->lost = true;
     free(measurement->since);
     measurement->since = NULL;

@@ -3,8 +3,8 @@
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/bridge.h"
 #include "agent/collectors/allocations/jni_table.h"
-#include "agent/instrument/hook.h"
 #include "agent/instrument/records.h"
+#include "agent/instrument/uncounted.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/options/rules.h"
 
@@ -74,14 +74,14 @@ static uint32_t number_site(const struct options *options, const char *owner, co
 void natives_wrap(JNIEnv *jni, const struct options *options) {
     static bool bound;
     if (!jni_table_wrap(jni))
-        hook_list_uncounted("native methods", "this JVM does not let JNI be wrapped");
+        uncounted_add("native methods", "this JVM does not let JNI be wrapped");
     if (!options->reflect || !rules_rewrites(options, "java.lang.reflect.Constructor"))
         return;
     bound = bound || bind_accessors(jni);
     if (bound)
         new_instance_site = number_site(options, "java/lang/reflect/Constructor", "newInstance");
     if (!new_instance_site)
-        hook_list_uncounted("java.lang.reflect.Constructor.newInstance", "this JDK constructs in an unknown way");
+        uncounted_add("java.lang.reflect.Constructor.newInstance", "this JDK constructs in an unknown way");
 }
 
 void natives_unwrap(void) {

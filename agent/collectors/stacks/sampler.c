@@ -68,7 +68,7 @@ static bool open_environment(void) {
            JVMTI_ERROR_NONE;
 }
 
-static const char *start(JNIEnv *jni, const struct options *options, uint64_t interval) {
+static const char *start_sampling(JNIEnv *jni, const struct options *options, uint64_t interval) {
     jvmtiCapabilities capability = sampling_capability();
     if (jvm.release < 11)
         return NO_SAMPLES "they need JDK 11 or later.";
@@ -83,15 +83,16 @@ static const char *start(JNIEnv *jni, const struct options *options, uint64_t in
     return NO_SAMPLES "the sampler did not start.";
 }
 
-void sampler_start(JNIEnv *jni, const struct options *options) {
+static const char *start(JNIEnv *jni, const struct options *options) {
     if (!options->stacks_bytes && !options->check_eliminate_allocation && !options->verbose_eliminate_allocation)
-        return;
-    failure = start(jni, options, options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL);
+        return NULL;
+    failure = start_sampling(jni, options, options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL);
     if (failure)
         log_line("Note: %s", failure);
+    return NULL;
 }
 
-void sampler_stop(void) {
+static void release(void) {
     if (recorder && !failure) {
         jvmtiCapabilities capability = sampling_capability();
         switch_sampling(false, JVM_DEFAULT_INTERVAL);
@@ -105,7 +106,9 @@ void sampler_stop(void) {
 // HotSpot seeds its sampler with the address of each new thread, and reuses those addresses. Threads that follow one
 // another and do the same work are then all sampled at the same points, and a site that lies between two is never seen,
 // however many threads run it. That cannot hide a site to which each thread gives more than a few intervals.
-void sampler_thread_ended(uint64_t bytes) {
+static void thread_ending(JNIEnv *jni, jobject thread, uint64_t bytes) {
+    (void)jni;
+    (void)thread;
     uint64_t most = most_doubt_per_thread;
     doubted_bytes += bytes < most ? bytes : most;
 }
@@ -141,7 +144,7 @@ static void log_removed(const struct snapshot *snapshot) {
     pthread_mutex_unlock(&logged_lock);
 }
 
-bool sampler_describe(const struct options *options, struct snapshot *into) {
+static bool describe(const struct options *options, struct snapshot *into) {
     if (failure)
         return snapshot_add_note(into, failure);
     if (!recorder)
@@ -152,3 +155,10 @@ bool sampler_describe(const struct options *options, struct snapshot *into) {
         log_removed(into);
     return snapshot_add_note(into, VERDICTS_MEANING);
 }
+
+const struct collector stacks_collector = {
+    .start = start,
+    .release = release,
+    .snapshot = describe,
+    .thread_ending = thread_ending,
+};

@@ -1,5 +1,6 @@
 #include "agent/collectors/timeline/observer.h"
 
+#include "agent/base/context.h"
 #include "agent/base/timed_thread.h"
 #include "agent/collectors/timeline/pauses.h"
 #include "runtime/base/clock.h"
@@ -81,23 +82,8 @@ static void *observe(void *unused) {
     return unused;
 }
 
-void observer_start(JavaVM *vm, uint64_t period_ns) {
-    if (period_ns == 0)
-        return;
-    observer.period = period_ns < TIMELINE_MAX_TIME ? period_ns : TIMELINE_MAX_TIME;
-    observer.origin = steady_clock();
-    observer.timeline = timeline_new(clock_ns(CLOCK_REALTIME), observer.period);
-    if (observer.timeline)
-        ledger_listen(&(struct ledger_listener){record_gain, observer.timeline});
-    if (!observer.timeline || !timed_thread_start(&observer.thread, "jtally-observer", observe, NULL)) {
-        observer_stop();
-        observer.failure = "There is no timeline: there was no room for its thread or its memory.";
-    } else if (!pauses_start(vm, steady_clock)) {
-        observer.failure = "The timeline shows no pauses: this JVM does not report them.";
-    }
-}
-
-void observer_stop(void) {
+static void stop(JNIEnv *jni) {
+    (void)jni;
     if (observer.thread.running) {
         timed_thread_stop(&observer.thread);
         pauses_stop();
@@ -109,7 +95,25 @@ void observer_stop(void) {
     ledger_unlock();
 }
 
-bool observer_copy(struct snapshot *into) {
+static const char *start(JNIEnv *jni, const struct options *options) {
+    uint64_t period_ns = options->timeline_ns;
+    if (period_ns == 0)
+        return NULL;
+    observer.period = period_ns < TIMELINE_MAX_TIME ? period_ns : TIMELINE_MAX_TIME;
+    observer.origin = steady_clock();
+    observer.timeline = timeline_new(clock_ns(CLOCK_REALTIME), observer.period);
+    if (observer.timeline)
+        ledger_listen(&(struct ledger_listener){record_gain, observer.timeline});
+    if (!observer.timeline || !timed_thread_start(&observer.thread, "jtally-observer", observe, NULL)) {
+        stop(jni);
+        observer.failure = "There is no timeline: there was no room for its thread or its memory.";
+    } else if (!pauses_start(jvm.vm, steady_clock)) {
+        observer.failure = "The timeline shows no pauses: this JVM does not report them.";
+    }
+    return NULL;
+}
+
+static bool copy_timeline(struct snapshot *into) {
     if (observer.failure && !snapshot_add_note(into, observer.failure))
         return false;
     if (!observer.timeline)
@@ -120,3 +124,5 @@ bool observer_copy(struct snapshot *into) {
     into->timeline = timeline_copy(observer.timeline);
     return into->timeline && timeline_close_slice(into->timeline, none.end, &none);
 }
+
+const struct collector timeline_collector = {.start = start, .stop = stop, .read_ledger = copy_timeline};

@@ -1,0 +1,63 @@
+#include "agent/collectors/allocations/allocations.h"
+
+#include "agent/collectors/allocations/meter.h"
+#include "agent/collectors/allocations/row_names.h"
+#include "agent/collectors/allocations/threads.h"
+#include "agent/instrument/hook.h"
+#include "agent/instrument/probe_classes.h"
+#include "agent/instrument/records.h"
+#include "agent/instrument/uncounted.h"
+#include "agent/jvm/jvm_bytes.h"
+#include "runtime/counting/ledger.h"
+#include "runtime/options/rules.h"
+
+static const char *start(JNIEnv *jni, const struct options *options) {
+    if (!ledger_open(row_names_fill, options->threads))
+        return "out of memory";
+    jvm_bytes_start(jni);
+    meter_start(jni, &probe_classes);
+    return NULL;
+}
+
+static void stop(JNIEnv *jni) {
+    (void)jni;
+    meter_stop();
+    jvm_bytes_stop();
+    ledger_close();
+}
+
+static bool read_ledger(struct snapshot *into) {
+    into->facts.jvm_bytes = jvm_bytes_total();
+    ledger_collect_all();
+    return ledger_copy(into);
+}
+
+static bool add_histogram_bounds(const struct options *options, struct snapshot *snapshot) {
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
+        const int32_t *bounds = NULL;
+        size_t count = row->histogram ? rules_histogram(options, row->key.type, &bounds) : 0;
+        if (count && !snapshot_add_bounds(snapshot, row->key.type, (const uint32_t *)bounds, count))
+            return false;
+    }
+    return true;
+}
+
+static bool describe(const struct options *options, struct snapshot *into) {
+    into->facts.callers = options->callers;
+    return uncounted_describe(into) && hook_describe(into) && add_histogram_bounds(options, into) &&
+           records_list_methods(options, into);
+}
+
+static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
+    (void)allocated;
+    threads_ending(jni, thread);
+}
+
+const struct collector allocations_collector = {
+    .start = start,
+    .stop = stop,
+    .read_ledger = read_ledger,
+    .snapshot = describe,
+    .thread_started = threads_started,
+    .thread_ending = thread_ending,
+};

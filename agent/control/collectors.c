@@ -1,0 +1,60 @@
+#include "agent/control/collectors.h"
+
+#include "agent/collectors/allocations/allocations.h"
+#include "agent/collectors/stacks/sampler.h"
+#include "agent/collectors/timeline/observer.h"
+#include "runtime/counting/ledger.h"
+
+// Every source of data. One that builds on another's figures stands after it.
+static const struct collector *const collectors[] = {
+    &allocations_collector,
+    &timeline_collector,
+    &stacks_collector,
+};
+
+enum {
+    COUNT = sizeof collectors / sizeof collectors[0]
+};
+
+const char *collectors_start(JNIEnv *jni, const struct options *options) {
+    const char *failure = NULL;
+    for (size_t i = 0; i < COUNT && !failure; i++)
+        if (collectors[i]->start)
+            failure = collectors[i]->start(jni, options);
+    return failure;
+}
+
+void collectors_stop(JNIEnv *jni) {
+    for (size_t i = COUNT; i-- > 0;)
+        if (collectors[i]->stop)
+            collectors[i]->stop(jni);
+}
+
+void collectors_release(void) {
+    for (size_t i = COUNT; i-- > 0;)
+        if (collectors[i]->release)
+            collectors[i]->release();
+}
+
+bool collectors_snapshot(const struct options *options, struct snapshot *into) {
+    bool whole = true;
+    ledger_lock();
+    for (size_t i = 0; i < COUNT && whole; i++)
+        whole = !collectors[i]->read_ledger || collectors[i]->read_ledger(into);
+    ledger_unlock();
+    for (size_t i = 0; i < COUNT && whole; i++)
+        whole = !collectors[i]->snapshot || collectors[i]->snapshot(options, into);
+    return whole;
+}
+
+void collectors_thread_started(JNIEnv *jni, jobject thread) {
+    for (size_t i = 0; i < COUNT; i++)
+        if (collectors[i]->thread_started)
+            collectors[i]->thread_started(jni, thread);
+}
+
+void collectors_thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
+    for (size_t i = COUNT; i-- > 0;)
+        if (collectors[i]->thread_ending)
+            collectors[i]->thread_ending(jni, thread, allocated);
+}

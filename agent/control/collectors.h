@@ -1,0 +1,21 @@
+// Runs every collector (agent/collectors/collector.h) through the same steps.
+#ifndef JTALLY_AGENT_CONTROL_COLLECTORS_H
+#define JTALLY_AGENT_CONTROL_COLLECTORS_H
+
+#include "runtime/model/snapshot.h"
+#include "runtime/options/options.h"
+
+#include <jni.h>
+
+// NULL, or why the JVM cannot be profiled. Call collectors_stop and collectors_release either way.
+const char *collectors_start(JNIEnv *jni, const struct options *options);
+void collectors_stop(JNIEnv *jni);
+void collectors_release(void);
+
+// False when memory runs out.
+bool collectors_snapshot(const struct options *options, struct snapshot *into);
+
+void collectors_thread_started(JNIEnv *jni, jobject thread);
+void collectors_thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated);
+
+#endif

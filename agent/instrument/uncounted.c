@@ -1,0 +1,42 @@
+#include "agent/instrument/uncounted.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+
+enum {
+    MOST_LISTED = 1000
+};
+
+static _Atomic uint64_t unlisted;
+static pthread_mutex_t uncounted_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct snapshot *uncounted;
+
+void uncounted_reset(void) {
+    pthread_mutex_lock(&uncounted_lock);
+    snapshot_free(uncounted);
+    uncounted = NULL;
+    unlisted = 0;
+    pthread_mutex_unlock(&uncounted_lock);
+}
+
+void uncounted_add(const char *subject, const char *reason) {
+    pthread_mutex_lock(&uncounted_lock);
+    if (!uncounted)
+        uncounted = snapshot_new();
+    if (!uncounted || HASH_COUNT(uncounted->uncounted) >= MOST_LISTED ||
+        !snapshot_add_uncounted(uncounted, subject ? subject : "<a class with no name>", reason))
+        unlisted++;
+    pthread_mutex_unlock(&uncounted_lock);
+}
+
+bool uncounted_describe(struct snapshot *into) {
+    bool added = true;
+    pthread_mutex_lock(&uncounted_lock);
+    for (const struct remark *remark = uncounted ? uncounted->uncounted : NULL; remark; remark = remark->hh.next)
+        added &= snapshot_add_uncounted(into, remark->subject, remark->text);
+    pthread_mutex_unlock(&uncounted_lock);
+    char note[128];
+    (void)snprintf(note, sizeof note, "%" PRIu64 " more classes or methods were left uncounted.", (uint64_t)unlisted);
+    return added && (!unlisted || snapshot_add_note(into, note));
+}

@@ -10,7 +10,7 @@ static void *write_periodically(void *argument) {
     uint64_t interval = reports->paths.options->interval_ns;
     for (uint64_t due = clock_ns(CLOCK_MONOTONIC) + interval; timed_thread_sleep_until(&thread, due);) {
         struct problem logged;
-        reports_write(reports, &logged);
+        reports_write(reports, DUMP_PERIODIC, &logged);
         // The beat is kept, and turns that a slow report overran are skipped.
         due += ((clock_ns(CLOCK_MONOTONIC) - due) / interval + 1) * interval;
     }

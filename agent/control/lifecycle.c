@@ -35,7 +35,7 @@ static void started(JNIEnv *jni) {
     pthread_mutex_lock(&lock);
     session.reporting = true;
     reports_begin(&session.reports);
-    reports_write(&session.reports, &logged);
+    reports_write(&session.reports, DUMP_AT_START, &logged);
     if (!dumper_start(&session.reports))
         log_line("there will be no periodic reports: %s", strerror(errno));
     if (session.port_listener >= 0 && !(session.port_server = port_serve(session.port_listener, &session.reports)))
@@ -58,7 +58,7 @@ static void exiting(JNIEnv *jni) {
     jvm_exiting = true;
     if (session.reporting) {
         stop_threads();
-        reports_write(&session.reports, &logged);
+        reports_write(&session.reports, DUMP_AT_EXIT, &logged);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -181,7 +181,7 @@ static bool end_reports(FILE *reply, struct problem *problem) {
         return false;
     stop_threads();
     session.reports_ended = true;
-    if (reports_write(&session.reports, &session.last_failure))
+    if (reports_write(&session.reports, DUMP_AT_STOP, &session.last_failure))
         reports_list(&session.reports, "Wrote ", reply);
     return true;
 }

@@ -80,6 +80,7 @@ struct snapshot *reports_snapshot(const struct reports *reports) {
     snapshot->facts.jvm = snapshot_intern(snapshot, reports->jvm);
     snapshot->facts.command = snapshot_intern(snapshot, reports->command);
     snapshot->facts.version = JTALLY_VERSION;
+    snapshot->facts.reason = dump_reason_name(DUMP_ON_REQUEST);
     snapshot->facts.pid = (uint64_t)getpid();
     snapshot->facts.host = snapshot_intern(snapshot, reports->host);
     snapshot->facts.arguments = snapshot_intern(snapshot, reports->arguments);
@@ -178,12 +179,14 @@ static bool write_file(struct reports *reports, struct report_file *file, const 
     return stored;
 }
 
-bool reports_write(struct reports *reports, struct problem *problem) {
+bool reports_write(struct reports *reports, enum dump_reason reason, struct problem *problem) {
     if (!*reports->text.pattern && !*reports->data.pattern)
         return true;
     struct snapshot *total = reports_snapshot(reports);
-    if (total)
+    if (total) {
         total->facts.dumps++;
+        total->facts.reason = dump_reason_name(reason);
+    }
     bool data_written = write_file(reports, &reports->data, total, problem);
     bool text_written = write_file(reports, &reports->text, total, problem);
     if (text_written && *reports->text.pattern) {

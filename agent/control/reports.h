@@ -4,6 +4,7 @@
 
 #include "agent/control/output_paths.h"
 #include "runtime/formats/text.h"
+#include "runtime/model/dump_reason.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -32,7 +33,7 @@ void reports_close(struct reports *reports);
 void reports_begin(struct reports *reports);
 
 // Writes each file once more, from one thread at a time. A failure is logged when it begins and when it ends.
-bool reports_write(struct reports *reports, struct problem *problem);
+bool reports_write(struct reports *reports, enum dump_reason reason, struct problem *problem);
 
 // The totals so far, with the facts that only the shell knows, or NULL. Any thread may ask; LAST is not disturbed.
 struct snapshot *reports_snapshot(const struct reports *reports);

@@ -3,6 +3,7 @@
 
 #include "runtime/base/spelling.h"
 #include "runtime/formats/text_views.h"
+#include "runtime/model/dump_reason.h"
 #include "runtime/model/timeline.h"
 
 #include <stdlib.h>
@@ -65,6 +66,12 @@ static void write_uncounted(FILE *out, const struct snapshot *snapshot) {
     }
 }
 
+static void write_reason(FILE *out, enum dump_reason reason) {
+    if (reason != DUMP_UNKNOWN)
+        fprintf(out, TEXT_WRITTEN "%s%s\n", dump_reason_words(reason),
+                dump_reason_lacks_end(reason) ? ", so the end of the run is missing" : "");
+}
+
 static void write_file_header(FILE *out, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     write_rule(out, '#');
@@ -79,6 +86,7 @@ static void write_file_header(FILE *out, const struct snapshot *snapshot) {
             spell_share(facts->transform_ms, facts->duration_ms).text);
     fprintf(out, "Snapshot of counters was made %s times to write file and 0 times to prevent overflow\n",
             spell_number(facts->dumps).text);
+    write_reason(out, dump_reason_of(facts->reason));
     write_notes(out, snapshot);
     write_rule(out, '#');
 }

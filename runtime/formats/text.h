@@ -17,6 +17,7 @@
 #define TEXT_ELIMINATED "<possibly eliminated>"
 #define TEXT_JVM_FIGURE "The JVM reports "
 #define TEXT_ATTACHED "Attached with a pause of "
+#define TEXT_WRITTEN "Written "
 #define TEXT_NOTE "Note: "
 #define TEXT_REASON " - "
 

@@ -2,6 +2,7 @@
 
 #include "runtime/base/spelling.h"
 #include "runtime/formats/profile.h"
+#include "tools/analysis/gaps.h"
 #include "tools/base/cli.h"
 #include "tools/text/reader.h"
 
@@ -81,5 +82,6 @@ struct snapshot *load_profile(const char *path) {
     free(text);
     if (!snapshot)
         cli_fail("cannot read %s: %s", path, problem.text);
+    gaps_warn(snapshot, path);
     return snapshot;
 }

@@ -5,7 +5,8 @@
 #include "runtime/base/problem.h"
 #include "runtime/model/snapshot.h"
 
-// `-` is standard input. Exits with a message that names the file and the cause when it cannot be read.
+// `-` is standard input. Exits with a message that names the file and the cause when it cannot be read, and
+// warns of what it lacks.
 struct snapshot *load_profile(const char *path);
 
 // The same from memory. `text` has a NUL after its `size` bytes, and is changed.

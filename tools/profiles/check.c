@@ -2,6 +2,7 @@
 #include "runtime/base/spelling.h"
 #include "runtime/base/units.h"
 #include "tools/analysis/changes_text.h"
+#include "tools/analysis/gaps.h"
 #include "tools/analysis/selection.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
@@ -103,6 +104,8 @@ int check_main(int argc, char **argv) {
     struct snapshot *after = selection_load_locations(&selection, path);
     struct snapshot *before = baseline ? selection_load_locations(&selection, baseline) : snapshot_new();
     cli_need_memory(before);
+    gaps_refuse_start(after, path);
+    gaps_refuse_start(before, baseline);
     bool objects_only = before->facts.objects_only || after->facts.objects_only;
     if (bytes.typed && objects_only)
         cli_fail("--max-bytes: a report written with -size holds no bytes");

@@ -1,5 +1,6 @@
 #include "tools/text/reader.h"
 
+#include "runtime/model/dump_reason.h"
 #include "tools/text/view.h"
 
 #include <stdlib.h>
@@ -53,6 +54,13 @@ static void read_stamp(struct snapshot_facts *facts, char *at) {
     }
 }
 
+static void read_reason(struct snapshot_facts *facts, char *at) {
+    for (enum dump_reason reason = 0; reason < DUMP_REASONS; reason++) {
+        if (reason != DUMP_UNKNOWN && scan_words(&at, dump_reason_words(reason)))
+            facts->reason = dump_reason_name(reason);
+    }
+}
+
 static bool read_header_line(struct report_reader *reader, char *at) {
     struct snapshot_facts *facts = &reader->snapshot->facts;
     bool has_bytes;
@@ -66,6 +74,8 @@ static bool read_header_line(struct report_reader *reader, char *at) {
             scan_number(&at, &facts->transform_ms);
     } else if (scan_words(&at, "Snapshot of counters was made ")) {
         scan_number(&at, &facts->dumps);
+    } else if (scan_words(&at, TEXT_WRITTEN)) {
+        read_reason(facts, at);
     } else if (scan_words(&at, TEXT_ATTACHED)) {
         facts->attached = scan_number(&at, &facts->attach_pause_ms);
     } else if (scan_words(&at, TEXT_UNCOUNTED_TOTAL)) {

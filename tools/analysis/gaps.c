@@ -1,0 +1,37 @@
+#include "tools/analysis/gaps.h"
+
+#include "runtime/base/spelling.h"
+#include "runtime/counting/ledger.h"
+#include "runtime/model/dump_reason.h"
+#include "tools/base/cli.h"
+
+static void warn_of_missing_end(const struct snapshot *snapshot, const char *path) {
+    enum dump_reason reason = dump_reason_of(snapshot->facts.reason);
+    if (!dump_reason_lacks_end(reason))
+        return;
+    cli_warn("%s%s was written %s, so the end of its run is missing: the JVM is still running, was killed, or could "
+             "not write its last report",
+             snapshot->processes ? "a part of " : "", path, dump_reason_words(reason));
+}
+
+static void warn_of_lost_detail(const struct snapshot *snapshot, const char *path) {
+    struct totals lost = {0};
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
+        if (strcmp(row->key.type, LEDGER_FOLDED) == 0)
+            totals_add(&lost, row->totals);
+    }
+    if (lost.objects)
+        cli_warn("%s holds %s bytes in %s objects under " LEDGER_FOLDED
+                 ", which may belong to any type, location or thread; only the total is complete",
+                 path, spell_number(lost.bytes).text, spell_number(lost.objects).text);
+}
+
+void gaps_warn(const struct snapshot *snapshot, const char *path) {
+    warn_of_missing_end(snapshot, path);
+    warn_of_lost_detail(snapshot, path);
+}
+
+void gaps_refuse_start(const struct snapshot *snapshot, const char *path) {
+    if (dump_reason_of(snapshot->facts.reason) == DUMP_AT_START)
+        cli_fail("cannot check %s: a profile from start-up holds nothing of the run", path);
+}

@@ -1,0 +1,13 @@
+// Tells the user, on standard error, what a profile lacks.
+#ifndef JTALLY_TOOLS_ANALYSIS_GAPS_H
+#define JTALLY_TOOLS_ANALYSIS_GAPS_H
+
+#include "runtime/model/snapshot.h"
+
+// Warns if the run's end is missing, or if some allocations have lost their type and place.
+void gaps_warn(const struct snapshot *snapshot, const char *path);
+
+// Exits if the profile is the one written at start-up, which would pass any budget.
+void gaps_refuse_start(const struct snapshot *snapshot, const char *path);
+
+#endif

@@ -31,6 +31,7 @@
 #define C_TABLE_INDEX offsetof(struct counter_table, index)
 #define C_TABLE_INDEX_MASK offsetof(struct counter_table, index_mask)
 #define C_TABLE_MARKS offsetof(struct counter_table, marks)
+#define C_TABLE_ALLOCATED offsetof(struct counter_table, allocated)
 #define C_TABLE_CELLS offsetof(struct counter_table, cells)
 #define C_CELL_BYTES offsetof(struct counter_cell, bytes)
 #define C_CELL_SHIFT COUNTERS_CELL_SHIFT
@@ -50,6 +51,7 @@
 
 #define C_MARKS_PER_TABLE MARKS_PER_TABLE
 #define C_MARKED MARKS_WANTED
+#define C_SUMMED COUNTERS_SUMMED
 #define C_DIRECTORY_SLOTS DIRECTORY_SLOTS
 
 #define SAME_IN_C(name, value) _Static_assert((uint32_t)(value) == (uint32_t)(C_##name), #name " differs in Java");

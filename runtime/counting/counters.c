@@ -267,7 +267,9 @@ void counters_add(struct counter_table *table, struct counter *counter, uint32_t
     struct counter_histogram *histogram = counter->histogram;
     if (histogram)
         increase(&histogram->counts[rules_bucket(histogram->bounds, histogram->bound_count, (int32_t)length)], 1);
-    increase(&counter->bytes, counters_size(counter->shape, length));
+    uint64_t size = counters_size(counter->shape, length);
+    table->allocated += size;
+    increase(&counter->bytes, size);
     increase(&counter->objects, 1);
     if (atomic_load(&counter->attention) & COUNTER_IDLE) {
         atomic_fetch_and(&counter->attention, ~(uint32_t)COUNTER_IDLE);

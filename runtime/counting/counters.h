@@ -34,6 +34,10 @@ enum {
     CALLER_IN_CHAIN = 1 << COUNTERS_SITE_BITS,
     CALLER_PINNED = 2 << COUNTERS_SITE_BITS,
 
+    // Whether probes keep each table's running total. The JIT folds neither if it is 0.
+    COUNTERS_NOT_SUMMED = 1,
+    COUNTERS_SUMMED = 2,
+
     // The collector is not watching the counter, so a probe must leave the next count to counters_add.
     COUNTER_IDLE = 1,
 };
@@ -94,6 +98,7 @@ struct counter_table {
     uint32_t index_mask, index_used;
 
     _Atomic uint8_t *marks; // runtime/counting/marks.h
+    uint64_t allocated;     // the owner's running total of bytes, which is whole only while probes sum
 
     struct counter **spare;
     size_t spare_count;

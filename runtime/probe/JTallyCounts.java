@@ -27,6 +27,7 @@ abstract class JTallyCounts extends JTallyFields {
     @Stable private static long[] hot;
     @Stable private static int[] arrayShapes;
     @Stable private static int marking;
+    @Stable private static int summing; // a later run that changes it also discards the code that has folded it
     @Stable private static long stampOffset;
     @Stable private static long alignmentMask;
 
@@ -92,6 +93,7 @@ abstract class JTallyCounts extends JTallyFields {
      */
     @Hidden
     private static void rehearse() {
+        summing = summing == SUMMED ? SUMMED : 1;
         int caller = caller();
         at(NO_CALLER);
         for (int i = 0; i <= REHEARSALS; i++) {
@@ -176,6 +178,9 @@ abstract class JTallyCounts extends JTallyFields {
 
     @ForceInline @Hidden
     private static void addOne(long offset, int site) {
+        if (summing == SUMMED) {
+            addToTotal(sizeOf((int) kindOf(offset), 0));
+        }
         long table = table();
         long cell = table + offset + TABLE_CELLS;
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
@@ -187,6 +192,9 @@ abstract class JTallyCounts extends JTallyFields {
     @ForceInline @Hidden
     private static void addSized(long offset, int site, int shape, int length) {
         long size = sizeOf(shape, length);
+        if (summing == SUMMED) {
+            addToTotal(size);
+        }
         long table = table();
         long cell = table + offset + TABLE_CELLS;
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
@@ -194,6 +202,13 @@ abstract class JTallyCounts extends JTallyFields {
         if (marking == MARKED) {
             unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte) 1);
         }
+    }
+
+    /** Operations measure their calls by the thread's running total. */
+    @ForceInline @Hidden
+    private static void addToTotal(long size) {
+        long total = table() + TABLE_ALLOCATED;
+        unsafe.putLong(null, total, unsafe.getLong(null, total) + size);
     }
 
     /** A shift uses only the low bits of the shape, which are the element's. */
@@ -229,6 +244,9 @@ abstract class JTallyCounts extends JTallyFields {
                     break;
                 }
                 long size = sizeOf(memory.getInt(null, counter + COUNTER_SHAPE), length);
+                if (summing == SUMMED) {
+                    addToTotal(size);
+                }
                 long histogram = memory.getLong(null, counter + COUNTER_HISTOGRAM);
                 if (histogram != 0) {
                     long bucket = histogram + HISTOGRAM_COUNTS + 8 * bucketOf(histogram, length);

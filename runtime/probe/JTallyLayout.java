@@ -23,7 +23,7 @@ final class JTallyLayout {
 
     // Offsets in struct counter_table and struct counter_cell.
     @Native static final int TABLE_BODY_RAN = 8, TABLE_INDEX = 16, TABLE_INDEX_MASK = 24, TABLE_MARKS = 32;
-    @Native static final int TABLE_CELLS = 512, CELL_BYTES = 8, CELL_SHIFT = 4;
+    @Native static final int TABLE_ALLOCATED = 40, TABLE_CELLS = 512, CELL_BYTES = 8, CELL_SHIFT = 4;
 
     // The factors of the hash that finds a counter in its table's index.
     @Native static final int SITE_HASH = 0x9E3779B1, CALLER_HASH = 0x85EBCA6B, STAMP_HASH = 0xC2B2AE35;
@@ -32,7 +32,7 @@ final class JTallyLayout {
     @Native static final int ENTRY_BITS = 15, SITE_SPREAD = 20251, TYPED = 1 << 17, SITE_SHIFT = 18, CALLER_SHIFT = 28;
     @Native static final int REHEARSAL_CELL = 8063, DUE_AT = 128, DUE_EVERY = 1 << 16;
 
-    @Native static final int MARKS_PER_TABLE = 256, MARKED = 2;
+    @Native static final int MARKS_PER_TABLE = 256, MARKED = 2, SUMMED = 2;
     @Native static final int DIRECTORY_SLOTS = 1 << 17;
 
     private JTallyLayout() {

@@ -70,6 +70,7 @@ static void write_bytecode(const struct layout *layout, struct buffer *out) {
         buffer_append(out, instruction->after);
     }
     buffer_append(out, (struct bytes){code->bytecode.data + copied, code->bytecode.length - copied});
+    buffer_append(out, code->on_throw);
 }
 
 // Appends the new body of one attribute, or clears `keep`.
@@ -98,28 +99,47 @@ static enum class_status write_attribute(const struct layout *layout, const stru
     return CLASS_OK;
 }
 
+// Appends a whole attribute and counts it, unless it is dropped.
+static enum class_status append_attribute(const struct layout *layout, const struct attribute *attribute,
+                                          struct buffer *out, size_t *count) {
+    size_t start = out->length;
+    buffer_u2(out, attribute->name_index);
+    buffer_u4(out, 0);
+    bool keep = true;
+    enum class_status status = write_attribute(layout, attribute, out, &keep);
+    buffer_set_u4(out, start + 2, out->length - start - 6);
+    if (keep)
+        (*count)++;
+    else
+        out->length = start;
+    return status;
+}
+
+// A method with no branch has no table of frames, and `on_throw` needs one.
+static enum class_status append_first_frames(const struct layout *layout, struct buffer *out, size_t *count) {
+    static const uint8_t no_frames[2] = {0};
+    const struct code *code = layout->code;
+    if (!code->on_throw.length || code->file->major_version < FRAMES_VERSION ||
+        class_find_attribute(code->file, code->attributes, "StackMapTable").data)
+        return CLASS_OK;
+    struct attribute table = {.name = bytes_of("StackMapTable"), .body = {no_frames, sizeof no_frames}};
+    table.name_index = pool_add_utf8(&code->file->pool, table.name);
+    return table.name_index ? append_attribute(layout, &table, out, count)
+                            : code_fail(code, CLASS_TOO_LARGE, 0, "the constant pool is full");
+}
+
 static enum class_status write_attributes(const struct layout *layout, struct buffer *out) {
     const struct code *code = layout->code;
     size_t count_position = out->length;
     size_t count = 0;
     buffer_u2(out, 0);
+    enum class_status status = append_first_frames(layout, out, &count);
     struct attribute attribute;
-    for (struct cursor all = {.source = code->attributes.bytes}; class_next_attribute(code->file, &all, &attribute);) {
-        size_t start = out->length;
-        buffer_u2(out, attribute.name_index);
-        buffer_u4(out, 0);
-        bool keep = true;
-        enum class_status status = write_attribute(layout, &attribute, out, &keep);
-        if (status != CLASS_OK)
-            return status;
-        buffer_set_u4(out, start + 2, out->length - start - 6);
-        if (keep)
-            count++;
-        else
-            out->length = start;
-    }
+    struct cursor all = {.source = code->attributes.bytes};
+    while (status == CLASS_OK && class_next_attribute(code->file, &all, &attribute))
+        status = append_attribute(layout, &attribute, out, &count);
     buffer_set_u2(out, count_position, count);
-    return CLASS_OK;
+    return status;
 }
 
 static enum class_status write_code(const struct layout *layout) {
@@ -129,6 +149,8 @@ static enum class_status write_code(const struct layout *layout) {
     size_t max_locals = (size_t)code->max_locals + code->saved_int_local + code->extra_locals;
     if (max_stack > UINT16_MAX || max_locals > UINT16_MAX)
         return code_fail(code, CLASS_TOO_LARGE, 0, "the stack or locals would pass the JVM's limit of 65535 slots");
+    if (code->on_throw.length && code->handler_count == UINT16_MAX)
+        return code_fail(code, CLASS_TOO_LARGE, 0, "the handlers would pass the JVM's limit of 65535");
 
     struct buffer out = {.arena = &file->scratch};
     buffer_grow(&out, 2 * code->method->code.length + layout->length);

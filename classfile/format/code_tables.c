@@ -17,12 +17,18 @@ enum annotation_target {
 
 void code_tables_write_handlers(const struct layout *layout, struct buffer *out) {
     const struct code *code = layout->code;
-    buffer_u2(out, code->handler_count);
+    buffer_u2(out, code->handler_count + (code->on_throw.length ? 1U : 0U));
     for (const struct handler *handler = code->handlers; handler < code->handlers + code->handler_count; handler++) {
         buffer_u2(out, layout->places[handler->start].start);
         buffer_u2(out, layout->places[handler->end].start);
         buffer_u2(out, layout->places[handler->target].start);
         buffer_u2(out, handler->catch_type);
+    }
+    if (code->on_throw.length) {
+        buffer_u2(out, layout->places[0].start);
+        buffer_u2(out, layout->places[code->count].start);
+        buffer_u2(out, layout->places[code->count].start);
+        buffer_u2(out, 0);
     }
 }
 

@@ -28,7 +28,7 @@ static void place_instructions(struct layout *layout) {
         offset += new_length(instruction, place) + instruction->after.length;
     }
     layout->places[code->count].start = layout->places[code->count].at = (uint32_t)offset;
-    layout->length = offset;
+    layout->length = offset + code->on_throw.length;
 }
 
 static bool widen_jumps(struct layout *layout, int64_t reach) {

@@ -4,6 +4,8 @@
 
 #include "classfile/format/flow.h"
 
+#define THROWABLE "java/lang/Throwable"
+
 // JVM specification 4.7.4. The first two add an offset delta below 64; CHOP and APPEND count from SAME_EXTENDED.
 enum frame_kind {
     FRAME_SAME = 0,
@@ -197,6 +199,13 @@ static enum class_status relocate_frames(struct relocation *state) {
     return state->count > 0 ? write_new_frames(state, code->count) : CLASS_OK;
 }
 
+static enum class_status write_throw_frame(struct relocation *state) {
+    struct frame_type thrown = {
+        .tag = TYPE_OBJECT, .name = (const uint8_t *)THROWABLE, .name_length = strlen(THROWABLE)};
+    struct frame_types frame = {.locals.capacity = state->code->max_locals, .stack = {&thrown, 1, 1}};
+    return write_frame(state, &frame, FRAME_FULL, state->layout->places[state->code->count].start, 0);
+}
+
 static size_t allowed_growth(const struct class_file *file) {
     size_t class_limit = CLASS_GROWTH_LIMIT + CLASS_GROWTH_PER_BYTE * file->source.length;
     size_t left = class_limit > file->frame_growth ? class_limit - file->frame_growth : 0;
@@ -222,6 +231,8 @@ enum class_status stack_maps_write(const struct layout *layout, struct bytes tab
     enum class_status status = flow_enter(code, &state.frame);
     if (status == CLASS_OK)
         status = relocate_frames(&state);
+    if (status == CLASS_OK && code->on_throw.length)
+        status = write_throw_frame(&state);
     buffer_set_u2(out, start, state.count);
     if (out->length > start + table.length)
         code->file->frame_growth += out->length - start - table.length;

@@ -2,8 +2,27 @@
 
 #include "agent/base/context.h"
 #include "agent/instrument/java_names.h"
-#include "classfile/instrument/rewrite.h"
+#include "classfile/instrument/jdk.h"
+#include "classfile/instrument/policy.h"
 #include "runtime/options/rules.h"
+
+#include <stdatomic.h>
+
+enum method_origin {
+    ORIGIN_UNKNOWN,
+    ORIGIN_JDK,
+    ORIGIN_LIBRARY,
+    ORIGIN_LAMBDA,
+    ORIGIN_PROGRAM,
+};
+
+enum {
+    ORIGIN_BITS = 3,
+    KNOWN_METHOD_BITS = 13,
+};
+
+// A method's id above its origin. HotSpot never gives an id to a second method, so no entry can go stale within a run.
+static _Atomic uint64_t known_methods[1 << KNOWN_METHOD_BITS];
 
 static bool is_platform_loader(JNIEnv *jni, jobject loader) {
     return jvm_is_of_class(jni, loader,
@@ -60,7 +79,7 @@ static bool describe_method(struct arena *arena, jmethodID id, struct member *me
     return method->name.data && method->descriptor.data;
 }
 
-static uint16_t line_of(jvmtiFrameInfo info) {
+uint16_t current_stack_line(jvmtiFrameInfo info) {
     jint count = 0;
     jvmtiLineNumberEntry *lines = NULL;
     if ((*jvm.jvmti)->GetLineNumberTable(jvm.jvmti, info.method, &count, &lines) != JVMTI_ERROR_NONE)
@@ -76,44 +95,98 @@ static uint16_t line_of(jvmtiFrameInfo info) {
 bool current_stack_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, struct java_frame *frame) {
     if (!describe_class(jni, arena, info.method, frame) || !describe_method(arena, info.method, &frame->method))
         return false;
-    frame->line = line_of(info);
+    frame->line = current_stack_line(info);
+    return true;
+}
+
+void current_stack_reset(void) {
+    for (size_t i = 0; i < sizeof known_methods / sizeof known_methods[0]; i++)
+        atomic_store_explicit(&known_methods[i], 0, memory_order_relaxed);
+}
+
+static enum method_origin find_origin(JNIEnv *jni, const struct options *options, jmethodID method) {
+    struct arena arena = {0};
+    struct java_frame frame;
+    enum method_origin origin = ORIGIN_UNKNOWN;
+    if (describe_class(jni, &arena, method, &frame)) {
+        struct bytes owner = frame.method.owner;
+        if (java_names_is_lambda(owner))
+            origin = ORIGIN_LAMBDA;
+        else if (!current_stack_is_library(jni, options, owner, frame.loader))
+            origin = ORIGIN_PROGRAM;
+        else
+            origin = jdk_may_own(owner) ? ORIGIN_JDK : ORIGIN_LIBRARY;
+    }
+    if (frame.loader)
+        (*jni)->DeleteLocalRef(jni, frame.loader);
+    arena_release(&arena);
+    return origin;
+}
+
+static enum method_origin origin_of(JNIEnv *jni, const struct options *options, jmethodID method) {
+    uint64_t id = (uintptr_t)method;
+    _Atomic uint64_t *known = &known_methods[id * 0x9E3779B97F4A7C15U >> (64 - KNOWN_METHOD_BITS)];
+    uint64_t entry = atomic_load_explicit(known, memory_order_relaxed);
+    if (entry >> ORIGIN_BITS == id)
+        return (enum method_origin)(entry & ((1 << ORIGIN_BITS) - 1));
+    enum method_origin origin = find_origin(jni, options, method);
+    if (origin != ORIGIN_UNKNOWN)
+        atomic_store_explicit(known, id << ORIGIN_BITS | origin, memory_order_relaxed);
+    return origin;
+}
+
+enum walk_end current_stack_walk(JNIEnv *jni, const struct options *options, bool stops_at_library,
+                                 struct walked_call *call) {
+    // The JVM walks from the top for every batch, so they grow fast.
+    enum {
+        FIRST_BATCH = 6,
+        LARGEST_BATCH = FIRST_BATCH << 8
+    };
+    jvmtiFrameInfo first_frames[FIRST_BATCH];
+    struct arena arena = {0};
+    enum walk_end end = WALK_FOUND_NOTHING;
+    *call = (struct walked_call){0};
+    jint depth = 0;
+    for (jint batch = FIRST_BATCH; !end; depth += batch, batch = batch < LARGEST_BATCH ? 4 * batch : batch) {
+        jvmtiFrameInfo *frames = depth ? arena_alloc(&arena, (size_t)batch * sizeof *frames) : first_frames;
+        jint count = 0;
+        if (!frames || (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, depth, batch, frames, &count) != JVMTI_ERROR_NONE)
+            break;
+        for (jint i = 0; i < count && !end; i++) {
+            enum method_origin origin = origin_of(jni, options, frames[i].method);
+            call->caller = frames[i];
+            if (origin == ORIGIN_PROGRAM)
+                end = WALK_FOUND_CALLER;
+            else if (origin == ORIGIN_LIBRARY && stops_at_library)
+                end = WALK_FOUND_LIBRARY;
+            else if (origin == ORIGIN_JDK || origin == ORIGIN_LIBRARY)
+                call->called = frames[i].method;
+        }
+        if (count < batch)
+            break;
+    }
+    arena_release(&arena);
+    return end;
+}
+
+bool current_stack_describe_call(JNIEnv *jni, struct arena *arena, struct walked_call call, struct java_frame *caller,
+                                 struct member *called) {
+    struct java_frame callee = {0};
+    if (!current_stack_describe(jni, arena, call.caller, caller) ||
+        (call.called && !current_stack_describe(jni, arena, (jvmtiFrameInfo){call.called, 0}, &callee)))
+        return false;
+    if (callee.loader)
+        (*jni)->DeleteLocalRef(jni, callee.loader);
+    jboolean obsolete = JNI_FALSE;
+    (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, call.caller.method, &obsolete);
+    caller->obsolete = obsolete;
+    *called = callee.method;
     return true;
 }
 
 bool current_stack_find_caller(JNIEnv *jni, const struct options *options, struct arena *arena,
                                struct java_frame *caller, struct member *called) {
-    enum {
-        FIRST_BATCH = 12,
-        LARGEST_BATCH = 1024
-    };
-    jmethodID called_id = NULL;
-    *called = (struct member){0};
-    jint depth = 0;
-    for (jint batch = FIRST_BATCH;; depth += batch, batch = batch < LARGEST_BATCH ? 4 * batch : batch) {
-        jvmtiFrameInfo *frames = arena_alloc(arena, (size_t)batch * sizeof *frames);
-        jint count = 0;
-        if (!frames || (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, depth, batch, frames, &count) != JVMTI_ERROR_NONE)
-            return false;
-        for (jint i = 0; i < count; i++) {
-            if (!describe_class(jni, arena, frames[i].method, caller))
-                continue;
-            struct bytes owner = caller->method.owner;
-            if (!java_names_is_lambda(owner) && !current_stack_is_library(jni, options, owner, caller->loader)) {
-                jboolean obsolete = JNI_FALSE;
-                (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, frames[i].method, &obsolete);
-                caller->obsolete = obsolete;
-                caller->line = line_of(frames[i]);
-                return describe_method(arena, frames[i].method, &caller->method) &&
-                       (!called_id || describe_method(arena, called_id, called));
-            }
-            if (!java_names_is_lambda(owner)) {
-                called_id = frames[i].method;
-                called->owner = owner;
-            }
-            if (caller->loader)
-                (*jni)->DeleteLocalRef(jni, caller->loader);
-        }
-        if (count < batch)
-            return false;
-    }
+    struct walked_call call;
+    return current_stack_walk(jni, options, false, &call) == WALK_FOUND_CALLER &&
+           current_stack_describe_call(jni, arena, call, caller, called);
 }

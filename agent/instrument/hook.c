@@ -30,6 +30,7 @@ struct rewrite_job {
 
 void hook_reset(void) {
     classes_seen = classes_excluded = sites_registered = nanoseconds = 0;
+    current_stack_reset();
 }
 
 bool hook_describe(struct snapshot *into) {

@@ -52,10 +52,9 @@ bool jdk_may_own(struct bytes class_name) {
     row("java/lang/CloneNotSupportedException") \
     row("java/lang/InterruptedException") \
     row("java/lang/NegativeArraySizeException") \
-    row("java/lang/NullPointerException") \
-    row("java/lang/reflect/InvocationTargetException")
+    row("java/lang/NullPointerException")
 #define ANNOUNCED_CALL(owner) {owner, "<init>", NULL, PROBE_ANNOUNCE, false, NULL, NULL, NULL},
-#define CONSTRUCTOR(owner) {owner, "<init>", NULL, TRAIT_UPCALL | TRAIT_JVM_CONSTRUCTS},
+#define CONSTRUCTOR(owner) {owner, "<init>", NULL, TRAIT_JVM_CONSTRUCTS},
 #define NATIVE(owner, name, descriptor, probe) {owner, name, descriptor, probe, false, NULL, owner, name}
 
 static const struct counted_call counted_calls[] = {
@@ -87,6 +86,7 @@ static const struct counted_call counted_calls[] = {
     NATIVE("java/lang/Throwable", "getStackTraceElement", "(I)L*", PROBE_MADE_BY_JVM),
     NATIVE("java/security/AccessController", "getStackAccessControlContext", "()L*", PROBE_CONTEXT),
     THROWN_BY_JVM(ANNOUNCED_CALL)
+    ANNOUNCED_CALL("java/lang/reflect/InvocationTargetException")
     {"java/lang/Throwable", "fillInStackTrace", "(I)Ljava/lang/Throwable;", PROBE_BACKTRACE, false, NULL, NULL, NULL},
     {"sun/misc/Unsafe", "defineAnonymousClass", DEFINE_ANONYMOUS, PROBE_DEFINE_ANONYMOUS, false, NULL, NULL, NULL},
     {UNSAFE, "defineAnonymousClass0", DEFINE_ANONYMOUS, PROBE_DEFINE_ANONYMOUS, false, NULL, NULL, NULL},
@@ -140,12 +140,14 @@ static const struct {
     {"java/lang/invoke/MethodHandleNatives", "linkMethod", NULL, TRAIT_UPCALL},
     {"java/lang/invoke/MethodHandleNatives", "linkMethodHandleConstant", NULL, TRAIT_UPCALL},
     {"java/lang/invoke/MethodHandleNatives", "findMethodHandleType", NULL, TRAIT_UPCALL},
-    {"java/lang/ref/Finalizer", "register", NULL, TRAIT_UPCALL},
+    {"java/lang/ref/Finalizer", "register", NULL, TRAIT_BRIEF_UPCALL},
     {"java/lang/Thread", "dispatchUncaughtException", NULL, TRAIT_UPCALL},
     {"java/lang/Thread", "exit", NULL, TRAIT_UPCALL},
     {"sun/instrument/InstrumentationImpl", "transform", NULL, TRAIT_UPCALL},
-    {"jdk/internal/util/Preconditions", "outOfBounds*", "(Ljava/util/function/BiFunction;*", TRAIT_UPCALL},
+    {"jdk/internal/util/Preconditions", "outOfBounds*", "(Ljava/util/function/BiFunction;*", TRAIT_BRIEF_UPCALL},
     {"java/lang/LinkageError", "<init>", NULL, TRAIT_UPCALL},
+    // It wraps an exception that no handler has seen, so the stored caller may be that of a frame that is gone.
+    {"java/lang/reflect/InvocationTargetException", "<init>", NULL, TRAIT_UPCALL | TRAIT_JVM_CONSTRUCTS},
     THROWN_BY_JVM(CONSTRUCTOR)
 
     {"java/lang/System$*", "defineClass", "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;[BLjava/security/ProtectionDomain;ZI*", TRAIT_DEFINES_HIDDEN},

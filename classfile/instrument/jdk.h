@@ -29,6 +29,7 @@ enum method_trait {
     TRAIT_IN_CHAIN = 1 << 9,        // each return moves a chain's caller on to its next call
     TRAIT_IN_CHAIN_ONCE = 1 << 10,  // only the last does, since the others follow a call that has done so
     TRAIT_JVM_CONSTRUCTS = 1 << 11, // the JVM may call this constructor, for an exception that no probe has counted
+    TRAIT_BRIEF_UPCALL = 1 << 12,   // like TRAIT_UPCALL, but it allocates at once and runs only the JDK's code
 };
 
 // Whether a class of this name could be the JDK's.

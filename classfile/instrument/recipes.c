@@ -114,6 +114,8 @@ const struct recipe recipes[PROBE_COUNT] = {
         .before = {STEP_LOAD_SAVED, STEP_CALL}},
     [PROBE_FORGET] = {"forget", "()V", .before = {STEP_CALL}},
     [PROBE_FORGET_UNLESS_ANNOUNCED] = {"forgetUnlessAnnounced", "()V", .before = {STEP_CALL}},
+    [PROBE_DOUBT] = {"doubt", "()V", .before = {STEP_CALL}},
+    [PROBE_DOUBT_UNLESS_ANNOUNCED] = {"doubtUnlessAnnounced", "()V", .before = {STEP_CALL}},
     [PROBE_ASK_FOR_CLASS] = {"askForClass", "()V", .before = {STEP_CALL}, .after = {STEP_EXPECT_INTRINSIC}},
     [PROBE_FORGET_UNLESS_ASKED] = {"forgetUnlessAsked", "()V", .before = {STEP_CALL}},
     [PROBE_PIN] = {"pin", "()V", .before = {STEP_CALL}},

@@ -175,7 +175,7 @@ public final class JTally extends JTallyChains {
         }
     }
 
-    /** From bytecode whose caller is right, so that the constructor need not forget it. */
+    /** From bytecode whose caller is right, so that the constructor need not check it. */
     @ForceInline @Hidden
     public static void announceWithCaller() {
         if (unsafe != null) {
@@ -187,6 +187,13 @@ public final class JTally extends JTallyChains {
     public static void forgetUnlessAnnounced() {
         if (unsafe != null && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
             forget();
+        }
+    }
+
+    @DontInline @Hidden
+    public static void doubtUnlessAnnounced() {
+        if (unsafe != null && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
+            doubt();
         }
     }
 

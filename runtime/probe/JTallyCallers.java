@@ -37,6 +37,17 @@ abstract class JTallyCallers extends JTallyCounts {
         atUnlessPinned(FORGOTTEN);
     }
 
+    /**
+     * For the JDK's code that allocates at once, and may have been entered with no store. Unlike a forgotten caller,
+     * this needs no walk through the frames of other library code, which is always entered with one.
+     */
+    @DontInline @Hidden
+    public static void doubt() {
+        if (unsafe != null && caller() < PINNED) {
+            at(checkCaller(caller()));
+        }
+    }
+
     @ForceInline @Hidden
     public static void pin() {
         libraryAt(libraryCaller() | PINNED);
@@ -93,4 +104,6 @@ abstract class JTallyCallers extends JTallyCounts {
         setBodyRan(0);
         return ran == 0;
     }
+
+    @Hidden private static native int checkCaller(int stored);
 }

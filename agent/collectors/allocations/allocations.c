@@ -1,19 +1,24 @@
 #include "agent/collectors/allocations/allocations.h"
 
+#include "agent/base/log.h"
 #include "agent/collectors/allocations/meter.h"
 #include "agent/collectors/allocations/row_names.h"
 #include "agent/collectors/allocations/threads.h"
+#include "agent/collectors/allocations/walked_callers.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/jvm_bytes.h"
+#include "runtime/counting/detours.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/options/rules.h"
 
 static const char *start(JNIEnv *jni, const struct options *options) {
     if (!ledger_open(row_names_fill, options->threads))
         return "out of memory";
+    detours_reset();
+    walked_callers_reset();
     jvm_bytes_start(jni);
     meter_start(jni, &probe_classes);
     return NULL;
@@ -44,8 +49,10 @@ static bool add_histogram_bounds(const struct options *options, struct snapshot 
 
 static bool describe(const struct options *options, struct snapshot *into) {
     into->facts.callers = options->callers;
-    return uncounted_describe(into) && hook_describe(into) && add_histogram_bounds(options, into) &&
-           records_list_methods(options, into);
+    if (options->verbose)
+        log_line("Slow paths so far: %s", detours_spell_counts().text);
+    return uncounted_describe(into) && detours_describe(into) && hook_describe(into) &&
+           add_histogram_bounds(options, into) && records_list_methods(options, into);
 }
 
 static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {

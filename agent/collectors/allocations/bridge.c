@@ -2,12 +2,13 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/threads.h"
-#include "agent/instrument/current_stack.h"
+#include "agent/collectors/allocations/walked_callers.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/hot_entries.h"
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
+#include "runtime/counting/detours.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/counting/stamps.h"
 #include "runtime/options/rules.h"
@@ -76,6 +77,7 @@ static struct counter *new_counter(struct counter_table *table, struct counter_k
 static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint site_number, jint caller, jclass type,
                                jint length) {
     (void)self;
+    uint64_t begun = detours_begin(DETOUR_COUNT);
     struct counter_table *table = threads_table(jni, carrier);
     struct counter_key key = {(uint32_t)site_number, (uint32_t)caller, 0};
     uint32_t shape = 0;
@@ -97,29 +99,17 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
     }
+    detours_end(begun);
 }
 
 static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
     (void)self;
-    const struct options *options = context_enter();
-    if (!options)
-        return CALLER_NONE;
-    struct arena arena = {0};
-    struct java_frame frame;
-    struct site site = {.kind = SITE_CALL};
-    uint32_t number = CALLER_NONE;
-    if (current_stack_find_caller(jni, options, &arena, &frame, &site.library)) {
-        struct method method = {.name = frame.method.name, .descriptor = frame.method.descriptor};
-        site.method = &method;
-        // Code with no probes stores no caller, so this one will stand for all its later calls too.
-        site.line = frame.obsolete ? 0 : frame.line;
-        site.library = frame.obsolete ? (struct member){0} : site.library;
-        struct site_owner owner = {.class_name = frame.method.owner, .loader = frame.loader};
-        number = records_add(jni, options, &owner, &site, 1);
-    }
-    arena_release(&arena);
-    context_leave();
-    return (jint)number;
+    return (jint)walked_callers_find(jni, CALLER_FORGOTTEN);
+}
+
+static jint JNICALL check_caller(JNIEnv *jni, jclass self, jint stored) {
+    (void)self;
+    return (jint)walked_callers_find(jni, (uint32_t)stored);
 }
 
 static jbyteArray JNICALL rewrite(JNIEnv *jni, jclass self, jclass host, jbyteArray class_file) {
@@ -129,7 +119,9 @@ static jbyteArray JNICALL rewrite(JNIEnv *jni, jclass self, jclass host, jbyteAr
 
 static void JNICALL rename_thread(JNIEnv *jni, jclass self, jobject thread) {
     (void)self;
+    uint64_t begun = detours_begin(DETOUR_RENAME);
     threads_renamed(jni, thread);
+    detours_end(begun);
 }
 
 jint bridge_caller(JNIEnv *jni) {
@@ -162,6 +154,7 @@ bool bridge_register_natives(JNIEnv *jni) {
     } natives[] = {
         {"countInC", "(Ljava/lang/Object;IILjava/lang/Class;I)V", (void (*)(void))count_in_c},
         {"findCaller", "()I", (void (*)(void))find_caller},
+        {"checkCaller", "(I)I", (void (*)(void))check_caller},
         {"rewrite", "(Ljava/lang/Class;[B)[B", (void (*)(void))rewrite},
         {"rename", "(Ljava/lang/Object;)V", (void (*)(void))rename_thread},
     };

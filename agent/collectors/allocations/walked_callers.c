@@ -1,0 +1,71 @@
+#include "agent/collectors/allocations/walked_callers.h"
+
+#include "agent/base/context.h"
+#include "agent/instrument/current_stack.h"
+#include "agent/instrument/records.h"
+#include "runtime/counting/counters.h"
+#include "runtime/counting/detours.h"
+
+enum {
+    REMEMBERED_CALLS = 16
+};
+
+// A redefinition moves a method's bytecode but keeps its id, so a call is known by its line and not by its offset.
+struct remembered_call {
+    jmethodID caller, called;
+    uint32_t run, number;
+    uint16_t line;
+    jboolean obsolete;
+};
+
+static _Atomic uint32_t run_number;
+
+void walked_callers_reset(void) {
+    run_number++;
+}
+
+static uint32_t record_call(JNIEnv *jni, const struct options *options, struct walked_call call) {
+    struct arena arena = {0};
+    struct java_frame frame;
+    struct site site = {.kind = SITE_CALL};
+    uint32_t number = CALLER_NONE;
+    if (current_stack_describe_call(jni, &arena, call, &frame, &site.library)) {
+        struct method method = {.name = frame.method.name, .descriptor = frame.method.descriptor};
+        site.method = &method;
+        // Code with no probes stores no caller, so this one will stand for all its later calls too.
+        site.line = frame.obsolete ? 0 : frame.line;
+        site.library = frame.obsolete ? (struct member){0} : site.library;
+        struct site_owner owner = {.class_name = frame.method.owner, .loader = frame.loader};
+        number = records_add(jni, options, &owner, &site, 1);
+    }
+    arena_release(&arena);
+    return number;
+}
+
+static uint32_t number_call(JNIEnv *jni, const struct options *options, struct walked_call call) {
+    static _Thread_local struct remembered_call remembered[REMEMBERED_CALLS];
+    struct remembered_call key = {call.caller.method, call.called, run_number, .line = current_stack_line(call.caller)};
+    (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, key.caller, &key.obsolete);
+    struct remembered_call *entry = &remembered[((uintptr_t)key.caller / sizeof(void *) + key.line) % REMEMBERED_CALLS];
+    if (entry->number == CALLER_NONE || entry->caller != key.caller || entry->called != key.called ||
+        entry->run != key.run || entry->line != key.line || entry->obsolete != key.obsolete) {
+        key.number = record_call(jni, options, call);
+        *entry = key;
+    }
+    return entry->number;
+}
+
+uint32_t walked_callers_find(JNIEnv *jni, uint32_t stored) {
+    const struct options *options = context_enter();
+    if (!options)
+        return CALLER_NONE;
+    uint64_t begun = detours_begin(DETOUR_WALK);
+    struct walked_call call;
+    enum walk_end end = current_stack_walk(jni, options, stored != CALLER_FORGOTTEN, &call);
+    uint32_t number = end == WALK_FOUND_LIBRARY ? stored : CALLER_NONE;
+    if (end == WALK_FOUND_CALLER)
+        number = number_call(jni, options, call);
+    detours_end(begun);
+    context_leave();
+    return number;
+}

@@ -6,3 +6,8 @@ soak: all
 
 attach-cycles: all
 	@bash tests/long/attach_cycles.sh
+
+.PHONY: test-oracle
+test-oracle: all
+	@$(SETUP) build test jdks
+	@EVERY_PROGRAM=1 bash tests/scenarios/oracle_test.sh

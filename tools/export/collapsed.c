@@ -14,7 +14,7 @@ struct line {
 };
 
 // Two growing buffers: the stacks, each ended by a NUL, and a struct line for each.
-struct collector {
+struct stack_folder {
     FILE *text;
     FILE *lines;
     bool by_objects;
@@ -30,7 +30,7 @@ static void write_owner(FILE *text, const char *kind, const char *name) {
 }
 
 static void collect(const struct call_path *path, void *context) {
-    const struct collector *collector = context;
+    const struct stack_folder *collector = context;
     FILE *text = collector->text;
     struct line line = {(size_t)ftell(text), collector->by_objects ? path->totals.objects : path->totals.bytes};
     if (!line.count)
@@ -57,8 +57,8 @@ void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, bool by
     char *index = NULL;
     size_t text_size;
     size_t index_size;
-    struct collector collector = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), by_objects,
-                                  lines};
+    struct stack_folder collector = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), by_objects,
+                                     lines};
     cli_need_memory(collector.text && collector.lines);
     call_paths_walk(snapshot, collect, &collector);
     cli_need_memory(!ferror(collector.text) && !ferror(collector.lines) && fclose(collector.text) == 0 &&

@@ -16,8 +16,8 @@ struct tally {
 struct blamed_frame {
     struct place place;
     bool excluded;
-    double bytes;       // of an excluded location, in the whole run
-    struct link *heirs; // of an excluded location
+    double bytes;             // of an excluded location, in the whole run
+    struct blame_link *heirs; // of an excluded location
     struct tally tally;
     bool tallied;
     struct blamed_frame *next_tallied;
@@ -29,14 +29,14 @@ struct blamed_frame {
 };
 
 // The bytes that go from a frame to an heir, or through one of its stacks.
-struct link {
+struct blame_link {
     struct link_key {
         const struct blamed_frame *from;
         uint64_t to; // the heir's address, or a hash of the stack
     } key;
     struct blamed_frame *heir;
     double bytes;
-    struct link *next;
+    struct blame_link *next;
     UT_hash_handle hh;
 };
 
@@ -44,7 +44,7 @@ struct blame {
     const struct snapshot *snapshot;
     const struct pattern *exclude;
     struct blamed_frame *frames;
-    struct link *inheritances, *stacks;
+    struct blame_link *inheritances, *stacks;
     struct blamed_frame *tallied;
     uint64_t unclaimed;
     struct blamed_frame *by_name_number[TIMELINE_MAX_NAMES];
@@ -69,8 +69,8 @@ static struct blamed_frame *frame_of(struct blame *blame, struct place place) {
     return frame;
 }
 
-static struct link *add_to_link(struct link **table, struct link_key key, uint64_t bytes) {
-    struct link *link;
+static struct blame_link *add_to_link(struct blame_link **table, struct link_key key, uint64_t bytes) {
+    struct blame_link *link;
     HASH_FIND(hh, *table, &key, sizeof key, link);
     if (!link) {
         link = calloc(1, sizeof *link);
@@ -108,7 +108,7 @@ static void pass_up(const struct call_path *path, void *context) {
         blame->unclaimed += path->totals.bytes;
         return;
     }
-    struct link *link =
+    struct blame_link *link =
         add_to_link(&blame->inheritances, (struct link_key){location, (uintptr_t)heir}, path->totals.bytes);
     if (!link->heir) {
         link->heir = heir;
@@ -140,8 +140,8 @@ struct place blame_main_heir(const struct blame *blame, struct place location) {
     const struct blamed_frame *frame = find_frame(blame, location);
     if (!frame || !frame->excluded)
         return location;
-    const struct link *best = frame->heirs;
-    for (const struct link *link = best; link; link = link->next)
+    const struct blame_link *best = frame->heirs;
+    for (const struct blame_link *link = best; link; link = link->next)
         best = link->bytes > best->bytes ? link : best;
     return best ? best->heir->place : (struct place){0};
 }
@@ -217,7 +217,7 @@ double blame_take_leader(struct blame *blame, struct finding *leader) {
     for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied)
         total += frame->tally.bytes;
     for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied)
-        for (const struct link *link = frame->heirs; link; link = link->next)
+        for (const struct blame_link *link = frame->heirs; link; link = link->next)
             add_to_tally(blame, link->heir, frame->tally, link->bytes / frame->bytes);
 
     for (struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied) {

@@ -22,6 +22,7 @@ const struct profile_fact profile_facts[] = {
     {"stack_interval", PROFILE_NUMBER, AT(stack_interval)},
     {"callers", PROFILE_FLAG, AT(callers)},
     {"attached", PROFILE_FLAG, AT(attached)},
+    {"no_allocations", PROFILE_FLAG, AT(no_allocations)},
     {"objects_only", PROFILE_FLAG, AT(objects_only)},
     {"folded", PROFILE_FLAG, AT(folded)},
     {NULL, PROFILE_TEXT, 0},

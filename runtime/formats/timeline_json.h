@@ -9,7 +9,10 @@
 
 struct json_object;
 
-// False when memory runs out. The caller checks the stream.
+#define TIMELINE_JSON_KEYS \
+    "origin_us period_ns achieved_period_ns observed_ns readings merged_readings locations threads slices pauses"
+
+// False when memory runs out or the stream fails.
 bool timeline_write_json(FILE *out, const struct timeline *timeline);
 
 // NULL, with the cause in `problem`, for anything that timeline_write_json could not have written.

@@ -16,6 +16,11 @@ void snapshot_free(struct snapshot *snapshot) {
         free(row->histogram);
     TABLE_FREE(snapshot->rows);
     TABLE_FREE(snapshot->stacks);
+    for (struct measure_table *table = snapshot->tables, *next; table; table = next) {
+        next = table->next;
+        measure_table_free(table);
+    }
+    TABLE_FREE(snapshot->unknown_keys);
     TABLE_FREE(snapshot->uncounted);
     TABLE_FREE(snapshot->notes);
     TABLE_FREE(snapshot->known);
@@ -24,16 +29,16 @@ void snapshot_free(struct snapshot *snapshot) {
     timeline_free(snapshot->timeline);
     snapshot_free(snapshot->by_location);
     snapshot_free(snapshot->by_thread);
-    interned_free(&snapshot->names);
+    row_key_free_store(&snapshot->store);
     free(snapshot);
 }
 
 const char *snapshot_intern(struct snapshot *snapshot, const char *text) {
-    return text ? interned_add(&snapshot->names, text) : NULL;
+    return text ? interned_add(&snapshot->store.names, text) : NULL;
 }
 
 static bool own(struct snapshot *snapshot, const char **text) {
-    return !*text || (*text = snapshot_intern(snapshot, *text));
+    return row_key_store_name(&snapshot->store, text);
 }
 
 uint64_t snapshot_sum(uint64_t a, uint64_t b) {
@@ -53,45 +58,24 @@ struct totals totals_less(struct totals value, struct totals taken) {
     return (struct totals){snapshot_less(value.objects, taken.objects), snapshot_less(value.bytes, taken.bytes)};
 }
 
-// Keys are hashed as bytes, so their padding must be zero.
-static void copy_key(struct row_key *copy, const struct row_key *key) {
-    memset(copy, 0, sizeof *copy);
-    copy->type = key->type ? key->type : SNAPSHOT_UNKNOWN;
-    copy->site.method = key->site.method ? key->site.method : SNAPSHOT_UNKNOWN;
-    copy->site.line = key->site.line;
-    copy->via = key->via;
-    copy->caller.method = key->caller.method;
-    copy->caller.line = key->caller.method ? key->caller.line : 0;
-    copy->thread = key->thread;
-    copy->process = key->process;
-    copy->cloned = key->cloned;
-    copy->library = key->library;
+// Every allocation has a type.
+static struct row_key typed(struct row_key key) {
+    key.type = key.type ? key.type : SNAPSHOT_UNKNOWN;
+    return key;
 }
 
-#define NAMES_OF(key) \
-    { &(key).type, &(key).site.method, &(key).via, &(key).caller.method, &(key).thread, &(key).process, NULL }
-
 struct row *snapshot_find(const struct snapshot *snapshot, const struct row_key *key) {
-    struct row_key own_key;
-    copy_key(&own_key, key);
-    const char **names[] = NAMES_OF(own_key);
-    for (const char ***name = names; *name; name++) {
-        if (**name && !(**name = interned_find(snapshot->names, **name)))
-            return NULL;
-    }
-    struct row *row;
-    HASH_FIND(hh, snapshot->rows, &own_key, sizeof own_key, row);
+    struct row_key given = typed(*key), own_key;
+    struct row *row = NULL;
+    if (row_key_find(&snapshot->store, &given, &own_key))
+        HASH_FIND(hh, snapshot->rows, &own_key, sizeof own_key, row);
     return row;
 }
 
 static struct row *row_for(struct snapshot *snapshot, const struct row_key *key) {
-    struct row_key own_key;
-    copy_key(&own_key, key);
-    const char **names[] = NAMES_OF(own_key);
-    for (const char ***name = names; *name; name++) {
-        if (!own(snapshot, *name))
-            return NULL;
-    }
+    struct row_key given = typed(*key), own_key;
+    if (!row_key_store(&snapshot->store, &given, &own_key))
+        return NULL;
     struct row *row;
     HASH_FIND(hh, snapshot->rows, &own_key, sizeof own_key, row);
     if (!row && (row = calloc(1, sizeof *row))) {
@@ -142,40 +126,18 @@ bool snapshot_add_row(struct snapshot *snapshot, const struct row *row) {
     return true;
 }
 
-// A stack with the bytes that it is hashed by, in one block.
-struct stored_stack {
-    struct stack stack;
-    const char *names[3];
-    struct place frames[];
-};
-
 bool snapshot_add_stack(struct snapshot *snapshot, const struct stack_key *key, uint64_t samples, uint64_t weight) {
-    size_t depth = key->depth < SNAPSHOT_MAX_FRAMES ? key->depth : SNAPSHOT_MAX_FRAMES;
-    struct stored_stack *stored = calloc(1, sizeof *stored + depth * sizeof(struct place));
-    if (!stored)
+    struct stack_key own_key = *key;
+    own_key.type = key->type ? key->type : SNAPSHOT_UNKNOWN;
+    own_key.depth = key->depth < SNAPSHOT_MAX_FRAMES ? key->depth : SNAPSHOT_MAX_FRAMES;
+    if (!own(snapshot, &own_key.type) || !own(snapshot, &own_key.thread) || !own(snapshot, &own_key.process) ||
+        !row_key_store_stack(&snapshot->store, own_key.depth, &own_key.frames))
         return false;
-    struct stack_key *copy = &stored->stack.key;
-    *copy =
-        (struct stack_key){key->type ? key->type : SNAPSHOT_UNKNOWN, key->thread, key->process, stored->frames, depth};
-    bool owned = own(snapshot, &copy->type) && own(snapshot, &copy->thread) && own(snapshot, &copy->process);
-    for (size_t i = 0; owned && i < depth; i++) {
-        stored->frames[i].method = key->frames[i].method ? key->frames[i].method : SNAPSHOT_UNKNOWN;
-        stored->frames[i].line = key->frames[i].line;
-        owned = own(snapshot, &stored->frames[i].method);
-    }
-    stored->names[0] = copy->type;
-    stored->names[1] = copy->thread;
-    stored->names[2] = copy->process;
-    const char *hashed = (const char *)stored + offsetof(struct stored_stack, names);
-    size_t length = sizeof stored->names + depth * sizeof(struct place);
-    struct stack *stack = NULL;
-    if (owned)
-        HASH_FIND(hh, snapshot->stacks, hashed, length, stack);
-    if (owned && !stack) {
-        stack = &stored->stack;
-        TABLE_ADD(snapshot->stacks, hashed, length, stack);
-    } else {
-        free(stored);
+    struct stack *stack;
+    HASH_FIND(hh, snapshot->stacks, &own_key, sizeof own_key, stack);
+    if (!stack && (stack = calloc(1, sizeof *stack))) {
+        stack->key = own_key;
+        TABLE_ADD(snapshot->stacks, &stack->key, sizeof stack->key, stack);
     }
     if (!stack)
         return false;
@@ -208,6 +170,33 @@ bool snapshot_add_uncounted(struct snapshot *snapshot, const char *subject, cons
 
 bool snapshot_add_note(struct snapshot *snapshot, const char *text) {
     return add_remark(snapshot, &snapshot->notes, NULL, text);
+}
+
+bool snapshot_add_unknown_key(struct snapshot *snapshot, const char *section, const char *key) {
+    return add_remark(snapshot, &snapshot->unknown_keys, section, key);
+}
+
+struct measure_table *snapshot_table(const struct snapshot *snapshot, const char *name) {
+    struct measure_table *table = snapshot->tables;
+    while (table && strcmp(table->name, name) != 0)
+        table = table->next;
+    return table;
+}
+
+struct measure_table *snapshot_declare(struct snapshot *snapshot, const char *name, const struct measure *measures,
+                                       size_t count) {
+    if (!own(snapshot, &name))
+        return NULL;
+    struct measure_table **link = &snapshot->tables;
+    while (*link && (*link)->name != name)
+        link = &(*link)->next;
+    if (!*link && !(*link = measure_table_new(&snapshot->store, name)))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!measure_table_declare(*link, &measures[i]))
+            return NULL;
+    }
+    return *link;
 }
 
 bool snapshot_add_known(struct snapshot *snapshot, const char *method) {

@@ -1,35 +1,13 @@
-// Totals by type, site, caller and thread: the one model behind every report, file and command.
+// The one model behind every report, file and command: exact allocation by type, site, caller and thread, and a named
+// table for each other source of data. runtime/model/measured.h reads them all in one way.
 #ifndef JTALLY_RUNTIME_MODEL_SNAPSHOT_H
 #define JTALLY_RUNTIME_MODEL_SNAPSHOT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <uthash.h>
+#include "runtime/model/measure_table.h"
 
-#define SNAPSHOT_UNKNOWN "<unknown>"
+#define SNAPSHOT_ALLOCATION "allocation" // no other table can have this name
 #define SNAPSHOT_FOLDED "<below threshold>"
 #define SNAPSHOT_MAX_BUCKETS 1024
-#define SNAPSHOT_MAX_FRAMES 4096
-
-struct place {
-    const char *method; // `pkg.Class.method` in UTF-8, or a special name in angle brackets; NULL for none
-    uint32_t line;      // 0 when not known
-};
-
-// What to hash of a place whose method is interned: the rest is padding.
-#define SNAPSHOT_PLACE_BYTES (offsetof(struct place, line) + sizeof(uint32_t))
-
-struct row_key {
-    const char *type;    // `java.util.HashMap$Node[]`
-    struct place site;   // the method and line that allocates
-    const char *via;     // the library method as the caller's call names it; NULL with no caller
-    struct place caller; // the nearest frame outside library code; none when the site is itself outside it
-    const char *thread;  // NULL without +threads
-    const char *process; // set by merge only
-    bool cloned;         // a non-array object made by Object.clone
-    bool library;        // the site is in library code
-};
 
 struct totals {
     uint64_t objects;
@@ -116,8 +94,9 @@ struct snapshot_facts {
     uint64_t stack_interval; // mean bytes between stack samples; 0 when none are taken
     bool callers;
     bool attached;
-    bool objects_only; // bytes were not recorded
-    bool folded;       // read from a text report whose small rows were folded into summaries
+    bool no_allocations; // none were counted, so having no rows does not mean zero
+    bool objects_only;   // bytes were not recorded
+    bool folded;         // read from a text report whose small rows were folded into summaries
 };
 
 // Read the tables freely; add to them only through the functions below.
@@ -125,13 +104,15 @@ struct snapshot {
     struct snapshot_facts facts;
     struct row *rows;
     struct stack *stacks;
+    struct measure_table *tables; // in order of declaration
+    struct remark *unknown_keys;  // what the file held that this version cannot read, each within its `subject`
     struct remark *uncounted;
     struct remark *notes;
     struct known_location *known;
     struct histogram_bounds *bounds;
     struct process *processes;
     struct timeline *timeline; // owned; may be NULL
-    struct interned *names;
+    struct key_store store;
     // A text report's rows come from its type view, which holds no threads and folds other rows than its location view
     // does. These hold the same totals as its other views give them, each location standing as a site. Owned, or NULL.
     struct snapshot *by_location;
@@ -159,6 +140,16 @@ bool snapshot_add_note(struct snapshot *snapshot, const char *text);
 bool snapshot_add_bounds(struct snapshot *snapshot, const char *type, const uint32_t *bounds, size_t count);
 bool snapshot_add_process(struct snapshot *snapshot, const char *name, struct totals totals);
 
+// `section` is NULL for a top-level key.
+bool snapshot_add_unknown_key(struct snapshot *snapshot, const char *section, const char *key);
+
+// The table of this name, made if need be, with these measures added to any that it has.
+struct measure_table *snapshot_declare(struct snapshot *snapshot, const char *name, const struct measure *measures,
+                                       size_t count);
+
+// The declared table of this name, or NULL.
+struct measure_table *snapshot_table(const struct snapshot *snapshot, const char *name);
+
 // A method that holds an allocation site or a library call, run or not. It lets a budget tell a true zero from a typo,
 // so only a profile file needs it.
 bool snapshot_add_known(struct snapshot *snapshot, const char *method);
@@ -179,10 +170,14 @@ struct totals totals_less(struct totals value, struct totals taken);
 uint64_t snapshot_sum(uint64_t a, uint64_t b);
 void totals_add(struct totals *sum, struct totals more);
 
+// Adds each table of `from` to the table of the same name in `into`. `earlier` is NULL, or the snapshot to subtract.
+bool snapshot_copy_tables(struct snapshot *into, const struct snapshot *from, const struct snapshot *earlier,
+                          bool (*visit)(struct table_key *key, void *context), void *context);
+
 // Copies the facts, remarks, known locations and histogram bounds.
 bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from);
 
-// What was allocated after `earlier`, never below zero: the rows and facts of a LAST section.
+// What happened after `earlier`, never below zero: the rows and facts of a LAST section, and the tables.
 struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snapshot *earlier);
 
 // Adds `from` to `into`. With `by_process`, rows and stacks that name no process get the name `process`; without it,
@@ -190,7 +185,7 @@ struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snap
 bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const char *process, bool by_process);
 
 // A copy with only the rows that `keep` accepts, and their stacks. It has no timeline, and no JVM figure if any row was
-// left out.
+// left out. A row or point of a table is offered as a row that has only its key.
 struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(const struct row *row, void *context),
                                  void *context);
 

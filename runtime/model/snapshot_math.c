@@ -7,6 +7,10 @@
 #include "runtime/model/stack_match.h"
 #include "runtime/model/timeline.h"
 
+#include <stdio.h>
+
+#define MICROSECONDS_PER_MILLISECOND 1000
+
 static struct snapshot *finish(struct snapshot *snapshot, bool whole) {
     if (whole)
         return snapshot;
@@ -43,6 +47,21 @@ bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from) {
     return copy_facts(into, from) && copy_lists(into, from);
 }
 
+bool snapshot_copy_tables(struct snapshot *into, const struct snapshot *from, const struct snapshot *earlier,
+                          bool (*visit)(struct table_key *key, void *context), void *context) {
+    for (const struct measure_table *table = from->tables; table; table = table->next) {
+        struct table_copying how = {.visit = visit, .context = context};
+        if (earlier) {
+            how.earlier = snapshot_table(earlier, table->name);
+            how.since_us = earlier->facts.dump_ms * MICROSECONDS_PER_MILLISECOND;
+        }
+        struct measure_table *copy = snapshot_declare(into, table->name, NULL, 0);
+        if (!copy || !measure_table_copy(copy, table, &how))
+            return false;
+    }
+    return true;
+}
+
 static bool add_growth(struct snapshot *into, const struct row *now, const struct row *before) {
     if (!before)
         return snapshot_add_row(into, now);
@@ -62,7 +81,7 @@ static bool add_growth(struct snapshot *into, const struct row *now, const struc
 
 struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snapshot *earlier) {
     struct snapshot *last = snapshot_new();
-    bool whole = last && copy_facts(last, now);
+    bool whole = last && copy_facts(last, now) && snapshot_copy_tables(last, now, earlier, NULL, NULL);
     for (const struct row *row = now->rows; whole && row; row = row->hh.next)
         whole = add_growth(last, row, snapshot_find(earlier, &row->key));
     if (whole) {
@@ -105,12 +124,13 @@ static void merge_facts(struct snapshot_facts *sum, const struct snapshot_facts 
     sum->jvm_bytes = sum->jvm_bytes && more->jvm_bytes ? snapshot_sum(sum->jvm_bytes, more->jvm_bytes) : 0;
     sum->callers &= more->callers;
     sum->attached |= more->attached;
+    sum->no_allocations &= more->no_allocations;
     sum->objects_only |= more->objects_only;
     sum->folded |= more->folded;
 }
 
 static const struct histogram_bounds *bounds_of(const struct snapshot *snapshot, const char *type) {
-    const char *name = type ? interned_find(snapshot->names, type) : NULL;
+    const char *name = type ? interned_find(snapshot->store.names, type) : NULL;
     const struct histogram_bounds *entry;
     HASH_FIND_PTR(snapshot->bounds, &name, entry);
     name = NULL;
@@ -150,20 +170,58 @@ static bool merge_timeline(struct snapshot *into, const struct snapshot *from) {
     return both != NULL;
 }
 
+static bool note_partial(struct snapshot *sum, const char *measure) {
+    char note[256];
+    snprintf(note, sizeof note, "Only some of the merged profiles measured %s, so its total covers only those.",
+             measure);
+    return snapshot_add_note(sum, note);
+}
+
+// Notes each measure that `one` has and `other` lacks.
+static bool note_partial_measures(struct snapshot *sum, const struct snapshot *one, const struct snapshot *other) {
+    bool whole = one->facts.no_allocations || !other->facts.no_allocations || note_partial(sum, SNAPSHOT_ALLOCATION);
+    for (const struct measure_table *table = one->tables; whole && table; table = table->next) {
+        const struct measure_table *same = snapshot_table(other, table->name);
+        for (size_t i = 0; whole && i < table->measure_count; i++) {
+            if (!same || measure_table_index(same, table->measures[i].name) < 0)
+                whole = note_partial(sum, table->measures[i].name);
+        }
+    }
+    return whole;
+}
+
+struct process_naming {
+    const char *process;
+    bool by_process;
+};
+
+static const char *process_name(const struct process_naming *naming, const char *own) {
+    return !naming->by_process ? NULL : own ? own : naming->process;
+}
+
+static bool name_process(struct table_key *key, void *naming) {
+    key->row.process = process_name(naming, key->row.process);
+    return true;
+}
+
 bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const char *process, bool by_process) {
     bool first = !into->processes && !into->rows;
     bool same_bounds = first || (bounds_agree(into, from) && bounds_agree(from, into));
     bool whole = (!first || copy_facts(into, from)) && copy_lists(into, from);
-    if (!first)
+    if (!first) {
+        whole = whole && note_partial_measures(into, into, from) && note_partial_measures(into, from, into);
         merge_facts(&into->facts, &from->facts);
+    }
+    struct process_naming naming = {process, by_process};
+    whole = whole && snapshot_copy_tables(into, from, NULL, name_process, &naming);
     for (const struct row *row = from->rows; whole && row; row = row->hh.next) {
         struct row named = *row;
-        named.key.process = !by_process ? NULL : row->key.process ? row->key.process : process;
+        named.key.process = process_name(&naming, row->key.process);
         whole = snapshot_add_row(into, &named);
     }
     for (const struct stack *stack = from->stacks; whole && stack; stack = stack->hh.next) {
         struct stack_key named = stack->key;
-        named.process = !by_process ? NULL : named.process ? named.process : process;
+        named.process = process_name(&naming, named.process);
         whole = snapshot_add_stack(into, &named, stack->samples, stack->weight);
     }
     for (const struct process *part = from->processes; whole && part; part = part->hh.next)
@@ -181,11 +239,22 @@ static bool keep_row(struct snapshot *kept, const struct row *row, struct stack_
     return whole;
 }
 
+struct row_filter {
+    bool (*keep)(const struct row *row, void *context);
+    void *context;
+};
+
+static bool keep_table_row(struct table_key *key, void *context) {
+    const struct row_filter *filter = context;
+    return filter->keep(&(struct row){.key = key->row}, filter->context);
+}
+
 struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(const struct row *row, void *context),
                                  void *context) {
     struct snapshot *kept = snapshot_new();
     struct stack_match *match = stack_match_new(snapshot);
-    bool whole = kept && match && snapshot_copy_header(kept, snapshot);
+    bool whole = kept && match && snapshot_copy_header(kept, snapshot) &&
+                 snapshot_copy_tables(kept, snapshot, NULL, keep_table_row, &(struct row_filter){keep, context});
     for (const struct row *row = snapshot->rows; whole && row; row = row->hh.next) {
         if (keep(row, context))
             whole = keep_row(kept, row, match);

@@ -68,7 +68,7 @@ void leaves_free(struct leaves *leaves) {
 }
 
 static const struct row *find(const struct leaves *leaves, const char *type, struct place place, enum role role) {
-    const struct interned *names = leaves->snapshot->names;
+    const struct interned *names = leaves->snapshot->store.names;
     struct entry_key key = {interned_find(names, type), interned_find(names, place.method), place.line, role};
     const struct leaf_entry *entry = entry_for(leaves, &key);
     return entry ? entry->largest : NULL;

@@ -36,8 +36,7 @@ static struct totals share_so_far(const struct row *row, uint64_t weight, uint64
                                               : share(row->totals.bytes, weight, all_weight)};
 }
 
-void call_paths_walk(const struct snapshot *snapshot, void (*visit)(const struct call_path *path, void *context),
-                     void *context) {
+void call_paths_walk(const struct snapshot *snapshot, call_path_visitor *visit, void *context) {
     struct stack_match *match = stack_match_new(snapshot);
     struct place *frames = calloc(MAX_DEPTH, sizeof *frames);
     cli_need_memory(match && frames);
@@ -51,15 +50,35 @@ void call_paths_walk(const struct snapshot *snapshot, void (*visit)(const struct
         do {
             weight = snapshot_sum(weight, matched ? matched->stack->weight : 0);
             struct totals due = share_so_far(row, weight, all_weight);
-            struct call_path path = {row,
-                                     frames,
-                                     fill_frames(frames, &row->key, matched),
-                                     {due.objects - given.objects, due.bytes - given.bytes}};
-            if (path.totals.objects || path.totals.bytes)
-                visit(&path, context);
+            struct totals totals = totals_less(due, given);
+            struct figure figures[] = {
+                [MEASURED_OBJECTS] = {.value = totals.objects}, [MEASURED_BYTES] = {.value = totals.bytes}};
+            if (totals.objects || totals.bytes)
+                visit(&(struct call_path){&row->key, frames, fill_frames(frames, &row->key, matched), figures, row,
+                                          totals},
+                      context);
             given = due;
         } while (matched && (matched = matched->next));
     }
     free(frames);
     stack_match_free(match);
+}
+
+void call_paths_walk_table(const struct snapshot *snapshot, const struct measure_table *table, call_path_visitor *visit,
+                           void *context) {
+    if (table == &measured_allocation) {
+        call_paths_walk(snapshot, visit, context);
+        return;
+    }
+    struct place *frames = calloc(MAX_DEPTH, sizeof *frames);
+    cli_need_memory(frames);
+    for (const struct table_row *row = table->rows; row; row = row->hh.next) {
+        const struct table_key *key = &row->key;
+        for (size_t i = 0; i < key->depth; i++)
+            frames[i] = key->frames[key->depth - 1 - i];
+        size_t depth = key->depth ? key->depth : fill_frames(frames, &key->row, NULL);
+        visit(&(struct call_path){.key = &key->row, .frames = frames, .depth = depth, .figures = row->figures},
+              context);
+    }
+    free(frames);
 }

@@ -2,18 +2,26 @@
 #ifndef JTALLY_TOOLS_ANALYSIS_CALL_PATHS_H
 #define JTALLY_TOOLS_ANALYSIS_CALL_PATHS_H
 
-#include "runtime/model/snapshot.h"
+#include "runtime/model/measured.h"
 
+// The frames and figures are valid only during the call.
 struct call_path {
-    const struct row *row;      // its type is the leaf, which `frames` leaves out
-    const struct place *frames; // root first, with interned names; valid only during the call
+    const struct row_key *key;  // its type, if it has one, is the leaf, which `frames` leaves out
+    const struct place *frames; // root first, with interned names
     size_t depth;
-    struct totals totals;
+    const struct figure *figures; // one for each measure of the table
+    const struct row *row;        // of allocation only, and otherwise NULL
+    struct totals totals;         // of allocation only: the same as `figures`
 };
 
+typedef void call_path_visitor(const struct call_path *path, void *context);
+
 // Visits each row once for each of its stacks or, with none, once as caller, library method and site. The same frames
-// can come more than once. The totals of all the paths add up to the snapshot's.
-void call_paths_walk(const struct snapshot *snapshot, void (*visit)(const struct call_path *path, void *context),
-                     void *context);
+// can come more than once. The figures of all the paths add up to the table's.
+void call_paths_walk_table(const struct snapshot *snapshot, const struct measure_table *table, call_path_visitor *visit,
+                           void *context);
+
+// The same for allocation.
+void call_paths_walk(const struct snapshot *snapshot, call_path_visitor *visit, void *context);
 
 #endif

@@ -171,7 +171,7 @@ void blame_tally_rows(struct blame *blame) {
 static struct blamed_frame *frame_of_cell(struct blame *blame, const struct timeline_cell *cell) {
     struct blamed_frame **frame = &blame->by_name_number[timeline_name_number(cell->location)];
     if (!*frame) {
-        const char *interned = interned_find(blame->snapshot->names, cell->location->method);
+        const char *interned = interned_find(blame->snapshot->store.names, cell->location->method);
         *frame = frame_of(blame, (struct place){interned ? interned : cell->location->method, cell->location->line});
     }
     return *frame;

@@ -1,0 +1,105 @@
+#include "runtime/model/measured.h"
+
+#include "runtime/model/timeline.h"
+
+#include <strings.h>
+
+#define NANOSECONDS_PER_MICROSECOND 1000
+
+const struct measure_table measured_allocation = {
+    .name = SNAPSHOT_ALLOCATION,
+    .measures =
+        {
+            [MEASURED_OBJECTS] = {.name = "objects", .title = "Objects", .pprof = "alloc_objects"},
+            [MEASURED_BYTES] = {.name = "bytes", .title = "Bytes", .pprof = "alloc_space", .unit = MEASURE_BYTES},
+        },
+    .measure_count = 2,
+};
+
+const struct measure_table *measured_next_table(const struct snapshot *snapshot, const struct measure_table *table) {
+    if (!table && !snapshot->facts.no_allocations)
+        return &measured_allocation;
+    return !table || table == &measured_allocation ? snapshot->tables : table->next;
+}
+
+static bool is_named(const struct measure_table *table, size_t index, const char *name) {
+    size_t length = strlen(table->name);
+    bool qualified = strncasecmp(name, table->name, length) == 0 && name[length] == '.';
+    return strcasecmp(name, table->measures[index].name) == 0 ||
+           (qualified && strcasecmp(name + length + 1, table->measures[index].name) == 0);
+}
+
+struct measured measured_find(const struct snapshot *snapshot, const char *name) {
+    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));) {
+        for (size_t i = 0; i < table->measure_count; i++) {
+            if (is_named(table, i, name))
+                return (struct measured){table, i};
+        }
+    }
+    return (struct measured){0};
+}
+
+static void visit_totals(const struct table_key *key, struct totals totals, measured_visitor *visit, void *context) {
+    struct figure figures[] = {
+        [MEASURED_OBJECTS] = {.value = totals.objects}, [MEASURED_BYTES] = {.value = totals.bytes}};
+    visit(&(struct table_row){.key = *key, .figures = figures}, context);
+}
+
+void measured_walk_rows(const struct snapshot *snapshot, const struct measure_table *table, measured_visitor *visit,
+                        void *context) {
+    for (const struct row *row = snapshot->rows; row && table == &measured_allocation; row = row->hh.next)
+        visit_totals(&(struct table_key){.row = row->key}, row->totals, visit, context);
+    for (const struct table_row *row = table->rows; row; row = row->hh.next)
+        visit(row, context);
+}
+
+static void walk_slices(const struct timeline *timeline, measured_visitor *visit, void *context) {
+    uint64_t origin = timeline_clock(timeline)->origin;
+    for (size_t i = 0; i < timeline_slice_count(timeline); i++) {
+        const struct timeline_slice *slice = timeline_slice(timeline, i);
+        for (const struct timeline_cell *cell = slice->cells; cell < slice->cells + slice->cell_count; cell++) {
+            struct table_key key = {.row = {.site = *cell->location, .thread = cell->thread->method},
+                                    .start_us = (origin + slice->start) / NANOSECONDS_PER_MICROSECOND,
+                                    .end_us = (origin + slice->end) / NANOSECONDS_PER_MICROSECOND};
+            visit_totals(&key, cell->totals, visit, context);
+        }
+    }
+}
+
+void measured_walk_timeline(const struct snapshot *snapshot, const struct measure_table *table, measured_visitor *visit,
+                            void *context) {
+    if (table == &measured_allocation && snapshot->timeline)
+        walk_slices(snapshot->timeline, visit, context);
+    for (const struct table_row *point = table->points; point; point = point->hh.next)
+        visit(point, context);
+}
+
+size_t measured_row_count(const struct snapshot *snapshot, const struct measure_table *table) {
+    return table == &measured_allocation ? HASH_COUNT(snapshot->rows) : HASH_COUNT(table->rows);
+}
+
+struct running_total {
+    size_t index;
+    struct figure sum;
+};
+
+static void add_to_total(const struct table_row *row, void *context) {
+    struct running_total *total = context;
+    measure_add(&total->sum, row->figures[total->index]);
+}
+
+struct figure measured_total(const struct snapshot *snapshot, struct measured measured) {
+    struct running_total total = {.index = measured.index};
+    measured_walk_rows(snapshot, measured.table, add_to_total, &total);
+    return total.sum;
+}
+
+bool measured_totals_fit(const struct snapshot *snapshot) {
+    struct totals allocated = snapshot_totals(snapshot);
+    bool fit = allocated.objects < UINT64_MAX && allocated.bytes < UINT64_MAX;
+    for (const struct measure_table *table = snapshot->tables; table; table = table->next) {
+        for (size_t i = 0; i < table->measure_count; i++)
+            fit &= measured_total(snapshot, (struct measured){table, i}).value < UINT64_MAX;
+    }
+    return fit;
+}

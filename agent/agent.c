@@ -3,6 +3,7 @@
 #include "agent/control/control.h"
 #include "agent/control/lifecycle.h"
 #include "runtime/base/channel.h"
+#include "runtime/options/first_jvm.h"
 #include "runtime/options/table.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ static _Noreturn void refuse_to_start(const struct problem *problem) {
 // The port belongs to the first JVM, like the plain file names.
 static bool is_later_jvm_of_run(struct options *options) {
     const char *token = getenv(CHANNEL_RUN_TOKEN);
-    if (!token || unlink(token) == 0)
+    if (!token || first_jvm_claim(options, token))
         return false;
     options->port = 0;
     return true;

@@ -1,6 +1,7 @@
 #include "agent/base/log.h"
 
 #include "runtime/base/clock.h"
+#include "runtime/base/outfile.h"
 #include "runtime/base/spelling.h"
 #include "runtime/base/units.h"
 
@@ -13,8 +14,15 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int log_file = -1;
 
+// Opened anew, a file behind /dev/stdout would get a second position, and the program would overwrite the log.
+static int open_for_log(const char *path) {
+    int own = outfile_own_descriptor(path);
+    return own >= 0 ? fcntl(own, F_DUPFD_CLOEXEC, 0)
+                    : open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+}
+
 bool log_open(const char *path) {
-    int opened = *path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666) : -1;
+    int opened = *path ? open_for_log(path) : -1;
     if (*path && opened < 0)
         return false;
     pthread_mutex_lock(&lock);

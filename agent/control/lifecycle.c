@@ -5,6 +5,9 @@
 #include "agent/control/dumper.h"
 #include "agent/control/port.h"
 #include "agent/control/profiler.h"
+#include "agent/endings/exits.h"
+#include "agent/endings/low_memory.h"
+#include "agent/endings/rescuer.h"
 #include "runtime/base/channel.h"
 #include "runtime/formats/profile.h"
 
@@ -29,6 +32,21 @@ static struct session {
     struct problem last_failure; // of that stop's report
 } session;
 
+// Takes no lock of this file, because the thread that holds it may be the one that is dying.
+static void write_in_trouble(enum dump_reason reason) {
+    struct problem logged;
+    reports_write(&session.reports, reason, &logged);
+}
+
+static void prepare_for_abrupt_end(void) {
+    if (!*session.options->file && !*session.options->data)
+        return;
+    if (rescuer_start(write_in_trouble))
+        exits_watch_calls();
+    else
+        log_line("there will be no last report unless the JVM shuts down in order: %s", strerror(errno));
+}
+
 static void started(JNIEnv *jni) {
     (void)jni;
     struct problem logged;
@@ -36,6 +54,10 @@ static void started(JNIEnv *jni) {
     session.reporting = true;
     reports_begin(&session.reports);
     reports_write(&session.reports, DUMP_AT_START, &logged);
+    if (*session.options->file || *session.options->data) {
+        exits_watch_signals();
+        low_memory_watch();
+    }
     if (!dumper_start(&session.reports))
         log_line("there will be no periodic reports: %s", strerror(errno));
     if (session.port_listener >= 0 && !(session.port_server = port_serve(session.port_listener, &session.reports)))
@@ -67,6 +89,8 @@ static const struct profiler_events events = {.started = started, .exiting = exi
 
 static void close_session(void) {
     stop_threads();
+    exits_release_signals();
+    rescuer_stop();
     if (session.port_listener >= 0)
         close(session.port_listener);
     reports_close(&session.reports);
@@ -75,15 +99,20 @@ static void close_session(void) {
     session = (struct session){0};
 }
 
-static bool expand_in_place(const struct output_paths *paths, char **path, struct problem *problem) {
-    if (!**path)
-        return true;
-    char *expanded = output_paths_expand(paths, *path);
-    if (!expanded)
+static bool replace_path(char **path, char *replacement, struct problem *problem) {
+    if (!replacement)
         return problem_set(problem, "out of memory");
     free(*path);
-    *path = expanded;
+    *path = replacement;
     return true;
+}
+
+static bool expand_in_place(const struct output_paths *paths, char **path, struct problem *problem) {
+    return !**path || replace_path(path, output_paths_expand(paths, *path), problem);
+}
+
+static bool anchor_in_place(const struct output_paths *paths, char **path, struct problem *problem) {
+    return !**path || replace_path(path, output_paths_anchor(paths, *path), problem);
 }
 
 // Everything that can be refused, before the program is touched.
@@ -91,7 +120,8 @@ static bool prepare(struct options *options, bool per_process, struct problem *p
     session = (struct session){.options = options, .port_listener = -1};
     struct output_paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
     if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
-        !expand_in_place(&paths, &options->dump_classes_dir, problem))
+        !expand_in_place(&paths, &options->dump_classes_dir, problem) ||
+        !anchor_in_place(&session.reports.paths, &options->dump_classes_dir, problem))
         return false;
     if (options->port > 0 && (session.port_listener = port_listen((uint16_t)options->port, problem)) < 0)
         return false;
@@ -115,7 +145,10 @@ bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struc
         return false;
     for (size_t i = 0; i < options->notes.count; i++)
         fprintf(stderr, "jtally: note: %s\n", options->notes.items[i]);
-    return succeeded(profiler_load(vm, options, &events), problem);
+    if (!succeeded(profiler_load(vm, options, &events), problem))
+        return false;
+    prepare_for_abrupt_end();
+    return true;
 }
 
 static bool is_idle(struct problem *problem) {
@@ -129,8 +162,10 @@ static bool attach(JavaVM *vm, const char *text, const char *directory, struct p
     struct options *options = options_parse(text, directory, problem);
     if (!options)
         return false;
-    if (prepare(options, false, problem) && succeeded(profiler_attach(vm, options, &events), problem))
+    if (prepare(options, false, problem) && succeeded(profiler_attach(vm, options, &events), problem)) {
+        prepare_for_abrupt_end();
         return session.attached = true;
+    }
     close_session();
     return false;
 }

@@ -10,7 +10,6 @@
 #include "runtime/model/timeline.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,38 +20,67 @@ static char *path_of(const struct reports *reports, const struct report_file *fi
     return output_paths_expand_report(&reports->paths, file->pattern, count > 0 ? report % (uint64_t)count : report);
 }
 
-static bool can_write(const struct reports *reports, const struct report_file *file, const char *option,
-                      struct problem *problem) {
+static bool open_file(const struct reports *reports, struct report_file *file, struct problem *problem) {
     if (!*file->pattern)
         return true;
     char *path = path_of(reports, file, 1);
-    struct outfile trial;
-    bool opened = path && outfile_open(&trial, path);
-    if (opened)
-        outfile_discard(&trial);
-    else
-        problem_set(problem, "cannot write %s (option '%s'): %s", path ? path : file->pattern, option, strerror(errno));
+    bool opened = path && destination_open(&file->destination, path);
+    if (!opened)
+        problem_set(problem, "cannot write %s (option '%s'): %s", path ? path : file->pattern, file->option,
+                    errno == ENXIO ? "nothing is reading from it; start the reader first" : strerror(errno));
     free(path);
     return opened;
 }
 
+// A report would replace the other's file. Two streams, such as /dev/stdout and /dev/stderr, may well meet.
+static bool names_differ(const struct reports *reports, const struct report_file *file, const char *other_option,
+                         const char *other_path, struct problem *problem) {
+    char *path = *file->pattern && other_path ? path_of(reports, file, 1) : NULL;
+    bool same =
+        path && outfile_is_same(path, other_path) && !(outfile_is_stream(path) && outfile_is_stream(other_path));
+    if (same)
+        problem_set(problem, "options '%s' and '%s' both name %s", file->option, other_option, path);
+    free(path);
+    return !same;
+}
+
+static bool all_names_differ(const struct reports *reports, struct problem *problem) {
+    const struct options *options = reports->paths.options;
+    if (*options->file && strcmp(options->file, options->data) == 0)
+        return problem_set(problem, "options 'file' and 'data' both name %s", options->file);
+    char *data = *options->data ? path_of(reports, &reports->data, 1) : NULL;
+    char *log = *options->log_file ? output_paths_expand(&reports->paths, options->log_file) : NULL;
+    bool differ = names_differ(reports, &reports->text, "data", data, problem) &&
+                  names_differ(reports, &reports->text, "log.file", log, problem) &&
+                  names_differ(reports, &reports->data, "log.file", log, problem);
+    free(data);
+    free(log);
+    return differ;
+}
+
 bool reports_open(struct reports *reports, const struct output_paths *paths, struct problem *problem) {
     const struct options *options = paths->options;
-    *reports = (struct reports){.paths = *paths, .text.pattern = options->file, .data.pattern = options->data};
+    *reports = (struct reports){.paths = *paths,
+                                .writing = PTHREAD_MUTEX_INITIALIZER,
+                                .text = {.option = "file", .pattern = options->file},
+                                .data = {.option = "data", .pattern = options->data}};
+    reports->paths.home = getcwd(NULL, 0);
     // Uptime runs from the agent's start, so that it covers the rewriting done before counting begins.
     reports->start_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
     reports->start_ns = clock_ns(CLOCK_MONOTONIC);
     gethostname(reports->host, sizeof reports->host - 1);
     if (!(reports->arguments = options_describe(options)))
         return problem_set(problem, "out of memory");
-    if (*options->file && strcmp(options->file, options->data) == 0)
-        return problem_set(problem, "options 'file' and 'data' both name %s", options->file);
-    return can_write(reports, &reports->text, "file", problem) && can_write(reports, &reports->data, "data", problem);
+    return all_names_differ(reports, problem) && open_file(reports, &reports->text, problem) &&
+           open_file(reports, &reports->data, problem);
 }
 
 void reports_close(struct reports *reports) {
+    destination_close(&reports->text.destination);
+    destination_close(&reports->data.destination);
     snapshot_free(reports->previous);
     free(reports->arguments);
+    free(reports->paths.home);
 }
 
 static void append_property(char *text, size_t size, const char *name) {
@@ -68,6 +96,9 @@ void reports_begin(struct reports *reports) {
     append_property(reports->jvm, sizeof reports->jvm, "java.vm.name");
     append_property(reports->jvm, sizeof reports->jvm, "java.vm.version");
     append_property(reports->command, sizeof reports->command, "sun.java.command");
+    pthread_mutex_lock(&reports->writing);
+    reports->begun = true;
+    pthread_mutex_unlock(&reports->writing);
 }
 
 struct snapshot *reports_snapshot(const struct reports *reports) {
@@ -97,43 +128,26 @@ struct text_style reports_style(const struct reports *reports) {
                                .eliminated = options->check_eliminate_allocation};
 }
 
-static bool render_text(FILE *out, const struct reports *reports, const struct snapshot *total) {
-    struct text_style style = reports_style(reports);
-    if (!reports->previous)
-        return text_write_report(out, total, total, &style);
-    struct snapshot *last = snapshot_subtract(total, reports->previous);
-    bool rendered = last && text_write_report(out, total, last, &style);
+// One turn of writing both files.
+struct dump {
+    struct reports *reports;
+    enum dump_reason reason;
+    struct snapshot *total; // NULL when memory ran out
+};
+
+static bool render_text(FILE *out, const void *context) {
+    const struct dump *dump = context;
+    struct text_style style = reports_style(dump->reports);
+    if (!dump->reports->previous)
+        return text_write_report(out, dump->total, dump->total, &style);
+    struct snapshot *last = snapshot_subtract(dump->total, dump->reports->previous);
+    bool rendered = last && text_write_report(out, dump->total, last, &style);
     snapshot_free(last);
     return rendered;
 }
 
-// What does not fit whole is taken off again.
-static bool append_whole(const char *path, const char *text, size_t size) {
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
-    if (file < 0)
-        return false;
-    fcntl(file, F_SETFL, O_APPEND);
-    off_t before = lseek(file, 0, SEEK_END);
-    for (ssize_t sent; size && (sent = TEMP_FAILURE_RETRY(write(file, text, size))) > 0; size -= (size_t)sent)
-        text += sent;
-    int cause = errno;
-    if (size)
-        (void)!ftruncate(file, before);
-    close(file);
-    errno = cause;
-    return size == 0;
-}
-
-static bool append_text(const struct reports *reports, const struct snapshot *total, const char *path) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return false;
-    bool rendered = render_text(out, reports, total);
-    bool appended = fclose(out) == 0 && rendered && append_whole(path, text, size);
-    free(text);
-    return appended;
+static bool render_profile(FILE *out, const void *context) {
+    return profile_write(out, ((const struct dump *)context)->total);
 }
 
 // A run never adds to an earlier run's file: it appends once its own names begin to repeat.
@@ -143,29 +157,45 @@ static bool appends(const struct reports *reports) {
     return options->file_append && names > 0 && reports->text.written >= (uint64_t)names;
 }
 
-static bool store(const struct reports *reports, const struct report_file *file, const struct snapshot *total,
-                  const char *path) {
-    bool is_text = file == &reports->text;
-    if (is_text && appends(reports))
-        return append_text(reports, total, path);
-    struct outfile out;
-    if (!outfile_open(&out, path))
-        return false;
-    if (is_text ? render_text(out.stream, reports, total) : profile_write(out.stream, total))
-        return outfile_commit(&out);
-    outfile_discard(&out);
-    return false;
+static bool store(const struct dump *dump, struct report_file *file, const char *path) {
+    bool is_text = file == &dump->reports->text;
+    char *anchored = output_paths_anchor(&dump->reports->paths, path);
+    bool stored = anchored && destination_write(&file->destination, anchored, is_text && appends(dump->reports),
+                                                (struct rendering){is_text ? render_text : render_profile, dump});
+    free(anchored);
+    return stored;
 }
 
-static bool write_file(struct reports *reports, struct report_file *file, const struct snapshot *total,
-                       struct problem *problem) {
-    if (!*file->pattern)
+// What an earlier run left under this name would pass for this run's result.
+static void empty_earlier_file(const struct reports *reports, const struct report_file *file) {
+    char *path = *file->pattern && !file->written && !file->destination.is_stream ? path_of(reports, file, 1) : NULL;
+    char *anchored = path ? output_paths_anchor(&reports->paths, path) : NULL;
+    if (anchored)
+        (void)!truncate(anchored, 0);
+    free(anchored);
+    free(path);
+}
+
+// A stream cannot take back a report that was meant to be replaced, and its reader expects one JSON document.
+static bool wants(const struct reports *reports, const struct report_file *file, enum dump_reason reason) {
+    bool provisional = reason == DUMP_ON_LOW_MEMORY || (reason == DUMP_AT_START && file == &reports->data);
+    return *file->pattern && !(provisional && file->destination.is_stream);
+}
+
+static bool write_file(const struct dump *dump, struct report_file *file, struct problem *problem) {
+    const struct reports *reports = dump->reports;
+    if (!wants(reports, file, dump->reason))
         return true;
     char *path = path_of(reports, file, file->written + 1);
-    bool stored = path && total && store(reports, file, total, path);
-    if (!stored)
-        problem_set(problem, "cannot write %s: %s", path ? path : file->pattern, strerror(total ? errno : ENOMEM));
-    if (!stored && !file->failing)
+    bool stored = path && dump->total && store(dump, file, path);
+    if (!stored) {
+        problem_set(problem, "cannot write %s: %s", path ? path : file->pattern,
+                    strerror(dump->total ? errno : ENOMEM));
+        empty_earlier_file(reports, file);
+    }
+    if (!stored && dump_reason_is_last(dump->reason))
+        log_line("%s; the last report is missing", problem->text);
+    else if (!stored && !file->failing)
         log_line("%s; counting goes on, and reports resume when they can", problem->text);
     else if (stored && file->failing)
         log_line("reports have resumed: wrote %s", path);
@@ -179,17 +209,18 @@ static bool write_file(struct reports *reports, struct report_file *file, const 
     return stored;
 }
 
-bool reports_write(struct reports *reports, enum dump_reason reason, struct problem *problem) {
-    if (!*reports->text.pattern && !*reports->data.pattern)
+static bool write_files(struct reports *reports, enum dump_reason reason, struct problem *problem) {
+    if (!wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason))
         return true;
     struct snapshot *total = reports_snapshot(reports);
     if (total) {
         total->facts.dumps++;
         total->facts.reason = dump_reason_name(reason);
     }
-    bool data_written = write_file(reports, &reports->data, total, problem);
-    bool text_written = write_file(reports, &reports->text, total, problem);
-    if (text_written && *reports->text.pattern) {
+    struct dump dump = {reports, reason, total};
+    bool data_written = write_file(&dump, &reports->data, problem);
+    bool text_written = write_file(&dump, &reports->text, problem);
+    if (total && text_written && wants(reports, &reports->text, reason)) {
         snapshot_free(reports->previous);
         timeline_free(total->timeline); // LAST has no use for it
         total->timeline = NULL;
@@ -198,6 +229,20 @@ bool reports_write(struct reports *reports, enum dump_reason reason, struct prob
         snapshot_free(total);
     }
     return text_written && data_written;
+}
+
+bool reports_write(struct reports *reports, enum dump_reason reason, struct problem *problem) {
+    bool written = true;
+    pthread_mutex_lock(&reports->writing);
+    if (!reports->begun) {
+        empty_earlier_file(reports, &reports->text);
+        empty_earlier_file(reports, &reports->data);
+    } else if (!reports->ended) {
+        written = write_files(reports, reason, problem);
+    }
+    reports->ended |= dump_reason_is_last(reason);
+    pthread_mutex_unlock(&reports->writing);
+    return written;
 }
 
 void reports_list(const struct reports *reports, const char *label, FILE *out) {

@@ -23,21 +23,28 @@ static int new_socket(void) {
     return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
+static int abandon(int descriptor) {
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+    return -1;
+}
+
+int channel_bind(const char *name) {
+    struct sockaddr_un address;
+    socklen_t size = abstract_address(&address, name);
+    int bound = new_socket();
+    return bound < 0 || bind(bound, (struct sockaddr *)&address, size) == 0 ? bound : abandon(bound);
+}
+
 int channel_listen(void) {
     uint64_t random;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         return -1;
     char name[64];
     snprintf(name, sizeof name, NAME_PREFIX "%016" PRIx64, getpid(), random);
-    struct sockaddr_un address;
-    socklen_t size = abstract_address(&address, name);
-    int listener = new_socket();
-    if (listener < 0 || (bind(listener, (struct sockaddr *)&address, size) == 0 && listen(listener, SOMAXCONN) == 0))
-        return listener;
-    int cause = errno;
-    close(listener);
-    errno = cause;
-    return -1;
+    int listener = channel_bind(name);
+    return listener < 0 || listen(listener, SOMAXCONN) == 0 ? listener : abandon(listener);
 }
 
 bool channel_leads_to(int connection, pid_t pid) {

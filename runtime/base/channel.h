@@ -21,9 +21,12 @@
 // As the options of Agent_OnAttach: open the channel and wait for a request, whose reply can say what went wrong.
 #define CHANNEL_OPEN_ONLY "open-channel"
 
-// `jtally run` sets these. The first JVM deletes the token, an empty file, and so earns the plain file names.
+// `jtally run` sets these. runtime/options/first_jvm.h explains the token.
 #define CHANNEL_RUN_DIRECTORY "JTALLY_RUN_DIRECTORY"
 #define CHANNEL_RUN_TOKEN "JTALLY_RUN_TOKEN"
+
+// A socket with this abstract name, or -1 with errno set.
+int channel_bind(const char *name);
 
 // This process's listening socket, which does not block, or -1 with errno set.
 int channel_listen(void);

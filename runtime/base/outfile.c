@@ -38,8 +38,58 @@ static char *follow_links(const char *path) {
     return current;
 }
 
-// Does not wait for a pipe that nobody reads.
+int outfile_own_descriptor(const char *path) {
+    char own_folder[32];
+    snprintf(own_folder, sizeof own_folder, "/proc/%d/fd/", getpid());
+    const char *const folders[] = {"/dev/fd/", "/proc/self/fd/", own_folder};
+    char *target = follow_links(path);
+    int descriptor = -1;
+    for (size_t i = 0; target && i < sizeof folders / sizeof *folders; i++) {
+        const char *number = target + folder_length(target);
+        if (strlen(folders[i]) == (size_t)(number - target) && strncmp(target, folders[i], strlen(folders[i])) == 0 &&
+            *number && !number[strspn(number, "0123456789")])
+            descriptor = (int)strtol(number, NULL, 10);
+    }
+    free(target);
+    return descriptor;
+}
+
+bool outfile_is_stream(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || outfile_own_descriptor(path) >= 0);
+}
+
+static bool is_same_inode(const char *one, const char *other) {
+    struct stat first;
+    struct stat second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+// Cuts both paths down to their folders.
+static bool have_same_folder_and_name(char *one, char *other) {
+    char *first_name = one + folder_length(one);
+    char *second_name = other + folder_length(other);
+    if (strcmp(first_name, second_name) != 0)
+        return false;
+    *first_name = *second_name = '\0';
+    return is_same_inode(*one ? one : ".", *other ? other : ".");
+}
+
+bool outfile_is_same(const char *one, const char *other) {
+    char *first = follow_links(one);
+    char *second = follow_links(other);
+    bool same = is_same_inode(one, other) || (first && second && have_same_folder_and_name(first, second));
+    free(first);
+    free(second);
+    return same;
+}
+
+// Does not wait for a pipe that nobody reads. One of the process's own descriptors is shared, position and all.
 static int open_in_place(const char *path) {
+    int own = outfile_own_descriptor(path);
+    if (own >= 0)
+        return fcntl(own, F_DUPFD_CLOEXEC, 0);
     int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (descriptor >= 0)
         fcntl(descriptor, F_SETFL, O_APPEND);

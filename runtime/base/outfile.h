@@ -19,4 +19,13 @@ bool outfile_commit(struct outfile *file);
 // Leaves the target as it was. Opening and discarding tells whether a path can be written.
 void outfile_discard(struct outfile *file);
 
+// The number of this process's descriptor that `path` stands for, such as 1 for /dev/stdout, or else -1.
+int outfile_own_descriptor(const char *path);
+
+// Whether `path` is written in place, so that what is written cannot be replaced.
+bool outfile_is_stream(const char *path);
+
+// Whether two paths lead to one file, which need not exist yet.
+bool outfile_is_same(const char *one, const char *other);
+
 #endif

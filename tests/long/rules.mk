@@ -11,3 +11,7 @@ attach-cycles: all
 test-oracle: all
 	@$(SETUP) build test jdks
 	@EVERY_PROGRAM=1 bash tests/scenarios/oracle_test.sh
+
+.PHONY: test-endings
+test-endings: all
+	@EVERYWHERE=1 tests/run.sh tests/scenarios/endings_test.sh

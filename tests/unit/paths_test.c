@@ -1,4 +1,4 @@
-#include "agent/control/output_paths.h"
+#include "runtime/options/output_paths.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

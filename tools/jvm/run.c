@@ -1,5 +1,6 @@
 // jtally run: becomes the command, so that its exit status, signals and terminal are the command's own.
 #include "runtime/base/channel.h"
+#include "runtime/options/first_jvm.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/base/library.h"
@@ -40,18 +41,6 @@ static void add_to_tool_options(const char *flag) {
     free(value);
 }
 
-// It outlives this process, because a launch script may end before its JVM starts.
-static char *make_token(void) {
-    const char *folder = getenv("TMPDIR");
-    char *token;
-    cli_need_memory(asprintf(&token, "%s/jtally-run-XXXXXX", folder && *folder == '/' ? folder : P_tmpdir) >= 0);
-    int file = mkstemp(token);
-    if (file < 0)
-        cli_fail("cannot create %s: %s", token, strerror(errno));
-    close(file);
-    return token;
-}
-
 int run_main(int argc, char **argv) {
     static const struct cli_usage usage = {
         .synopsis = "run [OPTIONS] -- COMMAND...",
@@ -66,16 +55,15 @@ int run_main(int argc, char **argv) {
     if (operands.before_separator < 0 || operands.before_separator == operands.count)
         cli_fail("run needs a command after --\nUsage: jtally %s", usage.synopsis);
     char *text = agent_options_join(operands.items, operands.before_separator);
-    options_free(agent_options_check(text));
+    struct options *options = agent_options_check(text);
     char *flag = library_flag(text);
     add_to_tool_options(flag);
     char *directory = cli_working_directory();
-    char *token = make_token();
+    char *token = first_jvm_token(options);
+    cli_need_memory(token != NULL);
     cli_need_memory(setenv(CHANNEL_RUN_DIRECTORY, directory, 1) == 0 && setenv(CHANNEL_RUN_TOKEN, token, 1) == 0);
 
     char **command = operands.items + operands.before_separator;
     execvp(command[0], command);
-    int cause = errno;
-    unlink(token);
-    cli_fail("cannot run %s: %s", command[0], strerror(cause));
+    cli_fail("cannot run %s: %s", command[0], strerror(errno));
 }

@@ -1,4 +1,4 @@
-#include "agent/control/output_paths.h"
+#include "runtime/options/output_paths.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,4 +55,12 @@ char *output_paths_expand_report(const struct output_paths *paths, const char *p
     char *path = output_paths_expand(paths, numbered);
     free(numbered);
     return path;
+}
+
+char *output_paths_anchor(const struct output_paths *paths, const char *path) {
+    // A folder that was renamed, or whose parents are closed to this user, can be reached only from within.
+    if (*path == '/' || !paths->home || access(paths->home, X_OK) != 0)
+        return strdup(path);
+    char *anchored;
+    return asprintf(&anchored, "%s/%s", paths->home, path) < 0 ? NULL : anchored;
 }

@@ -1,0 +1,121 @@
+#include "agent/control/destination.h"
+
+#include "runtime/base/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+// A reader that has stopped reading must not keep the JVM from exiting.
+#define READER_PATIENCE_MS 4000
+
+static bool still_holds(const struct destination *destination) {
+    struct stat now;
+    return destination->holds && fstat(destination->held, &now) == 0 && now.st_dev == destination->identity.st_dev &&
+           now.st_ino == destination->identity.st_ino;
+}
+
+void destination_close(struct destination *destination) {
+    if (still_holds(destination))
+        close(destination->held);
+    destination->holds = DESTINATION_HOLDS_NOTHING;
+}
+
+// A socket needs no file system, and has an identity of its own.
+static void hold_spare(struct destination *destination) {
+    int cause = errno;
+    destination->held = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (destination->held >= 0 && fstat(destination->held, &destination->identity) == 0)
+        destination->holds = DESTINATION_HOLDS_SPARE;
+    errno = cause;
+}
+
+bool destination_open(struct destination *destination, const char *path) {
+    destination->is_stream = outfile_is_stream(path);
+    if (stat(path, &destination->identity) == 0 && S_ISFIFO(destination->identity.st_mode) &&
+        outfile_own_descriptor(path) < 0) {
+        destination->held = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK);
+        destination->holds = destination->held < 0 ? DESTINATION_HOLDS_NOTHING : DESTINATION_HOLDS_PIPE;
+        return destination->held >= 0;
+    }
+    struct outfile trial;
+    if (!outfile_open(&trial, path))
+        return false;
+    outfile_discard(&trial);
+    hold_spare(destination);
+    return true;
+}
+
+static bool await_reader(int descriptor) {
+    if (errno != EAGAIN)
+        return false;
+    errno = ETIMEDOUT;
+    return TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, READER_PATIENCE_MS)) > 0;
+}
+
+static bool send_all(int descriptor, const char *text, size_t size) {
+    while (size) {
+        ssize_t sent = TEMP_FAILURE_RETRY(write(descriptor, text, size));
+        if (sent > 0) {
+            text += sent;
+            size -= (size_t)sent;
+        } else if (!await_reader(descriptor)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// In one write where possible, so that the program's own output does not land inside the report.
+static bool send_report(int descriptor, struct rendering report) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return false;
+    bool rendered = report.write(out, report.context);
+    bool sent = fclose(out) == 0 && rendered && send_all(descriptor, text, size);
+    free(text);
+    return sent;
+}
+
+// What does not fit whole is taken off again.
+static bool append_report(const char *path, struct rendering report) {
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
+    if (file < 0)
+        return false;
+    off_t before = lseek(file, 0, SEEK_END);
+    bool appended = send_report(file, report);
+    int cause = errno;
+    if (!appended)
+        (void)!ftruncate(file, before);
+    close(file);
+    errno = cause;
+    return appended;
+}
+
+static bool replace_with_report(const char *path, struct rendering report) {
+    struct outfile out;
+    if (!outfile_open(&out, path))
+        return false;
+    if (report.write(out.stream, report.context))
+        return outfile_commit(&out);
+    outfile_discard(&out);
+    return false;
+}
+
+bool destination_write(struct destination *destination, const char *path, bool append, struct rendering report) {
+    // Opened anew, a file behind /dev/stdout would get a second position, and the program would overwrite the report.
+    int own = outfile_own_descriptor(path);
+    if (own >= 0)
+        return send_report(own, report);
+    if (destination->holds == DESTINATION_HOLDS_PIPE && still_holds(destination))
+        return send_report(destination->held, report);
+    destination_close(destination);
+    bool written = append ? append_report(path, report) : replace_with_report(path, report);
+    hold_spare(destination);
+    return written;
+}

@@ -1,0 +1,87 @@
+#include "agent/endings/exits.h"
+
+#include "agent/endings/rescuer.h"
+#include "agent/jvm/imports.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// The JVM handles the first three itself, except under -Xrs. SIGQUIT is left alone, because the JDK's tools take a
+// handler for it as leave to attach.
+static const int fatal_signals[] = {SIGHUP, SIGINT, SIGTERM, SIGABRT, SIGALRM, SIGUSR1, SIGXCPU};
+
+static pid_t watched_process; // a child shares our handlers until it runs its own program
+static _Atomic bool doomed;   // some thread would have ended the process by now, were it not waiting for the report
+
+static void before_certain_death(enum dump_reason reason) {
+    if (getpid() != watched_process)
+        return;
+    doomed = true;
+    rescuer_ask_and_wait(reason);
+}
+
+static void at_exit(void) {
+    if (getpid() != watched_process)
+        return;
+    rescuer_ask_and_wait(DUMP_AT_ABRUPT_EXIT);
+    // The thread that came first decides the exit status.
+    while (doomed)
+        pause();
+}
+
+static _Noreturn void exit_after_report(int status) {
+    before_certain_death(DUMP_AT_ABRUPT_EXIT);
+    _exit(status);
+}
+
+static _Noreturn void abort_after_report(void) {
+    before_certain_death(DUMP_AT_SIGNAL);
+    abort();
+}
+
+void exits_watch_calls(void) {
+    if (watched_process)
+        return;
+    watched_process = getpid();
+    (void)atexit(at_exit);
+    // Newer JDKs end with _exit under -XX:+ExitOnOutOfMemoryError, before they tell any agent of the error.
+    imports_redirect("_exit", (void (*)(void))exit_after_report);
+    imports_redirect("abort", abort_after_report);
+}
+
+static bool is_handled_by(int number, void (*handler)(int)) {
+    struct sigaction current;
+    return sigaction(number, NULL, &current) == 0 && current.sa_handler == handler;
+}
+
+static void set_handler(int number, void (*handler)(int)) {
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
+}
+
+static void on_fatal_signal(int number) {
+    // A handler that the program has added since may pass the signal on to the one that it found.
+    if (!is_handled_by(number, on_fatal_signal) && !is_handled_by(number, SIG_DFL))
+        return;
+    before_certain_death(DUMP_AT_SIGNAL);
+    set_handler(number, SIG_DFL);
+    (void)raise(number);
+}
+
+static void replace_handlers(void (*found)(int), void (*wanted)(int)) {
+    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
+        if (is_handled_by(fatal_signals[i], found))
+            set_handler(fatal_signals[i], wanted);
+    }
+}
+
+void exits_watch_signals(void) {
+    // The kernel spares a container's first process the signals that it does not handle.
+    if (getpid() != 1)
+        replace_handlers(SIG_DFL, on_fatal_signal);
+}
+
+void exits_release_signals(void) {
+    replace_handlers(on_fatal_signal, SIG_DFL);
+}

@@ -141,7 +141,6 @@ void counters_release(struct counter_table *table) {
         free(chunk);
     }
     free_index(table);
-    free(atomic_exchange(&table->new_name, NULL));
     clear(table);
     pthread_mutex_lock(&unused_lock);
     table->next_unused = unused_tables;
@@ -247,8 +246,10 @@ struct counter *counters_insert(struct counter_table *table, struct counter_key 
     // Only the owner may reset a retired counter: a probe could have been adding to it as it was retired.
     atomic_store_explicit(&counter->objects, 0, memory_order_relaxed);
     atomic_store_explicit(&counter->bytes, 0, memory_order_relaxed);
-    counter->collected_objects = counter->collected_bytes = 0;
+    atomic_store_explicit(&counter->collected_objects, 0, memory_order_relaxed);
+    atomic_store_explicit(&counter->collected_bytes, 0, memory_order_relaxed);
     counter->row = NULL;
+    counter->uses++;
     counter->stamp = key.stamp;
     counter->shape = shape;
     free(counter->histogram);

@@ -69,11 +69,12 @@ struct counter {
 
     // The collector's.
     uint32_t changed_ms;
-    uint64_t collected_objects, collected_bytes;
+    _Atomic uint64_t collected_objects, collected_bytes;
     struct row *row;
     struct counter *next_awake;
 
     struct counter_histogram *histogram;
+    uint32_t uses; // how many keys it has had
 };
 
 struct counter_chunk {
@@ -108,8 +109,8 @@ struct counter_table {
 
     struct counter_table *next, *next_unused;
     _Atomic bool in_use;
-    struct counter *awake; // the collector's
-    _Atomic(char *) new_name;
+    struct counter *awake;            // the collector's
+    _Atomic(struct rename *) renames; // runtime/counting/renames.h; newest first
     char name[COUNTERS_NAME_SIZE];
 
     // A watched table is on one list: that of counters_take_woken_tables, or the collector's own.
@@ -118,7 +119,7 @@ struct counter_table {
 
     _Alignas(512) struct counter_cell cells[COUNTERS_TABLE_CELLS];
     // The collector's last readings of the cells. It allocates a block when the thread has used one of its cells.
-    struct counter_cell *collected[COUNTERS_TABLE_CELLS / COUNTERS_CELLS_PER_BLOCK];
+    _Atomic(struct counter_cell *) collected[COUNTERS_TABLE_CELLS / COUNTERS_CELLS_PER_BLOCK];
 };
 
 _Static_assert(sizeof(struct counter_table) <= COUNTERS_TABLE_SIZE, "every thread reserves this much");

@@ -1,9 +1,10 @@
-// The lock, and who may take it when. The work under it is in runtime/ledger.
+// The lock, and who may take it when. The work under it is in the other ledger_ files.
 #include "runtime/counting/ledger.h"
 
 #include "runtime/counting/ledger_collect.h"
 #include "runtime/counting/ledger_rows.h"
 #include "runtime/counting/ledger_sweep.h"
+#include "runtime/counting/renames.h"
 
 #include <pthread.h>
 
@@ -52,17 +53,28 @@ void ledger_thread_ended(struct counter_table *table) {
     }
 }
 
-void ledger_thread_renamed(int64_t thread_id, const char *name) {
+void ledger_rename_self(struct counter_table *table, const char *name) {
+    if (!try_to_collect()) {
+        if (renames_add(table, name))
+            return;
+        ledger_lock();
+    }
+    collect_and_rename(table, name);
+    ledger_unlock();
+}
+
+static bool belongs_to(const struct counter_table *table, int64_t thread_id) {
+    return atomic_load(&table->thread_id) == thread_id && atomic_load(&table->in_use);
+}
+
+void ledger_rename_other(int64_t thread_id, const char *name) {
     for (struct counter_table *table = counters_tables(); table; table = table->next) {
-        if (atomic_load(&table->thread_id) != thread_id || !atomic_load(&table->in_use))
+        if (!belongs_to(table, thread_id))
             continue;
-        free(atomic_exchange(&table->new_name, strdup(name)));
-        counters_wake_table(table);
-        if (try_to_collect()) {
-            if (atomic_load(&table->in_use))
-                collect_table(table);
-            ledger_unlock();
-        }
+        ledger_lock();
+        if (belongs_to(table, thread_id))
+            collect_and_rename(table, name);
+        ledger_unlock();
     }
 }
 

@@ -1,5 +1,5 @@
 // Collects what the threads' counters have gained into totals by name. It is the counters' only reader, and no
-// program thread ever waits for its lock.
+// program thread waits for its lock, except to rename another thread, or itself faster than the collector can follow.
 #ifndef JTALLY_RUNTIME_COUNTING_LEDGER_H
 #define JTALLY_RUNTIME_COUNTING_LEDGER_H
 
@@ -8,6 +8,9 @@
 
 #define LEDGER_FOLDED "<detail lost>"
 #define LEDGER_OTHER_THREADS "<other threads>"
+#define LEDGER_THREADS_FOLDED                                                                         \
+    "There were too many thread names, so the later ones stand together: with * for each number, or " \
+    "as " LEDGER_OTHER_THREADS "."
 
 enum {
     LEDGER_MOST_ROWS = 2000000,
@@ -48,7 +51,10 @@ bool ledger_copy(struct snapshot *into);
 void ledger_add_folded(uint64_t bytes);
 // The table is no longer the thread's to use.
 void ledger_thread_ended(struct counter_table *table);
-void ledger_thread_renamed(int64_t thread_id, const char *name);
+// For the table's owner. What it has counted so far stays under its old name.
+void ledger_rename_self(struct counter_table *table, const char *name);
+// The same for another thread, if that has a table. This one waits for the lock.
+void ledger_rename_other(int64_t thread_id, const char *name);
 // Frees the counters and site numbers of unloaded classes, if enough may have gathered. Their totals stay.
 void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/counting/ledger_rows.h"
 #include "runtime/counting/marks.h"
+#include "runtime/counting/renames.h"
 #include "runtime/options/options.h"
 
 #include <stdio.h>
@@ -29,34 +30,35 @@ void collect_later(struct counter_table *table) {
     }
 }
 
-static void collect_histogram(struct counter_histogram *histogram, const struct row *row) {
+static void credit_histogram(struct counter_histogram *histogram, const uint64_t *counts, const struct row *row) {
     uint64_t gains[OPTIONS_MAX_BOUNDS + 1];
     for (size_t i = 0; i <= histogram->bound_count; i++) {
-        gains[i] = atomic_load_explicit(&histogram->counts[i], memory_order_relaxed) - histogram->collected[i];
-        histogram->collected[i] += gains[i];
+        gains[i] = counts[i] - histogram->collected[i];
+        histogram->collected[i] = counts[i];
     }
     rows_credit_histogram(row, gains, histogram->bound_count + 1);
 }
 
-bool collect_counter(struct counter_table *table, struct counter *counter) {
-    uint64_t objects = atomic_load_explicit(&counter->objects, memory_order_relaxed);
-    uint64_t bytes = counters_bytes(counter, objects);
-    struct totals gain = {objects - counter->collected_objects, bytes - counter->collected_bytes};
+static bool credit_counter(struct counter_table *table, struct count_reading now) {
+    struct counter *counter = now.counter;
+    struct totals collected = {atomic_load_explicit(&counter->collected_objects, memory_order_relaxed),
+                               atomic_load_explicit(&counter->collected_bytes, memory_order_relaxed)};
+    struct totals gain = {now.totals.objects - collected.objects, now.totals.bytes - collected.bytes};
     if (!gain.objects && !gain.bytes)
         return false;
-    counter->collected_objects = objects;
-    counter->collected_bytes = bytes;
+    atomic_store_explicit(&counter->collected_objects, now.totals.objects, memory_order_relaxed);
+    atomic_store_explicit(&counter->collected_bytes, now.totals.bytes, memory_order_relaxed);
     if (!counter->row)
         counter->row = rows_find(counters_key(counter), table->name);
     rows_credit(counter->row, table->name, gain);
-    if (counter->histogram)
-        collect_histogram(counter->histogram, counter->row);
+    if (now.histogram)
+        credit_histogram(counter->histogram, now.histogram, counter->row);
     return true;
 }
 
 // NULL when memory runs out. The cell then keeps its gain for a later reading.
 static struct counter_cell *last_reading(struct counter_table *table, uint32_t slot) {
-    struct counter_cell **block = &table->collected[slot / COUNTERS_CELLS_PER_BLOCK];
+    _Atomic(struct counter_cell *) *block = &table->collected[slot / COUNTERS_CELLS_PER_BLOCK];
     if (!*block && !(*block = calloc(COUNTERS_CELLS_PER_BLOCK, sizeof **block))) {
         rows_note_shortage();
         return NULL;
@@ -81,8 +83,56 @@ static void credit_cell(struct counter_table *table, uint32_t slot, struct total
     rows_credit(hot->row, table->name, gain);
 }
 
+static void visit_to_forget_row(struct counter_table *table, struct counter *counter, void *context) {
+    (void)table;
+    (void)context;
+    counter->row = NULL;
+}
+
+static void set_name(struct counter_table *table, const char *name) {
+    (void)snprintf(table->name, sizeof table->name, "%s", name);
+    if (rows_are_by_thread())
+        counters_visit(table, visit_to_forget_row, NULL);
+}
+
+// The counter may have been retired since the rename, and even reused.
+static bool still_applies(const struct count_reading *reading) {
+    const struct counter *counter = reading->counter;
+    return atomic_load(&counter->key) != COUNTER_RETIRED && counter->uses == reading->uses;
+}
+
+static void follow_renames(struct counter_table *table) {
+    if (!renames_are_waiting(table))
+        return;
+    for (struct rename *rename = renames_take(table); rename; rename = renames_free(rename)) {
+        for (const struct count_reading *each = rename->readings; each < rename->readings + rename->count; each++) {
+            if (!each->counter)
+                credit_cell(table, each->slot, each->totals);
+            else if (still_applies(each))
+                credit_counter(table, *each);
+        }
+        set_name(table, rename->name);
+    }
+}
+
+// These two drop a reading that a rename has overtaken. That loses nothing, because the rename has a later one.
+bool collect_counter(struct counter_table *table, struct counter *counter) {
+    uint64_t histogram[OPTIONS_MAX_BOUNDS + 1];
+    follow_renames(table);
+    struct count_reading now = renames_read_counter(counter, histogram);
+    if (!renames_are_waiting(table))
+        return credit_counter(table, now);
+    follow_renames(table);
+    return true;
+}
+
 void collect_cell(struct counter_table *table, uint32_t slot) {
-    credit_cell(table, slot, hot_read(&table->cells[slot]));
+    follow_renames(table);
+    struct totals now = hot_read(&table->cells[slot]);
+    if (renames_are_waiting(table))
+        follow_renames(table);
+    else
+        credit_cell(table, slot, now);
 }
 
 void collect_cells(struct counter_table *table) {
@@ -98,8 +148,13 @@ static void collect_marked_cells(struct counter_table *table, const uint16_t *sl
         return;
     for (size_t i = 0; i < count; i++)
         readings[i] = hot_read(&table->cells[slots[i]]);
-    for (size_t i = 0; i < count; i++)
-        credit_cell(table, slots[i], readings[i]);
+    bool renamed = renames_are_waiting(table);
+    for (size_t i = 0; i < count; i++) {
+        if (renamed)
+            collect_cell(table, slots[i]);
+        else
+            credit_cell(table, slots[i], readings[i]);
+    }
 }
 
 static void collect_active_cells(void) {
@@ -117,21 +172,15 @@ static void visit_to_collect(struct counter_table *table, struct counter *counte
     collect_counter(table, counter);
 }
 
-static void visit_to_forget_row(struct counter_table *table, struct counter *counter, void *context) {
-    (void)table;
-    (void)context;
-    counter->row = NULL;
-}
-
-void collect_table(struct counter_table *table) {
+static void collect_table(struct counter_table *table) {
+    follow_renames(table);
     counters_visit(table, visit_to_collect, NULL);
     collect_cells(table);
-    char *name = atomic_exchange(&table->new_name, NULL);
-    if (name) {
-        (void)snprintf(table->name, sizeof table->name, "%s", name);
-        free(name);
-        counters_visit(table, visit_to_forget_row, NULL);
-    }
+}
+
+void collect_and_rename(struct counter_table *table, const char *name) {
+    collect_table(table);
+    set_name(table, name);
 }
 
 void collect_leftovers(void) {
@@ -187,8 +236,7 @@ void ledger_collect_active(uint32_t now_ms) {
     }
     for (struct counter_table **link = &watched, *table; (table = *link);) {
         if (atomic_load(&table->in_use)) {
-            if (atomic_load(&table->new_name))
-                collect_table(table);
+            follow_renames(table);
             collect_awake(table, now_ms);
         }
         if (table->awake) {
@@ -197,7 +245,7 @@ void ledger_collect_active(uint32_t now_ms) {
         }
         *link = table->next_watched;
         atomic_store(&table->watched, false);
-        if (atomic_load(&table->woken) || atomic_load(&table->new_name)) // while it still passed for watched
+        if (atomic_load(&table->woken) || renames_are_waiting(table)) // while it still passed for watched
             counters_wake_table(table);
     }
 }

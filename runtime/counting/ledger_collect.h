@@ -11,8 +11,8 @@ void collect_later(struct counter_table *table);
 bool collect_counter(struct counter_table *table, struct counter *counter);
 void collect_cell(struct counter_table *table, uint32_t slot);
 void collect_cells(struct counter_table *table);
-// All of it, and then the thread's new name takes effect.
-void collect_table(struct counter_table *table);
+// Collects all of the table under its old name first.
+void collect_and_rename(struct counter_table *table, const char *name);
 // The tables of ended threads, which it then releases, and what had no counter.
 void collect_leftovers(void);
 

@@ -1,7 +1,7 @@
 #include "runtime/counting/ledger_rows.h"
 
-#include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
+#include "runtime/counting/thread_labels.h"
 
 // Naming a counter is slow, and every thread has its own counter for a key.
 struct named_key {
@@ -20,7 +20,7 @@ static struct {
     ledger_namer *namer;
     bool by_thread, ran_short;
     struct named_key *named;
-    struct interned *thread_names;
+    struct thread_labels threads;
     struct ledger_listener listener;
 } ledger;
 
@@ -44,21 +44,13 @@ bool rows_open(ledger_namer *namer, bool by_thread) {
 
 void rows_close(void) {
     rows_forget_keys();
-    interned_free(&ledger.thread_names);
+    thread_labels_clear(&ledger.threads);
     snapshot_free(ledger.totals);
     ledger.totals = NULL;
 }
 
 void rows_listen(struct ledger_listener listener) {
     ledger.listener = listener;
-}
-
-// Pools that number their threads would otherwise grow the totals for as long as the program runs.
-static const char *thread_label(const char *name) {
-    const char *label = interned_count(ledger.thread_names) < LEDGER_MOST_THREAD_NAMES
-                            ? interned_add(&ledger.thread_names, name)
-                            : interned_find(ledger.thread_names, name);
-    return label ? label : LEDGER_OTHER_THREADS;
 }
 
 struct row *rows_find(struct counter_key key, const char *thread) {
@@ -68,7 +60,8 @@ struct row *rows_find(struct counter_key key, const char *thread) {
     memset(&id, 0, sizeof id);
     id.key = key;
     id.key.caller &= ~(uint32_t)CALLER_IN_CHAIN;
-    id.thread = ledger.by_thread ? thread_label(thread) : NULL;
+    id.thread =
+        ledger.by_thread ? thread_labels_choose(&ledger.threads, thread, HASH_COUNT(ledger.totals->rows)) : NULL;
     struct named_key *named = NULL;
     HASH_FIND(hh, ledger.named, &id, sizeof id, named);
     if (named)
@@ -119,6 +112,8 @@ bool ledger_copy(struct snapshot *into) {
     for (const struct row *row = ledger.totals ? ledger.totals->rows : NULL; row; row = row->hh.next)
         if (row->totals.objects && !snapshot_add_row(into, row))
             return false;
+    if (ledger.threads.full && !snapshot_add_note(into, LEDGER_THREADS_FOLDED))
+        return false;
     if (ledger.ran_short && !snapshot_add_note(into, "Memory ran out, so some counts may be missing or misplaced."))
         return false;
     if (ledger.totals && ledger.folded->totals.objects)

@@ -108,5 +108,10 @@ void threads_renamed(JNIEnv *jni, jobject thread) {
         return;
     char name[COUNTERS_NAME_SIZE];
     threads_name(jni, thread, name);
-    ledger_thread_renamed((*jni)->GetLongField(jni, thread, id_field), name);
+    jlong id = (*jni)->GetLongField(jni, thread, id_field);
+    struct counter_table *own = pthread_getspecific(table_key);
+    if (own && own->thread_id == id)
+        ledger_rename_self(own, name);
+    else
+        ledger_rename_other(id, name);
 }

@@ -32,3 +32,15 @@ fuzz:
 	@$(SUBMAKE) BUILD=$(FUZZ_BUILD) CC=clang WARNINGS= CFLAGS='$(SANITIZE)' LDFLAGS=-fsanitize=fuzzer \
 		$(FUZZ_BUILD)/tests/corpus/fuzz
 	@bash tests/corpus/fuzz.sh $(abspath $(FUZZ_BUILD)) $(FUZZ_SECONDS)
+
+SOURCE_MAP_FUZZ_SECONDS ?= 60
+
+$(BUILD)/tests/corpus/fuzz_source_map: %: %.o $(BUILD)/classfile/format/source_map.o $(BUILD)/classfile/format/bytes.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+.PHONY: fuzz-source-maps
+fuzz-source-maps:
+	@$(SETUP) build test fuzz
+	@$(SUBMAKE) BUILD=$(FUZZ_BUILD) CC=clang WARNINGS= CFLAGS='$(SANITIZE)' LDFLAGS=-fsanitize=fuzzer \
+		$(FUZZ_BUILD)/tests/corpus/fuzz_source_map
+	@bash tests/corpus/fuzz_source_map.sh $(abspath $(FUZZ_BUILD)) $(SOURCE_MAP_FUZZ_SECONDS)

@@ -17,6 +17,7 @@ static const struct command {
     {"stop", stop_main, "Write the last report and stop profiling a JVM"},
     {"dump", dump_main, "Print the totals so far, from a process id or a port"},
     {"top", top_main, "Watch a profiled JVM's allocation rates, live"},
+    {"holders", holders_main, "Say what keeps a location's objects alive, in a JVM profiled with +live"},
     {"agentpath", agentpath_main, "Print the JVM flag that loads the agent"},
     {"options", options_main, "List the agent's options"},
     {"export", export_main, "Print the default tracking"},

@@ -9,6 +9,8 @@
 
 // Any function may be NULL. Collectors start in the order of their list, and stop in the opposite order.
 struct collector {
+    // Before any collector starts, so that what it allocates in the heap is not counted.
+    void (*prepare)(JNIEnv *jni, const struct options *options);
     // On a JVM thread, once the classes hold their probes. A collector that the options do not ask for does nothing.
     // Returns NULL, or why the JVM cannot be profiled at all. A lesser failure becomes a note in each snapshot.
     const char *(*start)(JNIEnv *jni, const struct options *options);

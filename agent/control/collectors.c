@@ -1,6 +1,7 @@
 #include "agent/control/collectors.h"
 
 #include "agent/collectors/allocations/allocations.h"
+#include "agent/collectors/live/live.h"
 #include "agent/collectors/stacks/sampler.h"
 #include "agent/collectors/timeline/observer.h"
 #include "runtime/counting/ledger.h"
@@ -10,6 +11,7 @@ static const struct collector *const collectors[] = {
     &allocations_collector,
     &timeline_collector,
     &stacks_collector,
+    &live_collector,
 };
 
 enum {
@@ -17,6 +19,9 @@ enum {
 };
 
 const char *collectors_start(JNIEnv *jni, const struct options *options) {
+    for (size_t i = 0; i < COUNT; i++)
+        if (collectors[i]->prepare)
+            collectors[i]->prepare(jni, options);
     const char *failure = NULL;
     for (size_t i = 0; i < COUNT && !failure; i++)
         if (collectors[i]->start)

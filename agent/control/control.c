@@ -1,5 +1,6 @@
 #include "agent/control/control.h"
 
+#include "agent/collectors/live/holders.h"
 #include "agent/control/lifecycle.h"
 #include "agent/control/server.h"
 #include "runtime/base/channel.h"
@@ -28,6 +29,8 @@ static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem
         return lifecycle_stop(vm, reply, problem);
     if (strcmp(request, CHANNEL_DUMP) == 0 || strcmp(request, CHANNEL_PROFILE) == 0)
         return lifecycle_dump(reply, strcmp(request, CHANNEL_PROFILE) == 0, problem);
+    if (strncmp(request, CHANNEL_HOLDERS, strlen(CHANNEL_HOLDERS)) == 0)
+        return holders_answer(request + strlen(CHANNEL_HOLDERS), reply, problem);
     return problem_set(problem, "its agent, version " JTALLY_VERSION ", does not know this request");
 }
 

@@ -99,6 +99,7 @@ static bool insert_probes(struct rewrite_job *job) {
         .reflect = options->reflect,
         .chains = fusion_is_modelled(options),
         .thread_names = options->threads || options->timeline_ns,
+        .follows = options->live,
         .carrier_state = !jvm.thread_fields,
         .context = job,
         .number_sites = number_sites,

@@ -4,6 +4,8 @@
 #include "runtime/counting/directory.h"
 #include "runtime/counting/hot.h"
 #include "runtime/counting/marks.h"
+#include "runtime/survival/intake.h"
+#include "runtime/survival/sources.h"
 
 #define C_NO_CALLER CALLER_NONE
 #define C_FORGOTTEN CALLER_FORGOTTEN
@@ -53,6 +55,10 @@
 #define C_MARKED MARKS_WANTED
 #define C_SUMMED COUNTERS_SUMMED
 #define C_DIRECTORY_SLOTS DIRECTORY_SLOTS
+
+#define C_TABLE_DICE offsetof(struct counter_table, dice)
+#define C_INTAKE_SLOTS INTAKE_SLOTS
+#define C_GATES SOURCES_GATES
 
 #define SAME_IN_C(name, value) _Static_assert((uint32_t)(value) == (uint32_t)(C_##name), #name " differs in Java");
 #include "probe/layout.inc"

@@ -17,6 +17,7 @@ struct mark {
     bool reads_caller : 1;
     bool counts : 1;        // counts an allocation
     bool keeps_callers : 1; // serves only to name callers
+    bool follows : 1;       // serves only +live
 };
 
 struct method_plan {

@@ -33,6 +33,7 @@ struct rewrite_policy {
     bool reflect;       // count clones, copies and reflection
     bool chains;        // leave StringBuilder chains for C2 to fuse (chains.h)
     bool thread_names;  // report Thread.setName
+    bool follows;       // hand new objects over, for +live (follows.h)
     bool carrier_state; // a virtual thread shares its caller with its carrier
 
     void *context;

@@ -72,6 +72,22 @@ const struct recipe recipes[PROBE_COUNT] = {
         // element -> element element array site caller -> element
         .after = {STEP_DUP, STEP_LOAD_OBJECT, STEP_SITE, STEP_CALLER, STEP_CALL}},
 
+    // Hand the new object over, for +live.
+    [PROBE_FOLLOW] = {"follow", "(Ljava/lang/Object;I)V", "libraryFollow",
+        // object -> object object site -> object
+        .after = {STEP_DUP, STEP_SITE, STEP_CALL}},
+    [PROBE_FOLLOW_ARRAY] = {"followArray", "(Ljava/lang/Object;I)V", "libraryFollowArray",
+        // array -> array array site -> array
+        .after = {STEP_DUP, STEP_SITE, STEP_CALL}},
+    [PROBE_FOLLOW_BOX] = {"followBox", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_FOLLOW_TYPED] = {"followTyped", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_FOLLOW_TREE] = {"followTree", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_FOLLOW_BACKTRACE] = {"followBacktrace", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_FOLLOW_UNLESS_BODY_RAN] = {"followUnlessBodyRan", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_FOLLOW_COPY] = {"followCopy", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_FOLLOW_INTRINSIC_BYTES] = {"followIntrinsicBytes", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_FOLLOW_CHAIN] = {"followChain", ON_OBJECT, .after = {PASS_RESULT}},
+
     // Around the constructor of an exception that the JVM also makes by itself.
     [PROBE_ANNOUNCE] = {"announce", "()V", .before = {STEP_CALL}},
     [PROBE_ANNOUNCE_WITH_CALLER] = {"announceWithCaller", "()V", .before = {STEP_CALL}},

@@ -37,6 +37,18 @@ enum probe {
     PROBE_ELEMENT,
     PROBE_CONTEXT,
 
+    // Hand the new object over, for +live (follows.h).
+    PROBE_FOLLOW,
+    PROBE_FOLLOW_ARRAY,
+    PROBE_FOLLOW_BOX,
+    PROBE_FOLLOW_TYPED,
+    PROBE_FOLLOW_TREE,
+    PROBE_FOLLOW_BACKTRACE,
+    PROBE_FOLLOW_UNLESS_BODY_RAN,
+    PROBE_FOLLOW_COPY,
+    PROBE_FOLLOW_INTRINSIC_BYTES,
+    PROBE_FOLLOW_CHAIN,
+
     // Around the constructor of an exception that the JVM also makes by itself.
     PROBE_ANNOUNCE,
     PROBE_ANNOUNCE_WITH_CALLER,

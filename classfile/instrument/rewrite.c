@@ -29,19 +29,20 @@ struct planned_method {
 struct effort {
     bool callers;
     size_t allocations; // the first so many
+    bool follows;
 };
 
 static bool is_linked(const struct rewriter *rewriter, const struct mark *mark) {
     return rewriter->links.methods[mark->probe][mark->reads_caller] != 0;
 }
 
-// Counting comes first: when the pool runs short, it is the callers that go without.
+// Counting comes first: when the pool runs short, it is +live and then the callers that go without.
 static void link_probes(struct rewriter *rewriter) {
     const struct mark *marks = plan_marks(&rewriter->plan);
     size_t count = rewriter->plan.marks.length / sizeof *marks;
-    for (int callers = 0; callers < 2; callers++)
+    for (int turn = 0; turn < 3; turn++)
         for (size_t i = 0; i < count; i++)
-            if (marks[i].keeps_callers == callers)
+            if ((marks[i].follows ? 2 : marks[i].keeps_callers) == turn)
                 probes_link(&rewriter->links, &rewriter->file->pool, marks[i].probe, marks[i].reads_caller);
 }
 
@@ -54,7 +55,7 @@ static enum class_status assemble(struct rewriter *rewriter, struct code *code, 
     size_t allocations = 0;
     for (const struct mark *mark = first; mark < end; mark++) {
         if (!is_linked(rewriter, mark) || (mark->keeps_callers && !effort.callers) ||
-            (mark->counts && allocations++ >= effort.allocations))
+            (mark->follows && !effort.follows) || (mark->counts && allocations++ >= effort.allocations))
             continue;
         struct instruction *at = mark->instruction == PLAN_PROLOGUE ? NULL : &code->instructions[mark->instruction];
         struct probe_use use = {mark->probe, mark->reads_caller, mark->element, rewriter->first_site + mark->site};
@@ -98,7 +99,7 @@ static size_t most_that_fit(struct rewriter *rewriter, struct planned_method *pl
     size_t fit = 0;
     while (fit + 1 < too_many) {
         size_t middle = fit + (too_many - fit) / 2;
-        if (attempt(rewriter, planned, (struct effort){false, middle}, false) == CLASS_OK)
+        if (attempt(rewriter, planned, (struct effort){.allocations = middle}, false) == CLASS_OK)
             fit = middle;
         else
             too_many = middle;
@@ -112,10 +113,15 @@ static enum class_status rewrite_method(struct rewriter *rewriter, struct planne
     const char *shortfall = NULL;
     size_t caller_marks = 0;
     uint32_t calls = 0;
-    bool any_linked = false;
+    bool any_linked = false, unfollowed = false;
     for (size_t i = 0; i < plan.mark_count; i++) {
         const struct mark *mark = &plan_marks(&rewriter->plan)[plan.first_mark + i];
         bool linked = is_linked(rewriter, mark);
+        if (mark->follows) {
+            effort.follows |= linked;
+            unfollowed |= !linked;
+            continue;
+        }
         any_linked |= linked && !mark->keeps_callers;
         effort.allocations += linked && mark->counts;
         caller_marks += mark->keeps_callers;
@@ -132,6 +138,13 @@ static enum class_status rewrite_method(struct rewriter *rewriter, struct planne
     enum class_status status = CLASS_OK;
     if (any_linked || (effort.callers && caller_marks))
         status = attempt(rewriter, planned, effort, true);
+    if (status == CLASS_TOO_LARGE && effort.follows) {
+        effort.follows = false;
+        unfollowed = true;
+        status = attempt(rewriter, planned, effort, true);
+    }
+    if (unfollowed && !shortfall)
+        shortfall = "it is near one of the JVM's size limits, so +live does not follow all its objects";
     if (status == CLASS_TOO_LARGE && effort.callers && caller_marks) {
         effort.callers = false;
         shortfall =

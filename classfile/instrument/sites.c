@@ -3,6 +3,7 @@
 #include "classfile/format/descriptor.h"
 #include "classfile/instrument/callers.h"
 #include "classfile/instrument/copies.h"
+#include "classfile/instrument/follows.h"
 #include "classfile/instrument/jdk.h"
 
 enum call_fact {
@@ -342,6 +343,8 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
             mark_plumbing(&planner, (uint16_t)(code->count - 1), PROBE_NEXT_CALL);
         if (policy->callers)
             callers_plan_upkeep(&planner, first_mark);
+        if (policy->follows)
+            follows_plan(&planner, first_mark);
     }
     return (struct method_plan){first_mark, plan_mark_count(plan) - first_mark};
 }

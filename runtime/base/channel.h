@@ -13,6 +13,7 @@
 #define CHANNEL_STOP "STOP"
 #define CHANNEL_DUMP "DUMP"
 #define CHANNEL_PROFILE "PROFILE"
+#define CHANNEL_HOLDERS "HOLDERS " // then the most objects to walk, a space, and a pattern for locations
 #define CHANNEL_DONE '+'
 #define CHANNEL_REFUSED '-'
 #define CHANNEL_MAX_REQUEST 65536

@@ -100,6 +100,7 @@ struct counter_table {
 
     _Atomic uint8_t *marks; // runtime/counting/marks.h
     uint64_t allocated;     // the owner's running total of bytes, which is whole only while probes sum
+    uint64_t dice;          // the state of the random numbers of +live
 
     struct counter **spare;
     size_t spare_count;

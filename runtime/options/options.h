@@ -24,6 +24,7 @@ struct options {
     bool size;
     bool inline_limits;
     bool check_eliminate_allocation;
+    bool live;
     uint64_t stacks_bytes; // 0 for no sampling
     uint64_t timeline_ns;  // 0 for no timeline
 

@@ -69,6 +69,8 @@ const struct option option_table[] = {
      .help = "Sample a full stack about every SIZE bytes, such as 512k (JDK 11 and later)."},
     {VALUE("timeline", PERIOD, timeline_ns, "TIME", "0"),
      .help = "Record allocation over time at this period, from 10us up."},
+    {SWITCH("live", live, false),
+     .help = "Follow a sample of each location's objects, to find what survives and what leaks."},
     {SWITCH("inline.limits", inline_limits, true),
      .help = "Raise HotSpot's inlining limits to make up for the bytes that counting adds."},
     {SWITCH("help", help, false), .help = "List the options and exit."},

@@ -35,6 +35,9 @@ final class JTallyLayout {
     @Native static final int MARKS_PER_TABLE = 256, MARKED = 2, SUMMED = 2;
     @Native static final int DIRECTORY_SLOTS = 1 << 17;
 
+    // For +live.
+    @Native static final int TABLE_DICE = 48, INTAKE_SLOTS = 1 << 18, GATES = 1 << 11;
+
     private JTallyLayout() {
     }
 }

@@ -29,6 +29,8 @@ final class JTallyLinks {
     }
 
     static final class Unsafe {
+        native byte getByte(Object base, long offset);
+
         native int getInt(Object base, long offset);
 
         native long getLong(Object base, long offset);

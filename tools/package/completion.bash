@@ -9,7 +9,7 @@ _jtally() {
         [[ ${COMP_WORDS[COMP_CWORD - 1]} != -- ]] || words=$(compgen -c -- "$typed")
     elif [[ $typed == --* ]]; then
         words=$("$jtally" "$command" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*')
-    elif [[ $command =~ ^(attach|stop|top|dump)$ ]] && ((COMP_CWORD == 2)); then
+    elif [[ $command =~ ^(attach|stop|top|holders|dump)$ ]] && ((COMP_CWORD == 2)); then
         words=$(pgrep -x java)
     elif [[ $command =~ ^(run|attach|agentpath)$ ]]; then
         words=$("$jtally" options | sed -nE 's/^  ([-+]?[a-z.]+=?).*/\1/p')

@@ -58,6 +58,12 @@ static const struct stamped_type *stamp_class(JNIEnv *jni, jclass type, uint32_t
     return stamped;
 }
 
+int32_t bridge_stamp(JNIEnv *jni, jclass type) {
+    uint32_t shape = 0;
+    const struct stamped_type *stamped = stamp_class(jni, type, &shape);
+    return stamped ? stamped->stamp : 0;
+}
+
 static struct counter *new_counter(struct counter_table *table, struct counter_key key, uint32_t shape,
                                    struct bytes type, bool of_element) {
     const struct options *options = counters_is_array(shape) ? context_enter() : NULL;

@@ -21,6 +21,9 @@ bool bridge_register_natives(JNIEnv *jni);
 // 0, with the exception left pending, if the stack is too short to ask.
 uint32_t bridge_shape_of_class(JNIEnv *jni, jclass type);
 
+// The number under which this type counts at a site that makes many, or 0. It may leave an exception too.
+int32_t bridge_stamp(JNIEnv *jni, jclass type);
+
 // Counts an object or array that native code made on this thread, under its current caller.
 void bridge_count(JNIEnv *jni, uint32_t site, jclass type, jint length);
 // The same for one in hand. A String counts with its array.

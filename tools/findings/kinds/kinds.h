@@ -10,8 +10,11 @@
 // In the order in which their findings are shown.
 // clang-format off
 #define KINDS_FINDERS(FINDER) \
+    FINDER(leaks_find) \
     FINDER(dominant_find) \
     FINDER(causes_find) \
+    FINDER(leaks_amend_advice) \
+    FINDER(promotions_find) \
     FINDER(bursts_find)
 // clang-format on
 

@@ -1,0 +1,118 @@
+#include "agent/collectors/live/live.h"
+
+#include "agent/base/context.h"
+#include "agent/base/log.h"
+#include "agent/collectors/allocations/bridge.h"
+#include "agent/collectors/live/gates.h"
+#include "agent/collectors/live/heap.h"
+#include "agent/collectors/live/watcher.h"
+#include "agent/instrument/records.h"
+#include "runtime/base/clock.h"
+#include "runtime/survival/survival_table.h"
+
+#include <stdio.h>
+
+static const char *failure;
+static bool watching;
+
+// JTally is public, so a site's number is not to be trusted.
+static bool is_allocation_site(uint32_t number, bool typed) {
+    struct recorded_site site;
+    return records_find(number, &site) && site.kind != SITE_CALL && typed == (site.type.length == 0);
+}
+
+static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint site, jint caller, jint source, jint slot,
+                              jint level, jclass type) {
+    (void)self;
+    struct offer offer = {.key = {(uint32_t)site, (uint32_t)caller, type ? bridge_stamp(jni, type) : 0},
+                          .source = (uint32_t)source,
+                          .slot = (uint32_t)slot,
+                          .level = (uint8_t)level};
+    jlong size = 0;
+    if ((*jni)->ExceptionCheck(jni) || !object || (type && !offer.key.stamp) ||
+        !is_allocation_site(offer.key.site, type != NULL) ||
+        (*jvm.jvmti)->GetObjectSize(jvm.jvmti, object, &size) != JVMTI_ERROR_NONE)
+        return;
+    offer.size = (uint64_t)size;
+    offer.handle = (*jni)->NewWeakGlobalRef(jni, object);
+    if (!offer.handle) {
+        jvm_threw(jni);
+        return;
+    }
+    offer.address = heap_address(offer.handle);
+    offer.pauses = heap_pauses();
+    offer.time_ns = clock_ns(CLOCK_MONOTONIC);
+    if (!intake_offer(&offer))
+        (*jni)->DeleteWeakGlobalRef(jni, offer.handle);
+}
+
+// The probes do nothing until they have `levels`, and take nothing until the intake opens.
+static bool activate_probes(JNIEnv *jni) {
+    static bool active;
+    if (active)
+        return true;
+    jclass probes = probe_classes.tally;
+    jfieldID levels = (*jni)->GetStaticFieldID(jni, probes, "levels", "J");
+    if (jvm_threw(jni) || !gates_prepare(jni, probes) ||
+        !probe_classes_bind(jni, probes, "takeInC", "(Ljava/lang/Object;IIIIILjava/lang/Class;)V",
+                            (void (*)(void))take_in_c))
+        return false;
+    intake_close();
+    atomic_thread_fence(memory_order_seq_cst);
+    (*jni)->SetStaticLongField(jni, probes, levels, (jlong)(intptr_t)intake_levels);
+    return active = true;
+}
+
+static void prepare(JNIEnv *jni, const struct options *options) {
+    // A JVM that starts with the agent has its classes rewritten once only.
+    static bool lacks_probes;
+    lacks_probes |= jvm.thread_fields && !options->live;
+    if (!options->live)
+        return;
+    if (lacks_probes)
+        failure = "this JVM was started with -agentpath, and its classes were rewritten without +live";
+    else if (!activate_probes(jni))
+        failure = "this JDK's classes are not as jtally expects, or its heap is full";
+    else
+        failure = watcher_prepare(jni);
+}
+
+static const char *start(JNIEnv *jni, const struct options *options) {
+    (void)jni;
+    if (options->live && !failure && !intake_open())
+        failure = "out of memory";
+    watching = options->live && !failure;
+    if (watching)
+        watcher_start();
+    else if (failure)
+        log_line("Note: +live follows no objects: %s.", failure);
+    return NULL;
+}
+
+static void stop(JNIEnv *jni) {
+    (void)jni;
+    if (watching)
+        intake_close();
+    watcher_stop();
+    intake_release();
+    watching = false;
+    failure = NULL;
+}
+
+static bool read_survey(const struct watcher_view *view, void *into) {
+    struct survival_setting setting = {view->origin_us, view->heap_limit, intake_refused()};
+    return survival_table_fill(view->survey, &setting, into) &&
+           (!view->stale || snapshot_add_note(into, "The JVM was paused or busy, so the figures of +live may not "
+                                                    "include its latest collection."));
+}
+
+static bool describe(const struct options *options, struct snapshot *into) {
+    (void)options;
+    if (!failure)
+        return !watching || watcher_read(read_survey, into);
+    char note[256];
+    (void)snprintf(note, sizeof note, "+live follows no objects: %s.", failure);
+    return snapshot_add_note(into, note);
+}
+
+const struct collector live_collector = {.prepare = prepare, .start = start, .stop = stop, .snapshot = describe};

@@ -1,0 +1,192 @@
+#include "runtime/survival/cohort.h"
+
+#include "runtime/survival/intake.h"
+#include "runtime/survival/sources.h"
+
+#include <math.h>
+
+enum {
+    LEAST_SURVIVORS = 32,
+    // Every followed object adds to each pause, so a small cohort has no more than one for this many bytes.
+    BYTES_PER_SURVIVOR = 512,
+    YOUNGEST_AGE_MS = 125,
+    DOUBTFUL_DEVIATIONS = 4,
+};
+
+#define LEFT_BY_THINNING 0.75
+#define RECORD_GROWTH 1.2
+
+static void add_to(struct estimate *estimate, const struct specimen *specimen) {
+    double coarse = (double)specimen->bytes * fmax(0, specimen->bytes - specimen->size);
+    estimate->bytes += specimen->bytes;
+    estimate->objects += specimen->bytes / specimen->size;
+    estimate->variance += specimen->variance;
+    estimate->coarse += coarse;
+    estimate->largest = fmax(estimate->largest, coarse);
+}
+
+static bool resize(struct cohort *cohort, uint32_t capacity) {
+    struct specimen *specimens = realloc(cohort->specimens, capacity * sizeof *specimens);
+    if (!specimens)
+        return false;
+    cohort->specimens = specimens;
+    cohort->capacity = capacity;
+    return true;
+}
+
+static void note_record(struct cohort *cohort, const struct specimen *specimen) {
+    struct size_record *latest = &cohort->records[COHORT_RECORDS - 1];
+    if (specimen->size < RECORD_GROWTH * latest->size)
+        return;
+    memmove(cohort->records, cohort->records + 1, (COHORT_RECORDS - 1) * sizeof *latest);
+    *latest = (struct size_record){specimen->born, specimen->size};
+    cohort->record_count++;
+}
+
+bool cohort_add(struct cohort *cohort, const struct specimen *specimen) {
+    if (cohort->count == cohort->capacity && !resize(cohort, cohort->capacity + cohort->capacity / 4 + 1))
+        return false;
+    if (cohort->taken.bytes == 0)
+        cohort->first_born = specimen->born;
+    cohort->specimens[cohort->count++] = *specimen;
+    add_to(&cohort->taken, specimen);
+    note_record(cohort, specimen);
+    return true;
+}
+
+static void keep_first(struct cohort *cohort, uint32_t count) {
+    cohort->count = count;
+    if (count == 0) {
+        free(cohort->specimens);
+        cohort->specimens = NULL;
+        cohort->capacity = 0;
+    } else if (count < cohort->capacity - cohort->capacity / 3) {
+        resize(cohort, count + count / 4);
+    }
+}
+
+static void bury(struct cohort *cohort, const struct specimen *specimen) {
+    cohort->lost += specimen->survived ? specimen->bytes : 0;
+    if (specimen->born.seconds > cohort->last_born_dead.seconds)
+        cohort->last_born_dead = specimen->born;
+    sources_note_death(specimen->source);
+}
+
+static void judge_living(struct cohort *cohort, struct specimen *specimen, const struct collection *collection) {
+    bool moved = collection->moves && specimen->fate == FATE_MOVED;
+    bool outlived = moved || (collection->whole && specimen->pauses < collection->horizon);
+    cohort->copied += moved ? specimen->bytes : 0;
+    if (outlived && !specimen->survived) {
+        specimen->survived = true;
+        add_to(&cohort->survived, specimen);
+        intake_favour(specimen->slot);
+    }
+    if (!specimen->survived)
+        return;
+    specimen->confirmed |= collection->whole;
+    add_to(&cohort->held, specimen);
+    sources_note_survivor(specimen->source, specimen->born.seconds);
+}
+
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct handle_sink sink) {
+    uint32_t kept = 0;
+    cohort->held = (struct estimate){0};
+    for (uint32_t i = 0; i < cohort->count; i++) {
+        struct specimen *specimen = &cohort->specimens[i];
+        if (specimen->fate == FATE_DEAD) {
+            bury(cohort, specimen);
+            sink.put(sink.context, specimen->handle);
+        } else {
+            judge_living(cohort, specimen, collection);
+            cohort->specimens[kept++] = *specimen;
+        }
+    }
+    keep_first(cohort, kept);
+}
+
+uint64_t cohort_age_limit(size_t age) {
+    return (uint64_t)YOUNGEST_AGE_MS << age;
+}
+
+void cohort_read(struct cohort *cohort, struct moment now, size_t reading) {
+    cohort->live = cohort->held;
+    if (!cohort->history && (cohort->live.bytes == 0 || !(cohort->history = calloc(1, sizeof *cohort->history))))
+        return;
+    cohort->history->readings[reading] = (float)cohort->live.bytes;
+    memset(cohort->history->ages, 0, sizeof cohort->history->ages);
+    size_t age = COHORT_AGES - 1;
+    for (uint32_t i = 0; i < cohort->count; i++) {
+        const struct specimen *specimen = &cohort->specimens[i];
+        double milliseconds = 1000 * (now.seconds - specimen->born.seconds);
+        while (age > 0 && milliseconds <= (double)cohort_age_limit(age - 1))
+            age--;
+        cohort->history->ages[age] += specimen->survived ? specimen->bytes : 0;
+    }
+}
+
+// Walks along the specimens of one kind that stand for less than `step` bytes, and keeps one in every `step`. Sums over
+// any stretch of births therefore stay right to within one step.
+static void resample(struct cohort *cohort, bool survivors, double step, double chance, struct handle_sink sink) {
+    double passed = chance * step, variance = 0;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < cohort->count; i++) {
+        struct specimen specimen = cohort->specimens[i];
+        if (specimen.survived == survivors && specimen.bytes < step) {
+            passed += specimen.bytes;
+            variance += specimen.variance;
+            if (passed < step) {
+                sink.put(sink.context, specimen.handle);
+                continue;
+            }
+            specimen.bytes = (float)step;
+            specimen.variance = (float)variance;
+            passed -= step;
+            variance = 0;
+        }
+        cohort->specimens[kept++] = specimen;
+    }
+    keep_first(cohort, kept);
+}
+
+void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chance, struct handle_sink sink) {
+    struct {
+        double count, bytes, size;
+    } kinds[2] = {0}, *unjudged = &kinds[false], *survivors = &kinds[true];
+    for (uint32_t i = 0; i < cohort->count; i++) {
+        const struct specimen *specimen = &cohort->specimens[i];
+        kinds[specimen->survived].count++;
+        kinds[specimen->survived].bytes += specimen->bytes;
+        kinds[specimen->survived].size += specimen->size;
+    }
+    double most = fmin(limits.specimens, fmax(LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR));
+    if (survivors->count > most)
+        resample(cohort, true, survivors->bytes / (LEFT_BY_THINNING * most), chance, sink);
+    most = limits.specimens;
+    if (unjudged->size > limits.unjudged_size)
+        most = fmin(most, fmax(2, unjudged->count * limits.unjudged_size / unjudged->size));
+    if (unjudged->count > most)
+        resample(cohort, false, unjudged->bytes / (LEFT_BY_THINNING * most), chance, sink);
+}
+
+bool cohort_covers(const struct cohort *cohort, double counted) {
+    return fabs(counted - cohort->taken.bytes) <= DOUBTFUL_DEVIATIONS * sqrt(cohort->taken.variance);
+}
+
+struct estimate cohort_refine(const struct cohort *cohort, struct estimate part, double counted) {
+    const struct estimate *taken = &cohort->taken;
+    if (part.bytes == 0)
+        return part;
+    // Thinning keeps sums, so it adds doubt only as far as the objects differ in their fate.
+    double thinning = fmax(0, part.coarse - part.variance) * fmax(0, 1 - part.bytes / taken->bytes);
+    // The error of the whole is known, and the part is taken to have its share of that.
+    if (taken->variance > 0 && cohort_covers(cohort, counted)) {
+        double share = fmin(1, part.variance / taken->variance);
+        double factor = fmax(0.5, 1 + share * (counted - taken->bytes) / part.bytes);
+        part.bytes *= factor;
+        part.objects *= factor;
+        part.variance *= 1 - share;
+    }
+    // Any one specimen could have gone the other way.
+    part.variance += thinning + part.largest;
+    return part;
+}

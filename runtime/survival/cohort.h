@@ -1,0 +1,119 @@
+// The followed objects of one row of the counts, and what has become of them.
+#ifndef JTALLY_RUNTIME_SURVIVAL_COHORT_H
+#define JTALLY_RUNTIME_SURVIVAL_COHORT_H
+
+#include "runtime/model/snapshot.h"
+
+enum {
+    COHORT_MOST_SURVIVORS = 2048,
+    COHORT_AGES = 32,
+    COHORT_READINGS = 64,
+    COHORT_RECORDS = 3,
+};
+
+// A point in the run on two clocks. The bytes that the program has allocated keep pace with its load, and so a leak in
+// its requests is steady on that clock however the load varies.
+struct moment {
+    double seconds, work;
+};
+
+enum fate {
+    FATE_UNMOVED,
+    FATE_MOVED,
+    FATE_DEAD,
+};
+
+// One followed object.
+struct specimen {
+    void *handle;
+    uintptr_t address;
+    const void *stack;
+    struct live_source *source;
+    struct moment born;
+    float size;
+    float bytes;    // that it stands for
+    float variance; // of `bytes`, from the odds with which it and those that it has replaced were taken
+    uint32_t slot, pauses;
+    uint8_t fate;   // at the latest look
+    bool survived;  // it has outlived a collection
+    bool confirmed; // one that covered the whole heap
+};
+
+// A sum over specimens.
+struct estimate {
+    double bytes, objects;
+    double variance; // from taking
+    double coarse;   // what the variance would be had they been taken with the odds that thinning has left them
+    double largest;  // the greatest term of `coarse`
+};
+
+// An array that was larger than all before it.
+struct size_record {
+    struct moment born;
+    double size;
+};
+
+struct cohort {
+    const struct row *row;
+    struct specimen *specimens; // oldest first
+    uint32_t count, capacity;
+
+    struct estimate taken;    // all that were ever followed
+    struct estimate survived; // those that outlived a collection
+    struct estimate held;     // of those, the ones that no collection has found dead
+    struct estimate live;     // `held`, as of the last collection that could tell
+    double copied;            // bytes, once for each move
+    double lost;              // bytes that outlived a collection and then died
+    struct moment first_born, last_born_dead;
+    struct size_record records[COHORT_RECORDS]; // the latest last
+    uint32_t record_count;
+
+    // Only for a cohort with live objects.
+    struct cohort_history {
+        float ages[COHORT_AGES];         // live bytes, by cohort_age_limit
+        float readings[COHORT_READINGS]; // live bytes, at each of the survey's readings
+    } * history;
+    UT_hash_handle hh;
+};
+
+// What the collector has done since the last look.
+struct collection {
+    struct moment moment;
+    bool whole;       // it could tell the dead from the living in the old generation too
+    uint32_t horizon; // if so, it judged the objects that were born before this many pauses had ended
+    bool moves;       // it copies what survives in the young generation, during a pause
+};
+
+// Gets the handle of each specimen that is no longer followed.
+struct handle_sink {
+    void (*put)(void *context, void *handle);
+    void *context;
+};
+
+// False when memory runs out.
+bool cohort_add(struct cohort *cohort, const struct specimen *specimen);
+
+// Acts on each specimen's fate.
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct handle_sink sink);
+
+// Takes `held` as `live`. `reading` is its place in the history.
+void cohort_read(struct cohort *cohort, struct moment now, size_t reading);
+
+struct cohort_limits {
+    uint32_t specimens;   // of survivors, and as many again of the rest
+    double unjudged_size; // the real bytes of the rest
+};
+
+// Follows fewer objects if there are too many, each of which then stands for more. `chance` is from 0 to 1.
+void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chance, struct handle_sink sink);
+
+// In milliseconds: the greatest age in this class.
+uint64_t cohort_age_limit(size_t age);
+
+// Corrects a part of `taken` by the exact count of all the cohort's bytes. Afterwards its `variance` holds every doubt.
+struct estimate cohort_refine(const struct cohort *cohort, struct estimate part, double counted);
+
+// Whether the specimens account for the exact count. They do not if some of the objects were never offered.
+bool cohort_covers(const struct cohort *cohort, double counted);
+
+#endif

@@ -1,0 +1,277 @@
+#include "runtime/survival/growth.h"
+
+#include <math.h>
+
+enum {
+    PARTS = 8,
+    LEAST_BYTES = 16 << 10,
+    LEAST_SPECIMENS = 10,
+    LEAST_COLLECTIONS = 4,
+    LEAST_RECORDS = 4,
+    LONG_SECONDS = 600,
+};
+
+// Growth counts once it has lasted for this part of the run, or for LONG_SECONDS.
+#define LEAST_SPAN (1.0 / 3)
+// The later pace over the earlier one, for growth that is even.
+#define LEAST_PACE 0.75
+#define MOST_PACE 1.2
+
+enum shape {
+    SHAPE_STOPPED,
+    SHAPE_RECENT, // the survivors span too little of the run
+    SHAPE_SLOWING,
+    SHAPE_EVEN,
+    SHAPE_RISING,
+};
+
+// Which survivors to look at, and on which clock.
+struct view {
+    const struct cohort *cohort;
+    bool confirmed_only, by_work;
+    struct moment end; // the collection that they have outlived
+    struct moment run; // the latest collection
+};
+
+struct births {
+    enum shape shape;
+    struct moment start;
+    double pace;
+    double bytes, per_second;
+    double last_seconds;
+};
+
+static double on_clock(const struct view *view, struct moment moment) {
+    return view->by_work ? moment.work : moment.seconds;
+}
+
+static bool is_in_view(const struct view *view, const struct specimen *specimen) {
+    return view->confirmed_only ? specimen->confirmed : specimen->survived;
+}
+
+static double bytes_born_after(const struct view *view, double seconds) {
+    double bytes = 0;
+    for (uint32_t i = 0; i < view->cohort->count; i++) {
+        const struct specimen *specimen = &view->cohort->specimens[i];
+        bytes += is_in_view(view, specimen) && specimen->born.seconds > seconds ? specimen->bytes : 0;
+    }
+    return bytes;
+}
+
+static struct moment birth_after_bytes(const struct view *view, double skipped) {
+    for (uint32_t i = 0; i < view->cohort->count; i++) {
+        const struct specimen *specimen = &view->cohort->specimens[i];
+        if (is_in_view(view, specimen) && (skipped -= specimen->bytes) < 0)
+            return specimen->born;
+    }
+    return view->end;
+}
+
+struct part {
+    double bytes, squares, count;
+    double first_seconds, last_seconds;
+};
+
+static struct part join(const struct part *parts, size_t first, size_t last) {
+    struct part sum = {.first_seconds = INFINITY};
+    for (const struct part *part = parts + first; part <= parts + last; part++) {
+        sum.bytes += part->bytes;
+        sum.squares += part->squares;
+        sum.count += part->count;
+        sum.first_seconds = fmin(sum.first_seconds, part->count ? part->first_seconds : INFINITY);
+        sum.last_seconds = fmax(sum.last_seconds, part->last_seconds);
+    }
+    return sum;
+}
+
+static void divide(const struct view *view, double start, double span, struct part parts[PARTS]) {
+    for (uint32_t i = 0; i < view->cohort->count; i++) {
+        const struct specimen *specimen = &view->cohort->specimens[i];
+        double position = PARTS * (on_clock(view, specimen->born) - start) / span;
+        if (!is_in_view(view, specimen) || position < 0)
+            continue;
+        struct part *part = &parts[(size_t)fmin(position, PARTS - 1)];
+        part->first_seconds = part->count++ ? part->first_seconds : specimen->born.seconds;
+        part->last_seconds = specimen->born.seconds;
+        part->bytes += specimen->bytes;
+        part->squares += (double)specimen->bytes * specimen->bytes;
+    }
+}
+
+// The pace is judged without the first part, which may hold what was built at the start, and without the last, which
+// also holds whatever is merely in use.
+static enum shape shape_of(const struct part parts[PARTS], double *pace) {
+    struct part early = join(parts, 1, 3), late = join(parts, 4, 6), middle = join(parts, 1, 6);
+    double latest = join(parts, 6, 7).bytes / 2;
+    double thinnest = fmin(join(parts, 1, 2).bytes, fmin(join(parts, 3, 4).bytes, join(parts, 5, 6).bytes));
+    if (middle.count < LEAST_SPECIMENS || middle.bytes < LEAST_BYTES || latest < 0.02 * early.bytes / 3)
+        return SHAPE_STOPPED;
+    if (early.bytes < 0.05 * late.bytes)
+        return SHAPE_RECENT;
+    if (late.bytes == 0)
+        return SHAPE_STOPPED;
+    double noise = fmin(0.25, sqrt(early.squares / pow(early.bytes, 2) + late.squares / pow(late.bytes, 2)));
+    *pace = late.bytes / early.bytes;
+    if (*pace < LEAST_PACE - noise / 2 || latest < (0.55 - noise) * early.bytes / 3)
+        return SHAPE_SLOWING;
+    if (thinnest < 0.1 * middle.bytes)
+        return *pace > 2 ? SHAPE_RECENT : SHAPE_STOPPED;
+    return *pace > MOST_PACE + noise ? SHAPE_RISING : SHAPE_EVEN;
+}
+
+static struct births births_since(const struct view *view, struct moment start) {
+    struct births births = {.shape = SHAPE_RECENT, .start = start};
+    double span = on_clock(view, view->end) - on_clock(view, start);
+    if (span <= 0)
+        return births;
+    struct part parts[PARTS] = {0};
+    divide(view, on_clock(view, start), span, parts);
+    births.shape = shape_of(parts, &births.pace);
+    bool brief = span < LEAST_SPAN * on_clock(view, view->run) && view->end.seconds - start.seconds < LONG_SECONDS;
+    if (brief && births.shape != SHAPE_STOPPED)
+        births.shape = SHAPE_RECENT;
+    struct part middle = join(parts, 1, 6);
+    double usual = middle.bytes / 6;
+    births.bytes = middle.bytes + fmin(parts[0].bytes, 1.25 * usual) + fmin(parts[PARTS - 1].bytes, 1.25 * usual);
+    births.per_second = middle.bytes / fmax(0.001, middle.last_seconds - middle.first_seconds);
+    births.last_seconds = join(parts, 0, PARTS - 1).last_seconds;
+    return births;
+}
+
+static bool is_growing(struct births births) {
+    return births.shape >= SHAPE_EVEN;
+}
+
+// The growth may have begun after some other objects of the cohort were made.
+static struct births births_on_clock(const struct view *view) {
+    static const double skipped[] = {0.02, 0.1, 0.25};
+    double bytes = bytes_born_after(view, -INFINITY);
+    struct births all = births_since(view, birth_after_bytes(view, 0));
+    for (size_t i = 0; !is_growing(all) && all.shape != SHAPE_SLOWING && i < sizeof skipped / sizeof *skipped; i++) {
+        struct births later = births_since(view, birth_after_bytes(view, skipped[i] * bytes));
+        if (is_growing(later))
+            return later;
+    }
+    return all;
+}
+
+// Leaves the view on the clock that gave the answer.
+static struct births births_in(struct view *view) {
+    view->by_work = false;
+    struct births by_time = births_on_clock(view);
+    view->by_work = true;
+    struct births by_work = births_on_clock(view);
+    // On the clock of work, a table that an idle program built long ago seems to be growing still.
+    double active = by_work.last_seconds - by_work.start.seconds;
+    if (is_growing(by_work) && view->end.seconds - by_work.last_seconds > 2 * active)
+        by_work.shape = SHAPE_STOPPED;
+    // A timer leaks at its own pace, whatever the load.
+    bool doubtful = by_work.shape == SHAPE_RECENT || (by_work.shape == SHAPE_SLOWING && by_work.pace > 0.6);
+    view->by_work = !doubtful || !is_growing(by_time);
+    return view->by_work ? by_work : by_time;
+}
+
+enum evidence {
+    EVIDENCE_NONE,
+    EVIDENCE_FOR,
+    EVIDENCE_AGAINST,
+};
+
+// In a leak, the objects that were born since an earlier whole collection have added to the live bytes. In a bounded
+// cache they have replaced others.
+static enum evidence weigh_history(const struct survey *survey, const struct view *view, struct births births) {
+    const struct cohort_history *history = view->cohort->history;
+    for (size_t i = survey->reading_count; history && i-- > 0;) {
+        const struct survey_reading *reading = &survey->readings[i];
+        if (!reading->whole || reading->moment.seconds <= births.start.seconds)
+            continue;
+        double born = bytes_born_after(view, reading->moment.seconds);
+        if (born >= 0.25 * births.bytes) {
+            double gained = view->cohort->live.bytes - history->readings[i];
+            // What was merely in use at either reading must not count as replaced.
+            double expected = fmin(born, births.per_second * (view->end.seconds - reading->moment.seconds));
+            return gained >= 0.6 * expected ? EVIDENCE_FOR : EVIDENCE_AGAINST;
+        }
+    }
+    return EVIDENCE_NONE;
+}
+
+// For survivors whose births look like growth. Those of a large bounded cache do too.
+static enum growth_kind judge_turnover(const struct survey *survey, const struct view *view, struct births births) {
+    const struct cohort *cohort = view->cohort;
+    double start = on_clock(view, births.start), end = on_clock(view, view->end);
+    double first = on_clock(view, cohort->first_born);
+    bool few_collections = survey->collections < LEAST_COLLECTIONS;
+    bool only_oldest_died = on_clock(view, cohort->last_born_dead) <= start + (end - start) / 16;
+    if (only_oldest_died && cohort->lost > 0.03 * births.bytes)
+        return GROWTH_BOUNDED;
+    enum evidence history = weigh_history(survey, view, births);
+    bool turns_over = cohort->lost > 0.15 * births.bytes;
+    if (history == EVIDENCE_AGAINST || (turns_over && births.shape == SHAPE_RISING && history != EVIDENCE_FOR))
+        return GROWTH_BOUNDED;
+    bool from_the_first = start - first <= (end - first) / 16;
+    if (history == EVIDENCE_FOR || from_the_first || (!turns_over && !few_collections))
+        return GROWTH_LEAK;
+    return GROWTH_UNSETTLED;
+}
+
+static const struct specimen *find_record(const struct cohort *cohort, const struct size_record *record) {
+    for (uint32_t i = cohort->count; i-- > 0;)
+        if (cohort->specimens[i].size == (float)record->size && cohort->specimens[i].survived)
+            return &cohort->specimens[i];
+    return NULL;
+}
+
+// A list or a builder that leaks may own no other objects than its array.
+static struct growth judge_array(const struct survey *survey, const struct cohort *cohort) {
+    const struct size_record *older = &cohort->records[0], *previous = older + 1, *latest = older + 2;
+    const struct specimen *array = cohort->record_count >= LEAST_RECORDS ? find_record(cohort, latest) : NULL;
+    if (!array || array->size < LEAST_BYTES || array->size < 0.3 * cohort->held.bytes)
+        return (struct growth){0};
+    double first_gap = previous->born.work - older->born.work, second_gap = latest->born.work - previous->born.work;
+    double since = survey->last_collection.work - latest->born.work;
+    double grown_for = latest->born.work - cohort->first_born.work;
+    bool even = (latest->size - previous->size) * first_gap >= 0.7 * (previous->size - older->size) * second_gap;
+    bool overdue = since > 1.3 * second_gap * latest->size / previous->size;
+    if (!even || overdue || grown_for < LEAST_SPAN * survey->last_collection.work)
+        return (struct growth){0};
+    // A structure that reached its bound since the last step would look the same, until the next step is overdue.
+    bool settled = array->confirmed && since <= grown_for / 2;
+    double seconds = fmax(0.001, latest->born.seconds - cohort->first_born.seconds);
+    return (struct growth){settled ? GROWTH_LEAK : GROWTH_UNSETTLED, latest->size, previous->size / seconds, true};
+}
+
+static struct growth without_growth(const struct cohort *cohort, struct births births) {
+    if (births.shape == SHAPE_SLOWING)
+        return (struct growth){.kind = GROWTH_SLOWING};
+    bool replaced = births.shape != SHAPE_STOPPED && cohort->lost > 0.15 * cohort->held.bytes;
+    return (struct growth){.kind = replaced ? GROWTH_BOUNDED : GROWTH_NONE};
+}
+
+struct growth growth_judge(const struct survey *survey, const struct cohort *cohort) {
+    const struct survey_reading *reading = survey_last_reading(survey);
+    if (!reading || cohort->held.bytes < LEAST_BYTES)
+        return (struct growth){0};
+    struct growth array = judge_array(survey, cohort);
+    if (array.kind != GROWTH_NONE)
+        return array;
+    struct view view = {.cohort = cohort, .end = survey->last_collection, .run = survey->last_collection};
+    struct births held = births_in(&view);
+    if (held.shape == SHAPE_STOPPED || held.shape == SHAPE_SLOWING)
+        return without_growth(cohort, held);
+    // One collection of a program that has only just started shows nothing but its start.
+    if (survey->collections < LEAST_COLLECTIONS && survey->last_collection.seconds - held.start.seconds < 1)
+        return (struct growth){0};
+    if (reading->whole) {
+        view.confirmed_only = true;
+        view.end = reading->moment;
+        struct births live = births_in(&view);
+        if (is_growing(live))
+            return (struct growth){judge_turnover(survey, &view, live), live.bytes, live.per_second, false};
+        if (reading->moment.work >= 0.75 * survey->last_collection.work)
+            return without_growth(cohort, live);
+    }
+    if (is_growing(held))
+        return (struct growth){GROWTH_UNSETTLED, held.bytes, held.per_second, false};
+    return without_growth(cohort, held);
+}

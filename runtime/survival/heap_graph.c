@@ -1,0 +1,91 @@
+#include "runtime/survival/heap_graph.h"
+
+#include <stdlib.h>
+
+// The array, with room for one more entry than `count`; or NULL, and then the old one stands.
+static void *with_room(void *array, size_t *room, size_t count, size_t size) {
+    enum {
+        FIRST_ROOM = 1024
+    };
+    if (count < *room)
+        return array;
+    size_t larger = *room ? *room + *room / 2 : FIRST_ROOM;
+    void *moved = larger < UINT32_MAX ? realloc(array, larger * size) : NULL;
+    if (moved)
+        *room = larger;
+    return moved;
+}
+
+uint32_t heap_graph_add_object(struct heap_graph *graph, uint32_t type) {
+    struct heap_object *objects = with_room(graph->objects, &graph->object_room, graph->object_count, sizeof *objects);
+    if (!objects)
+        return 0;
+    graph->objects = objects;
+    if (graph->object_count == 0)
+        objects[graph->object_count++] = (struct heap_object){0};
+    objects[graph->object_count] = (struct heap_object){.type = type};
+    return (uint32_t)graph->object_count++;
+}
+
+bool heap_graph_add_link(struct heap_graph *graph, uint32_t holder, uint32_t target, struct heap_link link) {
+    if (heap_graph_is_root(link)) {
+        struct heap_root *roots = with_room(graph->roots, &graph->root_room, graph->root_count, sizeof *roots);
+        if (!roots)
+            return false;
+        graph->roots = roots;
+        roots[graph->root_count++] = (struct heap_root){holder, target, link};
+        return true;
+    }
+    struct heap_edge *edges = with_room(graph->edges, &graph->edge_room, graph->edge_count, sizeof *edges);
+    if (!edges)
+        return false;
+    graph->edges = edges;
+    graph->edge_count += graph->edge_count == 0;
+    edges[graph->edge_count] = (struct heap_edge){graph->objects[holder].first_edge, target, link};
+    graph->objects[holder].first_edge = (uint32_t)graph->edge_count++;
+    return true;
+}
+
+static void reach(struct heap_graph *graph, uint32_t holder, uint32_t target, struct heap_link link) {
+    struct heap_object *object = &graph->objects[target];
+    if (target == 0 || object->link.kind != LINK_NONE)
+        return;
+    object->holder = holder;
+    object->link = link;
+    graph->order[graph->reached++] = target;
+}
+
+// Goes on breadth first from the object at this place in the order. With no `is_weak`, it follows every field.
+static void spread(struct heap_graph *graph, size_t next, heap_graph_is_weak *is_weak, void *context) {
+    for (; next < graph->reached; next++) {
+        uint32_t holder = graph->order[next], type = graph->objects[holder].type;
+        for (uint32_t i = graph->objects[holder].first_edge; i; i = graph->edges[i].next) {
+            const struct heap_edge *edge = &graph->edges[i];
+            if (edge->link.kind != LINK_FIELD || !is_weak || !is_weak(context, type, edge->link.index))
+                reach(graph, holder, edge->target, edge->link);
+        }
+        reach(graph, holder, type, (struct heap_link){.kind = LINK_CLASS});
+    }
+}
+
+bool heap_graph_find_paths(struct heap_graph *graph, heap_graph_is_weak *is_weak, void *context) {
+    if (!(graph->order = calloc(graph->object_count + 1, sizeof *graph->order)))
+        return false;
+    for (int lasting = 1; lasting >= 0; lasting--) {
+        size_t first = graph->reached;
+        for (size_t i = 0; i < graph->root_count; i++)
+            if ((graph->roots[i].link.kind <= LINK_THREAD) == lasting)
+                reach(graph, graph->roots[i].holder, graph->roots[i].target, graph->roots[i].link);
+        spread(graph, first, is_weak, context);
+    }
+    spread(graph, 0, NULL, NULL);
+    return true;
+}
+
+void heap_graph_free(struct heap_graph *graph) {
+    free(graph->objects);
+    free(graph->edges);
+    free(graph->roots);
+    free(graph->order);
+    *graph = (struct heap_graph){0};
+}

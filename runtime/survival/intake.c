@@ -1,0 +1,194 @@
+#include "runtime/survival/intake.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    HIGHEST_LEVEL = 40,
+    // Between two adjustments, a slot halves its own odds each time that it has taken this many, or its allowance.
+    LEAST_STEP = 64,
+    CROWDED_STEP = 4,
+    MOST_PER_SLOT = 4000, // a second
+    FAVOUR = 16,          // times the allowance of any other slot
+    FAVOURED_ADJUSTMENTS = 255,
+};
+
+// This part of the budget goes to slots in proportion to their rates, since only many samples can show that a busy site
+// leaks now and then, or that it never does.
+#define BY_RATE 0.4
+#define SMOOTHING 0.3
+
+struct slot {
+    _Atomic uint16_t taken, step;
+    _Atomic uint8_t favour_left;
+    bool listed;
+    float rate;    // objects a second
+    float objects; // since the last adjustment
+};
+
+_Atomic uint8_t intake_levels[INTAKE_SLOTS];
+static struct slot slots[INTAKE_SLOTS];
+static uint32_t active[INTAKE_SLOTS];
+static size_t active_count;
+
+// Program threads hold the lock only to copy one offer.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct offer *filling, *fetched;
+static size_t offer_count;
+static uint64_t refused;
+static bool is_open;
+
+static void set_all_levels(uint8_t level) {
+    for (size_t i = 0; i < INTAKE_SLOTS; i++)
+        atomic_store_explicit(&intake_levels[i], level, memory_order_relaxed);
+}
+
+bool intake_open(void) {
+    filling = malloc(INTAKE_ROOM * sizeof *filling);
+    fetched = malloc(INTAKE_ROOM * sizeof *fetched);
+    if (!filling || !fetched) {
+        intake_release();
+        return false;
+    }
+    while (active_count)
+        memset(&slots[active[--active_count]], 0, sizeof *slots);
+    pthread_mutex_lock(&lock);
+    offer_count = refused = 0;
+    is_open = true;
+    pthread_mutex_unlock(&lock);
+    set_all_levels(0);
+    return true;
+}
+
+void intake_close(void) {
+    pthread_mutex_lock(&lock);
+    is_open = false;
+    pthread_mutex_unlock(&lock);
+    set_all_levels(INTAKE_CLOSED_LEVEL);
+}
+
+void intake_release(void) {
+    free(filling);
+    free(fetched);
+    filling = fetched = NULL;
+}
+
+static void slow_down_if_busy(const struct offer *offer) {
+    struct slot *slot = &slots[offer->slot];
+    unsigned step = offer_count > INTAKE_ROOM / 2 ? CROWDED_STEP : slot->step > LEAST_STEP ? slot->step : LEAST_STEP;
+    if (++slot->taken >= step && offer->level < HIGHEST_LEVEL) {
+        slot->taken = 0;
+        intake_levels[offer->slot] = offer->level + 1;
+    }
+}
+
+bool intake_offer(const struct offer *offer) {
+    pthread_mutex_lock(&lock);
+    bool accepted = is_open && offer_count < INTAKE_ROOM;
+    if (accepted)
+        filling[offer_count++] = *offer;
+    if (is_open)
+        slow_down_if_busy(offer);
+    refused += is_open && !accepted;
+    pthread_mutex_unlock(&lock);
+    return accepted;
+}
+
+bool intake_is_favoured(uint32_t slot) {
+    return slots[slot].favour_left > 0;
+}
+
+static struct slot *listed_slot(uint32_t number) {
+    struct slot *slot = &slots[number];
+    if (!slot->listed)
+        active[active_count++] = number;
+    slot->listed = true;
+    return slot;
+}
+
+size_t intake_fetch(const struct offer **offers) {
+    pthread_mutex_lock(&lock);
+    struct offer *full = filling;
+    size_t count = offer_count;
+    filling = fetched;
+    offer_count = 0;
+    pthread_mutex_unlock(&lock);
+    *offers = fetched = full;
+    for (size_t i = 0; i < count; i++)
+        listed_slot(full[i].slot)->objects += ldexpf(1, full[i].level);
+    return count;
+}
+
+uint64_t intake_refused(void) {
+    pthread_mutex_lock(&lock);
+    uint64_t count = refused;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+void intake_favour(uint32_t slot) {
+    listed_slot(slot)->favour_left = FAVOURED_ADJUSTMENTS;
+}
+
+static double claim_of(const struct slot *slot) {
+    return slot->favour_left ? FAVOUR : 1;
+}
+
+// The samples a second for each claim. What quiet slots leave unused goes to the others.
+static double fair_allowance(double budget) {
+    enum {
+        ROUNDS = 4
+    };
+    double allowance = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        double left = budget, claims = 0;
+        for (size_t i = 0; i < active_count; i++) {
+            const struct slot *slot = &slots[active[i]];
+            if (slot->rate <= allowance * claim_of(slot))
+                left -= slot->rate;
+            else
+                claims += claim_of(slot);
+        }
+        if (claims == 0)
+            break;
+        allowance = fmax(allowance, left / claims);
+    }
+    return allowance;
+}
+
+// Returns the rate of all slots. One that has fallen silent leaves the list, with its odds back at one.
+static double update_rates(double seconds) {
+    double total = 0;
+    for (size_t i = 0; i < active_count;) {
+        struct slot *slot = &slots[active[i]];
+        double latest = slot->objects / seconds;
+        slot->rate = (float)(slot->rate == 0 ? latest : slot->rate + SMOOTHING * (latest - slot->rate));
+        slot->objects = 0;
+        slot->taken = 0;
+        slot->favour_left -= slot->favour_left > 0;
+        if (slot->rate < 1 && !slot->favour_left) {
+            intake_levels[active[i]] = 0;
+            memset(slot, 0, sizeof *slot);
+            active[i] = active[--active_count];
+        } else {
+            total += slot->rate;
+            i++;
+        }
+    }
+    return total;
+}
+
+void intake_adjust(double seconds) {
+    double total = update_rates(seconds);
+    double allowance = fair_allowance((1 - BY_RATE) * INTAKE_PER_SECOND);
+    for (size_t i = 0; i < active_count; i++) {
+        struct slot *slot = &slots[active[i]];
+        double by_rate = total > 0 ? BY_RATE * INTAKE_PER_SECOND * slot->rate / total : 0;
+        double allowed = fmin(MOST_PER_SLOT, allowance * claim_of(slot) + by_rate);
+        double level = slot->rate > allowed ? round(log2(slot->rate / allowed)) : 0;
+        intake_levels[active[i]] = (uint8_t)fmin(level, HIGHEST_LEVEL);
+        slot->step = (uint16_t)fmin(UINT16_MAX, 2 * allowed * fmin(seconds, 1));
+    }
+}

@@ -1,0 +1,52 @@
+// Sets the odds with which probes take objects, and carries what they take to the one thread that follows it.
+//
+// A slot stands for a site, its caller and, for large arrays, a class of size. Its level is how often the odds were
+// halved. A new slot takes every object, and a busy one is held to its part of a fixed number of objects a second.
+#ifndef JTALLY_RUNTIME_SURVIVAL_INTAKE_H
+#define JTALLY_RUNTIME_SURVIVAL_INTAKE_H
+
+#include "runtime/counting/counters.h"
+
+enum {
+    INTAKE_SLOTS = 1 << 18,
+    INTAKE_ROOM = 1 << 15,     // for offers that have not been fetched
+    INTAKE_PER_SECOND = 10000, // over all slots, once their rates are known
+    INTAKE_CLOSED_LEVEL = 62,
+};
+
+// An object that a probe has taken.
+struct offer {
+    void *handle;      // a weak reference
+    uintptr_t address; // where it was then
+    const void *stack; // or NULL
+    uint64_t size;
+    uint64_t time_ns;
+    struct counter_key key;
+    uint32_t source, slot;
+    uint32_t pauses; // of the collector, so far
+    uint8_t level;
+};
+
+// Probes read this.
+extern _Atomic uint8_t intake_levels[INTAKE_SLOTS];
+
+// Starts with every object taken. False when memory runs out.
+bool intake_open(void);
+// Makes the odds nil. What was offered can still be fetched.
+void intake_close(void);
+void intake_release(void);
+
+// For program threads. False if there is no room, and then the handle is still the caller's.
+bool intake_offer(const struct offer *offer);
+// Whether some object of this slot has lately outlived a collection.
+bool intake_is_favoured(uint32_t slot);
+
+// The rest are for one thread. The offers are valid until it fetches again.
+size_t intake_fetch(const struct offer **offers);
+uint64_t intake_refused(void);
+// Gives the slot a larger part, because one of its objects has outlived a collection.
+void intake_favour(uint32_t slot);
+// Sets the levels from what was fetched in the `seconds` since the last call.
+void intake_adjust(double seconds);
+
+#endif

@@ -1,0 +1,146 @@
+#include "runtime/survival/sources.h"
+
+#include "runtime/base/tables.h"
+
+#include <math.h>
+
+enum {
+    LEAST_OBJECTS = 200000,
+    LEAST_DEATHS = 100,
+    DEATHS_FACTOR = 8,        // for each time that it was woken
+    LARGEST_REMOVED = 536,    // C2 removes no array of more than 64 elements
+    SETTLING_COLLECTIONS = 4, // over which the least use of the heap is taken
+    LEAST_ALARMING_GROWTH = 8 << 20,
+};
+
+#define LEAST_SHARE 0.001
+#define ALARMING_GROWTH 0.2
+
+struct live_source {
+    uint32_t id;
+    bool resting;
+    bool shared;      // library code allocates here for many callers
+    bool unremovable; // so that resting would gain little
+    float size;
+    float objects;         // since it last woke
+    float deaths, needed;  // in specimens
+    float newest_survivor; // its birth in seconds, or negative for none
+    UT_hash_handle hh;
+};
+
+struct sources {
+    struct live_source *all;
+    double objects;
+    size_t resting;
+    double recent[SETTLING_COLLECTIONS]; // unexplained bytes
+    size_t reviews;
+    double alarm; // the unexplained bytes at which all wake; 0 until the heap has settled
+    size_t alarm_set_at;
+};
+
+struct sources *sources_new(void) {
+    return calloc(1, sizeof(struct sources));
+}
+
+void sources_free(struct sources *sources) {
+    if (sources)
+        TABLE_FREE(sources->all);
+    free(sources);
+}
+
+// These go straight into a collection, which is where leaks are.
+static bool is_link(const char *type) {
+    const char *name = strrchr(type, '$');
+    return name && (strstr(name, "Node") || strstr(name, "Entry"));
+}
+
+struct live_source *sources_note_birth(struct sources *sources, uint32_t id, const struct row_key *row, double size,
+                                       double objects) {
+    struct live_source *source = NULL;
+    HASH_FIND(hh, sources->all, &id, sizeof id, source);
+    if (!source && HASH_COUNT(sources->all) < SOURCES_MOST && (source = calloc(1, sizeof *source))) {
+        *source = (struct live_source){.id = id,
+                                       .shared = row->library,
+                                       .unremovable = size > LARGEST_REMOVED || (row->library && is_link(row->type)),
+                                       .size = (float)size,
+                                       .needed = LEAST_DEATHS};
+        TABLE_ADD(sources->all, &source->id, sizeof id, source);
+    }
+    sources->objects += objects;
+    if (source) {
+        source->objects += (float)objects;
+        source->unremovable |= source->size != (float)size; // C2 needs a constant length
+    }
+    return source;
+}
+
+void sources_begin_look(struct sources *sources) {
+    for (struct live_source *source = sources->all; source; source = source->hh.next)
+        source->newest_survivor = -1;
+}
+
+void sources_note_death(struct live_source *source) {
+    if (source)
+        source->deaths++;
+}
+
+void sources_note_survivor(struct live_source *source, double born_seconds) {
+    if (source)
+        source->newest_survivor = fmaxf(source->newest_survivor, (float)born_seconds);
+}
+
+static bool may_rest(const struct sources *sources, const struct live_source *source, double seconds) {
+    // Objects that were kept at a shared site show that its next caller could keep some too.
+    bool keeps = source->newest_survivor >= (source->shared ? 0 : seconds / 2);
+    return !source->resting && !source->unremovable && !keeps && source->deaths >= source->needed &&
+           source->objects >= fmax(LEAST_OBJECTS, LEAST_SHARE * sources->objects);
+}
+
+static void wake(struct sources *sources, struct live_source *source, struct source_switch control) {
+    control.set_resting(control.context, source->id, false);
+    source->resting = false;
+    source->objects = source->deaths = 0;
+    source->needed *= DEATHS_FACTOR;
+    sources->resting--;
+}
+
+void sources_wake_all(struct sources *sources, struct source_switch control) {
+    for (struct live_source *source = sources->all; source; source = source->hh.next)
+        if (source->resting)
+            wake(sources, source, control);
+    sources->alarm = 0;
+}
+
+// The least of several readings, because each holds whatever was allocated before it could be taken.
+static bool heap_has_grown(struct sources *sources, double unexplained) {
+    sources->recent[sources->reviews++ % SETTLING_COLLECTIONS] = unexplained;
+    if (!sources->resting) {
+        sources->alarm_set_at = sources->reviews + SETTLING_COLLECTIONS;
+        return false;
+    }
+    double least = unexplained;
+    for (size_t i = 0; i < SETTLING_COLLECTIONS; i++)
+        least = fmin(least, sources->recent[i]);
+    if (sources->reviews == sources->alarm_set_at)
+        sources->alarm = fmax(0, least) + fmax(LEAST_ALARMING_GROWTH, ALARMING_GROWTH * least);
+    return sources->alarm > 0 && least > sources->alarm;
+}
+
+void sources_review(struct sources *sources, struct sources_outlook outlook, struct source_switch control) {
+    if (heap_has_grown(sources, outlook.unexplained))
+        sources_wake_all(sources, control);
+    for (struct live_source *source = sources->all; source; source = source->hh.next) {
+        // Some of the last objects that it offered can turn out to survive.
+        if (source->resting && source->newest_survivor >= (source->shared ? 0 : outlook.seconds / 2)) {
+            wake(sources, source, control);
+        } else if (may_rest(sources, source, outlook.seconds)) {
+            source->resting = control.set_resting(control.context, source->id, true);
+            source->unremovable = !source->resting;
+            sources->resting += source->resting;
+        }
+    }
+    if (!sources->resting) {
+        sources->alarm = 0;
+        sources->alarm_set_at = sources->reviews + 1 + SETTLING_COLLECTIONS;
+    }
+}

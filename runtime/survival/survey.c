@@ -1,0 +1,131 @@
+#include "runtime/survival/survey.h"
+
+#include "runtime/base/tables.h"
+
+#include <math.h>
+
+#define GOLDEN_RATIO 0.6180339887498949
+
+struct survey *survey_new(struct handle_sink sink, double unjudged_size) {
+    struct survey *survey = calloc(1, sizeof *survey);
+    if (!survey || !(survey->sources = sources_new())) {
+        free(survey);
+        return NULL;
+    }
+    survey->sink = sink;
+    survey->limits = (struct cohort_limits){COHORT_MOST_SURVIVORS, unjudged_size};
+    return survey;
+}
+
+void survey_free(struct survey *survey) {
+    if (!survey)
+        return;
+    for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
+        for (uint32_t i = 0; i < cohort->count; i++)
+            survey->sink.put(survey->sink.context, cohort->specimens[i].handle);
+        free(cohort->specimens);
+        free(cohort->history);
+    }
+    TABLE_FREE(survey->cohorts);
+    sources_free(survey->sources);
+    free(survey);
+}
+
+static struct cohort *cohort_of(struct survey *survey, const struct row *row) {
+    struct cohort *cohort = NULL;
+    HASH_FIND_PTR(survey->cohorts, &row, cohort);
+    if (!cohort && HASH_COUNT(survey->cohorts) < SURVEY_MOST_COHORTS && (cohort = calloc(1, sizeof *cohort))) {
+        cohort->row = row;
+        TABLE_ADD(survey->cohorts, &cohort->row, sizeof row, cohort);
+    }
+    return cohort;
+}
+
+void survey_add(struct survey *survey, const struct offer *offer, const struct row *row, struct moment born) {
+    double size = (double)offer->size, objects = ldexp(1, offer->level), bytes = size * objects;
+    struct cohort *cohort = row ? cohort_of(survey, row) : NULL;
+    struct specimen specimen = {
+        .handle = offer->handle,
+        .address = offer->address,
+        .stack = offer->stack,
+        .source = cohort ? sources_note_birth(survey->sources, offer->source, &row->key, size, objects) : NULL,
+        .born = born,
+        .size = (float)size,
+        .bytes = (float)bytes,
+        .variance = (float)(bytes * (bytes - size)),
+        .slot = offer->slot,
+        .pauses = offer->pauses,
+    };
+    if (cohort && cohort_add(cohort, &specimen)) {
+        survey->specimen_count++;
+    } else {
+        survey->unfollowed += bytes;
+        survey->sink.put(survey->sink.context, offer->handle);
+    }
+}
+
+static void thin(struct survey *survey, struct cohort *cohort) {
+    survey->chance = fmod(survey->chance + GOLDEN_RATIO, 1);
+    survey->specimen_count -= cohort->count;
+    cohort_thin(cohort, survey->limits, survey->chance, survey->sink);
+    survey->specimen_count += cohort->count;
+}
+
+void survey_thin(struct survey *survey) {
+    bool weighs = isfinite(survey->limits.unjudged_size);
+    if (survey->specimen_count < SURVEY_MOST_SPECIMENS / 2 && survey->limits.specimens < COHORT_MOST_SURVIVORS)
+        survey->limits.specimens++;
+    for (;;) {
+        for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
+            if (cohort->count > survey->limits.specimens || (weighs && cohort->count > 2))
+                thin(survey, cohort);
+        if (survey->specimen_count <= SURVEY_MOST_SPECIMENS || survey->limits.specimens <= 2)
+            return;
+        survey->limits.specimens -= (survey->limits.specimens + 3) / 4;
+        survey->was_crowded = true;
+    }
+}
+
+static void drop_closest_reading(struct survey *survey) {
+    struct survey_reading *readings = survey->readings;
+    size_t closest = 1;
+    for (size_t i = 2; i + 1 < COHORT_READINGS; i++)
+        if (readings[i + 1].moment.seconds - readings[i - 1].moment.seconds <
+            readings[closest + 1].moment.seconds - readings[closest - 1].moment.seconds)
+            closest = i;
+    size_t after = --survey->reading_count - closest;
+    memmove(readings + closest, readings + closest + 1, after * sizeof *readings);
+    for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
+        float *bytes = cohort->history ? cohort->history->readings : NULL;
+        if (bytes)
+            memmove(bytes + closest, bytes + closest + 1, after * sizeof *bytes);
+    }
+}
+
+double survey_judge(struct survey *survey, const struct collection *collection, uint64_t heap_used) {
+    survey->collections++;
+    survey->whole_collections += collection->whole;
+    survey->last_collection = collection->moment;
+    bool reads = collection->whole || !survey->whole_collections;
+    if (reads && survey->reading_count == COHORT_READINGS)
+        drop_closest_reading(survey);
+    if (reads)
+        survey->readings[survey->reading_count++] =
+            (struct survey_reading){collection->moment, collection->whole, heap_used};
+    double held = 0;
+    sources_begin_look(survey->sources);
+    for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
+        survey->specimen_count -= cohort->count;
+        cohort_judge(cohort, collection, survey->sink);
+        survey->specimen_count += cohort->count;
+        if (reads)
+            cohort_read(cohort, collection->moment, survey->reading_count - 1);
+        held += cohort->held.bytes;
+        thin(survey, cohort);
+    }
+    return held;
+}
+
+const struct survey_reading *survey_last_reading(const struct survey *survey) {
+    return survey->reading_count ? &survey->readings[survey->reading_count - 1] : NULL;
+}

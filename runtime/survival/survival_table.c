@@ -1,0 +1,259 @@
+#include "runtime/survival/survival_table.h"
+
+#include "runtime/base/tables.h"
+#include "runtime/base/units.h"
+#include "runtime/model/timeline.h"
+#include "runtime/survival/growth.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+enum {
+    CHARTED_COHORTS = 48,
+    CONTENTS_SPECIMENS = 16, // enough for a cohort to speak for the collection that holds it
+};
+
+#define ESTIMATE(unit_, kind_) .unit = MEASURE_##unit_, .kind = MEASURE_##kind_, .sampled = true
+
+const struct measure survival_measures[SURVIVAL_MEASURES] = {
+    [SURVIVAL_LIVE] = {"live", "Live bytes", "inuse_space", ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_LIVE_OBJECTS] = {"live_objects", "Live objects", "inuse_objects", ESTIMATE(COUNT, GAUGE)},
+    [SURVIVAL_SURVIVED] = {"survived", "Bytes that outlived a collection", NULL, ESTIMATE(BYTES, COUNTER)},
+    [SURVIVAL_COPIED] = {"copied", "Bytes copied in pauses", NULL, ESTIMATE(BYTES, COUNTER)},
+    [SURVIVAL_UNCOLLECTED] = {"uncollected", "Survivors not yet collected", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_LEAKING] = {"leaking", "Leaked bytes", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_UNSETTLED] = {"unsettled", "Bytes that may have leaked", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_GROWTH] = {"growth", "Bytes gained an hour", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_SLOWING] = {"slowing", "Live bytes whose growth slows", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_BOUNDED] = {"bounded", "Live bytes that are being replaced", NULL, ESTIMATE(BYTES, GAUGE)},
+};
+
+const struct measure survival_facts[SURVIVAL_FACTS] = {
+    [SURVIVAL_COLLECTIONS] = {"collections", "Collections seen", NULL, MEASURE_COUNT, MEASURE_GAUGE, false},
+    [SURVIVAL_WHOLE_COLLECTIONS] = {"whole_collections", "Collections of the whole heap", NULL, MEASURE_COUNT,
+                                    MEASURE_GAUGE, false},
+    [SURVIVAL_LIVE_AT] = {"live_at", "Live bytes were read after", NULL, MEASURE_NANOSECONDS, MEASURE_SETTING, false},
+    [SURVIVAL_HEAP_USED] = {"heap_used", "Heap in use then", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_HEAP_LIMIT] = {"heap_limit", "Largest heap", NULL, MEASURE_BYTES, MEASURE_GAUGE, false},
+    [SURVIVAL_FOLLOWED] = {"followed", "Objects being followed", NULL, MEASURE_COUNT, MEASURE_GAUGE, false},
+};
+
+static const struct measure age = {"age", "Age of live objects", NULL, ESTIMATE(NANOSECONDS, GAUGE)};
+
+struct judged_cohort {
+    const struct cohort *cohort;
+    struct row_key key;
+    struct growth growth;
+    double counted; // bytes
+    double peak;    // of its readings
+};
+
+struct filling {
+    const struct survey *survey;
+    const struct survival_setting *setting;
+    struct measure_table *table;
+    struct judged_cohort *cohorts;
+    size_t count;
+    double counted, uncovered; // bytes
+};
+
+static struct figure figure_of(double value, double variance) {
+    return (struct figure){(uint64_t)llround(fmin(fmax(0, value), (double)(INT64_MAX / 2))), variance};
+}
+
+// A figure with the same relative error as the estimate.
+static struct figure in_proportion(struct estimate estimate, double value) {
+    return figure_of(value, estimate.bytes > 0 ? estimate.variance * pow(value / estimate.bytes, 2) : 0);
+}
+
+// The counts without their threads.
+static struct snapshot *sum_over_threads(const struct snapshot *snapshot) {
+    struct snapshot *sums = snapshot_new();
+    for (const struct row *row = snapshot->rows; sums && row; row = row->hh.next) {
+        struct row_key key = row->key;
+        key.thread = NULL;
+        if (!snapshot_add(sums, &key, row->totals, NULL, 0)) {
+            snapshot_free(sums);
+            return NULL;
+        }
+    }
+    return sums;
+}
+
+static void judge_all(struct filling *filling, const struct snapshot *counts) {
+    filling->uncovered = filling->counted = (double)snapshot_totals(counts).bytes;
+    for (const struct cohort *cohort = filling->survey->cohorts; cohort; cohort = cohort->hh.next) {
+        struct judged_cohort judged = {.cohort = cohort, .key = cohort->row->key};
+        judged.key.thread = NULL;
+        const struct row *row = snapshot_find(counts, &judged.key);
+        judged.counted = row ? (double)row->totals.bytes : 0;
+        filling->uncovered -=
+            cohort_covers(cohort, judged.counted) ? judged.counted : fmin(judged.counted, cohort->taken.bytes);
+        if (cohort->survived.bytes == 0)
+            continue;
+        judged.growth = growth_judge(filling->survey, cohort);
+        for (size_t i = 0; cohort->history && i < filling->survey->reading_count; i++)
+            judged.peak = fmax(judged.peak, cohort->history->readings[i]);
+        filling->cohorts[filling->count++] = judged;
+    }
+}
+
+// The table of a map says little beside its entries, which the same line makes.
+static void defer_to_contents(const struct filling *filling, struct judged_cohort *array) {
+    struct place location = snapshot_location(&array->key);
+    const struct judged_cohort *contents = NULL;
+    for (const struct judged_cohort *other = filling->cohorts; other < filling->cohorts + filling->count; other++) {
+        struct place place = snapshot_location(&other->key);
+        if (place.method == location.method && place.line == location.line && !other->growth.one_array &&
+            other->cohort->count >= CONTENTS_SPECIMENS && other->cohort->held.bytes > array->growth.bytes / 2 &&
+            (!contents || other->growth.kind > contents->growth.kind))
+            contents = other;
+    }
+    if (contents)
+        array->growth.kind = contents->growth.kind == GROWTH_LEAK && array->cohort->live.bytes == 0
+                                 ? GROWTH_NONE
+                                 : contents->growth.kind;
+}
+
+static void fill_figures(const struct judged_cohort *judged, struct figure figures[SURVIVAL_MEASURES]) {
+    const struct cohort *cohort = judged->cohort;
+    struct estimate live = cohort_refine(cohort, cohort->live, judged->counted);
+    struct estimate held = cohort_refine(cohort, cohort->held, judged->counted);
+    struct estimate survived = cohort_refine(cohort, cohort->survived, judged->counted);
+    figures[SURVIVAL_LIVE] = in_proportion(live, live.bytes);
+    figures[SURVIVAL_LIVE_OBJECTS] = in_proportion(live, live.objects);
+    figures[SURVIVAL_SURVIVED] = in_proportion(survived, survived.bytes);
+    figures[SURVIVAL_COPIED] = in_proportion(survived, cohort->copied * survived.bytes / cohort->survived.bytes);
+    figures[SURVIVAL_UNCOLLECTED] = in_proportion(held, held.bytes);
+    struct growth growth = judged->growth;
+    if (growth.kind == GROWTH_SLOWING)
+        figures[SURVIVAL_SLOWING] = figures[SURVIVAL_LIVE];
+    if (growth.kind == GROWTH_BOUNDED)
+        figures[SURVIVAL_BOUNDED] = figures[SURVIVAL_LIVE];
+    if (growth.kind != GROWTH_LEAK && growth.kind != GROWTH_UNSETTLED)
+        return;
+    struct estimate whole = growth.kind == GROWTH_LEAK ? live : held;
+    double unrefined = growth.kind == GROWTH_LEAK ? cohort->live.bytes : cohort->held.bytes;
+    double factor = unrefined > 0 ? whole.bytes / unrefined : 0;
+    figures[growth.kind == GROWTH_LEAK ? SURVIVAL_LEAKING : SURVIVAL_UNSETTLED] =
+        in_proportion(whole, fmin(whole.bytes, factor * growth.bytes));
+    figures[SURVIVAL_GROWTH] = in_proportion(whole, factor * growth.per_second * SURVIVAL_GROWTH_SECONDS);
+}
+
+static bool add_ages(const struct cohort *cohort, double objects, struct distribution *ages) {
+    double bytes = 0, given = 0;
+    for (size_t i = 0; cohort->history && cohort->live.bytes > 0 && i < COHORT_AGES; i++) {
+        bytes += cohort->history->ages[i];
+        double count = round(objects * bytes / cohort->live.bytes) - given;
+        if (count > 0 && !distribution_add(ages, cohort_age_limit(i) * UNITS_MILLISECOND, (uint64_t)count))
+            return false;
+        given += fmax(0, count);
+    }
+    return true;
+}
+
+static bool add_row(struct filling *filling, const struct judged_cohort *judged) {
+    struct figure figures[SURVIVAL_MEASURES] = {0};
+    fill_figures(judged, figures);
+    struct table_row *row = measure_table_add(filling->table, &(struct table_key){.row = judged->key}, figures);
+    return row && add_ages(judged->cohort, (double)figures[SURVIVAL_LIVE_OBJECTS].value, &row->distribution);
+}
+
+static int by_falling_peak(const void *left, const void *right) {
+    const struct judged_cohort *a = left, *b = right;
+    bool a_leaks = a->growth.kind == GROWTH_LEAK, b_leaks = b->growth.kind == GROWTH_LEAK;
+    return a_leaks != b_leaks ? b_leaks - a_leaks : TABLE_ORDER(b->peak, a->peak);
+}
+
+static uint64_t wall_clock_us(const struct filling *filling, size_t reading) {
+    return filling->setting->origin_us + (uint64_t)(1e6 * filling->survey->readings[reading].moment.seconds);
+}
+
+static bool add_points(struct filling *filling) {
+    static const struct row_key others = {.site = {TIMELINE_OTHER_LOCATIONS, 0}};
+    qsort(filling->cohorts, filling->count, sizeof *filling->cohorts, by_falling_peak);
+    for (size_t reading = 0; reading < filling->survey->reading_count; reading++) {
+        struct table_key key = {.start_us = reading ? wall_clock_us(filling, reading - 1) : filling->setting->origin_us,
+                                .end_us = wall_clock_us(filling, reading)};
+        double rest = 0;
+        for (size_t i = 0; i <= filling->count; i++) {
+            const struct cohort_history *history = i < filling->count ? filling->cohorts[i].cohort->history : NULL;
+            double bytes = i == filling->count ? rest : history ? history->readings[reading] : 0;
+            if (i >= CHARTED_COHORTS && i < filling->count) {
+                rest += bytes;
+                continue;
+            }
+            struct figure figures[SURVIVAL_MEASURES] = {[SURVIVAL_LIVE] = figure_of(bytes, 0)};
+            key.row = i == filling->count ? others : filling->cohorts[i].key;
+            if (bytes > 0 && !measure_table_add(filling->table, &key, figures))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_facts(const struct filling *filling) {
+    const struct survey *survey = filling->survey;
+    const struct survey_reading *reading = survey_last_reading(survey);
+    const uint64_t values[SURVIVAL_FACTS] = {
+        [SURVIVAL_COLLECTIONS] = survey->collections,
+        [SURVIVAL_WHOLE_COLLECTIONS] = survey->whole_collections,
+        [SURVIVAL_LIVE_AT] = reading ? (uint64_t)(reading->moment.seconds * UNITS_SECOND) : 0,
+        [SURVIVAL_HEAP_USED] = reading ? reading->heap_used : 0,
+        [SURVIVAL_HEAP_LIMIT] = filling->setting->heap_limit,
+        [SURVIVAL_FOLLOWED] = survey->specimen_count,
+    };
+    for (size_t i = 0; i < SURVIVAL_FACTS; i++)
+        if (!measure_table_add_fact(filling->table, &survival_facts[i], values[i], NULL))
+            return false;
+    return true;
+}
+
+static bool add_notes(const struct filling *filling, struct snapshot *into) {
+    const struct survey *survey = filling->survey;
+    bool added = true;
+    if (!survey->collections)
+        added = snapshot_add_note(into, "There has been no collection yet, so +live cannot say what survives.");
+    else if (!survey->whole_collections)
+        added = snapshot_add_note(into, "No collection has covered the old generation yet, so live bytes are an upper "
+                                        "bound: they include objects that have died there.");
+    if (survey->was_crowded || filling->setting->refused)
+        added &= snapshot_add_note(into, "+live reached its limit of memory and followed fewer objects, so its margins "
+                                         "of error are wider.");
+    if (survey->unfollowed > 0)
+        added &= snapshot_add_note(into, "+live had no room for some sites and callers, whose objects it left out.");
+    if (filling->uncovered < 0.01 * filling->counted)
+        return added;
+    char note[256];
+    (void)snprintf(note, sizeof note,
+                   "+live did not sample %.0f%% of the allocated bytes. It stops sampling a busy site once its objects "
+                   "have all died young, until the heap grows, and it cannot follow what native code allocates.",
+                   100 * filling->uncovered / filling->counted);
+    return added && snapshot_add_note(into, note);
+}
+
+static bool fill(struct filling *filling, struct snapshot *into) {
+    for (size_t i = 0; i < filling->count; i++)
+        if (filling->cohorts[i].growth.one_array)
+            defer_to_contents(filling, &filling->cohorts[i]);
+    for (size_t i = 0; i < filling->count; i++)
+        if (!add_row(filling, &filling->cohorts[i]))
+            return false;
+    return add_points(filling) && add_facts(filling) && add_notes(filling, into);
+}
+
+bool survival_table_fill(const struct survey *survey, const struct survival_setting *setting, struct snapshot *into) {
+    struct filling filling = {.survey = survey,
+                              .setting = setting,
+                              .table = snapshot_declare(into, SURVIVAL_TABLE, survival_measures, SURVIVAL_MEASURES),
+                              .cohorts = calloc(HASH_COUNT(survey->cohorts) + 1, sizeof *filling.cohorts)};
+    struct snapshot *counts = sum_over_threads(into);
+    bool filled = filling.table && filling.cohorts && counts && measure_table_declare_distribution(filling.table, &age);
+    if (filled)
+        judge_all(&filling, counts);
+    filled = filled && fill(&filling, into);
+    snapshot_free(counts);
+    free(filling.cohorts);
+    return filled;
+}

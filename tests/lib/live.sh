@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Checks for the programs of fixtures/live, shared by the scenario and the long matrix. Source this after lib.sh.
+
+# collectors_of JDK: the garbage collectors that this JVM has, of the five that +live supports.
+collectors_of() {
+    local collector
+    for collector in Serial Parallel G1 Z Shenandoah; do
+        if "$(java_of "$1")" -XX:+UnlockExperimentalVMOptions "-XX:+Use${collector}GC" -Xmx32m -version &>/dev/null; then
+            echo "$collector"
+        fi
+    done
+}
+
+# run_live JDK COLLECTOR JAVA_ARGUMENT...: leaves the profile in live.json and the output in live.out.
+run_live() {
+    profile "$1" "+live:file=:data=live.json${LIVE_OPTIONS:+:$LIVE_OPTIONS}" -XX:+UnlockExperimentalVMOptions \
+        "-XX:+Use$2GC" -cp "$(fixture_classes live)" "${@:3}" >live.out
+}
+
+# found KIND [PROFILE]: the methods that have a finding of this kind, on one line.
+found() {
+    "$JTALLY" findings "${2:-live.json}" --format json |
+        jq -r --arg kind "$1" '[.findings[] | select(.kind == $kind) | .method] | unique | join(" ")'
+}
+
+# finding_member KIND METHOD MEMBER
+finding_member() {
+    "$JTALLY" findings live.json --format json |
+        jq -r --arg kind "$1" --arg method "$2" --arg member "$3" \
+            'first(.findings[] | select(.kind == $kind and .method == $method) | .[$member])'
+}
+
+# The truth is in live.out. A finding of kind `retained` gives the live bytes, and one of kind `leak` what has leaked.
+assert_size_within_a_fifth() {
+    local truth
+    truth=$(awk -v method="$2" '$1 == "truth" && $2 == method { print $3 }' live.out)
+    assert_between $((truth * 4 / 5)) $((truth * 6 / 5)) "$(finding_member "$1" "Leak.$2" bytes)" "bytes of $2"
+}
+
+assert_leak_and_sizes() {
+    assert_equal Leak.slowLeak "$(found leak)" leaks
+    assert_size_within_a_fifth leak slowLeak
+    assert_size_within_a_fifth retained startupTable
+    assert_size_within_a_fifth retained boundedCache
+}
+
+assert_every_suspect_judged() {
+    local leaks=(Suspects.leak{Late,Listeners,Nodes,NowAndThen,OneArray,Sessions,ThreadLocal})
+    assert_equal "${leaks[*]}" "$(found leak)" leaks
+}
+
+# planted_leaks: a line for each leak of the service, as `LINE FIELD`.
+planted_leaks() {
+    grep -n '// leaks: ' "$FIXTURES/service/com/acme/shop/Prices.java" | sed -E 's|:.*// leaks: | |'
+}

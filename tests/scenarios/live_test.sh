@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# +live and `jtally holders`. `make test-live` runs the same checks on every collector, many times.
+source "$(dirname "$0")/../lib.sh"
+source "$ROOT/tests/lib/live.sh"
+
+SHORT_RUN=$((1 << 25))
+
+names_the_slow_leak_and_nothing_else() {
+    run_live "$1" "$2" -Xmx256m Leak 32768 gc "$SHORT_RUN"
+    assert_leak_and_sizes
+    assert_between 1 100000 "$(finding_member leak Leak.slowLeak seconds_until_full)" "seconds until the heap is full"
+    assert_contains <(finding_member retained Leak.boundedCache summary) 'bounded cache'
+    assert_contains <(finding_member retained Leak.startupTable summary) 'built at the start'
+    [[ $2 == Z ]] || assert_contains <(found promotion) Leak.boundedCache
+}
+
+# The dead entries of the cache look alive in the old generation.
+asks_for_evidence_before_the_old_generation_is_collected() {
+    run_live "$1" Parallel -Xms512m -Xmx512m -Xmn32m -XX:MaxTenuringThreshold=1 Leak 32768 nogc "$SHORT_RUN"
+    assert_contains live.out '^collections 0 PS MarkSweep'
+    assert_equal '' "$(found leak)" leaks
+    assert_contains <(finding_member unsettled Leak.slowLeak fix) 'GC\.run'
+    assert_contains <(jq -r '.notes[]' live.json) 'upper bound'
+}
+
+tells_leaks_from_caches() {
+    run_live "$1" G1 -Xmx128m -Xcheck:jni Suspects leaking
+    # The launcher of JDK 8 earns one warning by itself, with no Java frame.
+    assert_lacks live.out '^\s+at '
+    assert_every_suspect_judged
+    assert_contains <("$JTALLY" findings live.json) 'as a cache does while it fills'
+    assert_contains <(finding_member regrowth Suspects.leakOneArray fix) '^This line leaks'
+}
+
+finds_no_leak_once_mended() {
+    run_live "$1" Serial -Xmx128m Suspects mended
+    assert_equal '' "$(found leak)" leaks
+}
+
+# The program fails by itself if C2 never removes the objects.
+lets_the_jit_remove_objects_and_sees_a_later_leak() {
+    run_live "$1" Serial -Xmx256m -Xmn16m Resting
+    assert_contains live.out '^removed$'
+    assert_between 10000000 62000000 "$(finding_member retained Resting.point bytes)$(finding_member leak Resting.point bytes)" \
+        "bytes of the site that had rested"
+}
+
+holders_of() {
+    "$JTALLY" holders "$PID" --location "$@" >holders.txt
+    assert_contains holders.txt '^The JVM was paused for [0-9,]+ ms to walk [0-9,]+ objects\.$'
+}
+
+attached_it_names_leaks_and_their_holders() {
+    mkfifo input
+    "$(java_of "$1")" -Xmx128m -Xcheck:jni -cp "$(fixture_classes live)" Suspects leaking wait <input >out &
+    PID=$!
+    exec 3>input
+    wait_until grep -q ready out
+    "$JTALLY" attach "$PID" file=:data=first.json
+    assert_status 2 "$JTALLY" holders "$PID" --location Suspects
+    assert_contains stderr 'with \+live'
+    "$JTALLY" stop "$PID"
+    "$JTALLY" attach "$PID" +live:file=:data=live.json
+    echo >&3
+    wait_until grep -q 'done' out
+
+    holders_of leakListeners
+    assert_contains holders.txt '^    static field Suspects\.BUS$'
+    assert_contains holders.txt '^    -> field Suspects\WBus\.listeners$'
+    assert_contains holders.txt 'LinkedList\WNode\.(next|prev), in a chain of up to (29|30),[0-9]{3}$'
+    holders_of leakThreadLocal
+    assert_contains holders.txt 'of the ThreadLocal in static field Suspects\.COPIES$'
+    holders_of leakSessions
+    assert_contains holders.txt 'static field Suspects\.SESSIONS$'
+    assert_lacks holders.txt 'session-'
+    holders_of leakSessions --limit 10000
+    assert_contains holders.txt 'ended at its limit'
+    assert_status 2 "$JTALLY" holders "$PID" --location NoSuchMethod
+    assert_contains stderr 'no object of such a location'
+
+    "$JTALLY" stop "$PID"
+    assert_every_suspect_judged
+    echo >&3
+    wait "$PID"
+    assert_equal $'ready\ndone' "$(<out)"
+}
+
+holders_refuses_bad_usage() {
+    assert_status 2 "$JTALLY" holders $$
+    assert_contains stderr 'location is missing'
+    assert_status 2 "$JTALLY" holders $$ --location '('
+    assert_contains stderr 'parenthesis'
+    assert_status 2 "$JTALLY" holders $$ --location a --limit 0
+    assert_contains stderr 'limit takes a number'
+}
+
+OLDEST=$(jdks | head -n 1) NEWEST=$(jdks | tail -n 1)
+run_test names_the_slow_leak_and_nothing_else "$OLDEST" Parallel
+((NEWEST < 17)) || run_test names_the_slow_leak_and_nothing_else "$NEWEST" Z
+run_test asks_for_evidence_before_the_old_generation_is_collected "$DEFAULT_JDK"
+run_test tells_leaks_from_caches "$OLDEST"
+run_test finds_no_leak_once_mended "$DEFAULT_JDK"
+run_test lets_the_jit_remove_objects_and_sees_a_later_leak "$DEFAULT_JDK"
+run_test attached_it_names_leaks_and_their_holders "$NEWEST"
+run_test holders_refuses_bad_usage

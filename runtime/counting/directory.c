@@ -15,8 +15,12 @@ const void *directory_open(void) {
     return (const void *)entries;
 }
 
+uint32_t directory_slot(const struct counter_table *table) {
+    return table->number % CACHE_LINES * INTS_PER_CACHE_LINE + table->number / CACHE_LINES;
+}
+
 uint32_t directory_enter(const struct counter_table *table) {
-    uint32_t slot = table->number % CACHE_LINES * INTS_PER_CACHE_LINE + table->number / CACHE_LINES;
+    uint32_t slot = directory_slot(table);
     entries[slot] = (intptr_t)table - (intptr_t)counters_empty_table();
     return slot;
 }

@@ -13,7 +13,9 @@ enum {
 // The entries, or NULL if there is no room for them. The rest need it to have succeeded.
 const void *directory_open(void);
 
-// Returns the table's slot. Those of the first tables lie a cache line apart in an array of ints.
+// The slots of the first tables lie a cache line apart in an array of ints.
+uint32_t directory_slot(const struct counter_table *table);
+// Fills the table's entry, and returns its slot.
 uint32_t directory_enter(const struct counter_table *table);
 
 // Takes any number, and gives the empty table for one that is no slot.

@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/bridge.h"
+#include "agent/collectors/allocations/jni_counts.h"
 #include "agent/collectors/allocations/jni_table.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
@@ -86,4 +87,5 @@ void natives_wrap(JNIEnv *jni, const struct options *options) {
 
 void natives_unwrap(void) {
     new_instance_site = 0;
+    jni_counts_stop();
 }

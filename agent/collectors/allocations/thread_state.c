@@ -7,7 +7,7 @@ enum {
     FIRST_WITH_HOLDER = 19
 };
 
-static jfieldID table_field, holder_field, stack_size_field;
+static jfieldID table_field, caller_field, holder_field, stack_size_field;
 static jintArray slot_callers;
 
 const char *thread_state_owner(void) {
@@ -16,7 +16,8 @@ const char *thread_state_owner(void) {
 
 bool thread_state_prepare(JNIEnv *jni, jclass thread_class, jintArray callers) {
     if (jvm.thread_fields)
-        return (table_field = (*jni)->GetFieldID(jni, thread_class, "jtallyTable", "J")) != NULL;
+        return (table_field = (*jni)->GetFieldID(jni, thread_class, "jtallyTable", "J")) &&
+               (caller_field = (*jni)->GetFieldID(jni, thread_class, "jtallyCaller", "I"));
     if (jvm.release >= FIRST_WITH_HOLDER &&
         !(holder_field = (*jni)->GetFieldID(jni, thread_class, "holder", "L" THREAD_STATE_HOLDER ";")))
         return false;
@@ -52,6 +53,18 @@ struct counter_table *thread_state_table(JNIEnv *jni, jobject thread) {
     uint64_t stack_size = owner ? (uint64_t)(*jni)->GetLongField(jni, owner, stack_size_field) : 0;
     (*jni)->DeleteLocalRef(jni, owner);
     return directory_find((uint32_t)(stack_size >> 32));
+}
+
+uint32_t thread_state_caller(JNIEnv *jni, const struct counter_table *table) {
+    jint caller = CALLER_FORGOTTEN;
+    jthread thread = NULL;
+    if (slot_callers) {
+        (*jni)->GetIntArrayRegion(jni, slot_callers, (jsize)directory_slot(table), 1, &caller);
+    } else if ((*jvm.jvmti)->GetCurrentThread(jvm.jvmti, &thread) == JVMTI_ERROR_NONE && thread) {
+        caller = (*jni)->GetIntField(jni, thread, caller_field);
+        (*jni)->DeleteLocalRef(jni, thread);
+    }
+    return (uint32_t)caller;
 }
 
 void thread_state_forget_caller(JNIEnv *jni, const struct counter_table *table) {

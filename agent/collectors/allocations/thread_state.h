@@ -20,6 +20,9 @@ bool thread_state_prepare(JNIEnv *jni, jclass thread_class, jintArray callers);
 void thread_state_bind(JNIEnv *jni, jobject thread, const struct counter_table *table);
 struct counter_table *thread_state_table(JNIEnv *jni, jobject thread);
 
+// The caller of the calling thread, which counts in this table.
+uint32_t thread_state_caller(JNIEnv *jni, const struct counter_table *table);
+
 // For a table that a thread takes over: its first allocation that needs a caller will look for one.
 void thread_state_forget_caller(JNIEnv *jni, const struct counter_table *table);
 

@@ -69,6 +69,10 @@ struct counter_table *threads_table(JNIEnv *jni, jobject carrier) {
     return table;
 }
 
+struct counter_table *threads_own_table(void) {
+    return pthread_getspecific(table_key);
+}
+
 void threads_give_tables(JNIEnv *jni) {
     jint count = 0;
     jthread *threads = NULL;

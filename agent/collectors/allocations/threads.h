@@ -12,6 +12,9 @@ bool threads_prepare(JNIEnv *jni, jintArray callers);
 // The table of the calling thread, which is `carrier`. NULL when memory runs out.
 struct counter_table *threads_table(JNIEnv *jni, jobject carrier);
 
+// The same, but NULL if the thread has none yet.
+struct counter_table *threads_own_table(void);
+
 // A probe that adds to a cell never looks whether its thread has a table, so each gets one as it starts. This is for
 // those that had started already.
 void threads_give_tables(JNIEnv *jni);

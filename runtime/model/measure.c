@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The standard deviations on each side that hold 95% of a normal distribution.
-#define DEVIATIONS 1.96
-
 const char *const measure_unit_names[] = {"count", "bytes", "nanoseconds", NULL};
 const char *const measure_kind_names[] = {"counter", "gauge", "setting", NULL};
 
@@ -29,12 +26,12 @@ struct figure measure_since(enum measure_kind kind, struct figure now, struct fi
 }
 
 uint64_t measure_margin(struct figure figure) {
-    double margin = round(DEVIATIONS * sqrt(figure.variance));
+    double margin = round(MEASURE_DEVIATIONS * sqrt(figure.variance));
     return margin < (double)INT64_MAX ? (uint64_t)margin : INT64_MAX;
 }
 
 double measure_variance_of_margin(uint64_t margin) {
-    double deviation = (double)margin / DEVIATIONS;
+    double deviation = (double)margin / MEASURE_DEVIATIONS;
     return deviation * deviation;
 }
 

@@ -43,6 +43,9 @@ void measure_add(struct figure *sum, struct figure more);
 // What a window from `earlier` to `now` holds.
 struct figure measure_since(enum measure_kind kind, struct figure now, struct figure earlier);
 
+// The standard deviations on each side that hold 95% of a normal distribution.
+#define MEASURE_DEVIATIONS 1.96
+
 // The true value is within this of the figure 19 times out of 20.
 uint64_t measure_margin(struct figure figure);
 double measure_variance_of_margin(uint64_t margin);

@@ -12,8 +12,12 @@ static void render(const struct snapshot *snapshot) {
     FILE *nowhere = fopen("/dev/null", "we");
     if (!nowhere || !text_write_report(nowhere, snapshot, NULL, &TEXT_DEFAULT_STYLE))
         abort();
-    formats_write_collapsed(nowhere, snapshot, false, true);
-    formats_write_pprof(nowhere, snapshot, false);
+    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));) {
+        struct export_request request = {.measured = {table, table->measure_count - 1}, .lines = true};
+        formats_write_measure(nowhere, snapshot, &request);
+        formats_write_collapsed(nowhere, snapshot, &request);
+        formats_write_pprof(nowhere, snapshot, &request);
+    }
     fclose(nowhere);
 }
 

@@ -21,8 +21,8 @@ static void assert_blames(const char *before, const char *after, const char *exp
     char blamed[256] = "";
     for (size_t i = 0; changes.count && i < changes.items->line_count; i++) {
         const struct line_change *line = &changes.items->lines[i];
-        sprintf(blamed + strlen(blamed), "%s%u:%d>%d", i ? " " : "", line->line, (int)line->before.objects,
-                (int)line->after.objects);
+        sprintf(blamed + strlen(blamed), "%s%u:%d>%d", i ? " " : "", line->line, (int)line->before.values[1],
+                (int)line->after.values[1]);
     }
     assert_string_equal(blamed, expected);
     changes_free(&changes);
@@ -61,7 +61,7 @@ static void changes_come_largest_first_in_either_measure(void **state) {
     snapshots_add(after, "long[]", "m", 1, 1, 24);
     snapshots_add(after, "Fresh", "m", 1, 2, 32);
     const char *kinds[2][4] = {{"went", "shrank", "appeared", "grew"}, {"shrank", "appeared", "went", "grew"}};
-    for (int by_objects = 0; by_objects < 2; by_objects++) {
+    for (size_t by_objects = 0; by_objects < 2; by_objects++) {
         struct changes changes = changes_between(before, after, by_objects);
         assert_int_equal(changes.count, 4);
         for (size_t i = 0; i < changes.count; i++)

@@ -5,9 +5,6 @@
 
 #include <stdlib.h>
 
-// Room for a library method and a site below the deepest stack.
-#define MAX_DEPTH (SNAPSHOT_MAX_FRAMES + 2)
-
 static size_t fill_frames(struct place *frames, const struct row_key *key, const struct matched_stack *matched) {
     size_t depth = 0;
     if (matched) {
@@ -38,7 +35,7 @@ static struct totals share_so_far(const struct row *row, uint64_t weight, uint64
 
 void call_paths_walk(const struct snapshot *snapshot, call_path_visitor *visit, void *context) {
     struct stack_match *match = stack_match_new(snapshot);
-    struct place *frames = calloc(MAX_DEPTH, sizeof *frames);
+    struct place *frames = calloc(CALL_PATHS_MAX_DEPTH, sizeof *frames);
     cli_need_memory(match && frames);
     for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
         const struct matched_stack *matched = stack_match_of(match, row);
@@ -70,7 +67,7 @@ void call_paths_walk_table(const struct snapshot *snapshot, const struct measure
         call_paths_walk(snapshot, visit, context);
         return;
     }
-    struct place *frames = calloc(MAX_DEPTH, sizeof *frames);
+    struct place *frames = calloc(CALL_PATHS_MAX_DEPTH, sizeof *frames);
     cli_need_memory(frames);
     for (const struct table_row *row = table->rows; row; row = row->hh.next) {
         const struct table_key *key = &row->key;

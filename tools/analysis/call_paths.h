@@ -4,6 +4,9 @@
 
 #include "runtime/model/measured.h"
 
+// Room for a library method and a site below the deepest stack.
+#define CALL_PATHS_MAX_DEPTH (SNAPSHOT_MAX_FRAMES + 2)
+
 // The frames and figures are valid only during the call.
 struct call_path {
     const struct row_key *key;  // its type, if it has one, is the leaf, which `frames` leaves out

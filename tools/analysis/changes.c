@@ -1,195 +1,242 @@
 #include "tools/analysis/changes.h"
 
+#include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
+#include "tools/analysis/amounts.h"
 #include "tools/base/cli.h"
 
-// What one line of one snapshot allocated of one type.
-struct change_entry {
-    const char *location;
-    const char *type;
-    uint32_t line;
-    bool is_new;
-    bool explained; // paired with a line of the other snapshot
-    struct totals totals;
+#include <ctype.h>
+#include <math.h>
+
+struct comparison {
+    const struct changes_request *request;
+    struct changes changes;
+    struct change_entry *entries;
+    size_t entry_count;
+    size_t line_count;
+    struct interned *plain_names;
+    bool reading_new;
+    size_t positions[CHANGES_MAX_COLUMNS]; // of the columns among the figures of the side that is being read
 };
 
-static bool is_empty(struct totals totals) {
-    return !totals.objects && !totals.bytes;
+const char *changes_kind(struct change_amounts before, struct change_amounts after, size_t ranked) {
+    if (change_lines_is_empty(before) || change_lines_is_empty(after))
+        return change_lines_is_empty(before) ? "appeared" : "went";
+    return change_lines_compare_amounts(after, before, ranked) > 0 ? "grew" : "shrank";
 }
 
-static int compare_totals(struct totals a, struct totals b, bool by_objects) {
-    int objects = TABLE_ORDER(a.objects, b.objects);
-    int bytes = TABLE_ORDER(a.bytes, b.bytes);
-    return (by_objects && objects) || !bytes ? objects : bytes;
+struct line_change changes_summary(const struct change *change) {
+    uint32_t line = change->line_count == 1 ? change->lines->line : 0;
+    return (struct line_change){change->location, change->type, line, change->before, change->after};
 }
 
-const char *changes_kind(struct totals before, struct totals after, bool by_objects) {
-    if (is_empty(before) || is_empty(after))
-        return is_empty(before) ? "appeared" : "went";
-    return compare_totals(after, before, by_objects) > 0 ? "grew" : "shrank";
+bool changes_within_margin(struct change_amounts before, struct change_amounts after, size_t ranked) {
+    return fabsl(after.values[ranked] - before.values[ranked]) < amounts_margin(before.variance + after.variance);
 }
 
-static struct totals distance(struct totals a, struct totals b) {
-    struct totals both_ways = totals_less(a, b);
-    totals_add(&both_ways, totals_less(b, a));
-    return both_ways;
+static void add_amounts(struct change_amounts *sum, struct change_amounts more) {
+    for (size_t i = 0; i < CHANGES_MAX_COLUMNS; i++)
+        sum->values[i] += more.values[i];
+    sum->variance += more.variance;
+}
+
+// Sums are divided, and never added after that, so that equal costs per operation stay equal.
+static void divide(struct change_amounts *amounts, uint64_t operations) {
+    if (!operations)
+        return;
+    for (size_t i = 0; i < CHANGES_MAX_COLUMNS; i++)
+        amounts->values[i] /= operations;
+    amounts->variance /= (double)operations * (double)operations;
+}
+
+static struct change_amounts distance(struct change_amounts a, struct change_amounts b) {
+    return (struct change_amounts){.values = {fabsl(a.values[0] - b.values[0]), fabsl(a.values[1] - b.values[1])}};
 }
 
 static int compare_subject(const struct change_entry *a, const struct change_entry *b) {
-    int order = strcmp(a->location, b->location);
-    return order ? order : strcmp(a->type, b->type);
-}
-
-static int compare_by_line(const void *left, const void *right) {
-    const struct change_entry *a = left;
-    const struct change_entry *b = right;
-    return a->line != b->line ? TABLE_ORDER(a->line, b->line) : TABLE_ORDER(a->is_new, b->is_new);
+    int order = row_key_compare_names(a->plain_location, b->plain_location);
+    return order ? order : row_key_compare_names(a->plain_type, b->plain_type);
 }
 
 static int compare_by_subject(const void *a, const void *b) {
     int order = compare_subject(a, b);
-    return order ? order : compare_by_line(a, b);
+    return order ? order : change_lines_compare(a, b);
 }
 
-static int compare_by_totals(const void *a, const void *b) {
-    int order =
-        compare_totals(((const struct change_entry *)a)->totals, ((const struct change_entry *)b)->totals, false);
-    return order ? order : compare_by_line(a, b);
-}
-
-static int compare_sizes(struct totals a_before, struct totals a_after, struct totals b_before, struct totals b_after,
-                         bool by_objects) {
-    int order = compare_totals(distance(b_before, b_after), distance(a_before, a_after), by_objects);
-    return order ? order
-                 : compare_totals(b_after, b_before, by_objects) - compare_totals(a_after, a_before, by_objects);
-}
-
-static int compare_line_changes(const void *left, const void *right, void *by_objects) {
+static int compare_line_changes(const void *left, const void *right, void *context) {
     const struct line_change *a = left;
     const struct line_change *b = right;
-    int order = compare_sizes(a->before, a->after, b->before, b->after, *(bool *)by_objects);
+    size_t ranked = *(size_t *)context;
+    int order = change_lines_compare_amounts(distance(b->before, b->after), distance(a->before, a->after), ranked);
+    if (!order)
+        order = change_lines_compare_amounts(b->after, b->before, ranked) -
+                change_lines_compare_amounts(a->after, a->before, ranked);
     return order ? order : TABLE_ORDER(a->line, b->line);
 }
 
-static int compare_changes(const void *left, const void *right, void *by_objects) {
+static int compare_changes(const void *left, const void *right, void *ranked) {
     const struct change *a = left;
     const struct change *b = right;
-    int order = compare_sizes(a->before, a->after, b->before, b->after, *(bool *)by_objects);
+    int order = compare_line_changes(&(struct line_change){.before = a->before, .after = a->after},
+                                     &(struct line_change){.before = b->before, .after = b->after}, ranked);
     order = order ? order : strcmp(a->location, b->location);
     return order ? order : strcmp(a->type, b->type);
 }
 
-static size_t append_rows(struct change_entry *entries, const struct snapshot *snapshot, bool is_new,
-                          bool objects_only) {
-    size_t count = 0;
-    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
-        struct place place = snapshot_location(&row->key);
-        struct totals totals = {row->totals.objects, objects_only ? 0 : row->totals.bytes};
-        if (!is_empty(totals))
-            entries[count++] = (struct change_entry){place.method, row->key.type, place.line, is_new, false, totals};
+// What stands before a serial number: `Cart$1` and `lambda$add$0` from javac, then Kotlin's, Groovy's and a proxy's.
+static bool precedes_serial(const char *name, const char *digit) {
+    static const char *const markers[] = {"$", "$lambda-", "_closure", "$Proxy"};
+    for (size_t i = 0; i < sizeof markers / sizeof *markers; i++) {
+        size_t length = strlen(markers[i]);
+        if ((size_t)(digit - name) >= length && memcmp(digit - length, markers[i], length) == 0)
+            return true;
     }
-    return count;
+    return false;
 }
 
-// Rows that differ only in site, thread or process become one entry.
+static const char *without_serials(struct comparison *comparison, const char *name) {
+    if (!strchr(name, '$'))
+        return name;
+    char *plain = strdup(name);
+    cli_need_memory(plain);
+    char *end = plain;
+    for (const char *at = name; *at;) {
+        bool serial = isdigit((unsigned char)*at) && precedes_serial(name, at);
+        *end++ = (char)(serial ? '#' : *at);
+        at += serial ? strspn(at, "0123456789") : 1;
+    }
+    *end = '\0';
+    name = interned_add(&comparison->plain_names, plain);
+    free(plain);
+    cli_need_memory(name);
+    return name;
+}
+
+static void add_entry(const struct table_row *row, void *context) {
+    struct comparison *comparison = context;
+    const struct changes *changes = &comparison->changes;
+    struct place place = snapshot_location(&row->key.row);
+    const char *type = row->key.row.type && !comparison->request->by_location ? row->key.row.type : "";
+    struct change_amounts amounts = {.variance = row->figures[comparison->positions[changes->ranked]].variance};
+    for (size_t i = 0; i < changes->column_count; i++)
+        amounts.values[i] = row->figures[comparison->positions[i]].value;
+    if (!change_lines_is_empty(amounts))
+        comparison->entries[comparison->entry_count++] = (struct change_entry){
+            .location = place.method,
+            .type = type,
+            .plain_location = without_serials(comparison, place.method),
+            .plain_type = without_serials(comparison, type),
+            .line = place.line,
+            .is_new = comparison->reading_new,
+            .amounts = amounts,
+        };
+}
+
+static void read_side(struct comparison *comparison, const struct changes_side *side, bool is_new) {
+    const struct changes_request *request = comparison->request;
+    struct changes *changes = &comparison->changes;
+    size_t *positions = comparison->positions;
+    bool allocation = side->measured.table == &measured_allocation;
+    bool objects_only = request->before.snapshot->facts.objects_only || request->after.snapshot->facts.objects_only;
+    changes->column_count = allocation && !objects_only ? 2 : 1;
+    positions[0] = !allocation ? side->measured.index : objects_only ? MEASURED_OBJECTS : MEASURED_BYTES;
+    positions[1] = MEASURED_OBJECTS;
+    changes->ranked = changes->column_count == 2 && side->measured.index == MEASURED_OBJECTS ? 1 : 0;
+    for (size_t i = 0; i < changes->column_count; i++)
+        changes->columns[i] = &side->measured.table->measures[positions[i]];
+    comparison->reading_new = is_new;
+    measured_walk_rows(side->snapshot, side->measured.table, add_entry, comparison);
+}
+
+// Rows that differ only in site, stack, thread or process become one entry.
 static size_t join_equal(struct change_entry *entries, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept && compare_by_subject(&entries[kept - 1], &entries[i]) == 0)
-            totals_add(&entries[kept - 1].totals, entries[i].totals);
+            add_amounts(&entries[kept - 1].amounts, entries[i].amounts);
         else
             entries[kept++] = entries[i];
     }
     return kept;
 }
 
-// The number of entries not yet explained in the new snapshot, less that in the old.
-static ptrdiff_t surplus(const struct change_entry *entries, size_t count) {
-    ptrdiff_t balance = 0;
-    for (size_t i = 0; i < count; i++)
-        balance += entries[i].explained ? 0 : entries[i].is_new ? 1 : -1;
-    return balance;
+static void keep_unchanged(struct changes *changes, const struct change_entry *entries, size_t count) {
+    for (const struct change_entry *entry = entries; changes->unchanged && entry < entries + count; entry++) {
+        if (entry->is_new)
+            changes->unchanged[changes->unchanged_count++] =
+                (struct line_change){entry->location, entry->type, entry->line, entry->amounts, entry->amounts};
+    }
 }
 
-static bool same_line_follows(const struct change_entry *entries, size_t index, size_t count) {
-    return index + 1 < count && entries[index].line == entries[index + 1].line;
+// The entries are those of one location and type.
+static void compare_entries(struct comparison *comparison, struct change_entry *entries, size_t count) {
+    const struct changes_request *request = comparison->request;
+    struct changes *changes = &comparison->changes;
+    struct change change = {.lines = changes->all_lines + comparison->line_count};
+    for (struct change_entry *entry = entries; entry < entries + count; entry++) {
+        add_amounts(entry->is_new ? &change.after : &change.before, entry->amounts);
+        divide(&entry->amounts, entry->is_new ? request->after.operations : request->before.operations);
+    }
+    add_amounts(&changes->before, change.before);
+    add_amounts(&changes->after, change.after);
+    divide(&change.before, request->before.operations);
+    divide(&change.after, request->after.operations);
+    bool same = change_lines_compare_amounts(change.before, change.after, 0) == 0;
+    bool small = distance(change.before, change.after).values[changes->ranked] < request->minimum;
+    if (same || small) {
+        changes->hidden += !same;
+        keep_unchanged(changes, entries, count);
+        return;
+    }
+    change.line_count = change_lines_explain(entries, count, change.lines);
+    if (!change.line_count)
+        return;
+    qsort_r(change.lines, change.line_count, sizeof *change.lines, compare_line_changes, &changes->ranked);
+    change.location = change.lines->location;
+    change.type = change.lines->type;
+    comparison->line_count += change.line_count;
+    changes->items[changes->count++] = change;
 }
 
-// Lines with equal totals on both sides have at most moved. Where one side has more of them, nothing tells which were
-// there before: only those that kept their number are ruled out, and the others all stay suspects.
-static size_t drop_moved_lines(struct change_entry *entries, size_t count) {
-    qsort(entries, count, sizeof *entries, compare_by_totals);
+static size_t row_count(const struct changes_side *side) {
+    return side->measured.table ? measured_row_count(side->snapshot, side->measured.table) : 0;
+}
+
+struct changes changes_of(const struct changes_request *request) {
+    size_t room = row_count(&request->before) + row_count(&request->after) + 1;
+    struct comparison comparison = {.request = request, .entries = calloc(room, sizeof *comparison.entries)};
+    struct change_entry *entries = comparison.entries;
+    struct changes *changes = &comparison.changes;
+    changes->items = calloc(room, sizeof *changes->items);
+    changes->all_lines = calloc(room, sizeof *changes->all_lines);
+    changes->unchanged = request->with_unchanged ? calloc(room, sizeof *changes->unchanged) : NULL;
+    cli_need_memory(entries && changes->items && changes->all_lines &&
+                    (changes->unchanged || !request->with_unchanged));
+    if (request->before.measured.table)
+        read_side(&comparison, &request->before, false);
+    read_side(&comparison, &request->after, true);
+    qsort(entries, comparison.entry_count, sizeof *entries, compare_by_subject);
+    size_t count = join_equal(entries, comparison.entry_count);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && compare_totals(entries[start].totals, entries[end].totals, false) == 0)
+        while (end < count && compare_subject(&entries[start], &entries[end]) == 0)
             end++;
-        bool all_moved = surplus(entries + start, end - start) == 0;
-        for (size_t i = start; i < end; i++) {
-            if (same_line_follows(entries, i, end))
-                entries[i].explained = entries[i + 1].explained = true;
-            entries[i].explained |= all_moved;
-        }
+        compare_entries(&comparison, entries + start, end - start);
     }
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!entries[i].explained)
-            entries[kept++] = entries[i];
-    }
-    return kept;
-}
-
-// With as many lines left on each side, they pair up in order. Otherwise they pair up by number.
-static size_t explain_lines(struct change_entry *entries, size_t count, struct line_change *lines) {
-    count = drop_moved_lines(entries, count);
-    qsort(entries, count, sizeof *entries, compare_by_line);
-    bool in_order = surplus(entries, count) == 0;
-    size_t next[] = {0, 0};
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct change_entry *entry = &entries[i];
-        size_t slot = in_order                                            ? next[entry->is_new]++
-                      : i > 0 && same_line_follows(entries, i - 1, count) ? used - 1
-                                                                          : used;
-        used += slot == used;
-        *(entry->is_new ? &lines[slot].after : &lines[slot].before) = entry->totals;
-        if (entry->is_new || is_empty(lines[slot].after))
-            lines[slot].line = entry->line;
-    }
-    return used;
+    divide(&changes->before, request->before.operations);
+    divide(&changes->after, request->after.operations);
+    qsort_r(changes->items, changes->count, sizeof *changes->items, compare_changes, &changes->ranked);
+    interned_free(&comparison.plain_names);
+    free(entries);
+    return *changes;
 }
 
 struct changes changes_between(const struct snapshot *before, const struct snapshot *after, bool by_objects) {
-    struct changes changes = {.by_objects = by_objects,
-                              .objects_only = before->facts.objects_only || after->facts.objects_only};
-    size_t room = HASH_COUNT(before->rows) + HASH_COUNT(after->rows) + 1;
-    struct change_entry *entries = calloc(room, sizeof *entries);
-    changes.items = calloc(room, sizeof *changes.items);
-    changes.all_lines = calloc(room, sizeof *changes.all_lines);
-    cli_need_memory(entries && changes.items && changes.all_lines);
-    size_t count = append_rows(entries, before, false, changes.objects_only);
-    count += append_rows(entries + count, after, true, changes.objects_only);
-    qsort(entries, count, sizeof *entries, compare_by_subject);
-    count = join_equal(entries, count);
-
-    struct line_change *lines = changes.all_lines;
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        struct change change = {.location = entries[start].location, .type = entries[start].type, .lines = lines};
-        for (; end < count && compare_subject(&entries[start], &entries[end]) == 0; end++)
-            totals_add(entries[end].is_new ? &change.after : &change.before, entries[end].totals);
-        totals_add(&changes.before, change.before);
-        totals_add(&changes.after, change.after);
-        if (compare_totals(change.before, change.after, false) == 0)
-            continue;
-        change.line_count = explain_lines(entries + start, end - start, lines);
-        qsort_r(lines, change.line_count, sizeof *lines, compare_line_changes, &by_objects);
-        lines += change.line_count;
-        changes.items[changes.count++] = change;
-    }
-    qsort_r(changes.items, changes.count, sizeof *changes.items, compare_changes, &by_objects);
-    free(entries);
-    return changes;
+    struct measured measured = {&measured_allocation, by_objects ? MEASURED_OBJECTS : MEASURED_BYTES};
+    return changes_of(&(struct changes_request){.before = {before, measured, 0}, .after = {after, measured, 0}});
 }
 
 void changes_free(struct changes *changes) {
     free(changes->items);
     free(changes->all_lines);
+    free(changes->unchanged);
 }

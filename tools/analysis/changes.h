@@ -1,37 +1,57 @@
-// What differs between two snapshots, by location and type. Line numbers only explain a change and never make one.
+// What differs between two snapshots in any measure, by location and type. Line numbers, and the numbers that a
+// compiler gives to lambdas and anonymous classes, only explain a change and never make one.
 #ifndef JTALLY_TOOLS_ANALYSIS_CHANGES_H
 #define JTALLY_TOOLS_ANALYSIS_CHANGES_H
 
-#include "runtime/model/snapshot.h"
-
-// A line whose totals changed. Lines that only moved are left out.
-struct line_change {
-    uint32_t line; // in the new snapshot, or in the old one if `after` is empty; 0 when not known
-    struct totals before, after;
-};
+#include "runtime/model/measured.h"
+#include "tools/analysis/change_lines.h"
 
 struct change {
-    const char *location; // the method that the location view charges
-    const char *type;
-    struct totals before, after;
+    const char *location, *type; // of its first line
+    struct change_amounts before, after;
     struct line_change *lines; // at least one, largest first
     size_t line_count;
+};
+
+struct changes_side {
+    const struct snapshot *snapshot;
+    struct measured measured; // what ranks the changes: the same on both sides, or none for an empty side
+    uint64_t operations;      // what every amount is divided by; 0 for nothing
+};
+
+struct changes_request {
+    struct changes_side before, after;
+    bool by_location;    // all the types of a location are one change
+    long double minimum; // smaller changes are hidden
+    bool with_unchanged;
+    bool estimated; // the rows were recharged through sampled stacks
 };
 
 struct changes {
     struct change *items; // largest first, growth before an equal loss
     size_t count;
-    struct totals before, after; // of the whole snapshots
-    bool by_objects;
-    bool objects_only; // either snapshot lacks bytes, so all bytes here are 0
+    size_t hidden;                       // changes under the minimum
+    struct change_amounts before, after; // of the whole snapshots
+    const struct measure *columns[CHANGES_MAX_COLUMNS];
+    size_t column_count;
+    size_t ranked;                 // the column that ranks them
+    struct line_change *unchanged; // if asked for, the new snapshot's lines that belong to no change
+    size_t unchanged_count;
     struct line_change *all_lines;
 };
 
-// The names point into the snapshots. Exits when memory runs out.
+// The names point into the snapshots. Both exit when memory runs out.
+struct changes changes_of(const struct changes_request *request);
 struct changes changes_between(const struct snapshot *before, const struct snapshot *after, bool by_objects);
 void changes_free(struct changes *changes);
 
-// `appeared`, `went`, `grew` or `shrank`: by the chosen measure or, if that is level, by the other.
-const char *changes_kind(struct totals before, struct totals after, bool by_objects);
+// `appeared`, `went`, `grew` or `shrank`: by the ranking column or, if that is level, by the other.
+const char *changes_kind(struct change_amounts before, struct change_amounts after, size_t ranked);
+
+// A whole change as one line, which has a number only if the change has no other.
+struct line_change changes_summary(const struct change *change);
+
+// Whether chance alone could explain the difference between two estimates.
+bool changes_within_margin(struct change_amounts before, struct change_amounts after, size_t ranked);
 
 #endif

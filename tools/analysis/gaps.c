@@ -5,6 +5,8 @@
 #include "runtime/model/dump_reason.h"
 #include "tools/base/cli.h"
 
+#define MOST_KEYS_NAMED 20
+
 static void warn_of_missing_end(const struct snapshot *snapshot, const char *path) {
     enum dump_reason reason = dump_reason_of(snapshot->facts.reason);
     if (!dump_reason_lacks_end(reason))
@@ -34,4 +36,22 @@ void gaps_warn(const struct snapshot *snapshot, const char *path) {
 void gaps_refuse_start(const struct snapshot *snapshot, const char *path) {
     if (dump_reason_of(snapshot->facts.reason) == DUMP_AT_START)
         cli_fail("cannot check %s: a profile from start-up holds nothing of the run", path);
+}
+
+void gaps_name_unknown_keys(const struct snapshot *input, const char *path, struct snapshot *result) {
+    size_t named = 0;
+    for (const struct remark *key = input->unknown_keys; key; key = key->hh.next) {
+        char note[512];
+        if (named++ == MOST_KEYS_NAMED) {
+            cli_warn("%s: %u more unknown keys are left out", path, HASH_COUNT(input->unknown_keys) - MOST_KEYS_NAMED);
+            return;
+        }
+        snprintf(note, sizeof note, "The key \"%.200s\"%s%s%s is left out, because jtally %s does not know it",
+                 key->text, key->subject ? " in \"" : "", key->subject ? key->subject : "", key->subject ? "\"" : "",
+                 JTALLY_VERSION);
+        size_t notes_before = HASH_COUNT(result->notes);
+        cli_need_memory(snapshot_add_note(result, note));
+        if (HASH_COUNT(result->notes) > notes_before)
+            cli_warn("%s: %s", path, note);
+    }
 }

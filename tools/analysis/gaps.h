@@ -10,4 +10,8 @@ void gaps_warn(const struct snapshot *snapshot, const char *path);
 // Exits if the profile is the one written at start-up, which would pass any budget.
 void gaps_refuse_start(const struct snapshot *snapshot, const char *path);
 
+// For a command that writes `result` from `input`: names the keys that this version cannot carry over, here and in a
+// note of the result.
+void gaps_name_unknown_keys(const struct snapshot *input, const char *path, struct snapshot *result);
+
 #endif

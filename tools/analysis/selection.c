@@ -1,7 +1,10 @@
 #include "tools/analysis/selection.h"
 
+#include "runtime/base/spelling.h"
 #include "runtime/model/grouping.h"
+#include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/load.h"
+#include "tools/analysis/per.h"
 #include "tools/base/cli.h"
 
 #include <stdlib.h>
@@ -11,6 +14,7 @@ static const char *const flag_names[SELECT_FIELDS] = {"--type", "--location", "-
 struct matcher {
     struct selection *selection;
     struct pattern *patterns[SELECT_FIELDS]; // NULL for one that does not compile
+    bool present[SELECT_FIELDS];             // some row of the table that is being surveyed has such a name
 };
 
 // A name copied from a report matches too, though `byte[]` and `Map$Entry` are no good as patterns.
@@ -33,23 +37,39 @@ static bool matches_place(const struct matcher *matcher, enum selection_field fi
     return matched;
 }
 
-static bool keep_row(const struct row *row, void *context) {
-    const struct matcher *matcher = context;
-    struct selection *selection = matcher->selection;
-    const struct row_key *key = &row->key;
+static struct place field_of(const struct row_key *key, enum selection_field field) {
     const struct place places[SELECT_FIELDS] = {
         {key->type, 0}, snapshot_location(key), key->site, {key->thread, 0}, {key->process, 0}};
+    return places[field];
+}
+
+static bool allows(const struct matcher *matcher, const struct row_key *key, enum selection_field field) {
+    return !matcher->selection->sources[field] || matches_place(matcher, field, field_of(key, field));
+}
+
+static bool keep_row(const struct row *row, void *matcher) {
     bool kept = true;
+    for (enum selection_field field = 0; kept && field < SELECT_FIELDS; field++)
+        kept = allows(matcher, &row->key, field);
+    return kept;
+}
+
+// The calls that --per divides by are those of the chosen threads and processes, whatever the chosen code.
+static bool counts_calls(const struct row_key *key, void *matcher) {
+    return (!key->thread || allows(matcher, key, SELECT_THREAD)) && allows(matcher, key, SELECT_PROCESS);
+}
+
+static void survey_row(const struct table_row *row, void *context) {
+    struct matcher *matcher = context;
+    struct selection *selection = matcher->selection;
+    const struct row_key *key = &row->key.row;
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {
-        if (selection->sources[field] && (kept || !selection->matched[field])) {
-            bool matched = matches_place(matcher, field, places[field]);
-            selection->matched[field] |= matched;
-            kept &= matched;
-        }
+        matcher->present[field] |= field_of(key, field).method != NULL;
+        if (selection->sources[field] && !selection->matched[field])
+            selection->matched[field] = allows(matcher, key, field);
     }
     if (selection->sources[SELECT_LOCATION] && !selection->matched[SELECT_LOCATION] && key->caller.method)
         selection->matched_library |= matches_place(matcher, SELECT_LOCATION, key->site);
-    return kept;
 }
 
 static void match_known(const struct matcher *matcher, const struct snapshot *snapshot, enum selection_field field) {
@@ -62,20 +82,24 @@ static void match_known(const struct matcher *matcher, const struct snapshot *sn
         selection->matched[field] = matches_name(matcher, field, known->method);
 }
 
-static void require_detail(const struct selection *selection, const struct snapshot *snapshot, const char *path) {
-    bool threads = !snapshot->rows;
-    bool processes = !snapshot->rows;
-    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
-        threads |= row->key.thread != NULL;
-        processes |= row->key.process != NULL;
-    }
-    if (selection->sources[SELECT_THREAD] && !threads)
+// Notes which patterns match, and exits if the table lacks what a flag asks about.
+static void survey(struct matcher *matcher, const struct snapshot *snapshot, const struct measure_table *table,
+                   const char *path) {
+    const char *const *sources = matcher->selection->sources;
+    for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
+        matcher->present[field] = !measured_row_count(snapshot, table);
+    measured_walk_rows(snapshot, table, survey_row, matcher);
+    if (sources[SELECT_TYPE] && !matcher->present[SELECT_TYPE])
+        cli_fail("--type: the measures of '%s' have no types", table->name);
+    if (sources[SELECT_THREAD] && !matcher->present[SELECT_THREAD] && table != &measured_allocation)
+        cli_fail("--thread: %s holds no threads for the measures of '%s'", path, table->name);
+    if (sources[SELECT_THREAD] && !matcher->present[SELECT_THREAD])
         cli_fail("--thread: %s holds no threads; profile with the agent's option +threads", path);
-    if (selection->sources[SELECT_PROCESS] && !processes)
+    if (sources[SELECT_PROCESS] && !matcher->present[SELECT_PROCESS])
         cli_fail("--process: %s holds no rows by process; make it with `jtally merge --processes rows`", path);
 }
 
-static struct snapshot *filter(struct selection *selection, const struct snapshot *snapshot) {
+static struct matcher compile(struct selection *selection) {
     struct matcher matcher = {.selection = selection};
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {
         if (selection->sources[field] && !*selection->sources[field])
@@ -83,14 +107,18 @@ static struct snapshot *filter(struct selection *selection, const struct snapsho
         if (selection->sources[field])
             matcher.patterns[field] = pattern_compile(selection->sources[field], &selection->problems[field]);
     }
-    struct snapshot *kept = snapshot_filter(snapshot, keep_row, &matcher);
+    return matcher;
+}
+
+static struct snapshot *filter(struct matcher *matcher, const struct snapshot *snapshot) {
+    const struct selection *selection = matcher->selection;
+    struct snapshot *kept = snapshot_filter(snapshot, keep_row, matcher);
     cli_need_memory(kept);
-    match_known(&matcher, snapshot, SELECT_LOCATION);
-    match_known(&matcher, snapshot, SELECT_SITE);
+    match_known(matcher, snapshot, SELECT_LOCATION);
+    match_known(matcher, snapshot, SELECT_SITE);
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {
         if (!selection->sources[field])
             continue;
-        pattern_free(matcher.patterns[field]);
         char note[512];
         snprintf(note, sizeof note, "Only the rows that match %s %s", flag_names[field], selection->sources[field]);
         cli_need_memory(snapshot_add_note(kept, note));
@@ -98,13 +126,24 @@ static struct snapshot *filter(struct selection *selection, const struct snapsho
     return kept;
 }
 
+static void replace(struct snapshot **snapshot, struct snapshot *derived) {
+    snapshot_free(*snapshot);
+    *snapshot = derived;
+}
+
+bool selection_has_patterns(const struct selection *selection) {
+    bool any = false;
+    for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
+        any |= selection->sources[field] != NULL;
+    return any;
+}
+
 static void use_view(struct snapshot **snapshot, struct snapshot **view) {
     struct snapshot *taken = *view;
     if (!taken)
         return;
     *view = NULL;
-    snapshot_free(*snapshot);
-    *snapshot = taken;
+    replace(snapshot, taken);
 }
 
 static struct snapshot *load(struct selection *selection, const char *path, bool by_location) {
@@ -115,15 +154,19 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
         use_view(&snapshot, &snapshot->by_thread);
     else if ((by_location || selection->sources[SELECT_LOCATION]) && !selection->sources[SELECT_SITE])
         use_view(&snapshot, &snapshot->by_location);
-    bool any = false;
+    struct matcher matcher = compile(selection);
+    if (selection_has_patterns(selection)) {
+        survey(&matcher, snapshot, chosen_measure_in(snapshot, selection->by, path).table, path);
+        if (selection->by && selection->with_allocation)
+            survey(&matcher, snapshot, &measured_allocation, path);
+    }
+    if (selection->per)
+        selection->operations = per_operations(snapshot, selection->per, path, counts_calls, &matcher);
+    if (selection_has_patterns(selection))
+        replace(&snapshot, filter(&matcher, snapshot));
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
-        any |= selection->sources[field] != NULL;
-    if (!any)
-        return snapshot;
-    require_detail(selection, snapshot, path);
-    struct snapshot *kept = filter(selection, snapshot);
-    snapshot_free(snapshot);
-    return kept;
+        pattern_free(matcher.patterns[field]);
+    return snapshot;
 }
 
 struct snapshot *selection_load(struct selection *selection, const char *path) {
@@ -150,9 +193,15 @@ bool selection_report_unmatched(const struct selection *selection) {
     return all;
 }
 
-bool selection_by_objects(const char *by, bool objects_only) {
-    bool by_objects = cli_choice("--by", by, (const char *const[]){"bytes", "objects", NULL}) == 1;
-    if (by && !by_objects && objects_only)
-        cli_fail("--by bytes: a report written with -size holds no bytes");
-    return by_objects || objects_only;
+char *selection_heading(const struct selection *selection, uint64_t old_operations, uint64_t new_operations) {
+    if (!selection->per)
+        return NULL;
+    char *heading;
+    bool same = old_operations == new_operations;
+    bool named = !per_is_number(selection->per);
+    cli_need_memory(asprintf(&heading, "Per %s%s: the totals are divided by %s%s%s%s.",
+                             named ? "call of " : "operation", named ? selection->per : "",
+                             spell_number(old_operations).text, same ? "" : " before and by ",
+                             same ? "" : spell_number(new_operations).text, same ? "" : " after") >= 0);
+    return heading;
 }

@@ -15,6 +15,10 @@ enum selection_field {
 };
 
 struct selection {
+    const char *by;                         // the measure that the command is about, as typed, or NULL
+    bool with_allocation;                   // it is about allocation as well
+    const char *per;                        // as typed, or NULL
+    uint64_t operations;                    // what --per comes to in the profile that was loaded last, or 0
     const char *sources[SELECT_FIELDS];     // the patterns as typed, or NULL
     bool matched[SELECT_FIELDS];            // each on its own, in any profile so far
     bool matched_library;                   // --location matched a site whose callers are charged for it
@@ -29,7 +33,8 @@ struct selection {
     {"site", 0, "REGEX", "Only what these methods allocate themselves, whoever called them", \
      &(selection).sources[SELECT_SITE]}, \
     {"thread", 0, "REGEX", "Only these threads (needs +threads)", &(selection).sources[SELECT_THREAD]}, \
-    {"process", 0, "REGEX", "Only these processes of a merged profile: PID@HOST", &(selection).sources[SELECT_PROCESS]}
+    {"process", 0, "REGEX", "Only these processes of a merged profile: PID@HOST", &(selection).sources[SELECT_PROCESS]}, \
+    {"per", 0, "N|OPERATION", "Divide by N, or by the calls of a method that operation= counted", &(selection).per}
 // clang-format on
 
 // Loads a profile and keeps the chosen rows. Exits if it cannot be read, or lacks what a flag asks about.
@@ -42,7 +47,10 @@ struct snapshot *selection_load_locations(struct selection *selection, const cha
 // even valid.
 bool selection_report_unmatched(const struct selection *selection);
 
-// Reads a --by flag. Exits when bytes are asked for and a profile has none.
-bool selection_by_objects(const char *by, bool objects_only);
+bool selection_has_patterns(const struct selection *selection);
+
+// A sentence on what the flags have made of the figures, to be freed, or NULL. A command that reads one profile gives
+// its number of operations twice.
+char *selection_heading(const struct selection *selection, uint64_t old_operations, uint64_t new_operations);
 
 #endif

@@ -17,8 +17,7 @@ struct line {
 struct stack_folder {
     FILE *text;
     FILE *lines;
-    bool by_objects;
-    bool with_lines;
+    const struct export_request *request;
 };
 
 static void write_owner(FILE *text, const char *kind, const char *name) {
@@ -32,18 +31,19 @@ static void write_owner(FILE *text, const char *kind, const char *name) {
 static void collect(const struct call_path *path, void *context) {
     const struct stack_folder *collector = context;
     FILE *text = collector->text;
-    struct line line = {(size_t)ftell(text), collector->by_objects ? path->totals.objects : path->totals.bytes};
+    struct line line = {(size_t)ftell(text), path->figures[collector->request->measured.index].value};
     if (!line.count)
         return;
-    write_owner(text, "process", path->row->key.process);
-    write_owner(text, "thread", path->row->key.thread);
+    write_owner(text, "process", path->key->process);
+    write_owner(text, "thread", path->key->thread);
     for (size_t i = 0; i < path->depth; i++) {
         spell_name(text, path->frames[i].method, ";");
-        if (collector->with_lines)
+        if (collector->request->lines)
             fputs(grouping_suffix((struct label){.line = path->frames[i].line}).text, text);
-        fputc(';', text);
+        if (i + 1 < path->depth || path->key->type)
+            fputc(';', text);
     }
-    spell_name(text, path->row->key.type, ";");
+    spell_name(text, path->key->type ? path->key->type : "", ";");
     fputc('\0', text);
     fwrite(&line, sizeof line, 1, collector->lines);
 }
@@ -52,15 +52,14 @@ static int compare_lines(const void *a, const void *b, void *text) {
     return strcmp((char *)text + ((const struct line *)a)->start, (char *)text + ((const struct line *)b)->start);
 }
 
-void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, bool by_objects, bool lines) {
+void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, const struct export_request *request) {
     char *text = NULL;
     char *index = NULL;
     size_t text_size;
     size_t index_size;
-    struct stack_folder collector = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), by_objects,
-                                     lines};
+    struct stack_folder collector = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), request};
     cli_need_memory(collector.text && collector.lines);
-    call_paths_walk(snapshot, collect, &collector);
+    call_paths_walk_table(snapshot, request->measured.table, collect, &collector);
     cli_need_memory(!ferror(collector.text) && !ferror(collector.lines) && fclose(collector.text) == 0 &&
                     fclose(collector.lines) == 0);
     struct line *sorted = (struct line *)index;
@@ -69,8 +68,8 @@ void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, bool by
     for (size_t i = 0; i < count; i++) {
         if (i + 1 < count && compare_lines(&sorted[i], &sorted[i + 1], text) == 0)
             sorted[i + 1].count = snapshot_sum(sorted[i + 1].count, sorted[i].count);
-        else
-            fprintf(out, "%s %" PRIu64 "\n", text + sorted[i].start, sorted[i].count);
+        else if (formats_divide(request, sorted[i].count))
+            fprintf(out, "%s %" PRIu64 "\n", text + sorted[i].start, formats_divide(request, sorted[i].count));
     }
     free(index);
     free(text);

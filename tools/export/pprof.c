@@ -2,6 +2,7 @@
 // first met, and no message is larger than one sample.
 #include "tools/export/formats.h"
 
+#include "runtime/base/interned.h"
 #include "runtime/base/spelling.h"
 #include "runtime/base/tables.h"
 #include "runtime/base/units.h"
@@ -22,6 +23,7 @@ enum {
     PROFILE_STRING = 6,
     PROFILE_TIME = 9,
     PROFILE_DURATION = 10,
+    PROFILE_COMMENT = 13,
     PROFILE_DEFAULT_SAMPLE_TYPE = 14,
     SAMPLE_LOCATION = 1,
     SAMPLE_VALUE = 2,
@@ -38,6 +40,7 @@ enum {
     WIRE_NUMBER = 0,
     WIRE_BYTES = 2,
     MAX_FIELD_BYTES = 11,
+    OTHER_SAMPLE_FIELDS = 8, // the type and two labels
     ONLY_MAPPING = 1,
 };
 
@@ -58,6 +61,11 @@ struct numbered {
 struct pprof {
     gzFile file;
     struct numbered *strings, *functions, *locations;
+    struct interned *made_names;
+    const struct export_request *request;
+    const struct measure_table *table; // the one being written
+    size_t first_value, value_count;   // where its measures start among those of all tables, and how many those are
+    unsigned char *room;               // for one sample
 };
 
 static void put_varint(struct message *message, uint64_t value) {
@@ -158,28 +166,71 @@ static void put_label(struct pprof *pprof, struct message *sample, const char *k
     put_pair(sample, SAMPLE_LABEL, key_number, string_number(pprof, text));
 }
 
+// A sample has a value for every measure of every table, and those of the other tables are zero.
 static void emit_sample(const struct call_path *path, void *context) {
-    static unsigned char room[(SNAPSHOT_MAX_FRAMES + 16) * MAX_FIELD_BYTES];
     struct pprof *pprof = context;
-    struct message sample = {room, 0};
-    put_number(&sample, SAMPLE_LOCATION, location_number(pprof, (struct place){path->row->key.type, 0}));
+    struct message sample = {pprof->room, 0};
+    if (path->key->type)
+        put_number(&sample, SAMPLE_LOCATION, location_number(pprof, (struct place){path->key->type, 0}));
     for (size_t i = path->depth; i > 0; i--)
         put_number(&sample, SAMPLE_LOCATION, location_number(pprof, path->frames[i - 1]));
-    put_number(&sample, SAMPLE_VALUE, path->totals.objects);
-    put_number(&sample, SAMPLE_VALUE, path->totals.bytes);
-    put_label(pprof, &sample, "thread", path->row->key.thread);
-    put_label(pprof, &sample, "process", path->row->key.process);
+    for (size_t i = 0; i < pprof->value_count; i++) {
+        bool own = i >= pprof->first_value && i - pprof->first_value < pprof->table->measure_count;
+        uint64_t value = own ? path->figures[i - pprof->first_value].value : 0;
+        put_number(&sample, SAMPLE_VALUE, formats_divide(pprof->request, value));
+    }
+    put_label(pprof, &sample, "thread", path->key->thread);
+    put_label(pprof, &sample, "process", path->key->process);
     emit(pprof, PROFILE_SAMPLE, sample);
 }
 
-static void emit_header(struct pprof *pprof, const struct snapshot_facts *facts, bool by_objects) {
+static uint64_t joined_string_number(struct pprof *pprof, const char *first, const char *joint, const char *second) {
+    char *text;
+    cli_need_memory(asprintf(&text, "%s%s%s", first, joint, second) >= 0);
+    const char *kept = interned_add(&pprof->made_names, text);
+    free(text);
+    cli_need_memory(kept);
+    return string_number(pprof, kept);
+}
+
+// pprof finds a sample type by name, so a measure whose name an earlier table has is named with its table.
+static uint64_t type_number(struct pprof *pprof, const struct snapshot *snapshot, struct measured measured) {
+    const struct measure *measure = &measured.table->measures[measured.index];
+    return measured_find(snapshot, measure->name).table == measured.table
+               ? string_number(pprof, measure->pprof)
+               : joined_string_number(pprof, measured.table->name, ".", measure->name);
+}
+
+static void emit_comment(const struct pprof *pprof, uint64_t string) {
+    struct message comment = MESSAGE_OF(1);
+    put_number(&comment, PROFILE_COMMENT, string);
+    emit_fields(pprof, comment);
+}
+
+static void emit_types(struct pprof *pprof, const struct snapshot *snapshot, const struct measure_table *table) {
+    uint64_t names[MEASURE_TABLE_MAX_MEASURES];
+    for (size_t i = 0; i < table->measure_count; i++)
+        names[i] = type_number(pprof, snapshot, (struct measured){table, i});
+    struct message types = MESSAGE_OF(3 * MEASURE_TABLE_MAX_MEASURES);
+    for (size_t i = 0; i < table->measure_count; i++) {
+        const struct measure *measure = &table->measures[i];
+        put_pair(&types, PROFILE_SAMPLE_TYPE, names[i], string_number(pprof, measure_unit_names[measure->unit]));
+        if (measure->sampled)
+            emit_comment(pprof, joined_string_number(pprof, measure->pprof, " ", "is estimated from samples."));
+    }
+    emit_fields(pprof, types);
+    pprof->value_count += table->measure_count;
+}
+
+static void emit_header(struct pprof *pprof, const struct snapshot *snapshot) {
+    const struct snapshot_facts *facts = &snapshot->facts;
     emit(pprof, PROFILE_STRING, (struct message){0});
-    uint64_t objects = string_number(pprof, "alloc_objects");
-    uint64_t space = string_number(pprof, "alloc_space");
-    struct message header = MESSAGE_OF(9);
-    put_pair(&header, PROFILE_SAMPLE_TYPE, objects, string_number(pprof, "count"));
-    put_pair(&header, PROFILE_SAMPLE_TYPE, space, string_number(pprof, "bytes"));
-    put_number(&header, PROFILE_DEFAULT_SAMPLE_TYPE, by_objects ? objects : space);
+    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));)
+        emit_types(pprof, snapshot, table);
+    if (pprof->request->heading)
+        emit_comment(pprof, string_number(pprof, pprof->request->heading));
+    struct message header = MESSAGE_OF(3);
+    put_number(&header, PROFILE_DEFAULT_SAMPLE_TYPE, type_number(pprof, snapshot, pprof->request->measured));
     put_number(&header, PROFILE_TIME, facts->start_ms * UNITS_MILLISECOND);
     put_number(&header, PROFILE_DURATION, facts->duration_ms * UNITS_MILLISECOND);
     emit_fields(pprof, header);
@@ -191,16 +242,23 @@ static void emit_header(struct pprof *pprof, const struct snapshot_facts *facts,
     emit(pprof, PROFILE_MAPPING, mapping);
 }
 
-void formats_write_pprof(FILE *out, const struct snapshot *snapshot, bool by_objects) {
+void formats_write_pprof(FILE *out, const struct snapshot *snapshot, const struct export_request *request) {
     if (isatty(fileno(out)))
         cli_fail("a pprof export is binary: name a file with -o");
-    struct pprof pprof = {.file = gzdopen(dup(fileno(out)), "wb1")};
+    struct pprof pprof = {.file = gzdopen(dup(fileno(out)), "wb1"), .request = request};
     if (!pprof.file)
         cli_fail("cannot write the export: %s", strerror(errno));
-    emit_header(&pprof, &snapshot->facts, by_objects);
-    call_paths_walk(snapshot, emit_sample, &pprof);
+    emit_header(&pprof, snapshot);
+    pprof.room = calloc(CALL_PATHS_MAX_DEPTH + pprof.value_count + OTHER_SAMPLE_FIELDS, MAX_FIELD_BYTES);
+    cli_need_memory(pprof.room);
+    while ((pprof.table = measured_next_table(snapshot, pprof.table))) {
+        call_paths_walk_table(snapshot, pprof.table, emit_sample, &pprof);
+        pprof.first_value += pprof.table->measure_count;
+    }
     if (gzclose(pprof.file) != Z_OK)
         cli_fail("cannot write the export: %s", strerror(errno));
+    free(pprof.room);
+    interned_free(&pprof.made_names);
     TABLE_FREE(pprof.strings);
     TABLE_FREE(pprof.functions);
     TABLE_FREE(pprof.locations);

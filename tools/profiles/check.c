@@ -1,89 +1,164 @@
 // jtally check: enforces a budget, or limits growth against a baseline.
-#include "runtime/base/spelling.h"
-#include "runtime/base/units.h"
-#include "tools/analysis/changes_text.h"
+#include "tools/analysis/amounts.h"
+#include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/gaps.h"
 #include "tools/analysis/selection.h"
+#include "tools/analysis/unlike.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
+#include "tools/export/changes_text.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #define LISTED_CHANGES 20
 
 struct budget {
-    const char *measure; // `bytes` or `objects`
-    const char *typed;   // the flag's value, or NULL for no limit
-    uint64_t amount;
-    double percent; // of the baseline
+    const char *flag;
+    const char *measure; // NULL for the profile's default
+    const char *typed;   // the flag's value, or NULL without the flag
+    bool no_growth;      // it applies without the flag, because a baseline was given and no limit
 };
 
-static void parse_budget(struct budget *budget, bool (*parse)(const char *, uint64_t *), bool has_baseline) {
-    if (!budget->typed || parse(budget->typed, &budget->amount))
-        return;
+enum {
+    BUDGET_BYTES,
+    BUDGET_OBJECTS,
+    BUDGET_CHOSEN,
+    BUDGETS,
+};
+
+struct checked_profiles {
+    struct changes_request sides; // with no baseline, `before` is empty
+    const char *path, *baseline;
+};
+
+// In whole units, unless the amounts are per operation.
+static long double allowance(const struct budget *budget, const struct checked_profiles *profiles,
+                             const struct changes *changes) {
+    const struct measure *measure = changes->columns[changes->ranked];
+    bool fractions = profiles->sides.after.operations != 0;
+    long double allowed;
+    if (budget->no_growth)
+        return amounts_margin(changes->before.variance + changes->after.variance);
+    if (amounts_parse(budget->typed, measure->unit, fractions, &allowed))
+        return allowed;
     char *end;
-    budget->amount = 0;
-    budget->percent = strtod(budget->typed, &end);
-    if (end == budget->typed || strcmp(end, "%") != 0 || !isfinite(budget->percent) || budget->percent < 0)
-        cli_fail("--max-%s takes a whole number such as %s, not '%s'", budget->measure,
-                 parse == units_parse_size ? "4096, 512k or 1.5m" : "0 or 1,000,000", budget->typed);
-    if (!has_baseline)
-        cli_fail("--max-%s %s needs a --baseline to be a percentage of", budget->measure, budget->typed);
+    double percent = strtod(budget->typed, &end);
+    if (end == budget->typed || strcmp(end, "%") != 0 || !isfinite(percent) || percent < 0)
+        cli_fail("%s takes %s, not '%s'", budget->flag, amounts_example(measure->unit), budget->typed);
+    if (!profiles->baseline)
+        cli_fail("%s %s needs a --baseline to be a percentage of", budget->flag, budget->typed);
+    allowed = changes->before.values[changes->ranked] * percent / 100;
+    return fractions ? allowed : floorl(allowed);
 }
 
-static bool within(FILE *out, const struct budget *budget, uint64_t before, uint64_t after, bool has_baseline) {
-    if (!budget->typed)
-        return true;
-    long double share = (long double)before * budget->percent / 100;
-    uint64_t allowed = snapshot_sum(budget->amount, share < (long double)UINT64_MAX ? (uint64_t)share : UINT64_MAX);
-    uint64_t used = snapshot_less(after, before);
-    fprintf(out, "%s: %s %s", used <= allowed ? "OK" : "FAILED", spell_number(after).text, budget->measure);
+static struct changes changes_in(const struct budget *budget, const struct checked_profiles *profiles) {
+    struct changes_request request = profiles->sides;
+    request.after.measured = chosen_measure_in(request.after.snapshot, budget->measure, profiles->path);
+    request.before.measured =
+        profiles->baseline ? chosen_measure_again(request.before.snapshot, request.after.measured, profiles->baseline)
+                           : (struct measured){0};
+    return changes_of(&request);
+}
+
+static bool write_verdict(FILE *out, const struct changes *changes, long double allowed, bool has_baseline) {
+    const struct measure *measure = changes->columns[changes->ranked];
+    enum measure_unit unit = measure->unit;
+    long double before = changes->before.values[changes->ranked], after = changes->after.values[changes->ranked];
+    long double excess = after - before - allowed;
+    fprintf(out, "%s: %s ", excess <= 0 ? "OK" : "FAILED", amounts_spell(after, unit).text);
+    spell_name(out, measure->name, "");
     if (has_baseline)
-        fprintf(out, " against %s in the baseline, a growth of %s", spell_number(before).text, spell_number(used).text);
-    fprintf(out, ", with %s allowed", spell_number(allowed).text);
-    if (used > allowed)
-        fprintf(out, ": %s too many", spell_number(used - allowed).text);
+        fprintf(out, " against %s in the baseline, a %s of %s", amounts_spell(before, unit).text,
+                after < before ? "drop" : "growth", amounts_spell(fabsl(after - before), unit).text);
+    fprintf(out, ", with %s allowed", amounts_spell(allowed, unit).text);
+    if (excess > 0)
+        fprintf(out, ": %s too %s", amounts_spell(excess, unit).text, unit == MEASURE_NANOSECONDS ? "much" : "many");
+    if (measure->sampled)
+        fprintf(out, " (estimated to within %s)", changes_spell_margin(changes, changes->before, changes->after).text);
     fputc('\n', out);
-    return used <= allowed;
+    return excess <= 0;
 }
 
-static void write_culprits(FILE *out, const struct snapshot *before, const struct snapshot *after, bool by_objects,
-                           bool has_baseline) {
-    struct changes changes = changes_between(before, after, by_objects);
+static void write_culprits(FILE *out, struct changes *changes, bool has_baseline) {
     size_t grown = 0;
-    for (size_t i = 0; i < changes.count; i++) {
-        struct totals growth = totals_less(changes.items[i].after, changes.items[i].before);
-        if (by_objects ? growth.objects : growth.bytes)
-            changes.items[grown++] = changes.items[i];
+    for (const struct change *change = changes->items; change < changes->items + changes->count; change++) {
+        if (change->after.values[changes->ranked] > change->before.values[changes->ranked])
+            changes->items[grown++] = *change;
     }
-    changes.count = grown;
+    changes->count = grown;
     fputc('\n', out);
-    changes_write_table(out, &changes, LISTED_CHANGES, has_baseline);
-    changes_free(&changes);
+    changes_write_table(out, changes, LISTED_CHANGES, has_baseline);
+}
+
+// Every limit is read before any verdict is written, so that bad usage prints none.
+static bool enforce(const struct budget *budgets, const struct checked_profiles *profiles,
+                    const struct selection *selection) {
+    struct changes changes[BUDGETS] = {0};
+    long double allowed[BUDGETS] = {0};
+    for (size_t i = 0; i < BUDGETS; i++) {
+        if (budgets[i].typed || budgets[i].no_growth) {
+            changes[i] = changes_in(&budgets[i], profiles);
+            allowed[i] = allowance(&budgets[i], profiles, &changes[i]);
+        }
+    }
+    FILE *out = cli_open_output(NULL);
+    char *heading = selection_heading(selection, profiles->sides.before.operations, profiles->sides.after.operations);
+    changes_write_heading(out, heading);
+    free(heading);
+    struct changes *first_failure = NULL;
+    for (size_t i = 0; i < BUDGETS; i++) {
+        if (changes[i].items && !write_verdict(out, &changes[i], allowed[i], profiles->baseline) && !first_failure)
+            first_failure = &changes[i];
+    }
+    if (first_failure)
+        write_culprits(out, first_failure, profiles->baseline);
+    cli_close_output();
+    for (size_t i = 0; i < BUDGETS; i++)
+        changes_free(&changes[i]);
+    return !first_failure;
 }
 
 static void warn_of_gaps(const struct selection *selection, const struct snapshot *snapshot, const char *path) {
-    bool selected = false;
-    for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
-        selected |= selection->sources[field] != NULL;
-    if (snapshot->facts.folded && selected)
+    if (snapshot->facts.folded && selection_has_patterns(selection))
         cli_warn("%s folds its small rows, and no pattern can select those; data=FILE keeps them all", path);
     if (snapshot->uncounted)
         cli_warn("%s could not count everything in %s classes or methods; `jtally report` lists them", path,
                  spell_number(HASH_COUNT(snapshot->uncounted)).text);
 }
 
+static void settle_budgets(struct budget *budgets, const struct checked_profiles *profiles) {
+    const struct snapshot *after = profiles->sides.after.snapshot;
+    bool objects_only = profiles->sides.before.snapshot->facts.objects_only || after->facts.objects_only;
+    struct budget *chosen = &budgets[BUDGET_CHOSEN];
+    bool chose_bytes = chosen->measure ? strcasecmp(chosen->measure, "bytes") == 0 : chosen->typed != NULL;
+    if (objects_only && (budgets[BUDGET_BYTES].typed || chose_bytes))
+        cli_fail("%s: a report written with -size holds no bytes", chose_bytes ? "--max" : "--max-bytes");
+    if (chosen->typed)
+        return;
+    chosen->no_growth = chosen->measure != NULL;
+    if (!chosen->measure && !budgets[BUDGET_BYTES].typed && !budgets[BUDGET_OBJECTS].typed) {
+        budgets[BUDGET_BYTES].no_growth = !objects_only;
+        budgets[BUDGET_OBJECTS].no_growth = true;
+    }
+}
+
 int check_main(int argc, char **argv) {
-    struct budget bytes = {.measure = "bytes"};
-    struct budget objects = {.measure = "objects"};
-    const char *baseline = NULL;
+    struct budget budgets[BUDGETS] = {
+        [BUDGET_BYTES] = {.flag = "--max-bytes", .measure = "bytes"},
+        [BUDGET_OBJECTS] = {.flag = "--max-objects", .measure = "objects"},
+        [BUDGET_CHOSEN] = {.flag = "--max"},
+    };
+    struct checked_profiles profiles = {0};
     struct selection selection = {0};
     const struct cli_flag flags[] = {
-        {"max-bytes", 0, "SIZE", "At most this many bytes, such as 0, 4096 or 512k", &bytes.typed},
-        {"max-objects", 0, "N", "At most this many objects", &objects.typed},
+        {"max-bytes", 0, "SIZE", "At most this many bytes, such as 0, 4096 or 512k", &budgets[BUDGET_BYTES].typed},
+        {"max-objects", 0, "N", "At most this many objects", &budgets[BUDGET_OBJECTS].typed},
+        {"by", 0, "MEASURE", "Check this measure of the profile, with --max or --baseline", &selection.by},
+        {"max", 0, "AMOUNT", "At most this much of that measure, such as 64m or 250ms", &budgets[BUDGET_CHOSEN].typed},
         {"baseline", 0, "PROFILE", "Limit growth over this profile: to zero, or to the maximums, which may be like 5%",
-         &baseline},
+         &profiles.baseline},
         SELECTION_FLAGS(selection),
         {0},
     };
@@ -94,39 +169,30 @@ int check_main(int argc, char **argv) {
                                     1,
                                     1,
                                     false};
-    const char *path = cli_parse(argc, argv, &usage).items[0];
-    bool no_growth = !bytes.typed && !objects.typed;
-    if (no_growth && !baseline)
-        cli_fail("check needs --max-bytes, --max-objects or --baseline\nUsage: jtally %s", usage.synopsis);
-    parse_budget(&bytes, units_parse_size, baseline != NULL);
-    parse_budget(&objects, units_parse_count, baseline != NULL);
+    profiles.path = cli_parse(argc, argv, &usage).items[0];
+    budgets[BUDGET_CHOSEN].measure = selection.by;
+    if (selection.by && !budgets[BUDGET_CHOSEN].typed && !profiles.baseline)
+        cli_fail("check --by %s needs --max or --baseline", selection.by);
+    if (!budgets[BUDGET_BYTES].typed && !budgets[BUDGET_OBJECTS].typed && !budgets[BUDGET_CHOSEN].typed &&
+        !profiles.baseline)
+        cli_fail("check needs --max-bytes, --max-objects, --max or --baseline\nUsage: jtally %s", usage.synopsis);
+    selection.with_allocation = budgets[BUDGET_BYTES].typed || budgets[BUDGET_OBJECTS].typed;
 
-    struct snapshot *after = selection_load_locations(&selection, path);
-    struct snapshot *before = baseline ? selection_load_locations(&selection, baseline) : snapshot_new();
+    struct snapshot *after = selection_load_locations(&selection, profiles.path);
+    profiles.sides.after = (struct changes_side){.snapshot = after, .operations = selection.operations};
+    struct snapshot *before =
+        profiles.baseline ? selection_load_locations(&selection, profiles.baseline) : snapshot_new();
     cli_need_memory(before);
-    gaps_refuse_start(after, path);
-    gaps_refuse_start(before, baseline);
-    bool objects_only = before->facts.objects_only || after->facts.objects_only;
-    if (bytes.typed && objects_only)
-        cli_fail("--max-bytes: a report written with -size holds no bytes");
-    if (no_growth) {
-        bytes.typed = objects_only ? NULL : "0";
-        objects.typed = "0";
-    }
-    warn_of_gaps(&selection, after, path);
+    profiles.sides.before = (struct changes_side){.snapshot = before, .operations = selection.operations};
+    gaps_refuse_start(after, profiles.path);
+    gaps_refuse_start(before, profiles.baseline);
+    settle_budgets(budgets, &profiles);
+    warn_of_gaps(&selection, after, profiles.path);
     int status = CLI_BAD_INPUT;
     if (selection_report_unmatched(&selection)) {
-        if (baseline)
-            changes_warn_of_unlike(before, after);
-        FILE *out = cli_open_output(NULL);
-        struct totals old = snapshot_totals(before);
-        struct totals now = snapshot_totals(after);
-        bool bytes_pass = within(out, &bytes, old.bytes, now.bytes, baseline != NULL);
-        bool objects_pass = within(out, &objects, old.objects, now.objects, baseline != NULL);
-        status = bytes_pass && objects_pass ? CLI_OK : CLI_CHECK_FAILED;
-        if (status != CLI_OK)
-            write_culprits(out, before, after, bytes_pass, baseline != NULL);
-        cli_close_output();
+        if (profiles.baseline)
+            unlike_warn(before, after);
+        status = enforce(budgets, &profiles, &selection) ? CLI_OK : CLI_CHECK_FAILED;
     }
     snapshot_free(before);
     snapshot_free(after);

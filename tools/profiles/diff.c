@@ -1,31 +1,55 @@
 // jtally diff: compares two profiles.
 #include "runtime/base/units.h"
-#include "tools/analysis/changes_text.h"
+#include "tools/analysis/amounts.h"
+#include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/selection.h"
+#include "tools/analysis/unlike.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
+#include "tools/export/changes_text.h"
 #include "tools/export/html/html.h"
 
-static void write_text(FILE *out, const struct changes *changes, size_t limit) {
-    changes_write_totals(out, changes);
-    fputc('\n', out);
-    if (changes->count)
-        changes_write_table(out, changes, limit, true);
+#include <stdlib.h>
+
+enum diff_format {
+    DIFF_TEXT,
+    DIFF_HTML,
+    DIFF_JSON,
+    DIFF_MARKDOWN,
+};
+
+static const char *const format_names[] = {"text", "html", "json", "markdown", NULL};
+
+static void write_changes(FILE *out, enum diff_format format, const struct changes_request *request, size_t limit,
+                          const struct selection *selection) {
+    struct changes changes = changes_of(request);
+    char *heading = selection_heading(selection, request->before.operations, request->after.operations);
+    if (format == DIFF_HTML)
+        html_write_diff(out, request->after.snapshot, &changes);
+    else if (format == DIFF_JSON)
+        changes_write_json(out, &changes, limit, request);
+    else if (format == DIFF_MARKDOWN)
+        changes_write_markdown(out, &changes, limit, heading);
     else
-        fputs("No change.\n", out);
+        changes_write_text(out, &changes, limit, heading);
+    free(heading);
+    changes_free(&changes);
 }
 
 int diff_main(int argc, char **argv) {
     const char *format_name = NULL;
     const char *output = NULL;
-    const char *by = NULL;
     const char *limit_text = NULL;
+    const char *group = NULL;
+    const char *minimum = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
-        {"format", 0, "FORMAT", "text (the default) or html", &format_name},
+        {"format", 0, "FORMAT", "text (the default), html, json or markdown", &format_name},
         {"output", 'o', "FILE", "Write here instead of standard output", &output},
-        {"by", 0, "MEASURE", "Rank by bytes (the default) or objects", &by},
-        {"limit", 0, "N", "List only the N largest changes in text", &limit_text},
+        {"by", 0, "MEASURE", "Rank by bytes (the default), objects, or another measure of the profiles", &selection.by},
+        {"group", 0, "GROUP", "One change for each type (the default) or each location", &group},
+        {"min", 0, "AMOUNT", "Hide changes smaller than this, such as 4k", &minimum},
+        {"limit", 0, "N", "List only the N largest changes, except in html", &limit_text},
         SELECTION_FLAGS(selection),
         {0},
     };
@@ -36,24 +60,27 @@ int diff_main(int argc, char **argv) {
                                     2,
                                     2,
                                     false};
-    struct cli_operands operands = cli_parse(argc, argv, &usage);
-    bool html = cli_choice("--format", format_name, (const char *const[]){"text", "html", NULL}) == 1;
+    char **paths = cli_parse(argc, argv, &usage).items;
+    enum diff_format format = (enum diff_format)cli_choice("--format", format_name, format_names);
+    struct changes_request request = {.with_unchanged = format == DIFF_HTML};
+    request.by_location = cli_choice("--group", group, (const char *const[]){"type", "location", NULL}) == 1;
     uint64_t limit = SIZE_MAX;
     if (limit_text && !units_parse_count(limit_text, &limit))
         cli_fail("--limit takes a whole number, not '%s'", limit_text);
 
-    struct snapshot *before = selection_load_locations(&selection, operands.items[0]);
-    struct snapshot *after = selection_load_locations(&selection, operands.items[1]);
+    struct snapshot *before = selection_load_locations(&selection, paths[0]);
+    request.before =
+        (struct changes_side){before, chosen_measure_in(before, selection.by, paths[0]), selection.operations};
+    struct snapshot *after = selection_load_locations(&selection, paths[1]);
+    request.after = (struct changes_side){after, chosen_measure_again(after, request.before.measured, paths[1]),
+                                          selection.operations};
     selection_report_unmatched(&selection);
-    changes_warn_of_unlike(before, after);
-    bool by_objects = selection_by_objects(by, before->facts.objects_only || after->facts.objects_only);
-    struct changes changes = changes_between(before, after, by_objects);
-    if (html)
-        html_write_diff(cli_open_output(output), after, &changes);
-    else
-        write_text(cli_open_output(output), &changes, limit);
+    unlike_warn(before, after);
+    enum measure_unit unit = after->facts.objects_only ? MEASURE_COUNT : chosen_measure(request.after.measured)->unit;
+    if (minimum && !amounts_parse(minimum, unit, selection.per != NULL, &request.minimum))
+        cli_fail("--min takes %s, not '%s'", amounts_example(unit), minimum);
+    write_changes(cli_open_output(output), format, &request, limit, &selection);
     cli_close_output();
-    changes_free(&changes);
     snapshot_free(after);
     snapshot_free(before);
     return CLI_OK;

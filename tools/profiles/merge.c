@@ -1,6 +1,8 @@
 // jtally merge: adds up profiles, holding only the sum and one input in memory.
 #include "runtime/base/interned.h"
 #include "runtime/formats/profile.h"
+#include "runtime/model/measured.h"
+#include "tools/analysis/gaps.h"
 #include "tools/analysis/load.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
@@ -13,7 +15,6 @@
 
 struct merger {
     struct snapshot *sum;
-    struct totals totals;
     struct interned *runs;      // each JVM met so far
     struct interned *processes; // their names
     bool by_process;
@@ -47,13 +48,38 @@ static char *name_process(struct merger *merger, const struct snapshot_facts *fa
     return numbered;
 }
 
+static bool same_meaning(const struct measure *a, const struct measure *b) {
+    return a->unit == b->unit && a->kind == b->kind;
+}
+
+static void refuse_unlike_tables(const struct snapshot *sum, const struct snapshot *input, const char *path) {
+    for (const struct measure_table *table = input->tables; table; table = table->next) {
+        const struct measure_table *earlier = snapshot_table(sum, table->name);
+        if (!earlier)
+            continue;
+        size_t count = earlier->measure_count;
+        bool alike = !table->distribution.name || !earlier->distribution.name ||
+                     same_meaning(&table->distribution, &earlier->distribution);
+        for (size_t i = 0; i < table->measure_count; i++) {
+            int index = measure_table_index(earlier, table->measures[i].name);
+            count += index < 0;
+            alike &= index < 0 || same_meaning(&table->measures[i], &earlier->measures[index]);
+        }
+        if (!alike)
+            cli_fail("cannot merge %s: a measure of its table '%s' has another unit or kind than before", path,
+                     table->name);
+        if (count > MEASURE_TABLE_MAX_MEASURES)
+            cli_fail("cannot merge %s: the table '%s' would have over %d measures", path, table->name,
+                     MEASURE_TABLE_MAX_MEASURES);
+    }
+}
+
 static void add_profile(struct merger *merger, const char *path, int position) {
     struct snapshot *input = load_profile(path);
     if (position > 1 && input->facts.objects_only != merger->sum->facts.objects_only)
         cli_fail("cannot merge %s: only some of the inputs hold bytes, and a report written with -size has none", path);
-    totals_add(&merger->totals, snapshot_totals(input));
-    if (merger->totals.objects == UINT64_MAX || merger->totals.bytes == UINT64_MAX)
-        cli_fail("cannot merge %s: the totals would not fit in 64 bits", path);
+    refuse_unlike_tables(merger->sum, input, path);
+    gaps_name_unknown_keys(input, path, merger->sum);
     char *name = name_process(merger, &input->facts, path, position);
     cli_need_memory(snapshot_merge(merger->sum, input, name, merger->by_process));
     free(name);
@@ -84,6 +110,8 @@ int merge_main(int argc, char **argv) {
         merger.by_process = cli_choice("--processes", detail, (const char *const[]){"rows", "totals", NULL}) == 0;
     for (int i = 0; i < operands.count; i++)
         add_profile(&merger, operands.items[i], i + 1);
+    if (!measured_totals_fit(merger.sum))
+        cli_fail("cannot merge these profiles: the totals would not fit in 64 bits");
     FILE *out = cli_open_output(output);
     cli_need_memory(profile_write(out, merger.sum) || ferror(out));
     cli_close_output();

@@ -1,5 +1,6 @@
 // jtally report: renders a profile.
 #include "runtime/formats/text.h"
+#include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/selection.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
@@ -28,14 +29,14 @@ static double parse_threshold(const char *text) {
 int report_main(int argc, char **argv) {
     const char *format_name = NULL;
     const char *output = NULL;
-    const char *by = NULL;
     const char *lines = NULL;
     const char *threshold = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
         {"format", 0, "FORMAT", "text (the default), html, collapsed or pprof", &format_name},
         {"output", 'o', "FILE", "Write here instead of standard output", &output},
-        {"by", 0, "MEASURE", "Rank and weigh by bytes (the default) or objects", &by},
+        {"by", 0, "MEASURE", "Rank and weigh by bytes (the default), objects, or another measure of the profile",
+         &selection.by},
         {"lines", 0, NULL, "Show line numbers in text and collapsed stacks", &lines},
         {"threshold", 0, "PERCENT", "Fold smaller rows in text: 0.01 by default, and 0 folds none", &threshold},
         SELECTION_FLAGS(selection),
@@ -55,17 +56,26 @@ int report_main(int argc, char **argv) {
         style.threshold = 0; // folding twice would hide rows that the original shows
     style.lines = lines != NULL;
     style.size = !snapshot->facts.objects_only;
-    style.by_objects = selection_by_objects(by, snapshot->facts.objects_only);
+    struct measured measured = chosen_measure_in(snapshot, selection.by, operands.items[0]);
+    bool allocation = measured.table == &measured_allocation;
+    style.by_objects = allocation && measured.index == MEASURED_OBJECTS;
+    char *heading = selection_heading(&selection, selection.operations, selection.operations);
+    struct export_request request = {measured, style.lines, style.threshold, selection.operations, heading};
+    if (format == FORMAT_HTML && selection.per)
+        cli_fail("--per does not apply to --format html");
     FILE *out = cli_open_output(output);
-    if (format == FORMAT_TEXT)
+    if (format == FORMAT_TEXT && (!allocation || selection.per))
+        formats_write_measure(out, snapshot, &request);
+    else if (format == FORMAT_TEXT)
         cli_need_memory(text_write_report(out, snapshot, NULL, &style) || ferror(out));
     else if (format == FORMAT_HTML)
         html_write(out, snapshot, style.by_objects);
     else if (format == FORMAT_COLLAPSED)
-        formats_write_collapsed(out, snapshot, style.by_objects, style.lines);
+        formats_write_collapsed(out, snapshot, &request);
     else
-        formats_write_pprof(out, snapshot, style.by_objects);
+        formats_write_pprof(out, snapshot, &request);
     cli_close_output();
+    free(heading);
     snapshot_free(snapshot);
     return CLI_OK;
 }

@@ -25,16 +25,14 @@ public final class JTally extends JTallyFollows {
     }
 
     /** A copy is counted once it is filled (classfile/instrument/copies.h), unless filling it is bound to fail. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void beforeCopy(int length, Object original, int from, int site, int caller) {
         if (original == null || from < 0 || (from > 0 && from > lengthOf(original))) {
             countUnfilled(length, site, caller);
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     private static void countUnfilled(int length, int site, int caller) {
         if (length >= 0 && unsafe != null) {
             miss(site, caller, null, length);
@@ -42,68 +40,60 @@ public final class JTally extends JTallyFollows {
     }
 
     /** Array.getLength is a native call in all but C2's code. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static int lengthOf(Object array) {
         if (array instanceof byte[]) {
-            return ((byte[])array).length;
+            return ((byte[]) array).length;
         }
-        return array instanceof char[] ? ((char[])array).length : Array.getLength(array);
+        return array instanceof char[] ? ((char[]) array).length : Array.getLength(array);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void boxInt(int value, int site, int caller) {
         if (value < -128 || value > largestCachedInt) {
             countObject(site, caller);
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void boxSmall(int value, int site, int caller) {
-        if (value != (byte)value) {
+        if (value != (byte) value) {
             countObject(site, caller);
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void boxLong(long value, int site, int caller) {
         if (value < -128 || value > 127) {
             countObject(site, caller);
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void instanceOf(Class<?> type, int site, int caller) {
         countInstance(type, site, caller);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void returnedObject(Object object, int site, int caller) {
         countInstance(object.getClass(), site, caller);
         announceIfThrowable(object);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void returnedArray(Object array, int site, int caller) {
         if (array != null) {
-            int length = array instanceof Object[] ? ((Object[])array).length : lengthOf(array);
+            int length = array instanceof Object[] ? ((Object[]) array).length : lengthOf(array);
             countTyped(array.getClass(), length, site, caller);
         }
     }
 
     /** Counts a new array and the new arrays that it holds. */
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void arrayTree(Object array, int site, int caller) {
         returnedArray(array, site, caller);
         if (array instanceof Object[][] || array instanceof Cloneable[]) {
-            for (Object inner : (Object[])array) {
+            for (Object inner : (Object[]) array) {
                 if (inner == null) {
                     return;
                 }
@@ -113,18 +103,17 @@ public final class JTally extends JTallyFollows {
     }
 
     /** The JVM keeps a stack trace as a chain of Object[] chunks, each of which holds a few parallel arrays. */
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void backtrace(Object throwable, int site, int caller) {
         expectIntrinsic();
         Object next = unsafe == null ? null : unsafe.getReference(throwable, backtraceOffset);
         while (next instanceof Object[]) {
-            Object[] chunk = (Object[])next;
+            Object[] chunk = (Object[]) next;
             next = null;
             returnedArray(chunk, site, caller);
             for (int i = 0; i < chunk.length; i++) {
                 Object part = chunk[i];
-                if (part instanceof Object[] && ((Object[])part).length == chunk.length) {
+                if (part instanceof Object[] && ((Object[]) part).length == chunk.length) {
                     next = part;
                 } else if (part != null && (i == 0 || part != chunk[0]) && part.getClass().isArray()) {
                     returnedArray(part, site, caller);
@@ -134,8 +123,7 @@ public final class JTally extends JTallyFollows {
     }
 
     /** Counts what native code has made, if anything. */
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void madeByJvm(Object made, int site, int caller) {
         if (made == null || unsafe == null) {
             return;
@@ -151,17 +139,15 @@ public final class JTally extends JTallyFollows {
     }
 
     /** Counts a new array and its new elements. */
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void members(Object array, int site, int caller) {
         madeByJvm(array, site, caller);
-        for (Object member : (Object[])array) {
+        for (Object member : (Object[]) array) {
             madeByJvm(member, site, caller);
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void accessContext(Object context, int site, int caller) {
         madeByJvm(context, site, caller);
         if (context != null && unsafe != null && domainsOffset != 0) {
@@ -169,8 +155,7 @@ public final class JTally extends JTallyFollows {
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void element(Object element, Object array, int site, int caller) {
         if (!(array instanceof Object[])) {
             countInstance(element.getClass(), site, caller);
@@ -180,8 +165,7 @@ public final class JTally extends JTallyFollows {
     // Code that counts one of the exceptions that the JVM also throws announces the constructor's call. A constructor
     // that runs unannounced counts the exception itself, and the message that the JVM made for it.
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void announce() {
         if (unsafe != null) {
             setBodyRan(ANNOUNCED);
@@ -189,40 +173,35 @@ public final class JTally extends JTallyFollows {
     }
 
     /** From bytecode whose caller is right, so that the constructor need not check it. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void announceWithCaller() {
         if (unsafe != null) {
             setBodyRan(ANNOUNCED_WITH_CALLER);
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void forgetUnlessAnnounced() {
         if (unsafe != null && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
             forget();
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void doubtUnlessAnnounced() {
         if (unsafe != null && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
             doubt();
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static void announceIfThrowable(Object unconstructed) {
         if (unconstructed instanceof Throwable) {
             announce();
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void unlessAnnounced(Class<?> type, Object message, int site, int caller) {
         if (unsafe != null && bodyRanFlag() != ANNOUNCED && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
             countTyped(type, 0, site, caller);
@@ -233,16 +212,14 @@ public final class JTally extends JTallyFollows {
 
     // In the same way, loadClass keeps the caller if bytecode has asked for the class, and forgets it if the JVM has.
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void askForClass() {
         if (unsafe != null) {
             setBodyRan(ASKED_FOR_CLASS);
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void forgetUnlessAsked() {
         if (unsafe != null && bodyRanFlag() != ASKED_FOR_CLASS) {
             forget();
@@ -250,8 +227,7 @@ public final class JTally extends JTallyFollows {
         expectIntrinsic();
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void unlessBodyRan(Object result, int site, int caller) {
         if (bodySkipped() && result != null) {
             Class<?> type = result.getClass();
@@ -260,8 +236,7 @@ public final class JTally extends JTallyFollows {
         announceIfThrowable(result);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void copied(Object[] copy, int site, int caller) {
         if (bodySkipped()) {
             if (copy.getClass() == Object[].class) {
@@ -272,16 +247,14 @@ public final class JTally extends JTallyFollows {
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void intrinsicArray(int length, int site, int caller) {
         if (bodySkipped()) {
             countArray(length, BYTES, site, caller);
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void product(int[] result, int[] offered, int site, int caller) {
         if (result != offered) {
             countArray(result.length, INTS, site, caller);

@@ -26,14 +26,12 @@ abstract class JTallyChains extends JTallyCallers {
     JTallyChains() {
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static long chainStart() {
         return chainStart(DEFAULT_CAPACITY);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static long chainStart(int capacity) {
         if (release == 0 || !bodySkipped()) {
             return NOT_FUSED;
@@ -42,11 +40,10 @@ abstract class JTallyChains extends JTallyCallers {
         int valid = capacity < 0 ? 0 : capacity;
         array(valid, false, sized);
         nextCall();
-        return (long)valid << 32;
+        return (long) valid << 32;
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static long chainStart(OpenString text) {
         if (release == 0 || !bodySkipped()) {
             return NOT_FUSED;
@@ -54,11 +51,10 @@ abstract class JTallyChains extends JTallyCallers {
         int capacity = text.length() + DEFAULT_CAPACITY;
         boolean wide = release >= 17 && text.coder() != 0;
         array(capacity, wide, wide ? inflated : sizedForText);
-        return chainText(((long)capacity << 32) | (wide ? WIDE : 0), text);
+        return chainText(((long) capacity << 32) | (wide ? WIDE : 0), text);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static long chainText(long state, OpenString text) {
         if (state == NOT_FUSED) {
             return state;
@@ -66,20 +62,17 @@ abstract class JTallyChains extends JTallyCallers {
         return text == null ? append(state, 4, false) : append(state, text.length(), release > 8 && text.coder() != 0);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static long chainNumber(long state, int value) {
         return state == NOT_FUSED ? state : append(state, digits(value), false);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static long chainLetter(long state, int value) {
         return state == NOT_FUSED ? state : append(state, 1, release > 8 && value > 0xFF);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void endBuilder(long state) {
         if (state != NOT_FUSED) {
             end(state, builderString, release != 8);
@@ -87,8 +80,7 @@ abstract class JTallyChains extends JTallyCallers {
         leaveChain();
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void endBuffer(long state) {
         if (state != NOT_FUSED) {
             end(state, bufferString, true);
@@ -99,28 +91,26 @@ abstract class JTallyChains extends JTallyCallers {
     @Hidden
     private static int digits(int value) {
         int digits = value < 0 ? 2 : 1;
-        long magnitude = value < 0 ? -(long)value : value;
+        long magnitude = value < 0 ? -(long) value : value;
         for (long power = 10; power <= magnitude; power *= 10) {
             digits++;
         }
         return digits;
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static long append(long state, int length, boolean wide) {
         long longer = state + length;
-        if (wide || ((int)state & Integer.MAX_VALUE) + length > (int)(state >>> 32)) {
+        if (wide || ((int) state & Integer.MAX_VALUE) + length > (int) (state >>> 32)) {
             longer = grow(longer, wide);
         }
         nextCall();
         return longer;
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     private static long grow(long state, boolean needsWide) {
-        int length = (int)state & Integer.MAX_VALUE;
+        int length = (int) state & Integer.MAX_VALUE;
         long capacity = state >>> 32;
         boolean wide = (state & WIDE) != 0;
         boolean inflates = needsWide && !wide;
@@ -132,19 +122,18 @@ abstract class JTallyChains extends JTallyCallers {
             capacity = preferred < longest ? preferred : longest;
             capacity = capacity < length ? length : capacity;
             if (!atOnce) {
-                array((int)capacity, wide, grown);
+                array((int) capacity, wide, grown);
             }
         }
         if (inflates) {
-            array((int)capacity, true, inflated);
+            array((int) capacity, true, inflated);
         }
         return (capacity << 32) | ((wide || inflates) ? WIDE : 0) | length;
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     private static void end(long state, int string, boolean copiesWhenEmpty) {
-        int length = (int)state & Integer.MAX_VALUE;
+        int length = (int) state & Integer.MAX_VALUE;
         boolean wide = (state & WIDE) != 0;
         if (length == 0 && (release == 17 || release == 25)) {
             return;
@@ -163,20 +152,17 @@ abstract class JTallyChains extends JTallyCallers {
 
     // After a fused chain the "body ran" flag is negative, and tells +live where its String and its array counted.
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     static int fusedStringSite() {
         return -bodyRanFlag() >> 1;
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     static int fusedArraySite() {
         return (bodyRanFlag() & 1) != 0 ? copiedWhole : copiedPart;
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static void array(int chars, boolean wide, int site) {
         countArray(wide ? chars << 1 : chars, release == 8 ? CHARS : BYTES, site, caller());
     }

@@ -68,7 +68,7 @@ abstract class JTallyCounts extends JTallyFields {
         if (unsafe != null) {
             long offset = lookUp(site, NO_CALLER, 0);
             if ((offset & NOT_A_CELL) == 0) {
-                addSized(offset, site, (int)kindOf(offset), length);
+                addSized(offset, site, (int) kindOf(offset), length);
             } else {
                 miss(site, NO_CALLER, null, length);
             }
@@ -109,22 +109,19 @@ abstract class JTallyCounts extends JTallyFields {
     }
 
     /** The offset of the pair's cell, plus TYPED if it has a stamp. Anything else means that it has no cell. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static long lookUp(int site, int caller, int stamp) {
-        return hot[((site & ENTRY_MASK) * SITE_SPREAD + stamp + caller) & ENTRY_MASK] - ((long)caller << CALLER_SHIFT) -
+        return hot[((site & ENTRY_MASK) * SITE_SPREAD + stamp + caller) & ENTRY_MASK] - ((long) caller << CALLER_SHIFT) -
             (((site >>> ENTRY_BITS) + 1) << SITE_SHIFT);
     }
 
     /** The stamp of what a cell counts, above its shape. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static long kindOf(long offset) {
-        return hot[(((int)offset >>> CELL_SHIFT) & ((TYPED >> CELL_SHIFT) - 1)) | (1 << ENTRY_BITS)];
+        return hot[(((int) offset >>> CELL_SHIFT) & ((TYPED >> CELL_SHIFT) - 1)) | (1 << ENTRY_BITS)];
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     static void countObject(int site, int caller) {
         if (unsafe != null) {
             long offset = lookUp(site, caller, 0);
@@ -136,8 +133,7 @@ abstract class JTallyCounts extends JTallyFields {
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     static void countArray(int length, int element, int site, int caller) {
         if (unsafe != null) {
             long offset = lookUp(site, caller, 0);
@@ -149,13 +145,12 @@ abstract class JTallyCounts extends JTallyFields {
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     static void countInstance(Class<?> type, int site, int caller) {
         if (unsafe != null) {
             int stamp = unsafe.getInt(type, stampOffset);
             long offset = lookUp(site, caller, stamp) - TYPED;
-            if ((offset & NOT_A_CELL) == 0 && (int)(kindOf(offset) >> 32) == stamp) {
+            if ((offset & NOT_A_CELL) == 0 && (int) (kindOf(offset) >> 32) == stamp) {
                 addOne(offset, site);
             } else {
                 miss(site, caller, type, 0);
@@ -164,15 +159,14 @@ abstract class JTallyCounts extends JTallyFields {
     }
 
     /** For an instance or an array. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     static void countTyped(Class<?> type, int length, int site, int caller) {
         if (unsafe != null) {
             int stamp = unsafe.getInt(type, stampOffset);
             long offset = lookUp(site, caller, stamp) - TYPED;
             long kind;
-            if ((offset & NOT_A_CELL) == 0 && (int)((kind = kindOf(offset)) >> 32) == stamp) {
-                addSized(offset, site, (int)kind, length);
+            if ((offset & NOT_A_CELL) == 0 && (int) ((kind = kindOf(offset)) >> 32) == stamp) {
+                addSized(offset, site, (int) kind, length);
             } else {
                 miss(site, caller, type, length);
             }
@@ -183,22 +177,20 @@ abstract class JTallyCounts extends JTallyFields {
     // makes no call that needs more stack than one it has made.
     // A mark tells the timeline's observer where to look (runtime/counting/marks.h).
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static void addOne(long offset, int site) {
         if (summing == SUMMED) {
-            addToTotal(sizeOf((int)kindOf(offset), 0));
+            addToTotal(sizeOf((int) kindOf(offset), 0));
         }
         long table = table();
         long cell = table + offset + TABLE_CELLS;
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
         if (marking == MARKED) {
-            unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte)1);
+            unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte) 1);
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static void addSized(long offset, int site, int shape, int length) {
         long size = sizeOf(shape, length);
         if (summing == SUMMED) {
@@ -209,28 +201,25 @@ abstract class JTallyCounts extends JTallyFields {
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
         unsafe.putLong(null, cell + CELL_BYTES, unsafe.getLong(null, cell + CELL_BYTES) + size);
         if (marking == MARKED) {
-            unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte)1);
+            unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte) 1);
         }
     }
 
     /** Operations measure their calls by the thread's running total. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static void addToTotal(long size) {
         long total = table() + TABLE_ALLOCATED;
         unsafe.putLong(null, total, unsafe.getLong(null, total) + size);
     }
 
     /** A shift uses only the low bits of the shape, which are the element's. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static long sizeOf(int shape, int length) {
-        return (((long)length << shape) + (shape >>> SHAPE_SIZE_SHIFT)) & alignmentMask;
+        return (((long) length << shape) + (shape >>> SHAPE_SIZE_SHIFT)) & alignmentMask;
     }
 
     /** Searches the thread's index, and leaves to C whatever is new, needs attention or is due for a slot. */
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     static void miss(int site, int knownCaller, Class<?> type, int length) {
         if (site == 0) {
             return;
@@ -244,11 +233,11 @@ abstract class JTallyCounts extends JTallyFields {
         int mask = memory.getInt(null, table + TABLE_INDEX_MASK);
         long counter;
         for (int i = hash ^ (hash >>> 16); (counter = memory.getLong(null, index + 8L * (i & mask))) != 0; i++) {
-            if (memory.getLong(null, counter + COUNTER_KEY) == ((long)caller << 32) + site &&
-                memory.getInt(null, counter + COUNTER_STAMP) == stamp) {
+            if (memory.getLong(null, counter + COUNTER_KEY) == ((long) caller << 32) + site
+                && memory.getInt(null, counter + COUNTER_STAMP) == stamp) {
                 long objects = memory.getLong(null, counter + COUNTER_OBJECTS);
-                if (memory.getInt(null, counter + COUNTER_ATTENTION) != 0 ||
-                    (objects & (DUE_EVERY - 1)) == DUE_AT - 1) {
+                if (memory.getInt(null, counter + COUNTER_ATTENTION) != 0
+                    || (objects & (DUE_EVERY - 1)) == DUE_AT - 1) {
                     break;
                 }
                 long size = sizeOf(memory.getInt(null, counter + COUNTER_SHAPE), length);
@@ -269,8 +258,7 @@ abstract class JTallyCounts extends JTallyFields {
     }
 
     /** Finds the caller if it is forgotten. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     static int recall(int caller) {
         if ((caller & ~PINNED) != FORGOTTEN) {
             return caller;

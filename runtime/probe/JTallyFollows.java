@@ -84,8 +84,7 @@ abstract class JTallyFollows extends JTallyChains {
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void followBox(Object box, int site, int caller) {
         if (isWatched(site) && !isCached(box)) {
             draw(box, site, caller, site, 0, null);
@@ -93,8 +92,7 @@ abstract class JTallyFollows extends JTallyChains {
     }
 
     /** Each type at such a site has its own odds, and rests by itself. All lambdas can share one site. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void followTyped(Object object, int site, int caller) {
         if (levels != 0 && object != null) {
             Class<?> type = object.getClass();
@@ -105,12 +103,11 @@ abstract class JTallyFollows extends JTallyChains {
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void followTree(Object array, int site, int caller) {
         followTyped(array, site, caller);
         if (array instanceof Object[][] || array instanceof Cloneable[]) {
-            Object[] rows = (Object[])array;
+            Object[] rows = (Object[]) array;
             for (int i = 0; i < rows.length && rows[i] != null; i++) {
                 followTree(rows[i], site, caller);
             }
@@ -118,17 +115,16 @@ abstract class JTallyFollows extends JTallyChains {
     }
 
     /** Takes the same arrays as JTally.backtrace. */
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     public static void followBacktrace(Object throwable, int site, int caller) {
         Object next = levels == 0 ? null : unsafe.getReference(throwable, backtraceOffset);
         while (next instanceof Object[]) {
-            Object[] chunk = (Object[])next;
+            Object[] chunk = (Object[]) next;
             next = null;
             followTyped(chunk, site, caller);
             for (int i = 0; i < chunk.length; i++) {
                 Object part = chunk[i];
-                if (part instanceof Object[] && ((Object[])part).length == chunk.length) {
+                if (part instanceof Object[] && ((Object[]) part).length == chunk.length) {
                     next = part;
                 } else if (part != null && (i == 0 || part != chunk[0]) && part.getClass().isArray()) {
                     followTyped(part, site, caller);
@@ -139,16 +135,14 @@ abstract class JTallyFollows extends JTallyChains {
 
     // If a call's bytecode ran, that has offered the object already.
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void followUnlessBodyRan(Object result, int site, int caller) {
         if (levels != 0 && bodyRanFlag() == 0) {
             followTyped(result, site, caller);
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void followCopy(Object copy, int site, int caller) {
         if (levels != 0 && bodyRanFlag() == 0) {
             if (copy.getClass() != Object[].class) {
@@ -159,8 +153,7 @@ abstract class JTallyFollows extends JTallyChains {
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void followIntrinsicBytes(Object array, int site, int caller) {
         if (isWatched(site) && bodyRanFlag() == 0) {
             draw(array, site, caller, site, sizeClassOf(array), null);
@@ -168,16 +161,14 @@ abstract class JTallyFollows extends JTallyChains {
     }
 
     /** Takes the String of a fused chain, and its array. The odds and the rest belong to the chain's own site. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     public static void followChain(Object text, int chain, int caller) {
         if (isWatched(chain) && bodyRanFlag() < 0) {
             drawForFused(text, chain, caller);
         }
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     private static void drawForFused(Object text, int chain, int caller) {
         int arraySite = fusedArraySite();
         int stringSite = fusedStringSite();
@@ -187,15 +178,13 @@ abstract class JTallyFollows extends JTallyChains {
     }
 
     /** A source is a site, or a site and a type. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static boolean isWatched(int source) {
         int gate = source & (GATES - 1);
         return levels != 0 && (gates[gate].getTarget() != closed || gateOwners[gate] != source);
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static void draw(Object object, int site, int caller, int source, int sizeClass, Class<?> type) {
         int slot = slotOf(source, caller + sizeClass);
         int level = unsafe.getByte(null, levels + slot);
@@ -204,19 +193,17 @@ abstract class JTallyFollows extends JTallyChains {
         }
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static int slotOf(int source, int variety) {
         return (((source * SITE_SPREAD) >>> 12) + variety) & (INTAKE_SLOTS - 1);
     }
 
     /** A rare large array has its own odds, so that the small ones of its site do not drown it. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static int sizeClassOf(Object array) {
-        int length = array instanceof byte[]     ? ((byte[])array).length
-                     : array instanceof Object[] ? ((Object[])array).length
-                     : array instanceof char[]   ? ((char[])array).length
+        int length = array instanceof byte[]     ? ((byte[]) array).length
+                     : array instanceof Object[] ? ((Object[]) array).length
+                     : array instanceof char[]   ? ((char[]) array).length
                      : array instanceof int[]    ? ((int[])array).length
                      : array instanceof long[]   ? ((long[])array).length
                      : array instanceof double[] ? ((double[])array).length
@@ -225,8 +212,7 @@ abstract class JTallyFollows extends JTallyChains {
     }
 
     /** A linear congruential generator. The table's address gives each thread a sequence of its own. */
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static boolean wins(int level) {
         long table = table();
         long dice = (unsafe.getLong(null, table + TABLE_DICE) + (table + 1)) * DICE_FACTOR;
@@ -234,19 +220,17 @@ abstract class JTallyFollows extends JTallyChains {
         return (dice & ~(-1L >>> level)) == 0;
     }
 
-    @ForceInline
-    @Hidden
+    @ForceInline @Hidden
     private static boolean isCached(Object box) {
         if (box instanceof Integer) {
             int value = (Integer)box;
             return value >= -128 && value <= largestCachedInt;
         }
         long value = box instanceof Long ? (Long)box : box instanceof Short ? (Short)box : (Character)box;
-        return value == (byte)value;
+        return value == (byte) value;
     }
 
-    @DontInline
-    @Hidden
+    @DontInline @Hidden
     private static void take(Object object, int site, int caller, int source, int slot, int level, Class<?> type) {
         takeInC(object, site, recall(caller), source, slot, level, type);
     }

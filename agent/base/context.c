@@ -4,6 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    LONGEST_WAIT_MS = 2000
+};
+
 struct jvm jvm;
 
 static _Atomic(const struct options *) current;
@@ -15,8 +19,12 @@ void context_begin(const struct options *options) {
 
 void context_end(void) {
     current = NULL;
-    while (users)
+    for (int waited = 0; users && waited < LONGEST_WAIT_MS; waited++)
         usleep(1000);
+}
+
+bool context_is_in_use(void) {
+    return users > 0;
 }
 
 const struct options *context_enter(void) {
@@ -31,6 +39,22 @@ const struct options *context_enter(void) {
 
 void context_leave(void) {
     users--;
+}
+
+jvmtiEnv *jvm_new_environment(const jvmtiCapabilities *capabilities, const jvmtiEventCallbacks *callbacks) {
+    jvmtiEnv *jvmti = NULL;
+    if ((*jvm.vm)->GetEnv(jvm.vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
+        return NULL;
+    if ((!capabilities || (*jvmti)->AddCapabilities(jvmti, capabilities) == JVMTI_ERROR_NONE) &&
+        (*jvmti)->SetEventCallbacks(jvmti, callbacks, sizeof *callbacks) == JVMTI_ERROR_NONE)
+        return jvmti;
+    (*jvmti)->DisposeEnvironment(jvmti);
+    return NULL;
+}
+
+bool jvm_switch_event(jvmtiEnv *jvmti, jvmtiEvent event, bool on) {
+    return (*jvmti)->SetEventNotificationMode(jvmti, on ? JVMTI_ENABLE : JVMTI_DISABLE, event, NULL) ==
+           JVMTI_ERROR_NONE;
 }
 
 void jvm_free(void *memory) {

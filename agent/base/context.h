@@ -17,12 +17,18 @@ struct jvm {
 extern struct jvm jvm;
 
 void context_begin(const struct options *options);
-// Returns once no thread is using the options.
+// Waits for the threads that use the options, but not for long: a debugger may have suspended one. Afterwards, free
+// nothing that they use while context_is_in_use.
 void context_end(void);
+bool context_is_in_use(void);
 
 // The options, safe to use until context_leave; or NULL between runs, which needs no context_leave.
 const struct options *context_enter(void);
 void context_leave(void);
+
+// An environment with these callbacks, all still off, or NULL. `capabilities` may be NULL.
+jvmtiEnv *jvm_new_environment(const jvmtiCapabilities *capabilities, const jvmtiEventCallbacks *callbacks);
+bool jvm_switch_event(jvmtiEnv *jvmti, jvmtiEvent event, bool on);
 
 // Frees what a JVMTI function allocated. NULL is allowed.
 void jvm_free(void *memory);

@@ -16,7 +16,7 @@ struct collector {
     const char *(*start)(JNIEnv *jni, const struct options *options);
     // On a JVM thread, after the last snapshot. Also called when the run failed before this collector had started.
     void (*stop)(JNIEnv *jni);
-    // After context_end, so that no callback is still at work: the place to free what callbacks use.
+    // After context_end: the place to free what callbacks use, unless context_is_in_use says that one is suspended.
     void (*release)(void);
 
     // Both add what was collected since the start, on any native thread, and return false when memory runs out.

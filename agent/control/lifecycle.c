@@ -1,6 +1,7 @@
 #include "agent/control/lifecycle.h"
 
 #include "agent/base/context.h"
+#include "agent/base/errand.h"
 #include "agent/base/log.h"
 #include "agent/control/dumper.h"
 #include "agent/control/port.h"
@@ -17,6 +18,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#define STILL_RESTORING "an earlier stop is still waiting for the JVM, which a debugger may have suspended"
+
+enum {
+    STOP_PATIENCE_SECONDS = 10
+};
+
 // Recursive, because profiler_attach calls `started` before it returns.
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static bool jvm_exiting;
@@ -31,6 +38,14 @@ static struct session {
     bool reports_ended;          // by a stop that has yet to release the JVM
     struct problem last_failure; // of that stop's report
 } session;
+
+// The part of a stop that needs the JVM. The other fields are the errand's own for as long as it is under way.
+static struct release {
+    bool under_way;
+    JavaVM *vm;
+    const char *outcome; // NULL if the thread could not join the JVM
+    struct problem failure;
+} release;
 
 // Takes no lock of this file, because the thread that holds it may be the one that is dying.
 static void write_in_trouble(enum dump_reason reason) {
@@ -94,7 +109,9 @@ static void close_session(void) {
     if (session.port_listener >= 0)
         close(session.port_listener);
     reports_close(&session.reports);
-    options_free(session.options);
+    // A thread that is suspended in the load hook will read the options when it resumes.
+    if (!context_is_in_use())
+        options_free(session.options);
     log_open("");
     session = (struct session){0};
 }
@@ -154,6 +171,8 @@ bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struc
 static bool is_idle(struct problem *problem) {
     if (jvm_exiting)
         return problem_set(problem, "the JVM is exiting");
+    if (release.under_way)
+        return problem_set(problem, STILL_RESTORING);
     return !session.options || problem_set(problem, "jtally is already attached%s; `jtally stop` ends that",
                                            session.attached ? "" : ", by -agentpath");
 }
@@ -210,6 +229,8 @@ static bool is_reporting(struct problem *problem) {
 
 // Before this thread joins the JVM, whose Thread constructor would otherwise be in the last report.
 static bool end_reports(FILE *reply, struct problem *problem) {
+    if (release.under_way)
+        return problem_set(problem, STILL_RESTORING);
     if (session.reports_ended && !jvm_exiting)
         return true;
     if (!is_reporting(problem))
@@ -229,34 +250,51 @@ static void discard_old_classes(void) {
         (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti);
 }
 
-static bool release(JNIEnv *jni, FILE *reply, struct problem *problem) {
-    if (jvm_exiting)
-        return true;
-    struct problem failure = session.last_failure;
+static const char *restore_program(JNIEnv *jni) {
     static const char *const outcomes[] = {
         [PROFILER_NO_PROBES] = "The original bytecode is restored.",
         [PROFILER_SOME_PROBES] = "The original bytecode is restored, except in classes that the JVM would not "
                                  "retransform, or was slow to load.",
         [PROFILER_ALL_PROBES] = "This JVM was started with -agentpath, so its classes keep their probes until it ends.",
+        [PROFILER_NO_ROOM] = "The JVM has too little memory to restore every class, so some keep idle probes.",
     };
-    fprintf(reply, "%s\n", outcomes[profiler_stop(jni)]);
+    const char *outcome = outcomes[profiler_stop(jni)];
     discard_old_classes();
-    close_session();
-    return !*failure.text || problem_set(problem, "stopped, but without a last report: %s", failure.text);
+    return outcome;
+}
+
+// Holds no lock while it is in the JVM, which must be able to exit even if this never returns.
+static void release_jvm(void) {
+    JNIEnv *jni;
+    if (join_jvm(release.vm, &jni, &release.failure)) {
+        release.outcome = restore_program(jni);
+        (*release.vm)->DetachCurrentThread(release.vm);
+    }
+    pthread_mutex_lock(&lock);
+    if (release.outcome && !jvm_exiting)
+        close_session();
+    release.under_way = false;
+    pthread_mutex_unlock(&lock);
 }
 
 bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
-    JNIEnv *jni;
     pthread_mutex_lock(&lock);
     bool ended = end_reports(reply, problem);
+    struct problem unwritten = session.last_failure;
+    if (ended)
+        release = (struct release){.under_way = true, .vm = vm};
     pthread_mutex_unlock(&lock);
-    if (!ended || !join_jvm(vm, &jni, problem))
+    if (!ended)
         return false;
-    pthread_mutex_lock(&lock);
-    bool released = release(jni, reply, problem);
-    pthread_mutex_unlock(&lock);
-    (*vm)->DetachCurrentThread(vm);
-    return released;
+    if (!errand_run("jtally-stop", release_jvm, STOP_PATIENCE_SECONDS))
+        fputs("The JVM is not responding, and a debugger may have suspended it. jtally will finish stopping once it "
+              "runs again.\n",
+              reply);
+    else if (release.outcome)
+        fprintf(reply, "%s\n", release.outcome);
+    else
+        return problem_set(problem, "%s", release.failure.text);
+    return !*unwritten.text || problem_set(problem, "stopped, but without a last report: %s", unwritten.text);
 }
 
 bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem) {

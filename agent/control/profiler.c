@@ -2,6 +2,7 @@
 // already running gets the thread directory instead, and has its classes retransformed.
 #include "agent/control/profiler.h"
 
+#include "agent/attach/visit.h"
 #include "agent/base/context.h"
 #include "agent/base/log.h"
 #include "agent/collectors/allocations/activation.h"
@@ -11,14 +12,11 @@
 #include "agent/instrument/fusion.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/hot_entries.h"
-#include "agent/instrument/loading.h"
-#include "agent/instrument/retransform.h"
 #include "agent/instrument/uncounted.h"
+#include "agent/jvm/archives.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/jit_limits.h"
 #include "agent/jvm/jvm_bytes.h"
-#include "runtime/base/clock.h"
-#include "runtime/base/units.h"
 #include "runtime/counting/hot.h"
 
 static _Atomic bool active; // probes count, from the first run on
@@ -26,80 +24,47 @@ static _Atomic bool active; // probes count, from the first run on
 static struct run {
     const struct options *options;
     struct profiler_events events;
-    jvmtiEnv *hook; // the environment whose load hook is on
+    jvmtiEnv *hook; // the environment whose load hook is on, in a run that does not retransform
     bool retransforms, attached;
     _Atomic bool counting;
-    uint64_t retransform_ms;
 } run;
-
-static jvmtiEnv *new_environment(const jvmtiCapabilities *capabilities, const jvmtiEventCallbacks *callbacks) {
-    jvmtiEnv *jvmti = NULL;
-    if ((*jvm.vm)->GetEnv(jvm.vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
-        return NULL;
-    if ((!capabilities || (*jvmti)->AddCapabilities(jvmti, capabilities) == JVMTI_ERROR_NONE) &&
-        (*jvmti)->SetEventCallbacks(jvmti, callbacks, sizeof *callbacks) == JVMTI_ERROR_NONE)
-        return jvmti;
-    (*jvmti)->DisposeEnvironment(jvmti);
-    return NULL;
-}
-
-static bool switch_event(jvmtiEnv *jvmti, jvmtiEvent event, bool on) {
-    return (*jvmti)->SetEventNotificationMode(jvmti, on ? JVMTI_ENABLE : JVMTI_DISABLE, event, NULL) ==
-           JVMTI_ERROR_NONE;
-}
 
 // Hooks run in the order in which their environments were made, and a new one runs after those of the other agents on
 // the command line. So a coverage agent sees the class that it expects, and what it adds is counted.
 // One that cannot retransform spares the JVM from keeping every class's original bytes.
-static bool move_hook_last(bool retransforms) {
-    static jvmtiEnv *environments[2];
-    jvmtiEnv **hook = &environments[retransforms];
-    if (!*hook)
-        *hook = new_environment(&(jvmtiCapabilities){.can_retransform_classes = retransforms},
-                                &(jvmtiEventCallbacks){.ClassFileLoadHook = hook_class_file_load});
-    if (!*hook || !switch_event(*hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true))
-        return false;
-    if (run.hook)
-        switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
-    run.hook = *hook;
-    return true;
-}
-
-// JDK 8 offers no archived class to a hook.
-static void list_archived_classes(void) {
-    const bool *sharing = jvm.release == 8 ? hotspot_flag("UseSharedSpaces", false) : NULL;
-    if (sharing && *sharing)
-        uncounted_add("<JDK classes loaded after attaching>", "JDK 8 hides those in its class data sharing archive");
+static void move_hook_last(void) {
+    jvmtiEnv *last = jvm_new_environment(NULL, &(jvmtiEventCallbacks){.ClassFileLoadHook = hook_class_file_load});
+    if (last && jvm_switch_event(last, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true)) {
+        jvm_switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
+        run.hook = last;
+    }
 }
 
 static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
+    const char *failure = run.retransforms ? visit_check(jni, options) : NULL;
+    if (failure)
+        return failure;
     if (!probe_classes.tally && (jvm.thread_fields || !probe_classes_define(jni, &probe_classes)))
         return "cannot define java.lang.JTally: another copy of jtally may have been loaded into this JVM";
     if (!active && !activation_run(jni, &probe_classes, options->timeline_ns))
         return "this JDK's classes are not as jtally expects, or its heap is full";
     active = true;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
-    switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
-    switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
+    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
+    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
     threads_give_tables(jni);
-    if (!move_hook_last(run.retransforms) && run.retransforms)
-        return "this JVM cannot retransform classes";
+    if (!run.retransforms)
+        move_hook_last();
     if (options->histogram.count || *options->histogram_file)
         hot_withdraw_arrays(hot_entries_publish, jni);
     if (options->inline_limits)
         jit_limits_raise();
     natives_wrap(jni, options);
-    if (run.retransforms) {
-        list_archived_classes();
-        if (run.attached)
-            loading_await(jni);
-        uint64_t start = clock_ns(CLOCK_MONOTONIC);
-        retransform_all(run.hook, jni, options);
-        run.retransform_ms = (clock_ns(CLOCK_MONOTONIC) - start) / UNITS_MILLISECOND;
-    }
+    if (run.retransforms && (failure = visit_begin(jni, options, run.attached)))
+        return failure;
     fusion_prepare(jni, options, probe_classes.chains);
-    const char *failure = collectors_start(jni, options);
+    failure = collectors_start(jni, options);
     if (failure)
         return failure;
     run.counting = true;
@@ -107,49 +72,23 @@ static const char *start_counting(JNIEnv *jni) {
     return NULL;
 }
 
-static void JNICALL hand_back_unchanged(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader,
-                                        const char *name, jobject domain, jint size, const unsigned char *bytes,
-                                        jint *new_size, unsigned char **new_bytes) {
-    (void)jni;
-    (void)loader;
-    (void)name;
-    (void)domain;
-    if (redefined && (*jvmti)->Allocate(jvmti, size, new_bytes) == JVMTI_ERROR_NONE) {
-        memcpy(*new_bytes, bytes, (size_t)size);
-        *new_size = size;
-    }
-}
-
-// Newer JDKs forget a class's original bytes when a retransformation changes nothing. The next one then starts from the
-// merged constant pool, which can double each time until it overflows. A copy counts as a change.
-static bool restore_classes(JNIEnv *jni) {
-    jvmtiEnv *hook = run.hook;
-    jvmtiEventCallbacks callbacks = {.ClassFileLoadHook = hand_back_unchanged};
-    if ((*hook)->SetEventCallbacks(hook, &callbacks, sizeof callbacks) == JVMTI_ERROR_NONE)
-        switch_event(hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
-    bool restored = loading_await(jni);
-    restored &= retransform_all(hook, jni, run.options);
-    switch_event(hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
-    callbacks.ClassFileLoadHook = hook_class_file_load;
-    (*hook)->SetEventCallbacks(hook, &callbacks, sizeof callbacks);
-    return restored;
-}
-
 enum profiler_remains profiler_stop(JNIEnv *jni) {
-    bool restored = true;
     run.counting = false;
     collectors_stop(jni);
     if (run.hook)
-        switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
-    if (run.hook && run.retransforms) {
-        restored = restore_classes(jni);
+        jvm_switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
+    enum retransform_outcome restored = visit_end(jni, run.options);
+    if (!jvm.thread_fields && restored != RETRANSFORM_CUT_SHORT)
         jit_limits_restore();
-    }
     run.hook = NULL;
     natives_unwrap();
     context_end();
     collectors_release();
-    return jvm.thread_fields ? PROFILER_ALL_PROBES : restored ? PROFILER_NO_PROBES : PROFILER_SOME_PROBES;
+    if (jvm.thread_fields)
+        return PROFILER_ALL_PROBES;
+    if (restored == RETRANSFORM_CUT_SHORT)
+        return PROFILER_NO_ROOM;
+    return restored == RETRANSFORM_ALL ? PROFILER_NO_PROBES : PROFILER_SOME_PROBES;
 }
 
 static void JNICALL on_vm_start(jvmtiEnv *jvmti, JNIEnv *jni) {
@@ -200,13 +139,13 @@ static const char *connect_to(JavaVM *vm) {
         return "jtally needs a HotSpot JVM";
     jvm.vm = vm;
     // On JDK 8, to ask for any capability this early is to turn class data sharing off.
-    jvm.jvmti = new_environment(NULL, &(jvmtiEventCallbacks){.VMStart = on_vm_start,
-                                                             .VMInit = on_vm_init,
-                                                             .VMDeath = on_vm_death,
-                                                             .ThreadStart = on_thread_start,
-                                                             .ThreadEnd = on_thread_end,
-                                                             .ClassFileLoadHook = hook_class_file_load});
-    if (!jvm.jvmti || !switch_event(jvm.jvmti, JVMTI_EVENT_VM_DEATH, true))
+    jvm.jvmti = jvm_new_environment(NULL, &(jvmtiEventCallbacks){.VMStart = on_vm_start,
+                                                                 .VMInit = on_vm_init,
+                                                                 .VMDeath = on_vm_death,
+                                                                 .ThreadStart = on_thread_start,
+                                                                 .ThreadEnd = on_thread_end,
+                                                                 .ClassFileLoadHook = hook_class_file_load});
+    if (!jvm.jvmti || !jvm_switch_event(jvm.jvmti, JVMTI_EVENT_VM_DEATH, true))
         return "this JVM offers no JVMTI";
     jvm.release = release_of(jvm.jvmti);
     return NULL;
@@ -222,23 +161,6 @@ static void begin(const struct options *options, const struct profiler_events *e
     context_begin(options);
 }
 
-// A hook that sees Thread turns class data sharing off, and a JVM that was told to insist on it would not start.
-static bool insists_on_sharing(void) {
-    const bool *required = hotspot_flag("RequireSharedSpaces", false); // a flag until JDK 18
-    const char *share = hotspot_argument("-Xshare:");
-    const char *cache = hotspot_argument("-XX:AOTMode=");
-    return (required && *required) || (share && strcmp(share, "-Xshare:on") == 0) ||
-           (cache && strcmp(cache, "-XX:AOTMode=on") == 0);
-}
-
-// There, sharing would leave classes uncounted.
-static bool waive_sharing_on_jdk_8(void) {
-    bool *required = jvm.release == 8 ? hotspot_flag("RequireSharedSpaces", false) : NULL;
-    if (required)
-        *required = false;
-    return required != NULL;
-}
-
 static bool hook_from_the_start(void) {
     // JDK 8 does so anyway, and its headers have no names for these two bits.
     enum {
@@ -251,18 +173,19 @@ static bool hook_from_the_start(void) {
     bits |= jvm.release > 8 ? 1ULL << EARLY_VM_START | 1ULL << EARLY_CLASS_HOOK : 0;
     memcpy(&early, &bits, sizeof bits);
     return (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &early) == JVMTI_ERROR_NONE &&
-           switch_event(jvm.jvmti, JVMTI_EVENT_VM_START, true) &&
-           switch_event(jvm.jvmti, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
+           jvm_switch_event(jvm.jvmti, JVMTI_EVENT_VM_START, true) &&
+           jvm_switch_event(jvm.jvmti, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
 }
 
 const char *profiler_load(JavaVM *vm, const struct options *options, const struct profiler_events *events) {
     const char *failure = connect_to(vm);
-    if (failure)
+    if (failure || (failure = visit_check_archives()))
         return failure;
-    jvm.thread_fields = (waive_sharing_on_jdk_8() || !insists_on_sharing()) && hook_from_the_start();
+    archives_waive_on_jdk_8();
+    jvm.thread_fields = !archives_must_stay_shared() && hook_from_the_start();
     run.hook = jvm.thread_fields ? jvm.jvmti : NULL;
     begin(options, events, false);
-    return switch_event(jvm.jvmti, JVMTI_EVENT_VM_INIT, true) ? NULL : "this JVM offers no JVMTI";
+    return jvm_switch_event(jvm.jvmti, JVMTI_EVENT_VM_INIT, true) ? NULL : "this JVM offers no JVMTI";
 }
 
 const char *profiler_attach(JavaVM *vm, const struct options *options, const struct profiler_events *events) {
@@ -282,7 +205,7 @@ struct snapshot *profiler_snapshot(void) {
     if (!snapshot)
         return NULL;
     snapshot->facts.attached = run.attached;
-    snapshot->facts.attach_pause_ms = run.attached ? run.retransform_ms : 0;
+    snapshot->facts.attach_pause_ms = run.attached ? visit_retransform_ms() : 0;
     if (collectors_snapshot(run.options, snapshot))
         return snapshot;
     snapshot_free(snapshot);

@@ -24,6 +24,7 @@ enum profiler_remains {
     PROFILER_NO_PROBES,
     PROFILER_SOME_PROBES, // in classes that the JVM would not retransform, or was slow to load
     PROFILER_ALL_PROBES,  // the JVM has kept no original bytes
+    PROFILER_NO_ROOM,     // there was no memory to restore them all
 };
 
 // Stops counting, and restores the original bytecode where it can. Needs a JVM thread.

@@ -45,3 +45,9 @@ const struct stamped_type *stamps_find(int32_t stamp) {
     int32_t number = stamp / -SPACING;
     return stamp < 0 && stamp % SPACING == 0 && number < MOST_TYPES ? atomic_load(&by_number[number]) : NULL;
 }
+
+const struct stamped_type *stamps_find_moved(int32_t stamp) {
+    if (stamp >= 0 || stamp < INT32_MIN + SPACING)
+        return NULL;
+    return stamps_find(stamp - (stamp % SPACING + SPACING) % SPACING);
+}

@@ -312,6 +312,8 @@ static void a_redefined_class_does_not_pass_for_another(void **state) {
     for (int32_t redefinitions = 1; redefinitions < 2000; redefinitions++) {
         assert_null(stamps_find(last->stamp + redefinitions));
         assert_null(stamps_find(redefinitions - 1));
+        assert_ptr_equal(stamps_find_moved(last->stamp + redefinitions), last);
+        assert_null(stamps_find_moved(redefinitions - 1));
     }
 }
 

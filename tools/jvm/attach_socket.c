@@ -3,6 +3,7 @@
 #include "tools/jvm/attach_socket.h"
 
 #include "runtime/base/channel.h"
+#include "runtime/base/headroom.h"
 #include "runtime/options/name_list.h"
 #include "tools/base/cli.h"
 #include "tools/jvm/exchange.h"
@@ -146,6 +147,10 @@ void attach_socket_load(const struct target *target, const char *library, const 
     if (strlen(library) >= MAX_ARGUMENT)
         cli_fail("the JVM takes no path as long as %s", library);
     hotspot_state_await_start(target);
+    // HotSpot needs a thread and a socket to hear the request. Without them it prints an error, and JDK 8 exits.
+    struct problem shortage;
+    if (!headroom_check(target->pid, 0, &shortage))
+        cli_fail("process %d: cannot profile this JVM: %s", target->pid, shortage.text);
     char *request;
     int size = asprintf(&request, "1%cload%c%s%ctrue%c%s", 0, 0, library, 0, 0, options);
     cli_need_memory(size >= 0);

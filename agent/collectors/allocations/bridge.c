@@ -42,8 +42,10 @@ static uint32_t shape_of_site(JNIEnv *jni, const struct recorded_site *site) {
     return shape;
 }
 
-static const struct stamped_type *stamp_class(JNIEnv *jni, jclass type, uint32_t *shape) {
-    const struct stamped_type *stamped = stamps_find((*jni)->GetIntField(jni, type, bridge.stamp_field));
+// Sets `stamp` to what probes will now read from the class.
+static const struct stamped_type *stamp_class(JNIEnv *jni, jclass type, uint32_t *shape, int32_t *stamp) {
+    *stamp = (*jni)->GetIntField(jni, type, bridge.stamp_field);
+    const struct stamped_type *stamped = stamps_find(*stamp);
     *shape = stamped ? stamped->shape : bridge_shape_of_class(jni, type);
     char *signature = NULL;
     if (stamped || !*shape || (*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) != JVMTI_ERROR_NONE)
@@ -52,15 +54,18 @@ static const struct stamped_type *stamp_class(JNIEnv *jni, jclass type, uint32_t
     size_t start = (size_t)((const char *)name.data - signature);
     signature[start + name.length] = '\0';
     stamped = stamps_intern(signature + start, *shape);
-    if (stamped)
-        (*jni)->SetIntField(jni, type, bridge.stamp_field, stamped->stamp);
+    if (stamped && stamps_find_moved(*stamp) != stamped) {
+        *stamp = stamped->stamp;
+        (*jni)->SetIntField(jni, type, bridge.stamp_field, *stamp);
+    }
     jvm_free(signature);
     return stamped;
 }
 
 int32_t bridge_stamp(JNIEnv *jni, jclass type) {
     uint32_t shape = 0;
-    const struct stamped_type *stamped = stamp_class(jni, type, &shape);
+    int32_t stamp = 0;
+    const struct stamped_type *stamped = stamp_class(jni, type, &shape, &stamp);
     return stamped ? stamped->stamp : 0;
 }
 
@@ -87,8 +92,9 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     struct counter_table *table = threads_table(jni, carrier);
     struct counter_key key = {(uint32_t)site_number, (uint32_t)caller, 0};
     uint32_t shape = 0;
-    const struct stamped_type *stamped = type ? stamp_class(jni, type, &shape) : NULL;
-    key.stamp = stamped ? stamped->stamp : 0;
+    const struct stamped_type *stamped = type ? stamp_class(jni, type, &shape, &key.stamp) : NULL;
+    if (!stamped)
+        key.stamp = 0;
     struct counter *counter = table ? counters_find(table, key) : NULL;
     struct recorded_site site;
     // JTally is public, and a class that was rewritten offline brings numbers of its own: trust neither.

@@ -32,7 +32,7 @@ static void name_row(struct row_namer *namer, struct counter_key key, struct row
         namer->failed = true;
         return;
     }
-    const struct stamped_type *stamped = stamps_find(key.stamp);
+    const struct stamped_type *stamped = stamps_find_moved(key.stamp);
     struct bytes type = stamped ? bytes_of(stamped->name) : site.type;
     row->type = keep(namer, java_names_type(&namer->arena, namer->options, type, site.of_element));
     row->cloned = site.kind == SITE_CLONE && !bytes_start_with(type, "[");

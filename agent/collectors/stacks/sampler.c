@@ -98,7 +98,9 @@ static void release(void) {
         switch_sampling(false, JVM_DEFAULT_INTERVAL);
         (*environment)->RelinquishCapabilities(environment, &capability);
     }
-    recorder_free(atomic_exchange(&recorder, NULL));
+    struct recorder *ended = atomic_exchange(&recorder, NULL);
+    if (!context_is_in_use())
+        recorder_free(ended);
     failure = NULL;
     interned_free(&logged);
 }

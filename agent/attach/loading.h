@@ -1,7 +1,7 @@
 // A class that passed the load hook before it was switched, and is not yet among the loaded ones, would escape both the
 // hook and the retransformation that follows.
-#ifndef JTALLY_AGENT_INSTRUMENT_LOADING_H
-#define JTALLY_AGENT_INSTRUMENT_LOADING_H
+#ifndef JTALLY_AGENT_ATTACH_LOADING_H
+#define JTALLY_AGENT_ATTACH_LOADING_H
 
 #include <jni.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 // JVMTI has no list of the classes being loaded, but a thread that defines one shows a native method of ClassLoader.
-#include "agent/instrument/loading.h"
+#include "agent/attach/loading.h"
 
 #include "agent/base/context.h"
 #include "agent/instrument/uncounted.h"

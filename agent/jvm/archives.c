@@ -1,0 +1,58 @@
+#include "agent/jvm/archives.h"
+
+#include "agent/base/context.h"
+#include "agent/jvm/hotspot.h"
+
+#include <string.h>
+
+enum {
+    LAST_TO_DROP_AN_ARCHIVE_IN_SILENCE = 21
+};
+
+static bool is_on(const char *flag) {
+    const bool *value = hotspot_flag(flag, false);
+    return value && *value;
+}
+
+// Empty for a flag that is not set, or that this JDK lacks.
+static const char *text_of(const char *flag) {
+    const char *const *value = (const char *const *)hotspot_flag(flag, false);
+    return value && *value ? *value : "";
+}
+
+static bool shares(const char *argument) {
+    const char *last = hotspot_argument("-Xshare:");
+    return last && strcmp(last, argument) == 0;
+}
+
+const char *archives_writing_flag(void) {
+    // The JVM sets ArchiveClassesAtExit itself once it has found that the automatic archive is missing or stale.
+    if (*text_of("ArchiveClassesAtExit"))
+        return is_on("AutoCreateSharedArchive") ? "-XX:+AutoCreateSharedArchive" : "-XX:ArchiveClassesAtExit";
+    if (is_on("RecordDynamicDumpInfo"))
+        return "-XX:+RecordDynamicDumpInfo";
+    if (*text_of("AOTCacheOutput"))
+        return "-XX:AOTCacheOutput";
+    if (strcmp(text_of("AOTMode"), "record") == 0)
+        return "-XX:AOTMode=record";
+    if (strcmp(text_of("AOTMode"), "create") == 0)
+        return "-XX:AOTMode=create";
+    return shares("-Xshare:dump") || is_on("DumpSharedSpaces") ? "-Xshare:dump" : NULL;
+}
+
+bool archives_must_stay_shared(void) {
+    if (jvm.release == 8)
+        return false;
+    if (is_on("RequireSharedSpaces") || shares("-Xshare:on") || strcmp(text_of("AOTMode"), "on") == 0 ||
+        is_on("AutoCreateSharedArchive"))
+        return true;
+    bool turned_off = shares("-Xshare:off") || strcmp(text_of("AOTMode"), "off") == 0;
+    return jvm.release > LAST_TO_DROP_AN_ARCHIVE_IN_SILENCE && !turned_off &&
+           (*text_of("SharedArchiveFile") || *text_of("AOTCache"));
+}
+
+void archives_waive_on_jdk_8(void) {
+    bool *required = jvm.release == 8 ? hotspot_flag("RequireSharedSpaces", false) : NULL;
+    if (required)
+        *required = false;
+}

@@ -41,6 +41,13 @@ kill_background_jobs() {
     done 2>/dev/null
 }
 
+# In a substitution or a pipeline, status 1 is often an answer, as from grep, and a signal is often `head` leaving early.
+# Any other status means that a file or a program is missing.
+note_error() {
+    echo "$2: status $1 from: $3" >&2
+    (($1 == 1 || $1 > 128)) || mark_failure
+}
+
 # run_test FUNCTION [ARGUMENT...]: runs it under `set -e` in an empty folder, kills what it left in the background,
 # and shows its output only if it fails. ONLY=REGEX selects tests by name and arguments.
 run_test() {
@@ -50,14 +57,15 @@ run_test() {
     set +e
     (
         set -eE
-        trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: status $? from: $BASH_COMMAND" >&2' ERR
+        failure_mark=$folder.failed
+        trap 'note_error $? "${BASH_SOURCE[0]##*/}:$LINENO" "$BASH_COMMAND"' ERR
         trap kill_background_jobs EXIT
         cd "$folder"
         "$@"
     ) >"$folder.log" 2>&1 </dev/null
     status=$?
     set -e
-    if ((status == 0)); then
+    if [[ $status == 0 && ! -e $folder.failed ]]; then
         echo "ok - $*"
     elif [[ -f $folder.skipped ]]; then
         echo "skipped - $*: $(<"$folder.skipped")"

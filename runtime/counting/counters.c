@@ -10,6 +10,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 enum {
     FIRST_INDEX_SIZE = 128,
     SHAPE_IS_ARRAY = 1 << 7, // above the bits that a Java shift uses
@@ -83,6 +87,10 @@ static struct counter_table *new_table(uintptr_t wanted_address) {
         munmap(table, sizeof *table);
         return NULL;
     }
+#ifdef __SANITIZE_ADDRESS__
+    // The leak checker looks for pointers only in memory that it knows of.
+    __lsan_register_root_region(table, sizeof *table);
+#endif
     clear(table);
     table->next = atomic_load(&all_tables);
     while (!atomic_compare_exchange_weak(&all_tables, &table->next, table)) {

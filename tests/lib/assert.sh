@@ -1,8 +1,14 @@
 # shellcheck shell=bash
 # Assertions for scenarios. Each ends the running test when it does not hold. Patterns are extended regular expressions.
 
+# The shell drops the status of a command substitution that is an argument, so a failure also leaves a file for run_test.
+mark_failure() {
+    [[ -z ${failure_mark:-} ]] || : >>"$failure_mark"
+}
+
 fail() {
     echo "$*" >&2
+    mark_failure
     exit 1
 }
 
@@ -45,7 +51,7 @@ assert_status() {
 # wait_until COMMAND...: repeats the command until it succeeds, for up to WAIT_SECONDS (60).
 wait_until() {
     local deadline=$((SECONDS + ${WAIT_SECONDS:-60}))
-    until "$@" 2>/dev/null; do
+    until failure_mark='' "$@" 2>/dev/null; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*"
         sleep 0.05
     done

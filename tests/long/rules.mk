@@ -15,3 +15,25 @@ test-oracle: all
 .PHONY: test-endings
 test-endings: all
 	@EVERYWHERE=1 tests/run.sh tests/scenarios/endings_test.sh
+
+# Without optimisation, which compiles fastest. The sanitizers of GCC 12 need addresses that are not randomised.
+ADDRESS_BUILD := $(BUILD)/address-sanitizer
+THREAD_BUILD := $(BUILD)/thread-sanitizer
+THREAD_TESTS := $(addprefix $(THREAD_BUILD)/tests/unit/,hot_test ledger_test ledger_active_test renames_test)
+
+.PHONY: test-sanitizers
+test-sanitizers:
+	@$(SUBMAKE) BUILD=$(ADDRESS_BUILD) CFLAGS='-O0 -g1 -fsanitize=address' all $(UNIT_TESTS:$(BUILD)/%=$(ADDRESS_BUILD)/%)
+	@setarch -R tests/run.sh $(UNIT_TESTS:$(BUILD)/%=$(ADDRESS_BUILD)/%)
+	@BUILD=$(ADDRESS_BUILD) setarch -R tests/long/sanitizers.sh
+	@$(SUBMAKE) $(THREAD_TESTS)
+	@setarch -R tests/run.sh $(THREAD_TESTS)
+
+# Only the counters and the ledger are compiled for it.
+THREAD_FLAGS := -O1 -g1 -fsanitize=thread -Wno-tsan
+$(THREAD_BUILD)/%.o: %.c | $(PACKAGES_FOUND)
+	@mkdir -p $(@D)
+	$(COMPILE) $(THREAD_FLAGS) -c $< -o $@
+
+$(THREAD_TESTS): %: %.o $(patsubst %.c,$(THREAD_BUILD)/%.o,$(wildcard runtime/counting/*.c)) $(CORE)
+	$(CC) $(THREAD_FLAGS) $(LDFLAGS) -pthread $^ -lcmocka $(STATIC_LIBS) -o $@

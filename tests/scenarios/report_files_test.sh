@@ -20,7 +20,7 @@ reports_at_every_kind_of_exit() {
     done
     driven_start "$1" "-agentpath:$AGENT=threshold=0"
     assert_whole_report aprof.txt
-    assert_equal 0 "$(objects_of aprof.txt type Item)" "items at start"
+    assert_equal 0 "$(AT_START=1 objects_of aprof.txt type Item)" "items at start"
     order items=600
     kill "$PID"
     wait "$PID" || status=$?
@@ -37,7 +37,7 @@ last_sections_add_up_to_total() {
     order items=20
     driven_end
     for report in r*.txt; do
-        sum=$((sum + $(SECTION=LAST objects_of "$report" type Item)))
+        sum=$((sum + $(AT_START=1 SECTION=LAST objects_of "$report" type Item)))
     done
     assert_equal 120 "$sum"
     assert_equal 120 "$(objects_of "$report" type Item)"

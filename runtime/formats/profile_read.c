@@ -120,6 +120,9 @@ static void read_bounds(struct profile_reader *reader, json_object *entry) {
 static void read_process(struct profile_reader *reader, json_object *entry) {
     const char *name = profile_text(reader, entry, "name");
     profile_stored(reader, snapshot_add_process(reader->snapshot, name, totals_of(reader, entry)));
+    profile_stored(reader,
+                   snapshot_describe_process(reader->snapshot, name, profile_optional_text(reader, entry, "file"),
+                                             profile_optional_text(reader, entry, "command")));
 }
 
 static void read_uncounted(struct profile_reader *reader, json_object *entry) {
@@ -159,7 +162,7 @@ static const struct section {
     {"stacks", read_stack, "type thread process samples weight frames", BIT(SECTION_FRAMES)},
     {"known_locations", read_known, "", 0},
     {"histogram_bounds", read_bounds, "type bounds", 0},
-    {"processes", read_process, "name objects bytes", 0},
+    {"processes", read_process, "name objects bytes file command", 0},
     {"uncounted", read_uncounted, "subject reason", 0},
     {"notes", read_note, "", 0},
     {"run", read_facts, NULL, 0},

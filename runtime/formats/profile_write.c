@@ -76,6 +76,8 @@ static void write_process(struct profile_writer *writer, const void *entry) {
     json_writer_open(&writer->json, NULL, '{');
     json_writer_text(&writer->json, "name", process->name);
     write_totals(&writer->json, process->totals);
+    json_writer_optional_text(&writer->json, "file", process->file);
+    json_writer_optional_text(&writer->json, "command", process->command);
     json_writer_close(&writer->json, '}');
 }
 

@@ -239,6 +239,18 @@ bool snapshot_add_process(struct snapshot *snapshot, const char *name, struct to
     return process != NULL;
 }
 
+bool snapshot_describe_process(struct snapshot *snapshot, const char *name, const char *file, const char *command) {
+    if (!own(snapshot, &name) || !own(snapshot, &file) || !own(snapshot, &command))
+        return false;
+    struct process *process;
+    HASH_FIND_PTR(snapshot->processes, &name, process);
+    if (process && file)
+        process->file = file;
+    if (process && command)
+        process->command = command;
+    return true;
+}
+
 struct totals snapshot_totals(const struct snapshot *snapshot) {
     struct totals sum = {0};
     for (const struct row *row = snapshot->rows; row; row = row->hh.next)

@@ -68,7 +68,8 @@ struct histogram_bounds {
 
 // One of the processes that a merged snapshot adds up.
 struct process {
-    const char *name; // `PID@HOST`
+    const char *name;           // `PID@HOST`
+    const char *file, *command; // the profile that was merged, and what the process ran; NULL when not known
     struct totals totals;
     UT_hash_handle hh;
 };
@@ -139,6 +140,8 @@ bool snapshot_add_uncounted(struct snapshot *snapshot, const char *subject, cons
 bool snapshot_add_note(struct snapshot *snapshot, const char *text);
 bool snapshot_add_bounds(struct snapshot *snapshot, const char *type, const uint32_t *bounds, size_t count);
 bool snapshot_add_process(struct snapshot *snapshot, const char *name, struct totals totals);
+// For a process that has been added. NULL leaves a text as it is.
+bool snapshot_describe_process(struct snapshot *snapshot, const char *name, const char *file, const char *command);
 
 // `section` is NULL for a top-level key.
 bool snapshot_add_unknown_key(struct snapshot *snapshot, const char *section, const char *key);

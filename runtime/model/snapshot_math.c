@@ -225,7 +225,8 @@ bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const ch
         whole = snapshot_add_stack(into, &named, stack->samples, stack->weight);
     }
     for (const struct process *part = from->processes; whole && part; part = part->hh.next)
-        whole = snapshot_add_process(into, part->name, part->totals);
+        whole = snapshot_add_process(into, part->name, part->totals) &&
+                snapshot_describe_process(into, part->name, part->file, part->command);
     if (whole && !from->processes)
         whole = snapshot_add_process(into, process ? process : SNAPSHOT_UNKNOWN, snapshot_totals(from));
     return whole && merge_timeline(into, from) && (same_bounds || drop_histograms(into));

@@ -1,5 +1,4 @@
-// Added to a report by html_test.sh, which names one of these checks in the address. It works the page through events,
-// as a reader would, and leaves its verdict in the title.
+// Added to a report by html_test.sh, and run by run_checks.js. They work the page through events, as a reader would.
 
 function expect(actual, expected) {
     const same = expected instanceof RegExp ? expected.test(actual) : JSON.stringify(actual) === JSON.stringify(expected);
@@ -38,7 +37,8 @@ function frameColor(across, row) {
 
 const checks = {
     flame() {
-        expect(pointAtFrame("mousemove", 0.3, 1), ["app.Main.main:1", "60,000,000 bytes (60.0%)", "1,000 objects (0.1%)"]);
+        expect(pointAtFrame("mousemove", 0.3, 1), ["app.Main.main:1", "60,000,000 bytes (60.0%)", "1,000 objects (0.1%)",
+                                                   "That is its total, with what it calls. Self: 0 B"]);
         expect(pointAtFrame("mousemove", 0.5, 2).slice(0, 2), ["app.Main.rare:3", "15,000,000 bytes (15.0%)"]);
         pointAtFrame("click", 0.5, 2);
         expect(pointAtFrame("mousemove", 0.99, 4).slice(0, 2), ["byte[]", "15,000,000 bytes (15.0%)"]);
@@ -84,7 +84,7 @@ const checks = {
         [...document.querySelectorAll(".finding")].find(card => card.textContent.startsWith("Burst"))
             .querySelector("p button").click();
         expect(tableOf("range-table"), [["app.Main.large:10", "worker", "60,000,000", "1,000", "100.0%"]]);
-        expect(byId("range-summary").textContent, /^57.2 MiB in 20.0 ms.*Pauses: 1, 50.0 ms/);
+        expect(byId("range-summary").textContent, /^57.2 MiB in 20.0 ms.*Pauses: 1, 1.00 ms within the range/);
     },
 
     themes() {
@@ -96,7 +96,7 @@ const checks = {
     },
 
     diff() {
-        expect(tableOf("totals-table"), [["app.Main.small:25", "app.Item", "40,000,000", "40,000,040", "+40", "+1"]]);
+        expect(tableOf("totals-table"), [["app.Main.small", "app.Item", "40,000,000", "40,000,040", "+40", "+1", "25"]]);
         const [same, grown] = [frameColor(0.3, 1), frameColor(0.99, 1)];
         expect([same[0] <= same[2], grown[0] > grown[2] + 20], [true, true]);
         byId("flame-changes").click();
@@ -127,10 +127,3 @@ const checks = {
         expect(pointAtFrame("mousemove", 0.5, 1)[0], "app.Class4242.run:1");
     },
 };
-
-try {
-    checks[location.hash.slice(1)]();
-    document.title = "passed";
-} catch (error) {
-    document.title = `failed: ${error.stack.replaceAll("\n", " ")}`;
-}

@@ -1,30 +1,91 @@
 #!/usr/bin/env bash
-# The HTML report, worked in headless Chromium by tests/browser/checks.js.
+# The HTML report, worked in headless Chromium and Firefox by the checks of tests/browser.
 # shellcheck disable=SC2016
 source "$(dirname "$0")/../lib.sh"
+source "$ROOT/tests/lib/browser.sh"
 
 PROFILE=$FIXTURES/profiles/v1-timeline.json
-
-# check_page CHECK: on page.html.
-check_page() {
-    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-        --disable-component-update --disable-sync "--user-data-dir=$PWD/browser" "--window-size=1200,900")
-    ((EUID != 0)) || flags+=(--no-sandbox)
-    { cat page.html && echo '<script>' && cat "$ROOT/tests/browser/checks.js" && echo '</script>'; } >checked.html
-    timeout 120 "${CHROMIUM:-chromium}" "${flags[@]}" --dump-dom "file://$PWD/checked.html#$1" >dom.html 2>browser.log
-    assert_equal "<title>passed</title>" "$(grep -m 1 -o '<title>.*</title>' dom.html)"
-}
 
 the_page_works() {
     "$JTALLY" report "$PROFILE" --format html -o page.html
     assert_lacks page.html '(src|href)=|url\(|https?:'
-    check_page "$1"
+    check_page "$1" flame tables timeline themes oneSelectionAppliesToEveryPart aBadRangeShowsNoFigures \
+        callersAndCallees whatWasNotRecordedNamesItsOption backAndForwardApplyWhatTheControlsShow \
+        theZoomOutlastsOtherChoices theKeyboardWorksTheGraph aFindingLeadsToItsFrames allTextHasContrast \
+        noButtonDropsTheFocus
+}
+
+a_link_opens_the_whole_view() {
+    "$JTALLY" report "$PROFILE" --format html -o page.html
+    ADDRESS='type=byte%5B%5D&to=3&bottomUp=true&grouping=Methods&totalsOrder=%2BMethod&theme=dark' \
+        check_page "$1" aLinkOpensTheWholeView
+}
+
+# collapsed_sum PATTERN REPORT_FLAG...: of the stacks of merged.json that match.
+collapsed_sum() {
+    "$JTALLY" report merged.json --format collapsed "${@:2}" | awk -v wanted="$1" '
+        $0 ~ wanted { sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+# selection_of GROUPING FLAG NAME
+selection_of() {
+    jq -n --arg grouping "$1" --arg name "$3" "{\$grouping, \$name, bytes: $(collapsed_sum . "$2" "^\\Q$3\\E\$"),
+        objects: $(collapsed_sum . "$2" "^\\Q$3\\E\$" --by objects)}"
+}
+
+# Two runs of a real program, merged, so that there are threads, processes, stacks and a timeline.
+each_kind_of_selection_agrees_with_the_commands() {
+    local caller=com.sun.tools.javap.JavapTask.run run browser
+    for run in 1 2; do
+        "$(java_of "$DEFAULT_JDK")p" "-J-agentpath:$AGENT=data=$run.json:+threads:stacks=8k:timeline=10ms" \
+            -c -p java.util.HashMap >/dev/null
+    done
+    "$JTALLY" merge 1.json 2.json -o merged.json
+    "$JTALLY" report merged.json --format html -o page.html
+    largest() { jq -r ".rows | map(select(.caller_line and .line)) | max_by(.bytes) | $1" merged.json; }
+    GIVEN=$({
+        selection_of Types --type java.lang.String
+        selection_of Locations --location "$(largest '"\(.caller):\(.caller_line)"')"
+        selection_of Sites --site "$(largest '"\(.site):\(.line)"')"
+        selection_of Threads --thread main
+        selection_of Processes --process "$(largest .process)"
+    } | jq -s --arg caller $caller "{selections: ., \$caller, total: $(collapsed_sum "(^|;)$caller;")}")
+    for browser in chromium firefox; do
+        WIDTH=900 check_page $browser clicksAgreeWithTheCommands aSearchForACallerAgreesWithTheCommands \
+            namesStayReadableInANarrowWindow
+    done
+}
+
+every_measure_has_the_same_controls() {
+    jq -s '.[0] + .[1]' "$PROFILE" "$ROOT/tests/browser/made_up_tables.json" >tables.json
+    "$JTALLY" report tables.json --format html -o page.html
+    check_page "$1" everyMeasureHasTheSameControls
 }
 
 a_diff_shows_one_more_object_and_no_moved_line() {
     jq '.rows[].line += 5 | (.rows[1], .totals) |= (.objects += 1 | .bytes += 40)' "$PROFILE" >new.json
     "$JTALLY" diff "$PROFILE" new.json --format html -o page.html
-    check_page diff
+    check_page chromium diff
+}
+
+# The growth of app.Item is the largest change only when its two lines are added up.
+a_diff_lists_what_the_command_lists() {
+    cp "$PROFILE" old.json
+    jq '.run.command += " --new" | .rows[0] |= (.bytes -= 10000000 | .objects -= 100)
+        | .rows += [(21, 22) as $line | .rows[1] | .line = $line | .bytes = 6000000 | .objects = 150000]' old.json >new.json
+    "$JTALLY" diff old.json new.json --location Main --format html -o page.html
+    GIVEN=$("$JTALLY" diff old.json new.json --location Main | tr -d , | awk '$1 == "grew" || $1 == "shrank" {
+        sub(/:.*/, "", $4); printf "[\"%s\", \"%s\", %d]\n", $4, $5, $2 }' | jq -s '{changes: .}')
+    assert_equal 2 "$(jq '.changes | length' <<<"$GIVEN")"
+    check_page "$1" aDiffAgreesWithTheCommand
+}
+
+a_merge_of_totals_lists_its_processes() {
+    cp "$PROFILE" a.json
+    jq '.run.command += " --other"' a.json >b.json
+    "$JTALLY" merge a.json b.json --processes totals -o merged.json
+    "$JTALLY" report merged.json --format html -o page.html
+    check_page chromium aMergeOfTotalsListsItsProcesses
 }
 
 hostile_names_stay_text() {
@@ -35,14 +96,14 @@ hostile_names_stay_text() {
     assert_contains findings.txt '\\u000a\\u001b\[2J\\u202e:10$'
     assert_lacks findings.txt $'\e'
     "$JTALLY" report hostile.json --format html -o page.html
-    check_page hostile
+    check_page chromium hostile
 }
 
 a_hundred_thousand_locations_draw_only_what_is_visible() {
     jq -c '{format, version, run, totals: {objects: 100000, bytes: 5000050000}, rows: [range(100000)
         | {type: "byte[]", site: "app.Class\(.).run", line: 1, objects: 1, bytes: (. + 1)}]}' "$PROFILE" >large.json
     "$JTALLY" report large.json --format html -o page.html
-    check_page large
+    check_page chromium large aRowLeadsToItsFrames
 }
 
 a_cut_profile_leaves_no_page() {
@@ -51,8 +112,72 @@ a_cut_profile_leaves_no_page() {
     [[ ! -e page.html ]] || fail "a page was left"
 }
 
-for check in flame tables timeline themes; do run_test the_page_works $check; done
+# write_source FILE FIRST_LINES: 40 lines, of which the profile charges the 10th and the 20th.
+write_source() {
+    mkdir -p "$(dirname "$1")"
+    { printf '%s\n' "$2" "${3:-}" && seq -f 'line %g' 3 9 && printf '\t</script><img src=x> é\n' && seq -f 'line %g' 11 40; } >"$1"
+}
+
+# embedded SOURCE: what the page holds of it.
+embedded() {
+    "$JTALLY" report "$PROFILE" --format html --source "$1" -o page.html
+    sed -n '/<script id="data"/,/<\/script>/p' page.html | sed '1d;$d' | jq -c '[.sources[].lines]'
+}
+
+source_is_embedded_only_when_asked_for() {
+    write_source project/src/main/java/app/Main.java 'package app;'
+    write_source project/src/main/java/other/Main.java 'package app.other;'
+    "$JTALLY" report "$PROFILE" --format html -o page.html
+    assert_lacks page.html 'line 20'
+    embedded project >clean.json
+    assert_lacks page.html 'line 27'
+    GIVEN='{"path": "src/main/java/app/Main.java"}' check_page chromium sourceIsTextWithFiguresInTheMargin
+}
+
+source_is_found_however_it_is_kept() {
+    write_source clean/app/Main.java 'package app;'
+    embedded clean >clean.json
+    assert_contains clean.json '\[26,"line 26"\]\]\]$'
+    (cd clean && zip -qr ../sources.jar .)
+    mkdir windows mac
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/' clean/app/Main.java; } >windows/Main.JAVA
+    tr '\n' '\r' <clean/app/Main.java >mac/Main.java
+    write_source kotlin/Main.kt 'package app'
+    write_source secondary/app/Other.java 'package app;' 'final class Main {'
+    write_source unrelated/Main.java ''
+    for source in sources.jar windows mac kotlin secondary unrelated:clean/ clean:kotlin; do
+        assert_equal "$(<clean.json)" "$(embedded $source)" "source from $source"
+    done
+}
+
+doubtful_source_is_left_out_with_the_reason() {
+    write_source two/a/Main.java 'package app;'
+    write_source two/b/Main.java 'package app;' '// another'
+    assert_equal '[]' "$(embedded two 2>stderr)"
+    assert_contains stderr 'could be ./Main.java or ./Main.java'
+    mkdir stale empty
+    head -n 15 two/a/Main.java >stale/Main.java
+    assert_equal '[]' "$(embedded stale 2>stderr)"
+    assert_contains stderr 'has no line 20, so it is not the version that was profiled'
+    for source in missing empty stale/Main.java; do
+        assert_status 2 "$JTALLY" report "$PROFILE" --format html --source $source -o refused.html
+        assert_contains stderr "--source.* $source"
+    done
+    [[ ! -e refused.html ]] || fail "a page was left"
+}
+
+for browser in chromium firefox; do
+    run_test the_page_works $browser
+    run_test a_link_opens_the_whole_view $browser
+    run_test every_measure_has_the_same_controls $browser
+    run_test a_diff_lists_what_the_command_lists $browser
+done
+run_test each_kind_of_selection_agrees_with_the_commands
 run_test a_diff_shows_one_more_object_and_no_moved_line
+run_test a_merge_of_totals_lists_its_processes
 run_test hostile_names_stay_text
 run_test a_hundred_thousand_locations_draw_only_what_is_visible
 run_test a_cut_profile_leaves_no_page
+run_test source_is_embedded_only_when_asked_for
+run_test source_is_found_however_it_is_kept
+run_test doubtful_source_is_left_out_with_the_reason

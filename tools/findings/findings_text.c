@@ -42,16 +42,14 @@ static void write_paragraph(FILE *out, const char *lead, const char *text) {
 }
 
 static void write_finding(FILE *out, const struct findings *findings, const struct finding *finding) {
-    const struct finding_kind *kind = finding->kind;
-    struct spelt amount = kind->amount ? kind->amount(finding) : words_bytes((double)finding->totals.bytes);
-    fprintf(out, "\n%s, %s: ", kind->title, amount.text);
+    fprintf(out, "\n%s, %s: ", finding->kind->title, finding_amount(finding).text);
     write_place(out, finding->location);
     char *summary = finding_summary(findings, finding);
     write_paragraph(out, "    ", summary);
     free(summary);
     if (finding->fix)
         write_paragraph(out, "    Fix: ", finding->fix);
-    if (finding->depth > 1 || (kind->timed && !kind->has_pauses))
+    if (finding->depth > 1 || (finding->kind->timed && !finding->kind->has_pauses))
         fputs("    Most common stack:\n", out);
     else
         return;

@@ -21,11 +21,13 @@ enum diff_format {
 static const char *const format_names[] = {"text", "html", "json", "markdown", NULL};
 
 static void write_changes(FILE *out, enum diff_format format, const struct changes_request *request, size_t limit,
-                          const struct selection *selection) {
-    struct changes changes = changes_of(request);
+                          const struct selection *selection, char *const *paths) {
+    struct changes changes = format == DIFF_HTML ? (struct changes){0} : changes_of(request);
     char *heading = selection_heading(selection, request->before.operations, request->after.operations);
     if (format == DIFF_HTML)
-        html_write_diff(out, request->after.snapshot, &changes);
+        html_write_diff(
+            out, request,
+            &(struct html_request){.old_file = paths[0], .file = paths[1], .selection = selection, .heading = heading});
     else if (format == DIFF_JSON)
         changes_write_json(out, &changes, limit, request);
     else if (format == DIFF_MARKDOWN)
@@ -62,7 +64,7 @@ int diff_main(int argc, char **argv) {
                                     false};
     char **paths = cli_parse(argc, argv, &usage).items;
     enum diff_format format = (enum diff_format)cli_choice("--format", format_name, format_names);
-    struct changes_request request = {.with_unchanged = format == DIFF_HTML};
+    struct changes_request request = {0};
     request.by_location = cli_choice("--group", group, (const char *const[]){"type", "location", NULL}) == 1;
     uint64_t limit = SIZE_MAX;
     if (limit_text && !units_parse_count(limit_text, &limit))
@@ -79,7 +81,7 @@ int diff_main(int argc, char **argv) {
     enum measure_unit unit = after->facts.objects_only ? MEASURE_COUNT : chosen_measure(request.after.measured)->unit;
     if (minimum && !amounts_parse(minimum, unit, selection.per != NULL, &request.minimum))
         cli_fail("--min takes %s, not '%s'", amounts_example(unit), minimum);
-    write_changes(cli_open_output(output), format, &request, limit, &selection);
+    write_changes(cli_open_output(output), format, &request, limit, &selection, paths);
     cli_close_output();
     snapshot_free(after);
     snapshot_free(before);

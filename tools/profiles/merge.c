@@ -82,6 +82,7 @@ static void add_profile(struct merger *merger, const char *path, int position) {
     gaps_name_unknown_keys(input, path, merger->sum);
     char *name = name_process(merger, &input->facts, path, position);
     cli_need_memory(snapshot_merge(merger->sum, input, name, merger->by_process));
+    cli_need_memory(input->processes || snapshot_describe_process(merger->sum, name, path, input->facts.command));
     free(name);
     snapshot_free(input);
 }

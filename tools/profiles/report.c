@@ -31,6 +31,7 @@ int report_main(int argc, char **argv) {
     const char *output = NULL;
     const char *lines = NULL;
     const char *threshold = NULL;
+    const char *source = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
         {"format", 0, "FORMAT", "text (the default), html, collapsed or pprof", &format_name},
@@ -39,6 +40,8 @@ int report_main(int argc, char **argv) {
          &selection.by},
         {"lines", 0, NULL, "Show line numbers in text and collapsed stacks", &lines},
         {"threshold", 0, "PERCENT", "Fold smaller rows in text: 0.01 by default, and 0 folds none", &threshold},
+        {"source", 0, "DIR|JAR", "Embed source lines from here in the HTML page; separate several with colons",
+         &source},
         SELECTION_FLAGS(selection),
         {0},
     };
@@ -46,6 +49,8 @@ int report_main(int argc, char **argv) {
         "report PROFILE [FLAGS]", "Renders a profile from data=FILE, or an aprof.txt.", flags, 1, 1, false};
     struct cli_operands operands = cli_parse(argc, argv, &usage);
     enum format format = (enum format)cli_choice("--format", format_name, format_names);
+    if (source && format != FORMAT_HTML)
+        cli_fail("--source goes with --format html");
     struct text_style style = TEXT_DEFAULT_STYLE;
     if (threshold)
         style.threshold = parse_threshold(threshold);
@@ -61,15 +66,15 @@ int report_main(int argc, char **argv) {
     style.by_objects = allocation && measured.index == MEASURED_OBJECTS;
     char *heading = selection_heading(&selection, selection.operations, selection.operations);
     struct export_request request = {measured, style.lines, style.threshold, selection.operations, heading};
-    if (format == FORMAT_HTML && selection.per)
-        cli_fail("--per does not apply to --format html");
     FILE *out = cli_open_output(output);
     if (format == FORMAT_TEXT && (!allocation || selection.per))
         formats_write_measure(out, snapshot, &request);
     else if (format == FORMAT_TEXT)
         cli_need_memory(text_write_report(out, snapshot, NULL, &style) || ferror(out));
     else if (format == FORMAT_HTML)
-        html_write(out, snapshot, style.by_objects);
+        html_write(out, snapshot,
+                   &(struct html_request){
+                       .measure = measured, .file = operands.items[0], .selection = &selection, .source = source});
     else if (format == FORMAT_COLLAPSED)
         formats_write_collapsed(out, snapshot, &request);
     else

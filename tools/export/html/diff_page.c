@@ -1,58 +1,126 @@
-// The data of a diff's page: the changed lines as `jtally diff` lists them, and what stayed the same around them.
-#include "runtime/base/interned.h"
+// The data of a diff's page: a row for each change that `jtally diff` lists, and what stayed the same around them.
 #include "tools/base/cli.h"
 #include "tools/export/html/html.h"
-#include "tools/export/html/page.h"
+#include "tools/export/html/page_facts.h"
+#include "tools/export/html/page_tables.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 struct diff_writer {
     struct page page;
-    const struct changes *changes;
-    struct interned *names; // the two snapshots each have their own copy of a name
-    bool any_row;
+    struct changes changes;
+    struct measure_table columns; // declares the measures of `changes`
 };
 
-static struct totals totals_of(const struct diff_writer *writer, struct change_amounts amounts) {
-    uint64_t first = (uint64_t)roundl(amounts.values[0]), second = (uint64_t)roundl(amounts.values[1]);
-    return writer->changes->column_count == 2 ? (struct totals){second, first} : (struct totals){first, 0};
+// A figure per operation has a fraction.
+static void put_amounts(struct diff_writer *writer, struct change_amounts amounts) {
+    for (size_t i = 0; i < writer->changes.column_count; i++) {
+        long double value = amounts.values[i];
+        json_writer_decimal(&writer->page.json, NULL, (double)value, value == floorl(value) ? 0 : 6);
+    }
 }
 
-static void put_row(struct diff_writer *writer, const struct line_change *line) {
-    struct row_key key = {.type = interned_add(&writer->names, line->type),
-                          .site = {interned_add(&writer->names, line->location), line->line}};
-    cli_need_memory(key.type && key.site.method);
-    page_begin_row(&writer->page, &key, false, !writer->any_row);
-    page_put_totals(&writer->page, totals_of(writer, line->after));
-    page_put_totals(&writer->page, totals_of(writer, line->before));
-    fputc(']', writer->page.data);
-    writer->any_row = true;
+static void put_figures(struct diff_writer *writer, const char *key, struct change_amounts before,
+                        struct change_amounts after) {
+    json_writer_open(&writer->page.json, key, '[');
+    put_amounts(writer, after);
+    put_amounts(writer, before);
+    json_writer_close(&writer->page.json, ']');
 }
 
-static void put_change(struct diff_writer *writer, const struct change *change) {
-    struct line_change rest = {change->location, change->type, 0, change->before, change->after};
-    for (const struct line_change *line = change->lines; line < change->lines + change->line_count; line++) {
-        put_row(writer, line);
-        for (size_t i = 0; i < CHANGES_MAX_COLUMNS; i++) {
-            rest.before.values[i] = fmaxl(rest.before.values[i] - line->before.values[i], 0);
-            rest.after.values[i] = fmaxl(rest.after.values[i] - line->after.values[i], 0);
+// Lines only explain a change, so they stand beside its row as text. The caller frees it.
+static char *explain(const struct change *change, size_t ranked) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    cli_need_memory(out);
+    for (size_t i = 0; i < change->line_count; i++)
+        if (change->lines[i].line)
+            fprintf(out, "%s%" PRIu32, ftell(out) ? ", " : "", change->lines[i].line);
+    if (changes_within_margin(change->before, change->after, ranked))
+        fputs(" (within the margin of error)", out);
+    cli_need_memory(fclose(out) == 0 && text);
+    return text;
+}
+
+static void put_row(struct diff_writer *writer, struct line_change line, const char *explanation) {
+    struct row_key key = {.type = *line.type ? line.type : NULL, .site.method = line.location};
+    page_begin_row(&writer->page, &key, false);
+    put_figures(writer, NULL, line.before, line.after);
+    json_writer_optional_text(&writer->page.json, NULL, explanation);
+    json_writer_close(&writer->page.json, ']');
+}
+
+static void put_table(struct diff_writer *writer, const struct changes_request *request) {
+    struct json_writer *json = &writer->page.json;
+    struct changes *changes = &writer->changes;
+    *changes = changes_of(request);
+    writer->columns.name = request->after.measured.table->name;
+    writer->columns.measure_count = changes->column_count;
+    for (size_t i = 0; i < changes->column_count; i++)
+        writer->columns.measures[i] = *changes->columns[i];
+    page_begin_table(&writer->page, &writer->columns, false);
+    put_figures(writer, "total", changes->before, changes->after);
+    json_writer_number(json, "hidden", changes->hidden);
+    json_writer_open(json, "rows", '[');
+    for (size_t i = 0; i < changes->count; i++) {
+        char *explanation = explain(&changes->items[i], changes->ranked);
+        put_row(writer, changes_summary(&changes->items[i]), explanation);
+        free(explanation);
+    }
+    for (size_t i = 0; i < changes->unchanged_count; i++)
+        put_row(writer, changes->unchanged[i], NULL);
+    json_writer_close(json, ']');
+    json_writer_close(json, '}');
+    changes_free(changes);
+}
+
+// No table if the old snapshot lacks the measure, or means something else by it.
+static struct measured same_measure_in(const struct snapshot *snapshot, struct measured wanted) {
+    const struct measure *measure = &wanted.table->measures[wanted.index];
+    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));) {
+        int index = strcmp(table->name, wanted.table->name) ? -1 : measure_table_index(table, measure->name);
+        if (index >= 0 && table->measures[index].unit == measure->unit && table->measures[index].kind == measure->kind)
+            return (struct measured){table, (size_t)index};
+    }
+    return (struct measured){0};
+}
+
+// One comparison covers both measures of allocation. The minimum is in the unit of the measure that was asked for.
+static void put_tables(struct diff_writer *writer, const struct changes_request *asked) {
+    for (const struct measure_table *table = NULL; (table = measured_next_table(asked->after.snapshot, table));) {
+        bool allocation = table == &measured_allocation;
+        for (size_t i = 0; page_tables_shows(table) && i < (allocation ? 1 : table->measure_count); i++) {
+            struct changes_request request = *asked;
+            request.with_unchanged = true;
+            if (table != asked->after.measured.table || (!allocation && i != asked->after.measured.index)) {
+                request.after.measured = (struct measured){table, allocation ? MEASURED_BYTES : i};
+                request.before.measured = same_measure_in(asked->before.snapshot, request.after.measured);
+                request.minimum = 0;
+            }
+            if (request.before.measured.table)
+                put_table(writer, &request);
         }
     }
-    if (!change_lines_is_empty(rest.after))
-        put_row(writer, &rest);
 }
 
-void html_write_diff(FILE *out, const struct snapshot *after, const struct changes *changes) {
-    struct diff_writer writer = {.changes = changes};
-    if (changes->columns[changes->column_count - 1] != &measured_allocation.measures[MEASURED_OBJECTS])
-        cli_fail("--format html compares only bytes and objects");
-    page_begin(&writer.page, &after->facts, changes->column_count == 2, changes->ranked + 1 == changes->column_count);
-    fputs("\"diff\":true,\"facts\":[],\"paths\":[],\"rows\":[", writer.page.data);
-    for (size_t i = 0; i < changes->count; i++)
-        put_change(&writer, &changes->items[i]);
-    for (size_t i = 0; i < changes->unchanged_count; i++)
-        put_row(&writer, &changes->unchanged[i]);
-    fputs("],\n", writer.page.data);
+void html_write_diff(FILE *out, const struct changes_request *compared, const struct html_request *request) {
+    struct diff_writer writer = {0};
+    struct json_writer *json = &writer.page.json;
+    char *subject;
+    cli_need_memory(asprintf(&subject, "%s → %s", request->old_file, request->file) >= 0);
+    page_begin(&writer.page, subject, compared->after.measured);
+    free(subject);
+    json_writer_flag(json, "diff", true);
+    json_writer_open(json, "facts", '[');
+    page_facts_put_request(&writer.page, request);
+    page_facts_put_profile(&writer.page, "Old", request->old_file, compared->before.snapshot);
+    page_facts_put_profile(&writer.page, "New", request->file, compared->after.snapshot);
+    json_writer_close(json, ']');
+    json_writer_open(json, "tables", '[');
+    put_tables(&writer, compared);
+    json_writer_close(json, ']');
     page_finish(&writer.page, out);
-    interned_free(&writer.names);
 }

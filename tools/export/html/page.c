@@ -4,74 +4,112 @@
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
 
-#include <inttypes.h>
-#include <json-c/json.h>
 #include <string.h>
 
 EMBED_FILE(page_template, "tools/export/html/page.html");
 EMBED_FILE(page_style, "tools/export/html/page.css");
 EMBED_FILE(page_script, "tools/export/html/all.js");
 
-struct page_name {
-    const char *text;
-    unsigned number;
-    UT_hash_handle hh;
-};
-
-void page_put_string(struct page *page, const char *text) {
-    struct json_object *string = json_object_new_string(text);
-    const char *json = string ? json_object_to_json_string(string) : NULL;
-    cli_need_memory(json);
-    fputs(json, page->data);
-    json_object_put(string);
-}
-
-void page_begin(struct page *page, const struct snapshot_facts *facts, bool has_bytes, bool by_objects) {
+void page_begin(struct page *page, const char *subject, struct measured measure) {
     *page = (struct page){0};
-    page->data = open_memstream(&page->text, &page->size);
-    cli_need_memory(page->data);
-    fprintf(page->data, "{\"measures\":[%s\"objects\"],\"measure\":\"%s\",\"subject\":", has_bytes ? "\"bytes\"," : "",
-            has_bytes && !by_objects ? "bytes" : "objects");
-    page_put_string(page, facts->command ? facts->command : "");
-    fputs(",\n", page->data);
+    page->json.out = open_memstream(&page->text, &page->size);
+    cli_need_memory(page->json.out);
+    json_writer_open(&page->json, NULL, '{');
+    json_writer_text(&page->json, "measure", measure.table ? measure.table->measures[measure.index].name : "");
+    json_writer_text(&page->json, "subject", subject ? subject : "");
 }
 
-static unsigned number_of(struct page *page, const char *text) {
-    if (!text)
-        return 0;
+static bool is_jdk_name(const char *name) {
+    static const char *const packages[] = {"java.", "javax.", "jdk.", "sun.", NULL};
+    for (const char *const *package = packages; *package; package++)
+        if (strncmp(name, *package, strlen(*package)) == 0)
+            return true;
+    return false;
+}
+
+struct page_name *page_name(struct page *page, const char *text) {
+    size_t length = strlen(text);
     struct page_name *name;
-    HASH_FIND_PTR(page->names, &text, name);
+    HASH_FIND(hh, page->names, text, length, name);
     if (!name) {
-        name = calloc(1, sizeof *name);
+        name = calloc(1, sizeof *name + length + 1);
         cli_need_memory(name);
-        name->text = text;
+        memcpy(name->text, text, length + 1);
         name->number = HASH_COUNT(page->names) + 1;
-        TABLE_ADD(page->names, &name->text, sizeof text, name);
+        name->library = is_jdk_name(text);
+        TABLE_ADD(page->names, name->text, length, name);
         cli_need_memory(name);
     }
-    return name->number;
+    return name;
 }
 
-static void put_name(struct page *page, const char *name) {
-    fprintf(page->data, ",%u", number_of(page, name));
+void page_put_name(struct page *page, const char *text) {
+    json_writer_number(&page->json, NULL, text ? page_name(page, text)->number : 0);
 }
 
 void page_put_place(struct page *page, struct place place) {
-    fprintf(page->data, ",%u,%" PRIu32, number_of(page, place.method), place.line);
+    page_put_name(page, place.method);
+    json_writer_number(&page->json, NULL, place.line);
 }
 
-void page_put_totals(struct page *page, struct totals totals) {
-    fprintf(page->data, ",%" PRIu64 ",%" PRIu64, totals.objects, totals.bytes);
+static void put_measure(struct json_writer *json, const struct measure_table *table, size_t index) {
+    const struct measure *measure = &table->measures[index];
+    json_writer_open(json, NULL, '{');
+    json_writer_number(json, "index", index);
+    json_writer_text(json, "name", measure->name);
+    json_writer_text(json, "title", measure->title);
+    json_writer_text(json, "unit", measure_unit_names[measure->unit]);
+    json_writer_text(json, "kind", measure_kind_names[measure->kind]);
+    json_writer_flag(json, "sampled", measure->sampled);
+    json_writer_close(json, '}');
 }
 
-void page_begin_row(struct page *page, const struct row_key *key, bool removed, bool first) {
-    fprintf(page->data, "%s[%u", first ? "" : ",\n", number_of(page, key->type));
+void page_begin_table(struct page *page, const struct measure_table *table, bool objects_only) {
+    struct json_writer *json = &page->json;
+    json_writer_open(json, NULL, '{');
+    json_writer_text(json, "name", table->name);
+    json_writer_number(json, "width", table->measure_count);
+    json_writer_open(json, "measures", '[');
+    // The page takes the first measure to stand for the table.
+    bool allocation = table == &measured_allocation;
+    if (allocation && !objects_only)
+        put_measure(json, table, MEASURED_BYTES);
+    for (size_t i = 0; i < table->measure_count; i++)
+        if (!allocation || i != MEASURED_BYTES)
+            put_measure(json, table, i);
+    json_writer_close(json, ']');
+}
+
+void page_begin_row(struct page *page, const struct row_key *key, bool removed) {
+    json_writer_new_line(&page->json);
+    json_writer_open(&page->json, NULL, '[');
+    page_put_name(page, key->type);
     page_put_place(page, key->site);
-    put_name(page, key->via);
+    page_put_name(page, key->via);
     page_put_place(page, key->caller);
-    put_name(page, key->thread);
-    put_name(page, key->process);
-    fprintf(page->data, ",%d,%d", key->library, removed);
+    page_put_name(page, key->thread);
+    page_put_name(page, key->process);
+    json_writer_number(&page->json, NULL, removed);
+    if (key->via)
+        page_name(page, key->via)->library = true;
+    if (key->library && key->site.method)
+        page_name(page, key->site.method)->library = true;
+}
+
+void page_put_figures(struct page *page, const char *key, const struct measure_table *table,
+                      const struct figure *figures) {
+    struct json_writer *json = &page->json;
+    bool has_variance = false;
+    json_writer_open(json, key, '[');
+    for (size_t i = 0; i < table->measure_count; i++) {
+        json_writer_number(json, NULL, figures[i].value);
+        has_variance |= figures[i].variance > 0;
+    }
+    for (size_t i = 0; has_variance && i < table->measure_count; i++)
+        json_writer_number(json, NULL, 0); // where a diff has its old values
+    for (size_t i = 0; has_variance && i < table->measure_count; i++)
+        json_writer_decimal(json, NULL, figures[i].variance, 0);
+    json_writer_close(json, ']');
 }
 
 // Writes the template up to a marker, and returns what follows the marker.
@@ -90,14 +128,26 @@ static void write_data(FILE *out, const char *json) {
     fputs(json, out);
 }
 
-void page_finish(struct page *page, FILE *out) {
-    fputs("\"names\":[\"\"", page->data);
+static void put_names(struct page *page) {
+    struct json_writer *json = &page->json;
+    json_writer_open(json, "library", '[');
+    for (const struct page_name *name = page->names; name; name = name->hh.next)
+        if (name->library)
+            json_writer_number(json, NULL, name->number);
+    json_writer_close(json, ']');
+    json_writer_open(json, "names", '[');
+    json_writer_text(json, NULL, "");
     for (const struct page_name *name = page->names; name; name = name->hh.next) {
-        fputs(",\n", page->data);
-        page_put_string(page, name->text);
+        json_writer_new_line(json);
+        json_writer_text(json, NULL, name->text);
     }
-    fputs("]}", page->data);
-    cli_need_memory(!ferror(page->data) && fclose(page->data) == 0 && page->text);
+    json_writer_close(json, ']');
+}
+
+void page_finish(struct page *page, FILE *out) {
+    put_names(page);
+    json_writer_close(&page->json, '}');
+    cli_need_memory(json_writer_finish(&page->json) && fclose(page->json.out) == 0 && page->text);
 
     const char *rest = write_until(out, page_template, "{{style}}");
     fputs(page_style, out);

@@ -1,96 +1,104 @@
 // The data of one profile's page.
-#include "runtime/formats/timeline_json.h"
-#include "tools/analysis/call_paths.h"
+#include "runtime/model/operations.h"
 #include "tools/base/cli.h"
 #include "tools/export/html/html.h"
-#include "tools/export/html/page.h"
+#include "tools/export/html/page_facts.h"
+#include "tools/export/html/page_sources.h"
+#include "tools/export/html/page_tables.h"
 #include "tools/findings/findings.h"
 
-#include <inttypes.h>
+static void put_place(struct json_writer *json, struct place place) {
+    json_writer_text(json, "method", place.method);
+    json_writer_number(json, "line", place.line);
+}
 
-static void put_fact(struct page *page, const char *title, const char *subject, const char *text) {
-    if (!text || !*text)
-        return;
-    fprintf(page->data, "[\"%s\",", title);
-    page_put_string(page, text);
-    if (subject) {
-        fputc(',', page->data);
-        page_put_string(page, subject);
+static void put_finding(struct json_writer *json, const struct findings *findings, const struct finding *finding) {
+    char *summary = finding_summary(findings, finding);
+    json_writer_open(json, NULL, '{');
+    json_writer_text(json, "kind", finding->kind->name);
+    json_writer_text(json, "title", finding->kind->title);
+    json_writer_text(json, "amount", finding_amount(finding).text);
+    json_writer_text(json, "summary", summary);
+    json_writer_optional_text(json, "fix", finding->fix);
+    put_place(json, finding->location);
+    if (finding->kind->timed && finding->end) {
+        json_writer_number(json, "start_ns", finding->start);
+        json_writer_number(json, "end_ns", finding->end);
     }
-    fputs("],\n", page->data);
-}
-
-static void put_facts(struct page *page, const struct snapshot *snapshot) {
-    const struct snapshot_facts *facts = &snapshot->facts;
-    fprintf(page->data, "\"duration_ms\":%" PRIu64 ",\"jvm_bytes\":%" PRIu64 ",\"facts\":[", facts->duration_ms,
-            facts->jvm_bytes);
-    put_fact(page, "Command", NULL, facts->command);
-    put_fact(page, "JVM", NULL, facts->jvm);
-    put_fact(page, "Host", NULL, facts->host);
-    put_fact(page, "Options", NULL, facts->arguments);
-    for (const struct remark *note = snapshot->notes; note; note = note->hh.next)
-        put_fact(page, "Note", NULL, note->text);
-    for (const struct remark *remark = snapshot->uncounted; remark; remark = remark->hh.next)
-        put_fact(page, "Not counted", remark->subject, remark->text);
-    fputs("[\"Drawn by\",\"jtally " JTALLY_VERSION "\"]],\n", page->data);
-}
-
-static void put_rows(struct page *page, const struct snapshot *snapshot) {
-    fputs("\"rows\":[", page->data);
-    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
-        page_begin_row(page, &row->key, row->verdict == JIT_REMOVED, row == snapshot->rows);
-        page_put_totals(page, row->totals);
-        fputc(']', page->data);
+    json_writer_open(json, "stack", '[');
+    for (size_t i = 0; i < finding->depth; i++) {
+        json_writer_open(json, NULL, '{');
+        put_place(json, finding->stack[i]);
+        json_writer_close(json, '}');
     }
-    fputs("],\n", page->data);
+    json_writer_close(json, ']');
+    json_writer_close(json, '}');
+    free(summary);
 }
 
-struct path_writer {
-    struct page *page;
-    const struct row *row; // paths come in the order of their rows
-    size_t row_number;
-    const char *separator;
-};
-
-static void put_path(const struct call_path *path, void *context) {
-    struct path_writer *writer = context;
-    for (; writer->row != path->row; writer->row = writer->row->hh.next)
-        writer->row_number++;
-    fprintf(writer->page->data, "%s[%zu", writer->separator, writer->row_number);
-    page_put_totals(writer->page, path->totals);
-    for (size_t i = 0; i < path->depth; i++)
-        page_put_place(writer->page, path->frames[i]);
-    fputc(']', writer->page->data);
-    writer->separator = ",\n";
-}
-
-// With no stacks, the page makes the paths from the rows.
-static void put_paths(struct page *page, const struct snapshot *snapshot) {
-    fputs("\"paths\":[", page->data);
-    if (snapshot->stacks)
-        call_paths_walk(snapshot, put_path, &(struct path_writer){page, snapshot->rows, 0, ""});
-    fputs("],\n", page->data);
-}
-
-static void put_findings(struct page *page, const struct snapshot *snapshot) {
+static void put_findings(struct json_writer *json, const struct snapshot *snapshot) {
     struct findings findings;
     findings_collect(&findings, snapshot, 0, NULL);
-    fputs("\"findings\":", page->data);
-    findings_write_json(page->data, &findings);
-    if (findings.timeline) {
-        fputs(",\"timeline\":", page->data);
-        cli_need_memory(timeline_write_json(page->data, findings.timeline));
-    }
-    fputs(",\n", page->data);
+    json_writer_open(json, "findings", '[');
+    for (size_t i = 0; i < findings.count; i++)
+        put_finding(json, &findings, &findings.items[i]);
+    json_writer_close(json, ']');
     findings_free(&findings);
 }
 
-void html_write(FILE *out, const struct snapshot *snapshot, bool by_objects) {
+static uint64_t figure_named(const struct measure_table *table, const struct table_row *row, const char *measure) {
+    int index = measure_table_index(table, measure);
+    return index < 0 ? 0 : row->figures[index].value;
+}
+
+static void put_operations(struct json_writer *json, const struct measure_table *table) {
+    json_writer_open(json, "operations", '[');
+    for (const struct table_row *row = table ? table->rows : NULL; row; row = row->hh.next) {
+        json_writer_open(json, NULL, '{');
+        json_writer_text(json, "name", row->key.row.site.method);
+        json_writer_optional_text(json, "process", row->key.row.process);
+        json_writer_number(json, "calls", figure_named(table, row, OPERATIONS_OUTERMOST));
+        json_writer_number(json, "bytes", figure_named(table, row, OPERATIONS_BYTES));
+        json_writer_number(json, "median", distribution_percentile(&row->distribution, 50));
+        json_writer_number(json, "p99", distribution_percentile(&row->distribution, 99));
+        json_writer_number(json, "maximum", distribution_percentile(&row->distribution, 100));
+        json_writer_close(json, '}');
+    }
+    json_writer_close(json, ']');
+}
+
+static void put_processes(struct page *page, const struct snapshot *snapshot) {
+    json_writer_open(&page->json, "processes", '[');
+    for (const struct process *process = snapshot->processes; process; process = process->hh.next) {
+        json_writer_open(&page->json, NULL, '{');
+        json_writer_text(&page->json, "name", process->name);
+        page_put_figures(page, "figures", &measured_allocation, PAGE_FIGURES_OF(process->totals));
+        json_writer_close(&page->json, '}');
+    }
+    json_writer_close(&page->json, ']');
+}
+
+void html_write(FILE *out, const struct snapshot *snapshot, const struct html_request *request) {
     struct page page;
-    page_begin(&page, &snapshot->facts, !snapshot->facts.objects_only, by_objects);
-    put_facts(&page, snapshot);
-    put_findings(&page, snapshot);
-    put_rows(&page, snapshot);
-    put_paths(&page, snapshot);
+    struct json_writer *json = &page.json;
+    page_begin(&page, snapshot->facts.command ? snapshot->facts.command : request->file, request->measure);
+    json_writer_number(json, "duration_ms", snapshot->facts.duration_ms);
+    json_writer_number(json, "jvm_bytes", snapshot->facts.jvm_bytes);
+    json_writer_open(json, "facts", '[');
+    page_facts_put_request(&page, request);
+    page_facts_put_profile(&page, NULL, request->file, snapshot);
+    json_writer_close(json, ']');
+    put_findings(json, snapshot);
+    put_operations(json, snapshot_table(snapshot, OPERATIONS_TABLE));
+    if (request->selection && request->selection->per) {
+        json_writer_open(json, "per", '{');
+        json_writer_text(json, "name", request->selection->per);
+        json_writer_number(json, "calls", request->selection->operations);
+        json_writer_close(json, '}');
+    }
+    put_processes(&page, snapshot);
+    page_tables_put(&page, snapshot);
+    if (request->source)
+        page_sources_put(&page, snapshot, request->source);
     page_finish(&page, out);
 }

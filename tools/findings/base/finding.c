@@ -1,6 +1,7 @@
 #include "tools/findings/base/finding.h"
 
 #include "tools/base/cli.h"
+#include "tools/findings/base/words.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,10 @@ void finding_add(struct findings *findings, struct finding finding) {
     findings->items = reallocarray(findings->items, findings->count + 1, sizeof finding);
     cli_need_memory(findings->items);
     findings->items[findings->count++] = finding;
+}
+
+struct spelt finding_amount(const struct finding *finding) {
+    return finding->kind->amount ? finding->kind->amount(finding) : words_bytes((double)finding->totals.bytes);
 }
 
 double finding_rate(const struct finding *finding) {

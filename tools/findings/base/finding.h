@@ -66,6 +66,9 @@ struct findings {
 // Ends the command with a message if memory runs out.
 void finding_add(struct findings *findings, struct finding finding);
 
+// Its size, as its heading gives it.
+struct spelt finding_amount(const struct finding *finding);
+
 // In bytes a second; 0 for a finding with no time.
 double finding_rate(const struct finding *finding);
 

@@ -4,17 +4,20 @@ const ROW_HEIGHT = 19;
 const NARROWEST = 2;     // pixels
 const NARROW_PAGE = 100; // how many narrower frames a click on their block shows
 
+const FLAME_SWITCHES = {
+    "flame-lines": "lines", "flame-matches": "matchesOnly", "flame-changes": "changesOnly", "flame-bottom-up": "bottomUp"};
+
 const FRAME_KINDS = {
-    own: {label: "Your code", hue: 27, light: [92, 73], dark: [66, 39]},
+    own: {label: "Your code", hue: 27, light: [92, 73], dark: [66, 32]},
     library: {label: "Library code", hue: 210, light: [52, 81], dark: [33, 35]},
-    type: {label: "Allocated type", hue: 152, light: [42, 75], dark: [38, 29]},
+    type: {label: "Allocated type", hue: 152, light: [42, 75], dark: [38, 27]},
     removed: {label: "Removed by the JIT", hue: 60, light: [12, 82], dark: [8, 28]},
     plain: {hue: 220, light: [10, 90], dark: [12, 22]},
-    match: {label: "Search match", hue: 292, light: [80, 78], dark: [55, 45]},
+    match: {label: "Search match", hue: 292, light: [80, 78], dark: [55, 42]},
 };
 
 function kindColor(kind, variation = 0) {
-    const [saturation, lightness] = FRAME_KINDS[kind][view.dark ? "dark" : "light"];
+    const [saturation, lightness] = FRAME_KINDS[kind][isDark() ? "dark" : "light"];
     return `hsl(${FRAME_KINDS[kind].hue + variation * 14}, ${saturation}%, ${lightness + variation * 5}%)`;
 }
 
@@ -23,45 +26,40 @@ function changeColor(relative) {
     if (relative === 0)
         return kindColor("plain");
     const strength = 0.25 + 0.75 * Math.sqrt(Math.abs(relative));
-    const lightness = view.dark ? 20 + 24 * strength : 94 - 26 * strength;
-    return `hsl(${relative > 0 ? 4 : 212}, ${view.dark ? 58 : 85}%, ${lightness}%)`;
+    const lightness = isDark() ? 20 + 20 * strength : 94 - 26 * strength;
+    return `hsl(${relative > 0 ? 4 : 212}, ${isDark() ? 58 : 85}%, ${lightness}%)`;
 }
 
 class FlameGraph {
     constructor() {
         this.canvas = byId("flame-canvas");
-        this.libraryNames = new Set();
-        for (const row of rows)
-            this.libraryNames.add(row.via).add(row.library ? row.site : 0);
-
         byId("flame-changes").parentElement.hidden = !data.diff;
-        for (const id of ["flame-lines", "flame-matches", "flame-changes"])
-            byId(id).onchange = () => this.build();
+        for (const [id, choice] of Object.entries(FLAME_SWITCHES)) {
+            // A zoom is a path from the root, which means nothing once the graph is turned over.
+            byId(id).onchange = () => change({[choice]: byId(id).checked, ...(choice === "bottomUp" ? {zoom: ""} : {})});
+            onChange([choice], () => byId(id).checked = view[choice]);
+        }
         byId("flame-reset").onclick = () => this.zoom(this.root);
         this.canvas.onclick = event => this.zoom(this.frameAt(event) ?? this.focus);
         this.canvas.onmousemove = event => showTip(event, this.describe(this.frameAt(event)));
         this.canvas.onmouseleave = event => showTip(event, null);
-        onChange(choices => {
-            const reshaped = "measure" in choices || ("search" in choices && byId("flame-matches").checked);
-            reshaped ? this.build() : this.draw();
+        this.canvas.onkeydown = event => handleFlameKey(this, event);
+        this.canvas.onfocus = this.canvas.onblur = () => this.draw();
+        onChange([...SELECTION_CHOICES, ...Object.values(FLAME_SWITCHES)], () => this.build());
+        onChange([...SELECTION_CHOICES, ...Object.values(FLAME_SWITCHES), "zoom", "theme"], () => {
+            this.focus = followZoom(this, this.root, view.zoom ? view.zoom.split(".") : []).frame;
+            this.draw();
         });
     }
 
     // A diff gives room to what went as well as to what came.
     widthOf(path) {
-        const now = path[view.measure], old = path[OLD[view.measure]];
-        return this.changesOnly ? Math.abs(now - old) : Math.max(now, old);
-    }
-
-    matches(path) {
-        for (let i = 0; i < path.frames.length; i += 2)
-            if (placeMatches(placeKey(path.frames[i], path.frames[i + 1])))
-                return true;
-        return rowMatches(path.row);
+        const now = amountOf(path, this.measure), old = oldAmountOf(path, this.measure);
+        return view.changesOnly && data.diff ? Math.abs(now - old) : Math.max(now, old);
     }
 
     newFrame(parent, fields) {
-        return noTotals({parent, depth: parent ? parent.depth + 1 : 0, key: 0, width: 0, paths: [], ...fields});
+        return noTotals(this.measure.table, {parent, depth: parent ? parent.depth + 1 : 0, key: 0, width: 0, paths: [], ...fields});
     }
 
     addPath(frame, path) {
@@ -71,25 +69,25 @@ class FlameGraph {
     }
 
     build() {
-        this.lines = byId("flame-lines").checked;
-        this.changesOnly = byId("flame-changes").checked;
-        const matchesOnly = view.search && byId("flame-matches").checked;
-        this.root = this.newFrame(null, {label: matchesOnly ? "all matches" : "all", kind: "plain"});
-        for (const path of paths)
-            if (this.widthOf(path) > 0 && (!matchesOnly || this.matches(path)))
+        this.measure = chosenMeasure();
+        const {filtered, paths} = selection.of(this.measure.table), shown = view.matchesOnly ? paths : filtered;
+        this.root = this.newFrame(null, {label: shown === this.measure.table.paths ? "all" : "all selected", kind: "plain"});
+        for (const path of shown)
+            if (this.widthOf(path) > 0)
                 this.addPath(this.root, path);
-        this.zoom(this.root);
     }
 
+    // The type, where a row has one, is the last step of a path, or the first from the bottom up.
     childrenOf(frame) {
         if (frame.children)
             return frame.children;
-        const byKey = new Map(), at = 2 * frame.depth;
+        const byKey = new Map();
         for (const path of frame.paths) {
-            if (at > path.frames.length)
+            const steps = path.frames.length + Boolean(path.row.type);
+            if (frame.depth >= steps)
                 continue;
-            const leaf = at === path.frames.length;
-            const key = leaf ? path.row.type : placeKey(path.frames[at], this.lines ? path.frames[at + 1] : 0);
+            const at = view.bottomUp ? steps - 1 - frame.depth : frame.depth, leaf = at === path.frames.length;
+            const key = leaf ? path.row.type : view.lines ? path.frames[at] : nameOfKey(path.frames[at]);
             const slot = leaf ? -2 * key - path.row.removed - 1 : key;
             if (!byKey.has(slot))
                 byKey.set(slot, this.newFrame(frame, {key, kind: leaf && (path.row.removed ? "removed" : "type")}));
@@ -102,7 +100,7 @@ class FlameGraph {
     narrowBlock(parent, first) {
         const narrow = parent.children.slice(first);
         const block = this.newFrame(parent, {
-            label: `${spellCount(narrow.length)} narrower`, kind: "plain", children: narrow, narrow: true});
+            label: `${spellCount(narrow.length)} narrower`, kind: "plain", children: narrow, narrow: true, first});
         for (const child of narrow)
             addTotals(block, child).width += child.width;
         return block;
@@ -142,14 +140,14 @@ class FlameGraph {
     }
 
     colorOf(frame) {
-        if (view.search && (frame.narrow ? frame.children : [frame]).some(each => placeMatches(each.key)))
+        const {test} = selection.search;
+        if (test && (frame.narrow ? frame.children : [frame]).some(each => test(each.key)))
             return kindColor("match");
         if (data.diff) {
-            const now = frame[view.measure], old = frame[OLD[view.measure]];
+            const now = amountOf(frame, this.measure), old = oldAmountOf(frame, this.measure);
             return changeColor((now - old) / Math.max(now, old) || 0);
         }
-        const name = frame.key % names.length;
-        const library = this.libraryNames.has(name) || /^(java|javax|jdk|sun)\./.test(names[name]);
+        const name = nameOfKey(frame.key), library = libraryNames.has(name);
         return kindColor(frame.kind || (library ? "library" : "own"), frame.key ? name * 0.618 % 1 - 0.5 : 0);
     }
 
@@ -162,6 +160,8 @@ class FlameGraph {
         let label = this.labelOf(box.frame);
         if (context.measureText(label).width > room)
             label = withoutPackage(label);
+        if (context.measureText(label).width > room && !box.frame.kind)
+            label = label.replace(/^[^(]*\.(?=[^<])/, ""); // a method's own name says more than the start of its class's
         const needed = context.measureText(label).width;
         if (needed > room)
             label = label.slice(0, Math.max(0, Math.floor(label.length * room / needed) - 2)) + "…";
@@ -178,37 +178,62 @@ class FlameGraph {
             context.beginPath();
             context.roundRect(box.x, box.row * ROW_HEIGHT, box.width - 1, ROW_HEIGHT - 1, 2);
             context.fill();
+            context.globalAlpha = 1;
             context.fillStyle = ink;
             if (box.width > 36)
                 this.drawLabel(context, box);
         }
+        if (document.activeElement === this.canvas) {
+            const {x, row, width} = this.cursorBox();
+            Object.assign(context, {strokeStyle: ink, lineWidth: 2});
+            context.strokeRect(x + 1, row * ROW_HEIGHT + 1, Math.max(1, width - 3), ROW_HEIGHT - 3);
+        }
         this.explain();
     }
 
+    cursorBox() {
+        const boxAt = zoomText => this.boxes.find(box => zoomTextOf(box.frame) === zoomText);
+        const cursor = this.boxes.find(box => box.frame === this.cursor) ?? (this.cursor?.narrow && boxAt(zoomTextOf(this.cursor)));
+        return cursor || this.boxes.find(box => box.frame === this.focus);
+    }
+
+    moveCursor(box) {
+        this.cursor = box.frame;
+        this.draw();
+        byId("flame-cursor").textContent = this.describe(box.frame).join(", ");
+        const scroller = byId("flame-scroll"), top = box.row * ROW_HEIGHT;
+        scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + ROW_HEIGHT - scroller.clientHeight));
+    }
+
     explain() {
-        let note = data.diff          ? "Each frame is as wide as its larger side."
-                   : data.paths.length ? "Exact totals, divided among sampled stacks."
-                                       : "Exact totals by caller, site and type.";
-        note += " Click a frame to zoom.";
-        if (view.search) {
-            const found = paths.reduce((sum, path) => sum + (this.matches(path) ? path[view.measure] : 0), 0);
-            note = `Matches: ${spellAmount(view.measure, found)}, ${spellShare(found / grandTotals[view.measure] || 0)}`;
+        const {measure} = this, {table} = measure;
+        let note = data.diff         ? "Each frame is as wide as its larger side."
+                   : measure.sampled ? "Estimated from samples. A frame's width is its total, with what it calls."
+                   : table.divided   ? "Exact totals, divided among sampled stacks. A frame's width is its total, with what it calls."
+                                     : "Exact totals by caller, site and type.";
+        if (selection.search.test) {
+            const {total} = selection.of(table), found = amountOf(total, measure);
+            note = data.diff ? `Matches: ${describeSelectedChange(measure)}`
+                             : `Matches: ${spellAmount(measure, found)}, ${spellShare(found / amountOf(table.total, measure) || 0)}`;
         }
+        byId("flame-cursor").textContent = "Click a frame to zoom. By keyboard: arrows move, Enter zooms in, Escape zooms out.";
         byId("flame-note").textContent = note;
         byId("flame-reset").disabled = this.focus === this.root;
 
-        const kinds = ["own", "library", "type", ...(rows.some(row => row.removed) ? ["removed"] : [])];
+        const kinds = ["own", "library", ...(table.rows.some(row => row.type) ? ["type"] : []),
+                       ...(table.rows.some(row => row.removed) ? ["removed"] : [])];
         const changes = [[1, "Appeared"], [0.15, "Grew"], [0, "Same"], [-0.15, "Shrank"], [-1, "Went"]];
         const entry = kind => [kindColor(kind), FRAME_KINDS[kind].label];
         fillLegend(byId("flame-legend"), [
             ...(data.diff ? changes.map(([relative, label]) => [changeColor(relative), label]) : kinds.map(entry)),
-            ...(view.search ? [entry("match")] : []),
+            ...(selection.search.test ? [entry("match")] : []),
         ]);
     }
 
     zoom(frame) {
-        this.focus = frame;
-        this.draw();
+        const isMethod = frame.key && !frame.kind;
+        this.cursor = frame;
+        change({zoom: zoomTextOf(frame), inspected: isMethod ? placeOfKey(frame.key) : view.inspected});
     }
 
     frameAt(event) {
@@ -219,12 +244,17 @@ class FlameGraph {
     describe(frame) {
         if (!frame)
             return null;
+        const {table} = this.measure, shown = table.name === "allocation" ? table.measures : [this.measure];
         const line = measure => {
-            const now = frame[measure], old = frame[OLD[measure]];
-            return data.diff ? `${spellCount(old)} → ${spellCount(now)} ${measure} (${spellChange(now - old, spellCount)})`
-                             : `${spellCount(now)} ${measure} (${spellShare(now / grandTotals[measure] || 0)})`;
+            const now = amountOf(frame, measure), old = oldAmountOf(frame, measure), noun = inSentence(measure.title);
+            const spell = value => spellInFull(measure, value);
+            return data.diff ? `${spell(old)} → ${spell(now)} ${noun} (${spellChange(now - old, spell)})`
+                             : `${spell(now)} ${noun} (${spellShare(now / amountOf(this.root, measure) || 0)})`;
         };
-        return [this.labelOf(frame), ...data.measures.map(line),
+        const isOwn = key => key === frame.key || (!view.lines && nameOfKey(key) === frame.key);
+        const self = sumOf(table, frame.paths.filter(({row}) => isOwn(row.location) || isOwn(row.site)));
+        const selfLine = `That is its total, with what it calls. Self: ${spellEstimate(self, this.measure)}`;
+        return [this.labelOf(frame), ...shown.map(line), ...(frame.kind || data.diff ? [] : [selfLine]),
                 ...(frame.kind === "removed" ? [FRAME_KINDS.removed.label] : [])];
     }
 }

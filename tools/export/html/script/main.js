@@ -2,43 +2,43 @@
 
 const FINDINGS_AT_FIRST = 6;
 const MAX_FACTS = 200;
-
-function showFigures() {
-    const difference = measure => grandTotals[measure] - grandTotals[OLD[measure]];
-    const figures = data.measures.flatMap(measure => {
-        const spell = measure === "bytes" ? spellBytes : spellCount, title = MEASURE_TITLES[measure];
-        if (!data.diff)
-            return [[title, spell(grandTotals[measure])]];
-        return [[title, `${spell(grandTotals[OLD[measure]])} → ${spell(grandTotals[measure])}`],
-                [`Change in ${measure}`, spellChange(difference(measure), spell),
-                 ["shrank", "", "grew"][Math.sign(difference(measure)) + 1]]];
-    });
-    if (data.duration_ms) {
-        figures.push(["Duration", spellDuration(data.duration_ms * 1e6)]);
-        if (grandTotals.bytes)
-            figures.push(["Mean rate", `${spellBytes(grandTotals.bytes * 1e3 / data.duration_ms)}/s`]);
-    }
-    if (data.jvm_bytes)
-        figures.push(["The JVM's own figure", spellBytes(data.jvm_bytes)]);
-    byId("figures").append(...figures.map(([title, value, className = ""]) =>
-        element("div", {}, element("dt", {}, title), element("dd", {className}, value))));
-}
+const FINDING_MEASURES = {leak: "live", promotion: "copied"}; // the other kinds are about allocation
 
 function showFacts() {
     const subject = spellName(data.subject);
     document.title = subject ? `${subject} · jtally` : "jtally";
     byId("subject").textContent = subject;
-    byId("about").hidden = !data.facts.length;
-    for (const [title, text, about] of data.facts.slice(0, MAX_FACTS))
-        byId("facts").append(element("dt", {}, title), element("dd", {}, spellName(about ? `${about}: ${text}` : text)));
+    const textOf = ({title, subject: about, text, value, unit}) => spellName(
+        title === "Filter" ? `--${about} ${text}` : (about ? `${about}: ` : "") + (text ?? spellQuantity({unit}, value)));
+    const labelOf = ({side, title}) => spellName(side ? `${side}: ${inSentence(title)}` : title);
+    for (const fact of data.facts.slice(0, MAX_FACTS))
+        byId("facts").append(element("dt", {}, labelOf(fact)), element("dd", {}, textOf(fact)));
+    for (const fact of data.facts.filter(({title}) => ["Warning", "Filter", "Figures"].includes(title)))
+        byId("figures").before(element("p", {className: "caution"}, `${labelOf(fact)}: ${textOf(fact)}`));
     if (data.facts.length > MAX_FACTS)
         byId("facts").append(element("dt"), element("dd", {}, `and ${spellCount(data.facts.length - MAX_FACTS)} more`));
 }
 
+// The filter that selects a finding's line, or its method where it names no line.
+function findingFilter(finding) {
+    return {[finding.line ? "frame" : "method"]: spellPlace(spellName(finding.method), finding.line)};
+}
+
+function findingCondition(finding) {
+    const wanted = keyOfPlace(Object.values(findingFilter(finding))[0]);
+    return anywhereInStack(key => (finding.line ? key : nameOfKey(key)) === wanted);
+}
+
 function findingCard(finding, chart) {
+    const measure = measures.find(({name}) => name === FINDING_MEASURES[finding.kind]) ?? measures[0];
+    const condition = findingCondition(finding), paths = pathsThatMeet([condition], measure.table.paths);
+    const self = sumOf(measure.table, paths.filter(path => condition.ofRow(path.row))), total = sumOf(measure.table, paths);
+    const [[filter, name]] = Object.entries(findingFilter(finding));
     const card = element("article", {className: "finding"},
-                         element("h3", {}, finding.title, element("span", {}, spellBytes(finding.bytes))),
-                         searchLink(spellPlace(spellName(finding.method), finding.line)),
+                         element("h3", {}, finding.title, element("span", {}, finding.amount)),
+                         element("div", {className: "name"},
+                                 framesButton({[filter]: name}, {...NO_FILTERS, search: "", measure: measure.name}),
+                                 filterLink(filter, name)),
                          element("p", {}, spellName(finding.summary)));
     if (chart && "start_ns" in finding) {
         const reveal = () => {
@@ -47,8 +47,11 @@ function findingCard(finding, chart) {
         };
         card.lastChild.append(" ", element("button", {className: "link", onclick: reveal}, "Show"));
     }
+    card.append(element("p", {className: "fix"},
+                        `${measure.title} in the whole profile: self ${spellAmount(measure, amountOf(self, measure))}; total with what it calls ` +
+                        `${measure.table.divided ? "about " : ""}${spellAmount(measure, amountOf(total, measure))}.`));
     if (finding.fix)
-        card.append(element("p", {className: "fix"}, finding.fix));
+        card.append(element("p", {className: "fix"}, spellName(finding.fix)));
     if (finding.stack?.length)
         card.append(element("details", {}, element("summary", {}, "Most common stack"),
                             ...finding.stack.map(({method, line}) => element("code", {}, spellPlace(spellName(method), line)))));
@@ -56,14 +59,21 @@ function findingCard(finding, chart) {
 }
 
 function showFindings(findings, chart) {
-    const cards = findings.map(finding => findingCard(finding, chart));
-    byId("findings").hidden = !cards.length;
-    byId("finding-cards").append(...cards.slice(0, FINDINGS_AT_FIRST));
+    const inSelection = finding => tables.some(table => {
+        const {ofRow, ofFrame} = findingCondition(finding);
+        return selection.of(table).paths.some(path => ofRow(path.row) || path.frames.some(ofFrame));
+    });
+    const shown = selection.narrows ? findings.filter(inSelection) : findings;
+    const list = count => byId("finding-cards").replaceChildren(...shown.slice(0, count).map(finding => findingCard(finding, chart)));
+    list(FINDINGS_AT_FIRST);
+    byId("findings").hidden = !findings.length;
+    byId("findings-note").textContent = selection.narrows ? `${shown.length} of ${findings.length} are on the selected stacks` : "";
     Object.assign(byId("more-findings"), {
-        hidden: cards.length <= FINDINGS_AT_FIRST,
-        textContent: `Show all ${cards.length}`,
+        hidden: shown.length <= FINDINGS_AT_FIRST,
+        textContent: `Show all ${shown.length}`,
         onclick: event => {
-            byId("finding-cards").append(...cards);
+            list(shown.length);
+            byId("finding-cards").children[FINDINGS_AT_FIRST].querySelector("button").focus();
             event.target.hidden = true;
         },
     });
@@ -71,60 +81,60 @@ function showFindings(findings, chart) {
 
 function connectSearch() {
     const box = byId("search");
-    let timer, last = "";
+    let timer;
     box.onchange = () => {
         clearTimeout(timer);
-        if (box.value.trim() === last)
-            return;
-        last = box.value.trim();
-        let search = null;
-        box.title = "";
-        try {
-            search = compileSearch(last);
-        } catch (error) {
-            box.title = error.message;
-        }
-        box.setAttribute("aria-invalid", Boolean(box.title));
-        change({search});
+        change({search: box.value.trim()});
     };
     box.oninput = () => {
         clearTimeout(timer);
         timer = setTimeout(box.onchange, 150);
     };
+    onChange(["search"], () => box.value.trim() === view.search || (box.value = view.search));
+}
+
+function connectMeasures() {
+    const choose = measure => change({measure, totalsOrder: "", rangeOrder: "", callersOrder: "", calleesOrder: ""});
+    const main = mainMeasures(), others = measures.filter(measure => !main.includes(measure)), list = byId("other-measures");
+    byId("measure").append(...main.map(({name, title}) => element("button", {value: name, onclick: () => choose(name)}, title)));
+    list.append(...others.map(({name, title}) => element("option", {value: name}, title)));
+    list.hidden = !others.length;
+    list.onchange = () => choose(list.value || VIEW_DEFAULTS.measure);
+    onChange(["measure"], () => {
+        pressChoice(byId("measure"), chosenMeasure().name);
+        list.value = others.includes(chosenMeasure()) ? view.measure : "";
+    });
 }
 
 function connectControls() {
-    const system = matchMedia("(prefers-color-scheme: dark)");
-    view.dark = system.matches;
-    system.onchange = () => change({dark: system.matches});
-    byId("theme").onclick = () => change({dark: !view.dark});
-    for (const button of byId("measure").children) {
-        button.disabled = !data.measures.includes(button.value);
-        button.onclick = () => change({measure: button.value});
-    }
-    onChange(() => {
-        document.documentElement.classList.toggle("dark", view.dark);
-        pressChoice(byId("measure"), view.measure);
-    });
+    matchMedia("(prefers-color-scheme: dark)").onchange = () => announce(["theme"]);
+    byId("theme").onclick = () => change({theme: isDark() ? "light" : "dark"});
+    onChange(["theme"], () => document.documentElement.classList.toggle("dark", isDark()));
+    connectMeasures();
+    connectDivisors();
     connectSearch();
 }
 
 connectControls();
 showFigures();
 showFacts();
-const findings = data.findings?.findings ?? [];
-const chart = data.timeline?.slices.length
-                  ? new TimelineChart(data.timeline, findings.filter(finding => finding.kind === "burst"))
-                  : null;
-showFindings(findings, chart);
+const findings = data.findings ?? [];
+const chart = data.timeline ? new TimelineChart(data.timeline, findings.filter(finding => finding.kind === "burst")) : null;
+onChange([...FILTERS, "search"], () => showFindings(findings, chart));
 const flame = new FlameGraph();
 new TotalsTables();
-change({measure: view.measure});
+if (data.operations?.length)
+    showOperations(data.operations);
+if (!data.diff) {
+    new Neighbours();
+    showNotRecorded();
+}
+announce(CHOICES);
 
 let drawnWidth = document.body.clientWidth;
 new ResizeObserver(() => {
     if (document.body.clientWidth !== drawnWidth) {
         drawnWidth = document.body.clientWidth;
-        requestAnimationFrame(() => change({}));
+        requestAnimationFrame(() => announce(["theme"]));
     }
 }).observe(document.body);

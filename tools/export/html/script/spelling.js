@@ -29,8 +29,28 @@ function spellMoment(nanoseconds, step) {
     return `${(nanoseconds / 1e9).toFixed(digits)} s`;
 }
 
+// Bytes and time with their unit, and a count with none.
+function spellQuantity({unit}, value) {
+    if (unit === "nanoseconds")
+        return value ? (value < 0 ? "-" : "") + spellDuration(Math.abs(value)) : "0 s";
+    if (unit === "bytes")
+        return spellBytes(value);
+    return Math.abs(value) < 10 && value % 1 ? value.toFixed(2) : spellCount(value);
+}
+
+// Bytes and counts to the last digit.
+function spellInFull(measure, value) {
+    return spellQuantity(measure.unit === "bytes" ? {unit: "count"} : measure, value);
+}
+
+// `Live bytes` becomes `live bytes`, and `CPU time` stays.
+function inSentence(title) {
+    return title.replace(/^[A-Z](?![A-Z])/, letter => letter.toLowerCase());
+}
+
 function spellAmount(measure, value) {
-    return measure === "bytes" ? spellBytes(value) : `${spellCount(value)} object${Math.abs(value) === 1 ? "" : "s"}`;
+    const noun = value === 1 || value === -1 ? inSentence(measure.title).replace(/s$/, "") : inSentence(measure.title);
+    return spellQuantity(measure, value) + (measure.unit === "count" ? ` ${noun}` : "");
 }
 
 function spellShare(share) {

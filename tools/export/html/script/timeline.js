@@ -1,4 +1,4 @@
-// The allocation rate over time, stacked by location, with the pauses beneath it and a table of the selected range.
+// The chosen measure over time, stacked by location, with the pauses beneath it and a table of the selected range.
 
 const SERIES_COLORS = ["#e8833a", "#4b8fd6", "#45a884", "#9b79d8", "#d9b53f", "#4bb8c9"];
 const REST_COLOR = "#9299a6";
@@ -13,49 +13,32 @@ function roundStep(least) {
 class TimelineChart {
     constructor(timeline, bursts) {
         Object.assign(this, {timeline, bursts, canvas: byId("timeline-canvas")});
-        this.locations = timeline.locations.map(({method, line}) => spellPlace(spellName(method), line));
-        this.threads = timeline.threads.map(spellName);
-        this.whole = {start: 0, end: timeline.slices.at(-1).end_ns};
-        this.visible = this.range = this.whole;
-        this.table = new SortableTable(byId("range-table"), 5);
+        this.pauses = timeline.pauses.map(([start, end, count, paused, longest]) => ({start, end, count, paused, longest}));
+        this.whole = {start: 0, end: timeline.end_ns};
+        this.table = new SortableTable(byId("range-table"), 5, "rangeOrder");
 
         byId("timeline").hidden = false;
-        byId("timeline-note").textContent =
-            `A reading every ${spellDuration(timeline.achieved_period_ns)} (${spellDuration(timeline.period_ns)} asked), ` +
-            `${spellShare(timeline.merged_readings / timeline.readings || 0)} merged. Drag to select.`;
-        byId("timeline-zoom").onclick = () => this.show(this.range, this.range);
-        byId("timeline-reset").onclick = () => this.show(this.whole, this.whole);
+        byId("timeline-zoom").onclick = () => change({shown: `${this.range.start}~${this.range.end}`, from: "", to: ""});
+        byId("timeline-reset").onclick = () => change({shown: "", from: "", to: ""});
         byId("range-from").onchange = byId("range-to").onchange = () => this.selectTyped();
         this.canvas.onpointerdown = event => this.drag(event);
         this.canvas.onmousemove = event => showTip(event, this.describe(event));
         this.canvas.onmouseleave = event => showTip(event, null);
-        onChange(() => this.show(this.visible, this.range));
-    }
-
-    // Calls `visit` with each slice in the range and the share of it that lies within.
-    eachSlice({start, end}, visit) {
-        for (const slice of this.timeline.slices)
-            if (slice.end_ns > start && slice.start_ns < end)
-                visit(slice, (Math.min(end, slice.end_ns) - Math.max(start, slice.start_ns)) /
-                                 (slice.end_ns - slice.start_ns));
-    }
-
-    // Totals by location, the largest first, each with its bytes by thread.
-    locationsIn(range) {
-        const found = new Map();
-        this.eachSlice(range, (slice, share) => {
-            for (const [location, thread, objects, bytes] of slice.cells) {
-                if (!found.has(location))
-                    found.set(location, noTotals({location, threads: new Map()}));
-                const {threads} = addTotals(found.get(location), {objects, bytes}, share);
-                threads.set(thread, (threads.get(thread) ?? 0) + bytes * share);
-            }
+        onChange(SELECTION_CHOICES, () => {
+            this.measure = chosenMeasure();
+            this.isLevel = this.measure.kind === "gauge";
+            this.selected = selectedPoints(this.measure);
         });
-        return [...found.values()].sort((a, b) => b[view.measure] - a[view.measure]);
+        onChange([...SELECTION_CHOICES, "from", "to", "shown", "theme"], () => this.show());
     }
 
     pausesIn({start, end}) {
-        return this.timeline.pauses.filter(pause => pause.end_ns >= start && pause.start_ns <= end);
+        return this.pauses.filter(pause => pause.end >= start && pause.start <= end);
+    }
+
+    // A rate for what adds up over time, and otherwise the level itself.
+    spellHeight(value) {
+        return spellQuantity(this.measure, value) + (this.isLevel ? "" : "/s");
     }
 
     xOf(time) {
@@ -71,20 +54,18 @@ class TimelineChart {
     measureColumns() {
         this.width = Math.max(1, this.canvas.clientWidth - PLOT.left);
         this.step = (this.visible.end - this.visible.start) / this.width;
-        this.series = this.locationsIn(this.visible).map(({location}) => location)
-                          .filter(location => this.locations[location] !== "<other locations>")
-                          .filter(location => !view.search || view.search(this.locations[location]))
+        const {measure} = this, {points} = this.selected;
+        this.series = locationsWithin(points, measure, this.visible).map(({location}) => location)
+                          .filter(location => placeOfKey(location) !== "<other locations>")
                           .slice(0, SERIES_COLORS.length);
         this.rates = [...this.series, -1].map(() => new Float64Array(this.width));
-        this.eachSlice(this.visible, slice => {
-            const left = this.xOf(slice.start_ns) - PLOT.left, right = this.xOf(slice.end_ns) - PLOT.left;
-            for (const [location, , objects, bytes] of slice.cells) {
-                const rates = this.rates.at(this.series.indexOf(location));
-                const rate = (view.measure === "bytes" ? bytes : objects) * 1e9 / (slice.end_ns - slice.start_ns);
-                for (let x = Math.max(0, Math.floor(left)); x < Math.min(this.width, right); x++)
-                    rates[x] += rate * (Math.min(x + 1, right) - Math.max(x, left));
-            }
-        });
+        for (const point of points) {
+            const left = this.xOf(point.start) - PLOT.left, right = this.xOf(point.end) - PLOT.left;
+            const rates = this.rates.at(this.series.indexOf(point.location));
+            const rate = amountOf(point, measure) * (this.isLevel ? 1 : 1e9 / (point.end - point.start));
+            for (let x = Math.max(0, Math.floor(left)); x < Math.min(this.width, right); x++)
+                rates[x] += rate * (Math.min(x + 1, right) - Math.max(x, left));
+        }
         this.totalRates = this.rates.reduce((sums, rates) => sums.map((sum, x) => sum + rates[x]));
     }
 
@@ -95,7 +76,7 @@ class TimelineChart {
     // Returns the rate at the top of the plot.
     drawAxes(context) {
         const highest = Math.max(4, ...this.totalRates);
-        const unit = view.measure === "bytes" ? 1024 ** Math.floor(Math.log2(highest) / 10) : 1;
+        const unit = this.measure.unit === "bytes" ? 1024 ** Math.floor(Math.log2(highest) / 10) : 1;
         const rateStep = roundStep(highest / unit / 4) * unit, top = Math.ceil(highest / rateStep) * rateStep;
         const compact = new Intl.NumberFormat("en-US", {notation: "compact"});
         const faint = themeValue("faint"), rule = themeValue("rule");
@@ -105,7 +86,8 @@ class TimelineChart {
             context.fillStyle = rule;
             context.fillRect(PLOT.left, y, this.width, 1);
             context.fillStyle = faint;
-            context.fillText(`${view.measure === "bytes" ? spellBytes(rate) : compact.format(rate)}/s`, PLOT.left - 8, y);
+            context.fillText(this.measure.unit === "count" && !this.isLevel ? `${compact.format(rate)}/s` : this.spellHeight(rate),
+                             PLOT.left - 8, y);
         }
         context.textAlign = "center";
         const timeStep = roundStep(this.step * 90);
@@ -134,50 +116,72 @@ class TimelineChart {
         }
         context.fillStyle = themeValue("pause");
         for (const pause of this.pausesIn(this.visible))
-            this.fillSpan(context, pause.start_ns, pause.end_ns, PLOT.pauseTop, PLOT.pauseHeight);
+            this.fillSpan(context, pause.start, pause.end, PLOT.pauseTop, PLOT.pauseHeight);
         context.fillStyle = themeValue("ink");
         for (const burst of this.bursts)
             this.fillSpan(context, burst.start_ns - 2 * this.step, burst.end_ns + 2 * this.step, 4, 4);
-        if (this.range !== this.visible) {
+        if (this.range && this.range !== this.visible) {
             context.globalAlpha = 0.12;
             this.fillSpan(context, this.range.start, this.range.end, 0, PLOT.pauseTop + PLOT.pauseHeight);
         }
     }
 
-    listRange() {
-        const {start, end} = this.range;
-        const found = this.locationsIn(this.range), pauses = this.pausesIn(this.range);
-        const total = found.reduce((sum, item) => addTotals(sum, item), noTotals());
-        const sum = field => pauses.reduce((subtotal, pause) => subtotal + pause[field], 0);
-        let peak = 0;
-        this.eachSlice(this.range, ({peak: [from, to, bytes]}) => {
-            if (to > start && from < end)
-                peak = Math.max(peak, bytes * 1e9 / (to - from));
-        });
+    summarise(total) {
+        const {measure, range} = this, {start, end} = range, pauses = pausedWithin(this.pauses, range);
+        const amount = spellAmount(measure, amountOf(total, measure)), reading = lastReadingIn(measure.table, range);
+        const peaks = measure.name === "bytes" && !selection.narrows ? this.timeline.peaks : [];
+        const peak = peaks.reduce((most, [from, to, bytes]) => from >= start && to <= end ? Math.max(most, bytes * 1e9 / (to - from)) : most, 0);
+        const cut = this.selected.points.some(point => overlapOf(point, range) > 0 && (point.start < start || point.end > end));
+        const figure = !this.isLevel ? `${amount} in ${spellDuration(end - start)}` + (peak ? `, at most ${spellBytes(peak)}/s` : "")
+                       : reading < 0 ? "No reading was taken in this range"
+                                     : `${amount} at ${spellMoment(reading, 1e6)}, the last reading in this range`;
         byId("range-summary").textContent =
-            `${spellAmount(view.measure, total[view.measure])} in ${spellDuration(end - start)}` +
-            (peak ? `, at most ${spellBytes(peak)}/s` : "") + `. Pauses: ${spellCount(sum("count"))}` +
-            (pauses.length ? `, ${spellDuration(sum("paused_ns"))} in all.` : ".");
-        byId("range-from").value = parseFloat(spellMoment(start, 1e3));
-        byId("range-to").value = parseFloat(spellMoment(end, 1e3));
-
-        const mainThread = ({threads}) => this.threads[[...threads].sort((a, b) => b[1] - a[1])[0][0]] +
-                                          (threads.size > 1 ? ` and ${threads.size - 1} more` : "");
-        const columns = [nameColumn("Location", ({location}) => this.locations[location]),
-                         {title: "Thread", value: mainThread, cell: item => element("td", {}, mainThread(item))},
-                         ...totalsColumns(total)];
-        this.table.show(columns, found, MEASURE_TITLES[view.measure]);
+            `${figure}. Pauses: ${spellCount(pauses.count)}` +
+            (pauses.count ? `, ${pauses.estimated ? "about " : ""}${spellDuration(pauses.paused)} within the range.` : ".");
+        byId("range-meaning").textContent =
+            (this.selected.estimated ? "Estimated: the timeline knows only locations and threads, so each is scaled by its selected share of the run."
+             : measure.sampled       ? "Self, estimated from samples."
+             : cut                   ? "Self. Estimated at the ends of the range, which fall between two readings."
+                                     : "Self, exact.") +
+            (this.selected.folded ? " Locations too small to have a series of their own are left out." : "");
     }
 
-    show(visible, range) {
-        Object.assign(this, {visible, range});
+    listRange(problem) {
+        byId("range-from").value = view.from || (problem ? "" : parseFloat(spellMoment(this.range.start, 1e3)));
+        byId("range-to").value = view.to || (problem ? "" : parseFloat(spellMoment(this.range.end, 1e3)));
+        byId("range-table").hidden = byId("range-meaning").hidden = Boolean(problem);
+        if (problem) {
+            byId("range-summary").textContent = problem;
+            byId("range-table").replaceChildren();
+            return;
+        }
+        const found = locationsWithin(this.selected.points, this.measure, this.range);
+        const total = sumOf(this.measure.table, found);
+        this.summarise(total);
+        const mainThread = ({threads}) => names[[...threads].sort((a, b) => b[1] - a[1])[0][0]] +
+                                          (threads.size > 1 ? ` and ${threads.size - 1} more` : "");
+        const columns = [...nameColumns([["Location", "location", ({location}) => placeOfKey(location)]]),
+                         ...(found.some(mainThread) ? [textColumn("Thread", mainThread)] : []), ...totalsColumns(total)];
+        this.table.show(columns, found, columns.find(column => column.title === titleOf(this.measure)).value);
+    }
+
+    show() {
+        const [start, end] = view.shown.split("~").map(Number), typed = typedRange(this.whole);
+        const recorded = this.measure.table.points.some(point => amountOf(point, this.measure));
+        const problem = recorded ? typed.problem : `The timeline holds no ${inSentence(this.measure.title)}.`;
+        this.visible = start >= 0 && start < end && end <= this.whole.end ? {start, end} : this.whole;
+        this.range = problem ? null : typed.range ?? this.visible;
         this.measureColumns();
         this.draw();
-        this.listRange();
-        byId("timeline-zoom").disabled = range === visible;
-        byId("timeline-reset").disabled = range === this.whole;
+        this.listRange(problem);
+        const {period_ns: asked, achieved_period_ns: achieved, merged_share: merged} = this.timeline;
+        const pace = this.measure.table.name === "allocation" && asked
+            ? `A reading every ${spellDuration(achieved)} (${spellDuration(asked)} asked), ${spellShare(merged)} merged. ` : "";
+        byId("timeline-note").textContent = `${pace}Drag to select.`;
+        byId("timeline-zoom").disabled = !this.range || this.range === this.visible;
+        byId("timeline-reset").disabled = !view.shown && !view.from && !view.to;
         fillLegend(byId("timeline-legend"), [
-            ...this.series.map((location, index) => [SERIES_COLORS[index], this.locations[location]]),
+            ...this.series.map((location, index) => [SERIES_COLORS[index], placeOfKey(location)]),
             [REST_COLOR, "Other locations"],
             [themeValue("pause"), "GC pause"],
             ...(this.bursts.length ? [[themeValue("ink"), "Burst"]] : []),
@@ -187,14 +191,14 @@ class TimelineChart {
     // Selects a range, and zooms to it with its surroundings.
     reveal(start, end) {
         const margin = 2 * (end - start);
-        this.show({start: Math.max(0, start - margin), end: Math.min(this.whole.end, end + margin)}, {start, end});
+        change({shown: `${Math.max(0, start - margin)}~${Math.min(this.whole.end, end + margin)}`,
+                from: String(start / 1e9), to: String(end / 1e9)});
     }
 
     selectTyped() {
-        const start = Math.max(0, byId("range-from").valueAsNumber * 1e9);
-        const end = Math.min(this.whole.end, byId("range-to").valueAsNumber * 1e9);
-        if (start < end)
-            this.show(start >= this.visible.start && end <= this.visible.end ? this.visible : this.whole, {start, end});
+        const from = byId("range-from").value, to = byId("range-to").value;
+        const within = from * 1e9 >= this.visible.start && to * 1e9 <= this.visible.end;
+        change({from, to, shown: within ? view.shown : ""});
     }
 
     drag(down) {
@@ -208,7 +212,8 @@ class TimelineChart {
         addEventListener("pointerup", event => {
             removeEventListener("pointermove", follow);
             follow(event);
-            this.show(this.visible, this.range);
+            const seconds = time => this.range === this.visible ? "" : String(Math.round(time / 1e3) / 1e6);
+            change({from: seconds(this.range.start), to: seconds(this.range.end)});
         }, {once: true});
     }
 
@@ -216,13 +221,13 @@ class TimelineChart {
         const x = Math.floor(pointerIn(this.canvas, event).x - PLOT.left), time = this.timeAt(event);
         if (x < 0 || x >= this.width)
             return null;
-        const rate = value => `${spellAmount(view.measure, value)}/s`;
-        const describePause = ({count, paused_ns: paused, longest_ns: longest}) =>
+        const rate = value => spellAmount(this.measure, value) + (this.isLevel ? "" : "/s");
+        const describePause = ({count, paused, longest}) =>
             count === 1 ? `GC pause of ${spellDuration(paused)}`
                         : `${spellCount(count)} GC pauses, the longest ${spellDuration(longest)}`;
         return [`${spellMoment(time, this.step)}: ${rate(this.totalRates[x])}`,
                 ...this.series.flatMap((location, index) =>
-                    this.rates[index][x] > 0 ? [`${rate(this.rates[index][x])} ${this.locations[location]}`] : []),
+                    this.rates[index][x] > 0 ? [`${rate(this.rates[index][x])} ${placeOfKey(location)}`] : []),
                 ...this.pausesIn({start: time - 2 * this.step, end: time + this.step}).slice(0, 3).map(describePause)];
     }
 }

@@ -1,16 +1,10 @@
-// The tables of exact totals.
+// The tables of totals, within the selection.
 
-const ROW_KEYS = {
-    Location: row => placeKey(row.location, row.locationLine),
-    Type: row => row.type,
-    Site: row => placeKey(row.site, row.siteLine),
-    Via: row => row.via,
-    Thread: row => row.thread,
-    Process: row => row.process,
-};
+const COLUMN_FIELDS = {Location: "location", Type: "type", Site: "site", Via: "via", Thread: "thread", Process: "process"};
 
 const GROUPINGS = {
     Locations: ["Location"],
+    ...(data.diff ? {} : {Methods: []}),
     Types: ["Type"],
     ...(data.diff ? {} : {Sites: ["Site"]}),
     Threads: ["Thread"],
@@ -18,58 +12,112 @@ const GROUPINGS = {
     Detail: ["Location", "Type", ...(data.diff ? [] : ["Via", "Site"])],
 };
 
-function changeColumn(measure) {
-    const difference = item => item[measure] - item[OLD[measure]];
-    const cell = item => element("td", {className: `number ${["shrank", "", "grew"][Math.sign(difference(item)) + 1]}`},
-                                 spellChange(difference(item), spellCount));
-    return {title: `Change in ${measure}`, value: item => Math.abs(difference(item)), numeric: true, cell};
-}
+const CHANGE_TESTS = {all: () => true, grew: change => change > 0, shrank: change => change < 0};
 
 class TotalsTables {
     constructor() {
-        this.table = new SortableTable(byId("totals-table"), 25);
-        // Changes at one location can cancel out, so a diff opens on the detail.
-        this.grouping = data.diff ? "Detail" : "Locations";
-        for (const [grouping, keys] of Object.entries(GROUPINGS)) {
-            const choose = () => {
-                this.grouping = grouping;
-                this.draw();
-            };
-            if (grouping === this.grouping || rows.some(ROW_KEYS[keys[0]]))
-                byId("grouping").append(element("button", {value: grouping, onclick: choose}, grouping));
-        }
-        onChange(choices => ("measure" in choices || "search" in choices) && this.draw());
+        this.table = new SortableTable(byId("totals-table"), 25, "totalsOrder");
+        byId("changes").hidden = !data.diff;
+        for (const button of byId("changes").children)
+            button.onclick = () => change({changes: button.value, totalsOrder: ""});
+        onChange([...SELECTION_CHOICES, "per", "grouping", "changes"], () => this.draw());
     }
 
-    groups() {
-        const keys = GROUPINGS[this.grouping].map(title => ROW_KEYS[title]);
-        const groups = new Map();
-        for (const row of view.search ? rows.filter(rowMatches) : rows) {
-            const key = keys.length === 1 ? keys[0](row) : keys.map(keyOf => keyOf(row)).join();
-            if (!groups.has(key))
-                groups.set(key, noTotals({row, removed: 0}));
-            addTotals(groups.get(key), row).removed += row.removed ? row[view.measure] : 0;
+    groupsOf(table, fields, paths = selection.of(table).paths) {
+        return groupPaths(table, paths, ({row}) => [fields.length === 1 ? row[fields[0]] : fields.map(field => row[field]).join()]);
+    }
+
+    // Each method with what is charged to it, and with all that it calls as well.
+    listMethods(measure) {
+        const {table} = measure, {paths, total} = selection.of(table);
+        const selves = groupPaths(table, paths, path => methodsOf(ownPlacesOf(path)));
+        const groups = [...groupPaths(table, paths, path => methodsOf(allPlacesOf(path))).values()];
+        const self = measureColumn(measure, ({key}) => selves.get(key), measure.sampled ? "Self (estimated)" : "Self");
+        const all = measureColumn(measure, group => group, table.divided || measure.sampled ? "Total (estimated)" : "Total");
+        return {
+            groups: groups.filter(group => amountOf(group, measure)),
+            columns: [...nameColumns([["Method", "method", ({key}) => names[key]]]), self, all, shareColumn(total)],
+            usual: all.value,
+            meaning: "Self is what is charged to the method. Total adds the methods that it calls.",
+        };
+    }
+
+    // A merge may keep only the totals of each process.
+    listProcessTotals(measure) {
+        const columns = [textColumn("Process", ({name}) => spellName(name)), ...totalsColumns(measure.table.total)];
+        return {
+            groups: data.processes,
+            columns,
+            usual: columns.find(column => column.title === titleOf(measure)).value,
+            meaning: "This merge kept only the whole of each process, so no filter or search applies here.",
+        };
+    }
+
+    listChanges(measure, columns, groups) {
+        const shown = measure.table.name === "allocation" ? measure.table.measures : [measure];
+        const spell = value => spellInFull(measure, value), noun = inSentence(measure.title);
+        const wanted = CHANGE_TESTS[view.changes] ?? CHANGE_TESTS.all;
+        const direction = group => changeOf(group, measure) || shown.map(each => changeOf(group, each)).find(Boolean);
+        return {
+            groups: groups.filter(group => direction(group) && wanted(direction(group))),
+            columns: [...columns, numberColumn(`Old ${noun}`, group => oldAmountOf(group, measure), spell),
+                      numberColumn(`New ${noun}`, group => amountOf(group, measure), spell), ...shown.map(changeColumn),
+                      ...(this.grouping === "Detail" ? [textColumn("Lines", ({row}) => row.detail)] : [])],
+            usual: group => Math.abs(changeOf(group, measure)),
+            meaning: `The largest change comes first. These figures are ${measure.sampled ? "estimated" : "exact"}.` +
+                     (measure.table.hidden ? ` --min hides ${spellCount(measure.table.hidden)} smaller changes.` : ""),
+        };
+    }
+
+    listRows(measure) {
+        const {table} = measure, titles = GROUPINGS[this.grouping], fields = titles.map(title => COLUMN_FIELDS[title]);
+        const columns = nameColumns(titles.map((title, at) => [title, fields[at], ({row}) => placeOfKey(row[fields[at]])]));
+        const groups = [...this.groupsOf(table, fields).values()];
+        if (data.diff)
+            return this.listChanges(measure, columns, groups);
+
+        const {paths, total} = selection.of(table), calls = callsThatDivide(measure);
+        const removed = this.groupsOf(table, fields, paths.filter(path => path.row.removed));
+        const removedShare = group => (removed.get(group.key)?.figures[measure.index] ?? 0) / amountOf(group, measure) || 0;
+        if (removed.size)
+            columns.push(numberColumn("Removed by the JIT", removedShare, share => share ? spellShare(share) : ""));
+        columns.push(...totalsColumns(total));
+        if (calls)
+            columns.push(numberColumn("Per call", group => amountOf(group, measure) / calls, value => spellQuantity(measure, value)));
+        // A line's bytes, survival and time stand side by side.
+        for (const other of this.grouping === "Locations" ? tables.filter(each => each !== table) : []) {
+            const beside = this.groupsOf(other, fields);
+            columns.push(measureColumn(other.measures[0], ({key}) => beside.get(key)));
         }
-        return [...groups.values()];
+        return {
+            groups: groups.filter(group => amountOf(group, measure)),
+            columns,
+            usual: columns.find(column => column.title === titleOf(measure)).value,
+            meaning: `Each row's own ${inSentence(measure.title)} (self), ` +
+                     `${selection.isEstimate(measure) ? "estimated" : "exact"}. Shares are of ` +
+                     `${selection.narrows ? "the selection" : "the whole profile"}.`,
+        };
     }
 
     draw() {
-        const {measure} = view;
-        const columns = GROUPINGS[this.grouping].map(title => nameColumn(title, ({row}) => placeOfKey(ROW_KEYS[title](row))));
-        let groups = this.groups();
-        if (data.diff) {
-            groups = groups.filter(group => group.bytes !== group.oldBytes || group.objects !== group.oldObjects);
-            columns.push(numberColumn(`Old ${measure}`, group => group[OLD[measure]]),
-                         numberColumn(`New ${measure}`, group => group[measure]), ...data.measures.map(changeColumn));
-        } else {
-            if (groups.some(group => group.removed))
-                columns.push(numberColumn("Removed by the JIT", group => group.removed / group[measure] || 0,
-                                          share => share ? spellShare(share) : ""));
-            columns.push(...totalsColumns(grandTotals));
-        }
-        this.table.show(columns, groups, data.diff ? `Change in ${measure}` : MEASURE_TITLES[measure]);
+        const measure = chosenMeasure();
+        const hasRows = grouping => GROUPINGS[grouping].slice(0, 1).every(title => measure.table.rows.some(row => row[COLUMN_FIELDS[title]]));
+        const processTotals = !hasRows("Processes") && measure.table.name === "allocation" && data.processes?.length > 0;
+        const offered = Object.keys(GROUPINGS).filter(
+            grouping => grouping === VIEW_DEFAULTS.grouping || hasRows(grouping) || (grouping === "Processes" && processTotals));
+        this.grouping = offered.includes(view.grouping) ? view.grouping : VIEW_DEFAULTS.grouping;
+        byId("grouping").replaceChildren(...offered.map(
+            grouping => element("button", {value: grouping, onclick: () => change({grouping, totalsOrder: ""})}, grouping)));
         pressChoice(byId("grouping"), this.grouping);
-        byId("totals-note").textContent = `${spellCount(groups.length)} ${data.diff ? "changed " : ""}` +
-                                          `row${groups.length === 1 ? "" : "s"}${view.search ? " in the search" : ""}`;
+        pressChoice(byId("changes"), view.changes);
+
+        const {groups, columns, usual, meaning} =
+            this.grouping === "Methods"                      ? this.listMethods(measure)
+            : this.grouping === "Processes" && processTotals ? this.listProcessTotals(measure)
+                                                             : this.listRows(measure);
+        this.table.show(columns, groups, usual);
+        byId("totals-meaning").textContent = meaning;
+        byId("totals-note").textContent =
+            `${spellCount(groups.length)} ${data.diff ? "changed " : ""}row${groups.length === 1 ? "" : "s"}`;
     }
 }

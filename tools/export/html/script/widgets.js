@@ -54,54 +54,25 @@ function pressChoice(group, value) {
         button.setAttribute("aria-pressed", button.value === value);
 }
 
-function searchLink(name) {
-    const search = () => {
-        byId("search").value = name;
-        byId("search").dispatchEvent(new Event("change"));
-    };
-    const cut = Math.max(0, name.lastIndexOf(".")); // where a long name may wrap
-    return element("button", {className: "link", title: "Search for this", onclick: search},
-                   element("code", {}, name.slice(0, cut), element("wbr"), name.slice(cut)));
-}
-
-function nameColumn(title, value) {
-    return {title, value, cell: item => element("td", {}, value(item) && searchLink(value(item)))};
-}
-
-function numberColumn(title, value, spell = spellCount) {
-    return {title, value, numeric: true, cell: item => element("td", {className: "number"}, spell(value(item)))};
-}
-
-function shareColumn(total) {
-    const value = item => item[view.measure] / total[view.measure] || 0;
-    const cell = item =>
-        element("td", {className: "number share", style: `--share: ${value(item) * 100}%`}, spellShare(value(item)));
-    return {title: "Share", value, numeric: true, cell};
-}
-
-const MEASURE_TITLES = {bytes: "Bytes", objects: "Objects"};
-
-function totalsColumns(total) {
-    return [...data.measures.map(measure => numberColumn(MEASURE_TITLES[measure], item => item[measure])),
-            shareColumn(total)];
-}
-
 // Sorts all of its items and draws a page of them, so that its size does not slow the browser.
 class SortableTable {
-    constructor(container, pageSize) {
-        Object.assign(this, {container, pageSize, sortedBy: null, descending: true});
+    // `choice` is the part of the view that holds this table's order.
+    constructor(container, pageSize, choice) {
+        Object.assign(this, {container, pageSize, choice});
+        onChange([choice], () => this.items && this.sort());
     }
 
-    // The reader's choice of order outlasts new items, until the usual order itself changes.
-    show(columns, items, usualOrder) {
-        if (usualOrder !== this.usualOrder || !columns.some(column => column.title === this.sortedBy))
-            Object.assign(this, {sortedBy: usualOrder, descending: true});
-        Object.assign(this, {columns, items, usualOrder});
+    // Until the reader chooses a column, the items with the most of `usualValue` come first.
+    show(columns, items, usualValue) {
+        Object.assign(this, {columns, items, usualValue});
         this.sort();
     }
 
     sort() {
-        const {value} = this.columns.find(column => column.title === this.sortedBy);
+        const order = view[this.choice], chosen = this.columns.find(column => column.title === order.slice(1));
+        const value = chosen?.value ?? this.usualValue;
+        this.sortedBy = this.columns.find(column => column.value === value);
+        this.descending = !chosen || order[0] === "-";
         const sign = this.descending ? -1 : 1;
         this.sorted = this.items.map(item => ({item, key: value(item)}))
                           .sort((a, b) => a.key < b.key ? -sign : a.key > b.key ? sign : 0);
@@ -110,13 +81,9 @@ class SortableTable {
     }
 
     heading(column) {
-        const chosen = column.title === this.sortedBy;
-        const sort = () => {
-            this.descending = chosen ? !this.descending : Boolean(column.numeric);
-            this.sortedBy = column.title;
-            this.sort();
-            this.container.querySelector("[aria-sort] button").focus({preventScroll: true});
-        };
+        const chosen = column === this.sortedBy;
+        const descending = chosen ? !this.descending : Boolean(column.numeric);
+        const sort = () => change({[this.choice]: (descending ? "-" : "+") + column.title});
         const heading = element("th", {className: column.numeric ? "number" : ""},
                                 element("button", {className: "link", onclick: sort}, column.title));
         if (chosen)
@@ -130,8 +97,10 @@ class SortableTable {
             body.append(element("tr", {}, ...this.columns.map(column => column.cell(item))));
         const head = element("thead", {}, element("tr", {}, ...this.columns.map(column => this.heading(column))));
         const showMore = () => {
+            const first = this.shown;
             this.shown += Math.min(2 * this.shown, 500);
-            this.draw();
+            keepingFocus(() => this.draw());
+            this.container.querySelectorAll("tbody tr")[first].querySelector("button")?.focus({preventScroll: true});
         };
         const left = this.sorted.length - this.shown;
         this.container.replaceChildren(

@@ -54,3 +54,8 @@ test-clean-root:
 .PHONY: test-workloads
 test-workloads: all
 	@SIZE=25 ITERATIONS=6 JDKS='$(or $(JDKS),8 11 17 21 25)' TEST_SECONDS=3600 tests/run.sh tests/scenarios/workloads_test.sh
+
+# For a new JDK: make inheritable JDKS=26 JDK26_HOME=PATH
+.PHONY: inheritable
+inheritable:
+	@tests/inheritable.sh

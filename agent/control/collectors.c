@@ -1,6 +1,7 @@
 #include "agent/control/collectors.h"
 
 #include "agent/collectors/allocations/allocations.h"
+#include "agent/collectors/allocations/new_jdk.h"
 #include "agent/collectors/live/live.h"
 #include "agent/collectors/stacks/sampler.h"
 #include "agent/collectors/timeline/observer.h"
@@ -8,10 +9,7 @@
 
 // Every source of data. One that builds on another's figures stands after it.
 static const struct collector *const collectors[] = {
-    &allocations_collector,
-    &timeline_collector,
-    &stacks_collector,
-    &live_collector,
+    &allocations_collector, &new_jdk_collector, &timeline_collector, &stacks_collector, &live_collector,
 };
 
 enum {

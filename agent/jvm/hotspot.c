@@ -76,6 +76,12 @@ int64_t hotspot_offset(const char *type, const char *field) {
     return offset;
 }
 
+int64_t hotspot_size(const char *type) {
+    int64_t size = -1;
+    look_up(&types, type, NULL, type_size, &size);
+    return size;
+}
+
 void *hotspot_static(const char *type, const char *field) {
     void *address = NULL;
     look_up(&fields, type, field, field_address, (void *)&address);

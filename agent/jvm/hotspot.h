@@ -16,6 +16,9 @@ void (*hotspot_function(const char *name))(void);
 int64_t hotspot_offset(const char *type, const char *field);
 void *hotspot_static(const char *type, const char *field);
 
+// The size of a C++ type, or -1.
+int64_t hotspot_size(const char *type);
+
 // The storage of an -XX flag, or NULL. With `if_default`, also NULL if the user has set it.
 void *hotspot_flag(const char *name, bool if_default);
 

@@ -4,6 +4,8 @@
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/unsafe.h"
 
+#include <string.h>
+
 enum {
     WORD = sizeof(void *),
     KLASS_BYTES = 512,
@@ -14,6 +16,7 @@ enum {
 static struct {
     int64_t mirror_klass, methods, constants, breakpoints, vtable_length, itable_length, pool_length;
     int64_t const_method, compiled_code, const_method_words, code_size;
+    int64_t intrinsic_id, name_index, descriptor_index, symbol_length, symbol_body;
 } offsets;
 
 static const char *archive_start, *archive_end;
@@ -34,6 +37,11 @@ bool klass_open(JNIEnv *jni) {
         {&offsets.compiled_code, "Method", "_code"},
         {&offsets.const_method_words, "ConstMethod", "_constMethod_size"},
         {&offsets.code_size, "ConstMethod", "_code_size"},
+        {&offsets.intrinsic_id, "Method", "_intrinsic_id"},
+        {&offsets.name_index, "ConstMethod", "_name_index"},
+        {&offsets.descriptor_index, "ConstMethod", "_signature_index"},
+        {&offsets.symbol_length, "Symbol", "_length"},
+        {&offsets.symbol_body, "Symbol", "_body"},
     };
     for (size_t i = 0; i < sizeof wanted / sizeof wanted[0]; i++)
         if ((*wanted[i].offset = hotspot_offset(wanted[i].type, wanted[i].field)) < 0)
@@ -54,16 +62,26 @@ static size_t count_at(const char *record, int64_t offset) {
     return *(const volatile uint32_t *)(record + offset);
 }
 
+static uint16_t short_at(const char *record, int64_t offset) {
+    return *(const uint16_t *)(record + offset);
+}
+
+// NULL if the thread's stack is too full to ask.
+static const char *klass_of(JNIEnv *jni, jclass type) {
+    const char *klass = (const char *)(intptr_t)unsafe_get_long(jni, type, offsets.mirror_klass);
+    return jvm_threw(jni) ? NULL : klass;
+}
+
 static void add_method(const char *method, struct klass_facts *facts) {
     const char *constant_part = pointer_at(method, offsets.const_method);
     facts->metadata_bytes += METHOD_BYTES + count_at(constant_part, offsets.const_method_words) * WORD;
-    facts->has_code |= *(const uint16_t *)(constant_part + offsets.code_size) != 0;
+    facts->has_code |= short_at(constant_part, offsets.code_size) != 0;
     facts->compiled_methods += pointer_at(method, offsets.compiled_code) != NULL;
 }
 
 struct klass_facts klass_read(JNIEnv *jni, jclass type) {
-    const char *klass = (const char *)(intptr_t)unsafe_get_long(jni, type, offsets.mirror_klass);
-    if (jvm_threw(jni) || !klass)
+    const char *klass = klass_of(jni, type);
+    if (!klass)
         return (struct klass_facts){0};
     const char *methods = pointer_at(klass, offsets.methods);
     struct klass_facts facts = {.version = (uintptr_t)methods,
@@ -79,4 +97,28 @@ struct klass_facts klass_read(JNIEnv *jni, jclass type) {
     for (size_t i = 1, count = count_at(methods, 0); i <= count && pointer_at(klass, offsets.methods) == methods; i++)
         add_method(pointer_at(methods, (int64_t)(i * WORD)), &facts);
     return facts;
+}
+
+// The entries of a constant pool follow its header.
+static bool constant_is(const char *pool, uint16_t index, const char *text) {
+    const char *symbol = pointer_at(pool, hotspot_size("ConstantPool") + (int64_t)index * WORD);
+    return short_at(symbol, offsets.symbol_length) == strlen(text) &&
+           memcmp(symbol + offsets.symbol_body, text, strlen(text)) == 0;
+}
+
+bool klass_has_intrinsic(JNIEnv *jni, jclass type, const char *name, const char *descriptor) {
+    const char *klass = hotspot_size("ConstantPool") > 0 ? klass_of(jni, type) : NULL;
+    if (!klass)
+        return false;
+    const char *methods = pointer_at(klass, offsets.methods);
+    const char *pool = pointer_at(klass, offsets.constants);
+    for (size_t i = 1, count = count_at(methods, 0); i <= count && pointer_at(klass, offsets.methods) == methods; i++) {
+        const char *method = pointer_at(methods, (int64_t)(i * WORD));
+        const char *constant_part = pointer_at(method, offsets.const_method);
+        if (short_at(method, offsets.intrinsic_id) &&
+            constant_is(pool, short_at(constant_part, offsets.name_index), name) &&
+            constant_is(pool, short_at(constant_part, offsets.descriptor_index), descriptor))
+            return true;
+    }
+    return false;
 }

@@ -25,4 +25,7 @@ bool klass_open(JNIEnv *jni);
 // `type` is neither an array nor a primitive. The facts are all zero if the thread's stack is too full to ask.
 struct klass_facts klass_read(JNIEnv *jni, jclass type);
 
+// Whether the class has this method, and the JVM knows it as an intrinsic.
+bool klass_has_intrinsic(JNIEnv *jni, jclass type, const char *name, const char *descriptor);
+
 #endif

@@ -110,6 +110,15 @@ stop_does_not_wait_for_a_debugger() {
     driven_end
 }
 
+a_newer_jdk_is_noted_and_checked() {
+    start_with_trouble "$1" future
+    attach_cycles 1
+    driven_end
+    assert_contains aprof.txt 'JDK 99 is newer than JDK 25'
+    # JDK 21 stands in for a JDK that lacks one of the intrinsics.
+    assert_equal "${2:-}" "$(sed -n 's/ - this JDK has changed the intrinsic.*//p' aprof.txt)"
+}
+
 # Archives take classes from jars only.
 pack_program() {
     (cd "${DRIVEN[3]%:*}" && zip -q "$OLDPWD/driven.jar" ./*.class)
@@ -166,6 +175,10 @@ for jdk in $(jdks 25); do
     [[ -n ${EVERY_JDK:-} ]] || continue
     run_test a_jvm_that_writes_an_archive_is_refused "$jdk" -XX:AOTCacheOutput=archive
     run_test a_jvm_that_uses_an_archive_is_counted "$jdk" -XX:{AOTCacheOutput,AOTCache}=archive
+done
+for jdk in $(jdks 21); do
+    missing=java.util.DualPivotQuicksort.partition
+    run_test a_newer_jdk_is_noted_and_checked "$jdk" "$( ((jdk > 21)) || echo $missing)"
 done
 run_test few_descriptors_are_refused
 run_test little_address_space_is_refused

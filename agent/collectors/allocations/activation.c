@@ -96,7 +96,9 @@ static void prepare_hot_slots(struct activation *activation, bool marks) {
 static jintArray prepare_directory(struct activation *activation, jobject unsafe) {
     const char *owner = thread_state_owner();
     set_long(activation, "directory", (jlong)(intptr_t)checked(activation, (void *)directory_open()));
-    set_long(activation, "stackSizeOffset", field_offset(activation, unsafe, owner, "stackSize", "J"));
+    jlong stack_size_offset = field_offset(activation, unsafe, owner, "stackSize", "J");
+    thread_state_locate(stack_size_offset);
+    set_long(activation, "stackSizeOffset", stack_size_offset);
     set_long(activation, "holderOffset",
              strcmp(owner, THREAD_STATE_HOLDER) == 0
                  ? field_offset(activation, unsafe, "java/lang/Thread", "holder", "L" THREAD_STATE_HOLDER ";")

@@ -1,6 +1,7 @@
 #include "agent/collectors/allocations/thread_state.h"
 
 #include "agent/base/context.h"
+#include "agent/jvm/unsafe.h"
 #include "runtime/counting/directory.h"
 
 enum {
@@ -9,9 +10,14 @@ enum {
 
 static jfieldID table_field, caller_field, holder_field, stack_size_field;
 static jintArray slot_callers;
+static jlong stack_size_offset;
 
 const char *thread_state_owner(void) {
     return jvm.release >= FIRST_WITH_HOLDER ? THREAD_STATE_HOLDER : "java/lang/Thread";
+}
+
+void thread_state_locate(jlong offset) {
+    stack_size_offset = offset;
 }
 
 bool thread_state_prepare(JNIEnv *jni, jclass thread_class, jintArray callers) {
@@ -24,12 +30,22 @@ bool thread_state_prepare(JNIEnv *jni, jclass thread_class, jintArray callers) {
     jclass owner = (*jni)->FindClass(jni, thread_state_owner());
     stack_size_field = owner ? (*jni)->GetFieldID(jni, owner, "stackSize", "J") : NULL;
     slot_callers = stack_size_field ? (*jni)->NewGlobalRef(jni, callers) : NULL;
-    return slot_callers != NULL;
+    return slot_callers && unsafe_open(jni);
 }
 
 // A new reference, or NULL while a thread that attaches itself is in its own constructor.
 static jobject owner_of(JNIEnv *jni, jobject thread) {
     return holder_field ? (*jni)->GetObjectField(jni, thread, holder_field) : (*jni)->NewLocalRef(jni, thread);
+}
+
+// The holder's field is final, and from JDK 26 on the JVM can warn when JNI writes such a field.
+static void write_stack_size(JNIEnv *jni, jobject owner, jlong value) {
+    if (holder_field) {
+        unsafe_put_long(jni, owner, stack_size_offset, value);
+        jvm_threw(jni);
+    } else {
+        (*jni)->SetLongField(jni, owner, stack_size_field, value);
+    }
 }
 
 void thread_state_bind(JNIEnv *jni, jobject thread, const struct counter_table *table) {
@@ -39,8 +55,10 @@ void thread_state_bind(JNIEnv *jni, jobject thread, const struct counter_table *
     }
     jobject owner = owner_of(jni, thread);
     if (owner) {
-        uint32_t low_half = (uint32_t)(*jni)->GetLongField(jni, owner, stack_size_field);
-        (*jni)->SetLongField(jni, owner, stack_size_field, (jlong)directory_enter(table) << 32 | low_half);
+        jlong before = (*jni)->GetLongField(jni, owner, stack_size_field);
+        jlong after = (jlong)directory_enter(table) << 32 | (uint32_t)before;
+        if (after != before)
+            write_stack_size(jni, owner, after);
         (*jni)->DeleteLocalRef(jni, owner);
     }
 }

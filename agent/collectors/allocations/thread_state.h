@@ -13,6 +13,9 @@
 const char *thread_state_owner(void);
 #define THREAD_STATE_HOLDER "java/lang/Thread$FieldHolder"
 
+// Where that class keeps the field, as Unsafe counts.
+void thread_state_locate(jlong offset);
+
 // `callers` is JTallyDirectory's array, or NULL where Thread has the fields.
 bool thread_state_prepare(JNIEnv *jni, jclass thread_class, jintArray callers);
 

@@ -24,6 +24,7 @@
 #define C_COUNTER_SHAPE offsetof(struct counter, shape)
 #define C_COUNTER_ATTENTION offsetof(struct counter, attention)
 #define C_COUNTER_HISTOGRAM offsetof(struct counter, histogram)
+#define C_COUNTER_TOUCHED_AT offsetof(struct counter, touched_at)
 #define C_HISTOGRAM_BOUND_COUNT offsetof(struct counter_histogram, bound_count)
 #define C_HISTOGRAM_BOUNDS offsetof(struct counter_histogram, bounds)
 #define C_HISTOGRAM_COUNTS offsetof(struct counter_histogram, counts)

@@ -227,6 +227,7 @@ static struct counter *unused_counter(struct counter_table *table) {
     struct counter *counter = &chunk->counters[atomic_load(&chunk->used)];
     atomic_store_explicit(&counter->key, COUNTER_RETIRED, memory_order_relaxed);
     atomic_store_explicit(&counter->attention, COUNTER_IDLE, memory_order_relaxed);
+    counter->touched_at = (int32_t)((char *)&chunk->touched - (char *)counter);
     atomic_fetch_add(&chunk->used, 1);
     return counter;
 }
@@ -280,6 +281,7 @@ void counters_add(struct counter_table *table, struct counter *counter, uint32_t
     table->allocated += size;
     increase(&counter->bytes, size);
     increase(&counter->objects, 1);
+    *(bool *)((char *)counter + counter->touched_at) = true;
     if (atomic_load(&counter->attention) & COUNTER_IDLE) {
         atomic_fetch_and(&counter->attention, ~(uint32_t)COUNTER_IDLE);
         counter->next_awake = atomic_load(&table->woken);
@@ -310,12 +312,26 @@ void counters_retire(struct counter *counter) {
     retirements++;
 }
 
-void counters_visit(struct counter_table *table, void (*visit)(struct counter_table *, struct counter *, void *),
-                    void *context) {
-    for (struct counter_chunk *chunk = atomic_load(&table->chunks); chunk; chunk = chunk->next) {
-        size_t used = atomic_load(&chunk->used);
-        for (size_t i = 0; i < used; i++)
-            if (!is_retired(&chunk->counters[i]))
-                visit(table, &chunk->counters[i], context);
-    }
+static void visit_chunk(struct counter_table *table, struct counter_chunk *chunk, counters_visitor *visit,
+                        void *context) {
+    size_t used = atomic_load(&chunk->used);
+    for (size_t i = 0; i < used; i++)
+        if (!is_retired(&chunk->counters[i]))
+            visit(table, &chunk->counters[i], context);
+}
+
+void counters_visit(struct counter_table *table, counters_visitor *visit, void *context) {
+    for (struct counter_chunk *chunk = atomic_load(&table->chunks); chunk; chunk = chunk->next)
+        visit_chunk(table, chunk, visit, context);
+}
+
+void counters_visit_touched(struct counter_table *table, counters_visitor *visit, void *context) {
+    for (struct counter_chunk *chunk = atomic_load(&table->chunks); chunk; chunk = chunk->next)
+        if (chunk->touched)
+            visit_chunk(table, chunk, visit, context);
+}
+
+void counters_forget_touches(struct counter_table *table) {
+    for (struct counter_chunk *chunk = atomic_load(&table->chunks); chunk; chunk = chunk->next)
+        chunk->touched = false;
 }

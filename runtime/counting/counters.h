@@ -74,12 +74,14 @@ struct counter {
     struct counter *next_awake;
 
     struct counter_histogram *histogram;
-    uint32_t uses; // how many keys it has had
+    uint32_t uses;      // how many keys it has had
+    int32_t touched_at; // the distance from here to its chunk's `touched`
 };
 
 struct counter_chunk {
     struct counter_chunk *next;
     _Atomic size_t used;
+    bool touched; // The owner's alone. It has added to one of these counters since counters_forget_touches.
     struct counter counters[COUNTERS_PER_CHUNK];
 };
 
@@ -141,18 +143,22 @@ struct counter_table *counters_empty_table(void);
 // A table for one thread, or NULL when memory runs out. Tables are reused and never freed.
 struct counter_table *counters_acquire(int64_t thread_id, const char *thread_name);
 
+typedef void counters_visitor(struct counter_table *table, struct counter *counter, void *context);
+
 // For the owner.
 struct counter *counters_find(struct counter_table *table, struct counter_key key);
 // NULL when memory runs out or the table is full. The bounds are copied.
 struct counter *counters_insert(struct counter_table *table, struct counter_key key, uint32_t shape,
                                 const int32_t *bounds, size_t bound_count);
 void counters_add(struct counter_table *table, struct counter *counter, uint32_t length);
+// As counters_visit, but leaves out most counters that have not changed since counters_forget_touches.
+void counters_visit_touched(struct counter_table *table, counters_visitor *visit, void *context);
+void counters_forget_touches(struct counter_table *table);
 
 // For the collector, and the owner too where it only reads.
 struct counter_table *counters_tables(void); // follow `next`, and skip those not `in_use`
 // Retired counters are left out.
-void counters_visit(struct counter_table *table, void (*visit)(struct counter_table *, struct counter *, void *),
-                    void *context);
+void counters_visit(struct counter_table *table, counters_visitor *visit, void *context);
 struct counter_key counters_key(const struct counter *counter);
 uint64_t counters_bytes(const struct counter *counter, uint64_t objects);
 // Makes the owner's next use of this counter push it on `woken`, unless that use is already under way.

@@ -59,23 +59,15 @@ void ledger_rename_self(struct counter_table *table, const char *name) {
             return;
         ledger_lock();
     }
-    collect_and_rename(table, name);
+    collect_own_and_rename(table, name);
     ledger_unlock();
 }
 
-static bool belongs_to(const struct counter_table *table, int64_t thread_id) {
-    return atomic_load(&table->thread_id) == thread_id && atomic_load(&table->in_use);
-}
-
-void ledger_rename_other(int64_t thread_id, const char *name) {
-    for (struct counter_table *table = counters_tables(); table; table = table->next) {
-        if (!belongs_to(table, thread_id))
-            continue;
-        ledger_lock();
-        if (belongs_to(table, thread_id))
-            collect_and_rename(table, name);
-        ledger_unlock();
-    }
+void ledger_rename_other(struct counter_table *table, int64_t thread_id, const char *name) {
+    ledger_lock();
+    if (atomic_load(&table->thread_id) == thread_id && atomic_load(&table->in_use))
+        collect_and_rename(table, name);
+    ledger_unlock();
 }
 
 void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish) {

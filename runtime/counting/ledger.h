@@ -53,8 +53,8 @@ void ledger_add_folded(uint64_t bytes);
 void ledger_thread_ended(struct counter_table *table);
 // For the table's owner. What it has counted so far stays under its old name.
 void ledger_rename_self(struct counter_table *table, const char *name);
-// The same for another thread, if that has a table. This one waits for the lock.
-void ledger_rename_other(int64_t thread_id, const char *name);
+// The same for another thread, unless the table is no longer its own. This one waits for the lock.
+void ledger_rename_other(struct counter_table *table, int64_t thread_id, const char *name);
 // Frees the counters and site numbers of unloaded classes, if enough may have gathered. Their totals stay.
 void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish);
 

@@ -6,6 +6,7 @@
 #include "runtime/options/options.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     IDLE_AFTER_MS = 50
@@ -48,7 +49,7 @@ static bool credit_counter(struct counter_table *table, struct count_reading now
         return false;
     atomic_store_explicit(&counter->collected_objects, now.totals.objects, memory_order_relaxed);
     atomic_store_explicit(&counter->collected_bytes, now.totals.bytes, memory_order_relaxed);
-    if (!counter->row)
+    if (!counter->row || rows_are_by_thread())
         counter->row = rows_find(counters_key(counter), table->name);
     rows_credit(counter->row, table->name, gain);
     if (now.histogram)
@@ -83,16 +84,8 @@ static void credit_cell(struct counter_table *table, uint32_t slot, struct total
     rows_credit(hot->row, table->name, gain);
 }
 
-static void visit_to_forget_row(struct counter_table *table, struct counter *counter, void *context) {
-    (void)table;
-    (void)context;
-    counter->row = NULL;
-}
-
 static void set_name(struct counter_table *table, const char *name) {
     (void)snprintf(table->name, sizeof table->name, "%s", name);
-    if (rows_are_by_thread())
-        counters_visit(table, visit_to_forget_row, NULL);
 }
 
 // The counter may have been retired since the rename, and even reused.
@@ -180,6 +173,26 @@ static void collect_table(struct counter_table *table) {
 
 void collect_and_rename(struct counter_table *table, const char *name) {
     collect_table(table);
+    set_name(table, name);
+}
+
+// Only the table's owner may compare whole blocks, since no cell changes meanwhile.
+static void collect_own_cells(struct counter_table *table) {
+    static const struct counter_cell unused[COUNTERS_CELLS_PER_BLOCK];
+    for (uint32_t first = 0, limit = hot_slot_limit(); first < limit; first += COUNTERS_CELLS_PER_BLOCK) {
+        const struct counter_cell *collected = table->collected[first / COUNTERS_CELLS_PER_BLOCK];
+        if (memcmp(&table->cells[first], collected ? collected : unused, sizeof unused) == 0)
+            continue;
+        for (uint32_t slot = first; slot < first + COUNTERS_CELLS_PER_BLOCK; slot++)
+            credit_cell(table, slot, hot_read(&table->cells[slot]));
+    }
+}
+
+void collect_own_and_rename(struct counter_table *table, const char *name) {
+    follow_renames(table);
+    counters_visit_touched(table, visit_to_collect, NULL);
+    counters_forget_touches(table);
+    collect_own_cells(table);
     set_name(table, name);
 }
 

@@ -13,6 +13,8 @@ void collect_cell(struct counter_table *table, uint32_t slot);
 void collect_cells(struct counter_table *table);
 // Collects all of the table under its old name first.
 void collect_and_rename(struct counter_table *table, const char *name);
+// The same for the table's owner, in a time that depends little on what has not changed.
+void collect_own_and_rename(struct counter_table *table, const char *name);
 // The tables of ended threads, which it then releases, and what had no counter.
 void collect_leftovers(void);
 

@@ -57,7 +57,7 @@ static void visit_cell(const struct counter_table *table, uint32_t slot, struct 
 }
 
 static void visit_table(struct counter_table *table, uint32_t slots, struct reading_pass *pass) {
-    counters_visit(table, visit_counter, pass);
+    counters_visit_touched(table, visit_counter, pass);
     for (uint32_t slot = 0; slot < slots; slot++)
         visit_cell(table, slot, pass);
 }
@@ -74,6 +74,7 @@ bool renames_add(struct counter_table *table, const char *name) {
     waiting_bytes += size;
     struct reading_pass pass = {.rename = rename, .free_buckets = (uint64_t *)(rename->readings + room.readings)};
     visit_table(table, slots, &pass);
+    counters_forget_touches(table);
     rename->size = size;
     rename->count = pass.readings;
     (void)snprintf(rename->name, sizeof rename->name, "%s", name);

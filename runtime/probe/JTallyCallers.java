@@ -53,7 +53,8 @@ abstract class JTallyCallers extends JTallyCounts {
         libraryAt(libraryCaller() | PINNED);
     }
 
-    // A StringBuilder chain can hold no store (classfile/instrument/chains.h), so each of its calls names the next as it returns.
+    // A StringBuilder chain can hold no store (classfile/instrument/chains.h), so each of its calls names the next as
+    // it returns.
 
     @ForceInline @Hidden
     public static void enterChain(int firstCall) {

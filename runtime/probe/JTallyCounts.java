@@ -111,8 +111,8 @@ abstract class JTallyCounts extends JTallyFields {
     /** The offset of the pair's cell, plus TYPED if it has a stamp. Anything else means that it has no cell. */
     @ForceInline @Hidden
     private static long lookUp(int site, int caller, int stamp) {
-        return hot[((site & ENTRY_MASK) * SITE_SPREAD + stamp + caller) & ENTRY_MASK] - ((long) caller << CALLER_SHIFT) -
-            (((site >>> ENTRY_BITS) + 1) << SITE_SHIFT);
+        return hot[((site & ENTRY_MASK) * SITE_SPREAD + stamp + caller) & ENTRY_MASK] - ((long) caller << CALLER_SHIFT)
+            - (((site >>> ENTRY_BITS) + 1) << SITE_SHIFT);
     }
 
     /** The stamp of what a cell counts, above its shape. */
@@ -241,6 +241,7 @@ abstract class JTallyCounts extends JTallyFields {
                     break;
                 }
                 long size = sizeOf(memory.getInt(null, counter + COUNTER_SHAPE), length);
+                memory.putByte(null, counter + memory.getInt(null, counter + COUNTER_TOUCHED_AT), (byte) 1);
                 if (summing == SUMMED) {
                     addToTotal(size);
                 }

@@ -16,6 +16,7 @@ final class JTallyLayout {
     // Offsets in struct counter.
     @Native static final int COUNTER_KEY = 0, COUNTER_OBJECTS = 8, COUNTER_BYTES = 16, COUNTER_STAMP = 24;
     @Native static final int COUNTER_SHAPE = 28, COUNTER_ATTENTION = 32, COUNTER_HISTOGRAM = 72;
+    @Native static final int COUNTER_TOUCHED_AT = 84;
     // Offsets in struct counter_histogram.
     @Native static final int HISTOGRAM_BOUND_COUNT = 0, HISTOGRAM_BOUNDS = 8, HISTOGRAM_COUNTS = 24;
     // A shape has the fixed part of a size from this bit up.

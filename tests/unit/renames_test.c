@@ -134,7 +134,7 @@ static void a_thread_renames_itself_during_a_dump(void **state) {
     count_as(table, "alpha", 2);
     count_as(table, "beta", 5);
     ledger_unlock();
-    ledger_rename_other(1, "gamma");
+    ledger_rename_other(table, 1, "gamma");
     count(table, FIRST_PLAIN_SITE, 0);
     ledger_thread_ended(table);
     struct snapshot *snapshot = collected();

@@ -114,8 +114,11 @@ void threads_renamed(JNIEnv *jni, jobject thread) {
     threads_name(jni, thread, name);
     jlong id = (*jni)->GetLongField(jni, thread, id_field);
     struct counter_table *own = pthread_getspecific(table_key);
-    if (own && own->thread_id == id)
+    if (own && own->thread_id == id) {
         ledger_rename_self(own, name);
-    else
-        ledger_rename_other(id, name);
+        return;
+    }
+    struct counter_table *other = bound_table(jni, thread);
+    if (other)
+        ledger_rename_other(other, id, name);
 }

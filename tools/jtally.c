@@ -12,6 +12,7 @@ static const struct command {
     const char *summary;
 } commands[] = {
     // Profiling a JVM
+    {"record", record_main, "Profile a running JVM or a command, and say what to change: start here"},
     {"run", run_main, "Profile a command, launch scripts and build tools included"},
     {"attach", attach_main, "Start profiling a running JVM"},
     {"stop", stop_main, "Write the last report and stop profiling a JVM"},
@@ -26,6 +27,7 @@ static const struct command {
     {"report", report_main, "Render a profile as text, HTML, collapsed stacks or pprof"},
     {"diff", diff_main, "List what grew, shrank, appeared and went between two profiles"},
     {"merge", merge_main, "Add up the profiles of many processes"},
+    {"subtract", subtract_main, "Make a profile of the window between two dumps of one run"},
     {"check", check_main, "Enforce an allocation budget"},
     {"findings", findings_main, "Say what dominates a profile, when, and what to change"},
 

@@ -1,6 +1,7 @@
 #include "agent/control/control.h"
 
 #include "agent/collectors/live/holders.h"
+#include "agent/control/followers.h"
 #include "agent/control/lifecycle.h"
 #include "agent/control/server.h"
 #include "runtime/base/channel.h"
@@ -17,6 +18,13 @@ static bool is_own_user_or_root(int connection) {
     socklen_t size = sizeof peer;
     return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
            (peer.uid == geteuid() || peer.uid == 0);
+}
+
+static bool takes_over(const char *request, int connection) {
+    if (strcmp(request, CHANNEL_FOLLOW) != 0)
+        return false;
+    followers_add(connection);
+    return true;
 }
 
 static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem) {
@@ -53,8 +61,11 @@ bool control_open(JavaVM *vm) {
     int listener = channel_listen();
     if (listener < 0)
         return false;
-    struct service service = {
-        .thread_name = "jtally-control", .admits = is_own_user_or_root, .answer = answer, .context = vm};
+    struct service service = {.thread_name = "jtally-control",
+                              .admits = is_own_user_or_root,
+                              .takes_over = takes_over,
+                              .answer = answer,
+                              .context = vm};
     if (!(server = server_start(listener, &service))) {
         int cause = errno;
         close(listener);

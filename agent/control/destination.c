@@ -70,7 +70,7 @@ static bool send_all(int descriptor, const char *text, size_t size) {
 }
 
 // In one write where possible, so that the program's own output does not land inside the report.
-static bool send_report(int descriptor, struct rendering report) {
+bool destination_send(int descriptor, struct rendering report) {
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -88,7 +88,7 @@ static bool append_report(const char *path, struct rendering report) {
     if (file < 0)
         return false;
     off_t before = lseek(file, 0, SEEK_END);
-    bool appended = send_report(file, report);
+    bool appended = destination_send(file, report);
     int cause = errno;
     if (!appended)
         (void)!ftruncate(file, before);
@@ -111,9 +111,9 @@ bool destination_write(struct destination *destination, const char *path, bool a
     // Opened anew, a file behind /dev/stdout would get a second position, and the program would overwrite the report.
     int own = outfile_own_descriptor(path);
     if (own >= 0)
-        return send_report(own, report);
+        return destination_send(own, report);
     if (destination->holds == DESTINATION_HOLDS_PIPE && still_holds(destination))
-        return send_report(destination->held, report);
+        return destination_send(destination->held, report);
     destination_close(destination);
     bool written = append ? append_report(path, report) : replace_with_report(path, report);
     hold_spare(destination);

@@ -28,6 +28,9 @@ bool destination_open(struct destination *destination, const char *path);
 // A file gets all of the report or none of it.
 bool destination_write(struct destination *destination, const char *path, bool append, struct rendering report);
 
+// The same for a descriptor that is open already.
+bool destination_send(int descriptor, struct rendering report);
+
 void destination_close(struct destination *destination);
 
 #endif

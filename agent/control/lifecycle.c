@@ -54,8 +54,6 @@ static void write_in_trouble(enum dump_reason reason) {
 }
 
 static void prepare_for_abrupt_end(void) {
-    if (!*session.options->file && !*session.options->data)
-        return;
     if (rescuer_start(write_in_trouble))
         exits_watch_calls();
     else
@@ -69,10 +67,8 @@ static void started(JNIEnv *jni) {
     session.reporting = true;
     reports_begin(&session.reports);
     reports_write(&session.reports, DUMP_AT_START, &logged);
-    if (*session.options->file || *session.options->data) {
-        exits_watch_signals();
-        low_memory_watch();
-    }
+    exits_watch_signals();
+    low_memory_watch();
     if (!dumper_start(&session.reports))
         log_line("there will be no periodic reports: %s", strerror(errno));
     if (session.port_listener >= 0 && !(session.port_server = port_serve(session.port_listener, &session.reports)))
@@ -170,7 +166,7 @@ bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struc
 
 static bool is_idle(struct problem *problem) {
     if (jvm_exiting)
-        return problem_set(problem, "the JVM is exiting");
+        return problem_set(problem, CHANNEL_EXITING);
     if (release.under_way)
         return problem_set(problem, STILL_RESTORING);
     return !session.options || problem_set(problem, "jtally is already attached%s; `jtally stop` ends that",
@@ -220,7 +216,7 @@ bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE 
 
 static bool is_reporting(struct problem *problem) {
     if (jvm_exiting)
-        return problem_set(problem, "the JVM is exiting");
+        return problem_set(problem, CHANNEL_EXITING);
     if (!session.options || session.reports_ended)
         return problem_set(problem, CHANNEL_NOT_ATTACHED);
     return session.reporting ||

@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/base/log.h"
+#include "agent/control/followers.h"
 #include "agent/control/profiler.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/outfile.h"
@@ -210,7 +211,8 @@ static bool write_file(const struct dump *dump, struct report_file *file, struct
 }
 
 static bool write_files(struct reports *reports, enum dump_reason reason, struct problem *problem) {
-    if (!wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason))
+    bool followed = dump_reason_is_last(reason) && followers_are_waiting();
+    if (!followed && !wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason))
         return true;
     struct snapshot *total = reports_snapshot(reports);
     if (total) {
@@ -220,6 +222,8 @@ static bool write_files(struct reports *reports, enum dump_reason reason, struct
     struct dump dump = {reports, reason, total};
     bool data_written = write_file(&dump, &reports->data, problem);
     bool text_written = write_file(&dump, &reports->text, problem);
+    if (followed)
+        followers_send(total);
     if (total && text_written && wants(reports, &reports->text, reason)) {
         snapshot_free(reports->previous);
         timeline_free(total->timeline); // LAST has no use for it

@@ -95,7 +95,7 @@ static bool receive(const struct service *service, struct client *client) {
         char *line = client->input + client->consumed;
         *end = '\0';
         client->consumed = (size_t)(end + 1 - client->input);
-        if (!answer(service, client, line))
+        if ((service->takes_over && service->takes_over(line, client->socket)) || !answer(service, client, line))
             return false;
     }
     return client->sent < client->reply_size || (got > 0 && client->received < CHANNEL_MAX_REQUEST);

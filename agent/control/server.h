@@ -9,6 +9,8 @@ struct service {
     const char *thread_name;
     // Whether to serve a new connection. NULL admits all.
     bool (*admits)(int connection);
+    // True if the service has taken a copy of the connection, to answer this line later. NULL takes none.
+    bool (*takes_over)(const char *line, int connection);
     // True ends the conversation, once whatever was written to `reply` is sent; false ignores the line.
     bool (*answer)(char *line, FILE *reply, void *context);
     void *context;

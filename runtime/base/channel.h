@@ -14,9 +14,11 @@
 #define CHANNEL_DUMP "DUMP"
 #define CHANNEL_PROFILE "PROFILE"
 #define CHANNEL_HOLDERS "HOLDERS " // then the most objects to walk, a space, and a pattern for locations
+#define CHANNEL_FOLLOW "FOLLOW"    // is answered only when profiling ends, with the last profile
 #define CHANNEL_DONE '+'
 #define CHANNEL_REFUSED '-'
 #define CHANNEL_MAX_REQUEST 65536
+#define CHANNEL_EXITING "the JVM is exiting"
 #define CHANNEL_NOT_ATTACHED "jtally is not attached; `jtally attach` starts it"
 
 // As the options of Agent_OnAttach: open the channel and wait for a request, whose reply can say what went wrong.

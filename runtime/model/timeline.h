@@ -80,6 +80,9 @@ void timeline_add_pause(struct timeline *timeline, struct timeline_pause pause);
 // A new timeline that holds both, lined up by wall-clock time. Either may be NULL, but not both.
 struct timeline *timeline_merge(const struct timeline *first, const struct timeline *second);
 
+// What `later` has gained since `earlier`, which is an earlier copy of it. Its origin is that copy's end.
+struct timeline *timeline_since(const struct timeline *later, const struct timeline *earlier);
+
 const struct timeline_clock *timeline_clock(const struct timeline *timeline);
 void timeline_set_clock(struct timeline *timeline, struct timeline_clock clock);
 uint64_t timeline_achieved_period(const struct timeline *timeline); // the mean time between trusted readings

@@ -27,6 +27,13 @@ static bool is_text(const char *text, size_t size, struct problem *problem) {
            problem_set(problem, "it holds binary data, so it is not a jtally profile or an aprof.txt");
 }
 
+// A stream such as /dev/stdout gets each dump after the one before, and the last one counts, as in a text report.
+static char *last_profile(char *text) {
+    for (char *next; (next = strstr(text, "\n}\n{\"format\""));)
+        text = next + strlen("\n}\n");
+    return text;
+}
+
 struct snapshot *load_parse(char *text, size_t size, struct problem *problem) {
     if (!is_text(text, size, problem))
         return NULL;
@@ -36,8 +43,10 @@ struct snapshot *load_parse(char *text, size_t size, struct problem *problem) {
         problem_set(problem, "it is empty");
         return NULL;
     }
-    return first == '{' ? profile_parse(text + skipped, size - skipped, problem)
-                        : text_reader_parse(text + skipped, problem);
+    if (first != '{')
+        return text_reader_parse(text + skipped, problem);
+    const char *profile = last_profile(text + skipped);
+    return profile_parse(profile, size - (size_t)(profile - text), problem);
 }
 
 static _Noreturn void refuse_size(const char *path) {
@@ -69,7 +78,7 @@ static char *read_all(FILE *file, const char *path, size_t *size) {
     }
 }
 
-struct snapshot *load_profile(const char *path) {
+struct snapshot *load_without_warnings(const char *path) {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     if (!file)
         cli_fail("cannot read %s: %s", path, strerror(errno));
@@ -82,6 +91,11 @@ struct snapshot *load_profile(const char *path) {
     free(text);
     if (!snapshot)
         cli_fail("cannot read %s: %s", path, problem.text);
+    return snapshot;
+}
+
+struct snapshot *load_profile(const char *path) {
+    struct snapshot *snapshot = load_without_warnings(path);
     gaps_warn(snapshot, path);
     return snapshot;
 }

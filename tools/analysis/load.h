@@ -8,6 +8,7 @@
 // `-` is standard input. Exits with a message that names the file and the cause when it cannot be read, and
 // warns of what it lacks.
 struct snapshot *load_profile(const char *path);
+struct snapshot *load_without_warnings(const char *path);
 
 // The same from memory. `text` has a NUL after its `size` bytes, and is changed.
 struct snapshot *load_parse(char *text, size_t size, struct problem *problem);

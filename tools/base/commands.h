@@ -3,6 +3,7 @@
 #define JTALLY_TOOLS_BASE_COMMANDS_H
 
 // Profiling a JVM
+int record_main(int argc, char **argv);
 int run_main(int argc, char **argv);
 int attach_main(int argc, char **argv);
 int stop_main(int argc, char **argv);
@@ -17,6 +18,7 @@ int export_main(int argc, char **argv);
 int report_main(int argc, char **argv);
 int diff_main(int argc, char **argv);
 int merge_main(int argc, char **argv);
+int subtract_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int findings_main(int argc, char **argv);
 

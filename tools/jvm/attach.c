@@ -1,4 +1,6 @@
 // jtally attach and jtally stop.
+#include "tools/jvm/attach.h"
+
 #include "runtime/base/channel.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
@@ -23,6 +25,25 @@ static char *attach_request(const char *text) {
     return request;
 }
 
+char *attach_and_count(const struct target *target, const char *text) {
+    struct options *options = agent_options_check(text);
+    char *request = attach_request(text);
+    if (!remote_has_agent(target)) {
+        char *library = library_path();
+        attach_socket_load(target, library, CHANNEL_OPEN_ONLY);
+        free(library);
+    }
+    struct reply reply;
+    struct problem problem;
+    if (!remote_ask(target, request, &reply, &problem))
+        cli_fail("%s", problem.text);
+    for (size_t i = 0; i < options->notes.count; i++)
+        cli_warn("note: %s", options->notes.items[i]);
+    options_free(options);
+    free(request);
+    return reply.text;
+}
+
 int attach_main(int argc, char **argv) {
     static const struct cli_usage usage = {
         .synopsis = "attach PID [OPTIONS]",
@@ -34,19 +55,12 @@ int attach_main(int argc, char **argv) {
     };
     struct cli_operands operands = cli_parse(argc, argv, &usage);
     char *text = agent_options_join(operands.items + 1, operands.count - 1);
-    struct options *options = agent_options_check(text);
-    char *request = attach_request(text);
+    options_free(agent_options_check(text));
     struct target target = remote_find(operands.items[0]);
-    if (!remote_has_agent(&target)) {
-        char *library = library_path();
-        attach_socket_load(&target, library, CHANNEL_OPEN_ONLY);
-        free(library);
-    }
-    remote_print(&target, request, NULL);
-    for (size_t i = 0; i < options->notes.count; i++)
-        cli_warn("note: %s", options->notes.items[i]);
-    options_free(options);
-    free(request);
+    char *answer = attach_and_count(&target, text);
+    fputs(answer, cli_open_output(NULL));
+    cli_close_output();
+    free(answer);
     free(text);
     return CLI_OK;
 }

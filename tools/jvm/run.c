@@ -1,4 +1,6 @@
 // jtally run: becomes the command, so that its exit status, signals and terminal are the command's own.
+#include "tools/jvm/run.h"
+
 #include "runtime/base/channel.h"
 #include "runtime/options/first_jvm.h"
 #include "tools/base/cli.h"
@@ -41,6 +43,20 @@ static void add_to_tool_options(const char *flag) {
     free(value);
 }
 
+void run_set_environment(const char *text) {
+    struct options *options = agent_options_check(text);
+    char *flag = library_flag(text);
+    add_to_tool_options(flag);
+    char *directory = cli_working_directory();
+    char *token = first_jvm_token(options);
+    cli_need_memory(token != NULL);
+    cli_need_memory(setenv(CHANNEL_RUN_DIRECTORY, directory, 1) == 0 && setenv(CHANNEL_RUN_TOKEN, token, 1) == 0);
+    free(token);
+    free(directory);
+    free(flag);
+    options_free(options);
+}
+
 int run_main(int argc, char **argv) {
     static const struct cli_usage usage = {
         .synopsis = "run [OPTIONS] -- COMMAND...",
@@ -55,13 +71,7 @@ int run_main(int argc, char **argv) {
     if (operands.before_separator < 0 || operands.before_separator == operands.count)
         cli_fail("run needs a command after --\nUsage: jtally %s", usage.synopsis);
     char *text = agent_options_join(operands.items, operands.before_separator);
-    struct options *options = agent_options_check(text);
-    char *flag = library_flag(text);
-    add_to_tool_options(flag);
-    char *directory = cli_working_directory();
-    char *token = first_jvm_token(options);
-    cli_need_memory(token != NULL);
-    cli_need_memory(setenv(CHANNEL_RUN_DIRECTORY, directory, 1) == 0 && setenv(CHANNEL_RUN_TOKEN, token, 1) == 0);
+    run_set_environment(text);
 
     char **command = operands.items + operands.before_separator;
     execvp(command[0], command);

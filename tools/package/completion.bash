@@ -11,7 +11,7 @@ _jtally() {
         words=$("$jtally" "$command" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*')
     elif [[ $command =~ ^(attach|stop|top|holders|dump)$ ]] && ((COMP_CWORD == 2)); then
         words=$(pgrep -x java)
-    elif [[ $command =~ ^(run|attach|agentpath)$ ]]; then
+    elif [[ $command =~ ^(record|run|attach|agentpath)$ ]]; then
         words=$("$jtally" options | sed -nE 's/^  ([-+]?[a-z.]+=?).*/\1/p')
     fi
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$typed")

@@ -33,7 +33,9 @@ cat <<'ROFF'
 .SH EXIT STATUS
 0 on success, 1 if a check failed, and 2 for bad usage or input.
 .B jtally run
-ends as its command does.
+and
+.B jtally record
+end as their command does.
 .SH SEE ALSO
 The manual, in
 .I share/doc/jtally

@@ -6,17 +6,19 @@
 #include "tools/base/commands.h"
 #include "tools/export/formats.h"
 #include "tools/export/html/html.h"
+#include "tools/export/summary.h"
 
 #include <stdlib.h>
 
 enum format {
     FORMAT_TEXT,
+    FORMAT_SUMMARY,
     FORMAT_HTML,
     FORMAT_COLLAPSED,
     FORMAT_PPROF,
 };
 
-static const char *const format_names[] = {"text", "html", "collapsed", "pprof", NULL};
+static const char *const format_names[] = {"text", "summary", "html", "collapsed", "pprof", NULL};
 
 static double parse_threshold(const char *text) {
     char *end;
@@ -34,7 +36,7 @@ int report_main(int argc, char **argv) {
     const char *source = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
-        {"format", 0, "FORMAT", "text (the default), html, collapsed or pprof", &format_name},
+        {"format", 0, "FORMAT", "text (the default), summary, html, collapsed or pprof", &format_name},
         {"output", 'o', "FILE", "Write here instead of standard output", &output},
         {"by", 0, "MEASURE", "Rank and weigh by bytes (the default), objects, or another measure of the profile",
          &selection.by},
@@ -71,6 +73,8 @@ int report_main(int argc, char **argv) {
         formats_write_measure(out, snapshot, &request);
     else if (format == FORMAT_TEXT)
         cli_need_memory(text_write_report(out, snapshot, NULL, &style) || ferror(out));
+    else if (format == FORMAT_SUMMARY)
+        summary_write(out, snapshot, &request, operands.items[0]);
     else if (format == FORMAT_HTML)
         html_write(out, snapshot,
                    &(struct html_request){

@@ -1,0 +1,58 @@
+#include "agent/control/followers.h"
+
+#include "agent/control/destination.h"
+#include "runtime/base/channel.h"
+#include "runtime/formats/profile.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#define MOST_FOLLOWERS 8
+
+// No other lock is taken under it.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int connections[MOST_FOLLOWERS];
+static size_t count;
+
+// A follower sends nothing after its request, so any event means that it has gone.
+static void drop_those_gone(void) {
+    for (size_t i = count; i-- > 0;) {
+        if (poll(&(struct pollfd){.fd = connections[i], .events = POLLIN}, 1, 0) > 0) {
+            close(connections[i]);
+            connections[i] = connections[--count];
+        }
+    }
+}
+
+void followers_add(int connection) {
+    pthread_mutex_lock(&lock);
+    drop_those_gone();
+    if (count < MOST_FOLLOWERS && (connections[count] = fcntl(connection, F_DUPFD_CLOEXEC, 0)) >= 0)
+        count++;
+    pthread_mutex_unlock(&lock);
+}
+
+bool followers_are_waiting(void) {
+    pthread_mutex_lock(&lock);
+    drop_those_gone();
+    bool waiting = count > 0;
+    pthread_mutex_unlock(&lock);
+    return waiting;
+}
+
+static bool render_reply(FILE *out, const void *last) {
+    return profile_write(out, last) && fprintf(out, "%c%c", '\0', CHANNEL_DONE) > 0;
+}
+
+void followers_send(const struct snapshot *last) {
+    pthread_mutex_lock(&lock);
+    while (count) {
+        int connection = connections[--count];
+        if (last)
+            destination_send(connection, (struct rendering){render_reply, last});
+        close(connection);
+    }
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,167 @@
+#include "tools/export/summary.h"
+
+#include "runtime/base/units.h"
+#include "runtime/model/dump_reason.h"
+#include "runtime/sampling/verdicts.h"
+#include "tools/base/cli.h"
+#include "tools/export/changes_text.h"
+#include "tools/export/summary_lines.h"
+#include "tools/findings/base/words.h"
+#include "tools/findings/findings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    WIDTH = 120,
+    MOST_FINDINGS = 5,
+    MOST_REMARKS = 2,
+};
+
+// Ends the line. A text that does not fit in `room` columns is cut at a word where it can be.
+static void write_cut(FILE *out, const char *text, size_t room) {
+    size_t length = strlen(text);
+    bool cut = length > room;
+    if (cut) {
+        const char *space = memrchr(text + room / 2, ' ', room - room / 2 - strlen("..."));
+        length = space ? (size_t)(space - text) : room - strlen("...");
+        while (length && (text[length] & 0xC0) == 0x80) // not within a UTF-8 character
+            length--;
+    }
+    char *part = strndup(text, length);
+    cli_need_memory(part != NULL);
+    spell_name(out, part, "");
+    fputs(cut ? "...\n" : "\n", out);
+    free(part);
+}
+
+static void write_labelled(FILE *out, const char *label, const char *text) {
+    fputs(label, out);
+    write_cut(out, text, WIDTH - strlen(label));
+}
+
+static void write_run(FILE *out, const struct snapshot *snapshot) {
+    const struct snapshot_facts *facts = &snapshot->facts;
+    enum dump_reason reason = dump_reason_of(facts->reason);
+    char label[128];
+    int length = snprintf(label, sizeof label, "%s %s", reason == DUMP_WINDOW ? "A window of" : "Recorded for",
+                          words_duration(facts->duration_ms * UNITS_MILLISECOND).text);
+    if (snapshot->processes)
+        length +=
+            snprintf(label + length, sizeof label - (size_t)length, " in %u JVMs", HASH_COUNT(snapshot->processes));
+    else if (facts->pid)
+        length += snprintf(label + length, sizeof label - (size_t)length, " in process %" PRIu64, facts->pid);
+    bool named = facts->command && *facts->command;
+    snprintf(label + length, sizeof label - (size_t)length, "%s", named ? ": " : "");
+    write_labelled(out, label, named ? facts->command : "");
+    if (dump_reason_lacks_end(reason))
+        fprintf(out, "Written %s, so the end of the run is missing.\n", dump_reason_words(reason));
+}
+
+static void write_total(FILE *out, const struct snapshot *snapshot) {
+    struct totals totals = snapshot_totals(snapshot);
+    if (snapshot->facts.no_allocations)
+        return;
+    fputs("Allocated exactly ", out);
+    if (!snapshot->facts.objects_only)
+        fprintf(out, "%s bytes in ", spell_number(totals.bytes).text);
+    fprintf(out, "%s objects", spell_number(totals.objects).text);
+    if (totals.bytes && snapshot->facts.duration_ms)
+        fprintf(out, ", or %s a second",
+                words_bytes((double)totals.bytes * 1000 / (double)snapshot->facts.duration_ms).text);
+    fputs(".\n", out);
+}
+
+static void write_finding(FILE *out, const struct finding *finding) {
+    const struct finding_kind *kind = finding->kind;
+    struct spelt amount = kind->amount ? kind->amount(finding) : words_bytes((double)finding->totals.bytes);
+    fprintf(out, "  %s, %s: ", kind->title, amount.text);
+    summary_lines_write_place(out, finding->location);
+    fputc('\n', out);
+    if (finding->fix)
+        write_labelled(out, "      ", finding->fix);
+}
+
+// Those with a fix come first: the others mostly say when, and the top lines have said where.
+static void write_findings(FILE *out, const struct snapshot *snapshot) {
+    struct findings findings;
+    findings_collect(&findings, snapshot, 0, NULL);
+    fputs(findings.count ? "\nFindings\n" : "\nFindings: nothing stands out.\n", out);
+    size_t shown = 0;
+    for (int with_fix = 1; with_fix >= 0; with_fix--) {
+        for (size_t i = 0; i < findings.count && shown < MOST_FINDINGS; i++) {
+            if ((findings.items[i].fix != NULL) == with_fix) {
+                write_finding(out, &findings.items[i]);
+                shown++;
+            }
+        }
+    }
+    if (shown < findings.count)
+        fprintf(out, "  ... and %zu more, which `jtally findings` lists\n", findings.count - shown);
+    findings_free(&findings);
+}
+
+static void write_remarks(FILE *out, const struct remark *remarks, const char *label) {
+    size_t count = 0;
+    for (const struct remark *remark = remarks; remark; remark = remark->hh.next) {
+        // That note explains marks which the summary does not show.
+        if (strcmp(remark->text, VERDICTS_MEANING) == 0 || count++ >= MOST_REMARKS)
+            continue;
+        char text[2 * WIDTH];
+        snprintf(text, sizeof text, "%s%s%s", remark->subject ? remark->subject : "", remark->subject ? ": " : "",
+                 remark->text);
+        write_labelled(out, label, text);
+    }
+    if (count > MOST_REMARKS)
+        fprintf(out, "%s... and %zu more, which `jtally report` lists\n", label, count - MOST_REMARKS);
+}
+
+static void write_uncounted(FILE *out, const struct snapshot *snapshot) {
+    const struct snapshot_facts *facts = &snapshot->facts;
+    uint64_t counted = snapshot_totals(snapshot).bytes;
+    fputc('\n', out);
+    if (facts->no_allocations)
+        fputs("Not counted: any allocation, as the options asked.\n", out);
+    else if (facts->jvm_bytes > counted && !facts->objects_only)
+        fprintf(out, "Not counted: %s that the JVM reports beyond these, %.1f%% of its figure.\n",
+                words_bytes((double)(facts->jvm_bytes - counted)).text,
+                100 * (double)(facts->jvm_bytes - counted) / (double)facts->jvm_bytes);
+    else if (!snapshot->uncounted && !facts->attached)
+        fputs("Not counted: nothing that jtally knows of.\n", out);
+    if (facts->attached && !facts->no_allocations)
+        fputs("Not counted: methods that were running when jtally attached, until they are next called.\n", out);
+    write_remarks(out, snapshot->uncounted, "Not counted: ");
+    if (facts->jvm_bytes && counted - counted / 10 > facts->jvm_bytes)
+        fprintf(out, "Note: the JIT removed at least %.0f%% of these bytes, so they never reached the heap.\n",
+                100 * (double)(counted - facts->jvm_bytes) / (double)counted);
+    write_remarks(out, snapshot->notes, "Note: ");
+}
+
+static void write_files(FILE *out, const char *path) {
+    if (strcmp(path, "-") == 0)
+        return;
+    fputs("\nProfile: ", out);
+    spell_name(out, path, "");
+    const char *extension = strrchr(path, '.');
+    char *page = NULL;
+    if (extension && strcmp(extension, ".json") == 0)
+        cli_need_memory(asprintf(&page, "%.*s.html", (int)(extension - path), path) >= 0);
+    if (page && access(page, F_OK) == 0) {
+        fputs("   Page: ", out);
+        spell_name(out, page, "");
+    }
+    fputc('\n', out);
+    free(page);
+}
+
+void summary_write(FILE *out, const struct snapshot *snapshot, const struct export_request *request, const char *path) {
+    write_run(out, snapshot);
+    write_total(out, snapshot);
+    changes_write_heading(out, request->heading);
+    summary_lines_write(out, snapshot, request);
+    write_findings(out, snapshot);
+    write_uncounted(out, snapshot);
+    write_files(out, path);
+}

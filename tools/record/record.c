@@ -1,0 +1,112 @@
+// jtally record: one command from a program to its profile, its page and a summary.
+#include "runtime/base/outfile.h"
+#include "runtime/base/units.h"
+#include "tools/base/cli.h"
+#include "tools/base/commands.h"
+#include "tools/jvm/agent_options.h"
+#include "tools/record/recording.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DEFAULT_OPTIONS "file=:data=:+lines:stacks=512k:timeline=10ms"
+
+static uint64_t parse_time(const char *flag, const char *text) {
+    uint64_t nanoseconds = 0;
+    if (text && !units_parse_duration(text, &nanoseconds))
+        cli_fail("%s takes a time such as 500ms, 30s or 2m, not '%s'", flag, text);
+    // Elsewhere a bare number is milliseconds, but nobody who types `--duration 30` means that.
+    if (nanoseconds && !text[strspn(text, " 0123456789.")])
+        cli_fail("%s needs a unit, such as %ss", flag, text + strspn(text, " "));
+    return nanoseconds;
+}
+
+static int length_without_extension(const char *name) {
+    const char *dot = strrchr(name, '.');
+    bool ours = dot && (strcasecmp(dot, ".json") == 0 || strcasecmp(dot, ".html") == 0);
+    return (int)(ours ? (size_t)(dot - name) : strlen(name));
+}
+
+// Refuses now, and not after an hour's recording.
+static char *writable_path(const char *name, const char *extension) {
+    char *path;
+    struct outfile trial;
+    cli_need_memory(asprintf(&path, "%.*s%s", length_without_extension(name), name, extension) >= 0);
+    if (outfile_is_stream(path) || !outfile_open(&trial, path))
+        cli_fail("cannot write %s: %s", path, outfile_is_stream(path) ? "it is not a plain file" : strerror(errno));
+    outfile_discard(&trial);
+    return path;
+}
+
+static char *agent_options(char *const *words, int count) {
+    char *own = agent_options_join(words, count);
+    char *text;
+    cli_need_memory(asprintf(&text, DEFAULT_OPTIONS "%s%s", *own ? ":" : "", own) >= 0);
+    free(own);
+    struct options *options = agent_options_check(text);
+    if (*options->data)
+        cli_fail("record takes no data=; -o NAME says where the profile goes");
+    options_free(options);
+    return text;
+}
+
+static bool is_number(const char *word) {
+    return *word && !word[strspn(word, "0123456789")];
+}
+
+// The process id may stand before or after the options. Takes it out of them.
+static const char *take_pid(struct cli_operands *operands, const struct cli_usage *usage) {
+    for (int i = 0; i < operands->count; i++) {
+        const char *pid = operands->items[i];
+        if (is_number(pid)) {
+            memmove((void *)&operands->items[i], (void *)&operands->items[i + 1],
+                    (size_t)(operands->count-- - i) * sizeof *operands->items);
+            return pid;
+        }
+    }
+    cli_fail("record needs a process id, or a command after --\nUsage: jtally %s", usage->synopsis);
+}
+
+int record_main(int argc, char **argv) {
+    const char *delay = NULL, *duration = NULL, *name = "profile";
+    const struct cli_flag flags[] = {
+        {"delay", 0, "TIME", "Leave out this much at the start, such as 10s", &delay},
+        {"duration", 0, "TIME", "Record for this long, instead of until the program ends or Ctrl-C", &duration},
+        {"output", 'o', "NAME", "Write NAME.json and NAME.html; the default is profile", &name},
+        {0},
+    };
+    const struct cli_usage usage = {
+        .synopsis = "record [OPTIONS] [FLAGS] (PID | -- COMMAND...)",
+        .description = "Profiles a running JVM or a command, writes the profile and its page, and prints a summary.\n"
+                       "The OPTIONS, which `jtally options` lists, go after " DEFAULT_OPTIONS ".",
+        .flags = flags,
+        .max_operands = CLI_ANY_NUMBER,
+        .dashed_operands = true,
+    };
+    struct cli_operands operands = cli_parse(argc, argv, &usage);
+    if (operands.before_separator == operands.count)
+        cli_fail("record needs a command after --\nUsage: jtally %s", usage.synopsis);
+    const char *pid = operands.before_separator < 0 ? take_pid(&operands, &usage) : NULL;
+    int option_count = pid ? operands.count : operands.before_separator;
+    if (!length_without_extension(name) || strcmp(name, "-") == 0 || name[strlen(name) - 1] == '/')
+        cli_fail("-o takes a name for the two files, such as before or out/before, not '%s'", name);
+
+    struct recording recording = {
+        .has_own_options = option_count > 0,
+        .delay = parse_time("--delay", delay),
+        .duration = parse_time("--duration", duration),
+    };
+    if (duration && !recording.duration)
+        cli_fail("--duration needs a time above zero; without it, the recording lasts until the program ends");
+    recording.options = agent_options(operands.items, option_count);
+    recording.profile_path = writable_path(name, ".json");
+    recording.page_path = writable_path(name, ".html");
+    int status =
+        pid ? recording_of_jvm(&recording, pid) : recording_of_command(&recording, operands.items + option_count);
+    free(recording.options);
+    free(recording.profile_path);
+    free(recording.page_path);
+    return status;
+}

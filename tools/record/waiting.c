@@ -1,0 +1,88 @@
+#include "tools/record/waiting.h"
+
+#include "runtime/base/clock.h"
+#include "runtime/base/units.h"
+#include "tools/base/cli.h"
+#include "tools/findings/base/words.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define TURN (50 * UNITS_MILLISECOND)
+#define BAR_WIDTH 30
+#define CLEAR_LINE "\r\033[K"
+
+static sigset_t caught, blocked_before;
+static siginfo_t interruption;
+
+static bool is_ignored(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+// A blocked signal arrives even if it is ignored, as SIGINT is in a script's background job. `nohup` is respected.
+void waiting_catch_signals(void) {
+    sigemptyset(&caught);
+    sigaddset(&caught, SIGINT);
+    sigaddset(&caught, SIGTERM);
+    if (!is_ignored(SIGHUP))
+        sigaddset(&caught, SIGHUP);
+    sigset_t blocked = caught;
+    // A reader of our messages that goes away must not leave the JVM profiled for good.
+    sigaddset(&blocked, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &blocked, &blocked_before);
+}
+
+const sigset_t *waiting_original_mask(void) {
+    return &blocked_before;
+}
+
+int waiting_signal_to_pass_on(void) {
+    if (is_ignored(interruption.si_signo))
+        return SIGTERM;
+    return interruption.si_signo == SIGINT && interruption.si_code == SI_KERNEL ? 0 : interruption.si_signo;
+}
+
+static void draw_bar(const struct waiting *wait, uint64_t elapsed) {
+    fprintf(stderr, CLEAR_LINE "%s ", wait->activity);
+    if (wait->limit) {
+        int filled = (int)((double)elapsed / (double)wait->limit * BAR_WIDTH);
+        fprintf(stderr, "[%-*.*s] ", BAR_WIDTH, filled, "##############################");
+    }
+    fprintf(stderr, "%" PRIu64 " s", elapsed / UNITS_SECOND);
+    if (wait->limit)
+        fprintf(stderr, " of %s", words_duration(wait->limit).text);
+    fputs("; Ctrl-C ends it", stderr);
+}
+
+static void announce(const struct waiting *wait) {
+    if (wait->limit)
+        cli_warn("%s for %s; Ctrl-C ends it", wait->activity, words_duration(wait->limit).text);
+    else
+        cli_warn("%s until the program ends, or until Ctrl-C", wait->activity);
+}
+
+static enum waiting_end take_turns(const struct waiting *wait, bool with_bar) {
+    uint64_t start = clock_ns(CLOCK_MONOTONIC);
+    for (uint64_t elapsed = 0; !wait->limit || elapsed < wait->limit; elapsed = clock_ns(CLOCK_MONOTONIC) - start) {
+        if (with_bar)
+            draw_bar(wait, elapsed);
+        uint64_t sleep = wait->limit && wait->limit - elapsed < TURN ? wait->limit - elapsed : TURN;
+        if (sigtimedwait(&caught, &interruption, &(struct timespec){.tv_nsec = (long)sleep}) > 0)
+            return WAITING_INTERRUPTED;
+        if (wait->has_ended(wait->context))
+            return WAITING_PROGRAM_ENDED;
+    }
+    return WAITING_TIME_UP;
+}
+
+enum waiting_end waiting_for(const struct waiting *wait) {
+    // A job in the background would draw over the user's prompt.
+    bool with_bar = wait->activity && tcgetpgrp(STDERR_FILENO) == getpgrp();
+    if (wait->activity && !with_bar)
+        announce(wait);
+    enum waiting_end end = take_turns(wait, with_bar);
+    if (with_bar)
+        fputs(CLEAR_LINE, stderr);
+    return end;
+}

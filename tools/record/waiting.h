@@ -1,0 +1,33 @@
+// Waits for a time, with a progress bar on a terminal, until the user or the program ends the wait.
+#ifndef JTALLY_TOOLS_RECORD_WAITING_H
+#define JTALLY_TOOLS_RECORD_WAITING_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum waiting_end {
+    WAITING_TIME_UP,
+    WAITING_INTERRUPTED,
+    WAITING_PROGRAM_ENDED,
+};
+
+struct waiting {
+    const char *activity; // `Recording`; NULL to wait in silence
+    uint64_t limit;       // in nanoseconds; 0 for none
+    bool (*has_ended)(void *context);
+    void *context;
+};
+
+// From now on SIGINT, SIGTERM and SIGHUP end a wait instead of this process.
+void waiting_catch_signals(void);
+// The signals that were blocked before that, for a child.
+const sigset_t *waiting_original_mask(void);
+
+enum waiting_end waiting_for(const struct waiting *wait);
+
+// After WAITING_INTERRUPTED: the signal that would have the same effect on a child, or 0 if the terminal has sent it to
+// the child too.
+int waiting_signal_to_pass_on(void);
+
+#endif

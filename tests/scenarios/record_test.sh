@@ -111,7 +111,7 @@ a_running_jvm_is_attached_and_stopped() {
 }
 
 a_profiled_jvm_is_not_disturbed() {
-    driven_profile file=own.txt:threshold=0:time=0:stacks=16k:timeline=1ms:histogram=4
+    driven_profile file=own.txt:data=own.json:threshold=0:time=0:stacks=16k:timeline=1ms:histogram=4
     order mix
     order items=100000
     "$JTALLY" dump "$PID" --json -o old.json

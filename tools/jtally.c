@@ -58,6 +58,8 @@ static const struct command *find_command(const char *name) {
         nearest_offer(&nearest, command->name);
     }
     nearest_offer(&nearest, "help");
+    if (!nearest.best)
+        cli_fail("unknown command '%s'. `jtally --help` lists them all.", name);
     cli_fail("unknown command '%s'; the nearest is '%s'. `jtally --help` lists them all.", name, nearest.best);
 }
 

@@ -6,7 +6,7 @@
 
 struct nearest {
     const char *word;
-    const char *best; // NULL until a candidate is offered
+    const char *best; // NULL until a candidate is near: one edit for every three letters, or its start
     size_t distance;  // edits from `word` to `best`, letter case aside
 };
 

@@ -39,6 +39,16 @@ struct measured measured_find(const struct snapshot *snapshot, const char *name)
     return (struct measured){0};
 }
 
+struct measured measured_same(const struct snapshot *snapshot, struct measured wanted) {
+    const struct measure *measure = &wanted.table->measures[wanted.index];
+    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));) {
+        int index = strcmp(table->name, wanted.table->name) ? -1 : measure_table_index(table, measure->name);
+        if (index >= 0 && table->measures[index].unit == measure->unit && table->measures[index].kind == measure->kind)
+            return (struct measured){table, (size_t)index};
+    }
+    return (struct measured){0};
+}
+
 static void visit_totals(const struct table_key *key, struct totals totals, measured_visitor *visit, void *context) {
     struct figure figures[] = {
         [MEASURED_OBJECTS] = {.value = totals.objects}, [MEASURED_BYTES] = {.value = totals.bytes}};

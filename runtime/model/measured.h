@@ -28,6 +28,9 @@ struct measured {
 // Takes `MEASURE`, or `TABLE.MEASURE` where two tables use a name, in any letter case.
 struct measured measured_find(const struct snapshot *snapshot, const char *name);
 
+// The same measure in another snapshot, if that has it with the same unit and kind.
+struct measured measured_same(const struct snapshot *snapshot, struct measured wanted);
+
 // The row is valid only during the call, but its names and frames last as long as the snapshot.
 typedef void measured_visitor(const struct table_row *row, void *context);
 

@@ -68,6 +68,8 @@ static bool refuse_name(const char *name, struct problem *problem) {
     struct nearest nearest = {.word = name};
     for (const struct option *option = option_table; option->name; option++)
         nearest_offer(&nearest, option->name);
+    if (!nearest.best)
+        return problem_set(problem, "unknown option '%.200s' ('help' lists them all)", name);
     return problem_set(problem, "unknown option '%.200s'; the nearest is '%s' ('help' lists them all)", name,
                        nearest.best);
 }

@@ -79,6 +79,38 @@ groups_hides_and_writes_for_programs() {
     refused "not 'lots'" diff "$SAMPLE" new.json --min lots
 }
 
+leaves_out_loading() {
+    cat >Loads.java <<'JAVA'
+public class Loads {
+    static Object sink;
+
+    static final class Item {}
+
+    static void make(int seed) {
+        for (int i = 0; i < 1000; i++) {
+            sink = new Item();
+            sink = (Runnable) () -> sink = seed;
+        }
+    }
+
+    public static void main(String[] arguments) {
+        make(1);
+    }
+}
+JAVA
+    "$(jdk_home "$1")/bin/javac" Loads.java
+    profile "$1" data=profile.json -cp . Loads
+    assert_status 1 "$JTALLY" check profile.json --location Loads.make --max-objects 2000
+    assert_status 0 "$JTALLY" check profile.json --location Loads.make --max-objects 2000 --skip-loading
+    assert_contains stdout '^OK: 2,000 objects'
+    assert_contains <("$JTALLY" report profile.json --skip-loading) '^Note: Loading and linking are left out: [1-9]'
+    "$JTALLY" report profile.json --threshold 0 -o report.txt
+    assert_status 0 "$JTALLY" check report.txt --location Loads.make --max-objects 2000 --skip-loading
+}
+
+for jdk in 8 25; do
+    run_test leaves_out_loading "$jdk"
+done
 run_test divides_by_operations
 run_test warns_of_unlike_runs
 run_test ignores_serial_numbers

@@ -171,6 +171,9 @@ keeps_awkward_names_as_text() {
 explains_its_usage() {
     refused "the nearest is 'report'" reprot
     refused 'the nearest is --format' report "$SAMPLE" --fromat text
+    refused 'the nearest is --location' report "$SAMPLE" --loc Cart
+    refused 'no flag --top; .jtally report --help' report "$SAMPLE" --top 5
+    refused "unknown command 'profile'\\. " profile
     refused 'takes text, .*pprof' report "$SAMPLE" --format svg
     refused 'needs more arguments' diff "$SAMPLE"
     assert_status 0 "$JTALLY" check --help

@@ -5,7 +5,7 @@ source "$(dirname "$0")/../lib.sh"
 
 export TZ=UTC
 
-# Prints the command and its output, without what names the running version.
+# Prints the command and its output, without what names the running version or the keys that a merge has gained.
 show() {
     echo "\$ jtally $*"
     local status=0
@@ -13,7 +13,7 @@ show() {
     if [[ $* == *pprof* ]]; then
         gzip -dc output | sha256sum
     else
-        grep -v '^jtally .*, exact allocation profile' output || true
+        sed -E '/^jtally .*, exact allocation profile/d; s/^(\{"name":.*"bytes":[0-9]+),"file":.*\}/\1}/' output
     fi
     echo "status $status"
 }

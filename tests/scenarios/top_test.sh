@@ -27,14 +27,20 @@ sorts_resizes_and_quits() {
         tail --pid=$PID -s 0.1 -f /dev/null"
     wait_until line_matches 5 'Driven.busyRound:[0-9]+ +Boulder\[\]$'
     press o 5 ' Crumb$'
-    press v 4 'OBJ/sv.*LOCATION *$'
+    press v 4 'OBJ/s▼.*LOCATION *$'
     press v 5 '[0-9kM] +Crumb$'
     press b 5 'Boulder'
     press Down 5 'Crumb'
     press Home 5 'Boulder'
-    press r 4 'BYTES/s\^'
+    press r 4 'BYTES/s▲'
     press r 5 'Boulder'
     press v 4 'LOCATION +TYPE'
+    press / 3 '^Only what matches: _'
+    press Crumq 3 'Crumq_'
+    press BSpace 5 ' Crumb$'
+    press Enter 3 ' Crum  '
+    press / 3 ': _'
+    press Enter 3 '^q quit'
     terminal resize-window -x 70 -y 8
     wait_until line_matches 5 ' <.*usyRound:[0-9]+ +Boulder'
     line_matches 1 "^jtally top: process $PID"
@@ -52,6 +58,10 @@ prints_tables_without_a_terminal() {
     assert_lacks tables.txt $'\e'
     # Its total stands, and in the second table it has no rate.
     assert_contains tables.txt ' 0 +0 +30.5M +2.0M +Driven.makeItems:[0-9]+ +Item$'
+    "$JTALLY" top "$PID" -n 1 --filter 'Boulder[]' --by location >filtered.txt
+    assert_contains filtered.txt 'Driven.busyRound:[0-9]+$'
+    assert_lacks filtered.txt makeItems
+    refused "no measure 'cpu'" "$JTALLY" top "$PID" --by cpu
     refused 'takes a time' "$JTALLY" top "$PID" -d never
     "$JTALLY" top "$PID" -d 50ms >endless.txt &
     wait_until test -s endless.txt

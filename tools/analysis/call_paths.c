@@ -1,81 +1,153 @@
 #include "tools/analysis/call_paths.h"
 
-#include "runtime/model/stack_match.h"
+#include "tools/analysis/caller_stacks.h"
 #include "tools/base/cli.h"
 
 #include <stdlib.h>
 
-static size_t fill_frames(struct place *frames, const struct row_key *key, const struct matched_stack *matched) {
-    size_t depth = 0;
-    if (matched) {
-        for (size_t i = matched->stack->key.depth; i > matched->first_frame; i--)
-            frames[depth++] = matched->stack->key.frames[i - 1];
-        if (matched->has_site)
-            return depth;
-    } else if (key->caller.method) {
-        frames[depth++] = key->caller;
-    }
+// Steps of this size, in 64 bits, fall evenly over the whole range.
+#define GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
+
+struct path_walker {
+    call_path_visitor *visit;
+    void *context;
+    bool labels;
+    struct place *frames;
+    const struct caller_stacks *callers;
+    uint64_t rounding; // a fraction in 64 bits, which differs from row to row
+};
+
+// Each of these adds frames after the first `depth`, and returns the new depth.
+static size_t append_stack(struct place *frames, size_t depth, const struct stack_key *stack, size_t first_frame) {
+    for (size_t i = stack->depth; i > first_frame; i--)
+        frames[depth++] = stack->frames[i - 1];
+    return depth;
+}
+
+static size_t append_below_caller(struct place *frames, size_t depth, const struct row_key *key) {
     if (key->via && key->via != key->site.method)
         frames[depth++] = (struct place){.method = key->via};
     frames[depth++] = key->site;
     return depth;
 }
 
-static uint64_t share(uint64_t value, uint64_t part, uint64_t whole) {
-    return part >= whole ? value : (uint64_t)((unsigned __int128)value * part / whole);
+static size_t append_short_stack(struct place *frames, size_t depth, const struct row_key *key) {
+    if (key->caller.method)
+        frames[depth++] = key->caller;
+    return append_below_caller(frames, depth, key);
+}
+
+static size_t fill_own(struct place *frames, const struct row_key *key, const struct matched_stack *matched) {
+    size_t depth = append_stack(frames, 0, &matched->stack->key, matched->first_frame);
+    return matched->has_site ? depth : append_below_caller(frames, depth, key);
+}
+
+static size_t fill_borrowed(struct place *frames, const struct row_key *key, const struct matched_stack *matched) {
+    size_t depth = append_stack(frames, 0, &matched->stack->key, matched->first_frame + 1);
+    if (caller_stacks_anchor(key).method == key->caller.method)
+        return append_short_stack(frames, depth, key);
+    frames[depth] = key->site;
+    return depth + 1;
+}
+
+static void visit_path(const struct path_walker *walker, const struct row *row, size_t depth, struct totals totals,
+                       bool unsampled) {
+    struct figure figures[] = {
+        [MEASURED_OBJECTS] = {.value = totals.objects}, [MEASURED_BYTES] = {.value = totals.bytes}};
+    walker->visit(&(struct call_path){&row->key, walker->frames, depth, figures, row, totals, unsampled},
+                  walker->context);
+}
+
+// `rounding` is added, as a fraction in 64 bits, before the result is rounded down.
+static uint64_t share(uint64_t value, uint64_t part, uint64_t whole, uint64_t rounding) {
+    if (part >= whole)
+        return value;
+    return (uint64_t)(((unsigned __int128)value * part + (((unsigned __int128)whole * rounding) >> 64)) / whole);
 }
 
 // What the stacks up to a running sum of weights get. Taking differences of these loses nothing to rounding.
-static struct totals share_so_far(const struct row *row, uint64_t weight, uint64_t all_weight) {
-    uint64_t objects = share(row->totals.objects, weight, all_weight);
-    bool same_size = row->totals.objects && !snapshot_is_array(row->key.type);
-    return (struct totals){objects, same_size ? share(row->totals.bytes, objects, row->totals.objects)
-                                              : share(row->totals.bytes, weight, all_weight)};
+// A row that borrows its stacks often has fewer objects than there are stacks. Its objects stay whole, and each such
+// row rounds differently, so that they do not all land on the same stack.
+static struct totals share_so_far(const struct path_walker *walker, const struct row *row, bool borrowed,
+                                  uint64_t weight, uint64_t all_weight) {
+    uint64_t objects = share(row->totals.objects, weight, all_weight, borrowed ? walker->rounding : 0);
+    bool by_objects = row->totals.objects && (borrowed || !snapshot_is_array(row->key.type));
+    return (struct totals){objects, by_objects ? share(row->totals.bytes, objects, row->totals.objects, 0)
+                                               : share(row->totals.bytes, weight, all_weight, 0)};
 }
 
-void call_paths_walk(const struct snapshot *snapshot, call_path_visitor *visit, void *context) {
-    struct stack_match *match = stack_match_new(snapshot);
-    struct place *frames = calloc(CALL_PATHS_MAX_DEPTH, sizeof *frames);
-    cli_need_memory(match && frames);
-    for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
-        const struct matched_stack *matched = stack_match_of(match, row);
-        uint64_t all_weight = 0;
-        for (const struct matched_stack *each = matched; each; each = each->next)
-            all_weight = snapshot_sum(all_weight, each->stack->weight);
-        uint64_t weight = 0;
-        struct totals given = {0};
-        do {
-            weight = snapshot_sum(weight, matched ? matched->stack->weight : 0);
-            struct totals due = share_so_far(row, weight, all_weight);
-            struct totals totals = totals_less(due, given);
-            struct figure figures[] = {
-                [MEASURED_OBJECTS] = {.value = totals.objects}, [MEASURED_BYTES] = {.value = totals.bytes}};
-            if (totals.objects || totals.bytes)
-                visit(&(struct call_path){&row->key, frames, fill_frames(frames, &row->key, matched), figures, row,
-                                          totals},
-                      context);
-            given = due;
-        } while (matched && (matched = matched->next));
+static void divide_row(const struct path_walker *walker, const struct row *row, const struct matched_stack *stacks,
+                       bool borrowed) {
+    uint64_t all_weight = 0, weight = 0;
+    for (const struct matched_stack *each = stacks; each; each = each->next)
+        all_weight = snapshot_sum(all_weight, each->stack->weight);
+    struct totals given = {0};
+    for (const struct matched_stack *each = stacks; each; each = each->next) {
+        weight = snapshot_sum(weight, each->stack->weight);
+        struct totals due = share_so_far(walker, row, borrowed, weight, all_weight);
+        struct totals part = totals_less(due, given);
+        if (part.objects || part.bytes)
+            visit_path(walker, row, (borrowed ? fill_borrowed : fill_own)(walker->frames, &row->key, each), part,
+                       false);
+        given = due;
     }
-    free(frames);
+}
+
+// A thread with no sample at all has only short stacks, so there is nothing to tell them apart from.
+static void visit_unsampled(const struct path_walker *walker, const struct row *row) {
+    size_t depth = 0;
+    if (walker->labels && caller_stacks_sampled_thread(walker->callers, &row->key))
+        walker->frames[depth++] = (struct place){.method = CALL_PATHS_UNSAMPLED};
+    if (row->totals.objects || row->totals.bytes)
+        visit_path(walker, row, append_short_stack(walker->frames, depth, &row->key), row->totals, true);
+}
+
+static void walk_allocation(const struct snapshot *snapshot, struct path_walker *walker) {
+    struct stack_match *match = stack_match_new(snapshot);
+    cli_need_memory(match);
+    struct caller_stacks *callers = caller_stacks_new(snapshot, match);
+    walker->callers = callers;
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next, walker->rounding += GOLDEN_STEP) {
+        const struct matched_stack *own = stack_match_of(match, row);
+        const struct matched_stack *stacks = own ? own : caller_stacks_of(callers, &row->key);
+        if (stacks)
+            divide_row(walker, row, stacks, !own);
+        else
+            visit_unsampled(walker, row);
+    }
+    caller_stacks_free(callers);
     stack_match_free(match);
+}
+
+static void walk_declared(const struct measure_table *table, const struct path_walker *walker) {
+    for (const struct table_row *row = table->rows; row; row = row->hh.next) {
+        const struct table_key *key = &row->key;
+        struct stack_key stack = {.frames = key->frames, .depth = key->depth};
+        struct call_path path = {.key = &key->row, .frames = walker->frames, .figures = row->figures};
+        path.unsampled = !key->depth;
+        path.depth =
+            key->depth ? append_stack(walker->frames, 0, &stack, 0) : append_short_stack(walker->frames, 0, &key->row);
+        walker->visit(&path, walker->context);
+    }
+}
+
+static void walk(const struct snapshot *snapshot, const struct measure_table *table, struct path_walker walker) {
+    walker.frames = calloc(CALL_PATHS_MAX_DEPTH, sizeof *walker.frames);
+    cli_need_memory(walker.frames);
+    if (table == &measured_allocation)
+        walk_allocation(snapshot, &walker);
+    else
+        walk_declared(table, &walker);
+    free(walker.frames);
 }
 
 void call_paths_walk_table(const struct snapshot *snapshot, const struct measure_table *table, call_path_visitor *visit,
                            void *context) {
-    if (table == &measured_allocation) {
-        call_paths_walk(snapshot, visit, context);
-        return;
-    }
-    struct place *frames = calloc(CALL_PATHS_MAX_DEPTH, sizeof *frames);
-    cli_need_memory(frames);
-    for (const struct table_row *row = table->rows; row; row = row->hh.next) {
-        const struct table_key *key = &row->key;
-        for (size_t i = 0; i < key->depth; i++)
-            frames[i] = key->frames[key->depth - 1 - i];
-        size_t depth = key->depth ? key->depth : fill_frames(frames, &key->row, NULL);
-        visit(&(struct call_path){.key = &key->row, .frames = frames, .depth = depth, .figures = row->figures},
-              context);
-    }
-    free(frames);
+    // Unless the profile says that stacks were sampled throughout, the lack of one means nothing.
+    bool labels = snapshot->facts.stack_interval != 0;
+    walk(snapshot, table, (struct path_walker){.visit = visit, .context = context, .labels = labels});
+}
+
+void call_paths_walk(const struct snapshot *snapshot, call_path_visitor *visit, void *context) {
+    walk(snapshot, &measured_allocation, (struct path_walker){.visit = visit, .context = context});
 }

@@ -29,14 +29,11 @@ struct measured chosen_measure_in(const struct snapshot *snapshot, const char *n
 }
 
 struct measured chosen_measure_again(const struct snapshot *snapshot, struct measured first, const char *path) {
-    const struct measure *wanted = chosen_measure(first);
-    if (first.table == &measured_allocation && !snapshot->facts.no_allocations)
-        return first;
-    const struct measure_table *table = snapshot_table(snapshot, first.table->name);
-    int index = table ? measure_table_index(table, wanted->name) : -1;
-    if (index < 0)
-        refuse_measure(snapshot, wanted->name, path);
-    if (table->measures[index].unit != wanted->unit || table->measures[index].kind != wanted->kind)
-        cli_fail("%s has another unit or kind for the measure '%s'", path, wanted->name);
-    return (struct measured){table, (size_t)index};
+    struct measured same = measured_same(snapshot, first);
+    const char *name = chosen_measure(first)->name;
+    if (!same.table && measured_find(snapshot, name).table)
+        cli_fail("%s has another table, unit or kind for the measure '%s'", path, name);
+    if (!same.table)
+        refuse_measure(snapshot, name, path);
+    return same;
 }

@@ -4,6 +4,7 @@
 #include "runtime/model/grouping.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/load.h"
+#include "tools/analysis/one_off.h"
 #include "tools/analysis/per.h"
 #include "tools/base/cli.h"
 
@@ -150,6 +151,13 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
     struct snapshot *snapshot = load_profile(path);
     if (selection->sources[SELECT_THREAD] && snapshot->by_thread && selection->sources[SELECT_SITE])
         cli_fail("%s is a text report, which cannot combine --thread and --site; use a profile from data=FILE", path);
+    if (selection->sources[SELECT_THREAD] && snapshot->by_thread && selection->skip_loading)
+        cli_fail("%s is a text report, which cannot combine --thread and --skip-loading; use a profile from data=FILE",
+                 path);
+    if (selection->skip_loading)
+        replace(&snapshot, one_off_skip(snapshot, path));
+    if (selection->app)
+        replace(&snapshot, recharge_to_app(snapshot, selection->app, path));
     if (selection->sources[SELECT_THREAD])
         use_view(&snapshot, &snapshot->by_thread);
     else if ((by_location || selection->sources[SELECT_LOCATION]) && !selection->sources[SELECT_SITE])
@@ -193,15 +201,31 @@ bool selection_report_unmatched(const struct selection *selection) {
     return all;
 }
 
+static void write_divisors(FILE *out, const char *per, uint64_t old_operations, uint64_t new_operations) {
+    if (per_is_number(per))
+        fputs("Per operation", out);
+    else
+        fprintf(out, "Per call of %s", per);
+    fprintf(out, ": the totals are divided by %s", spell_number(old_operations).text);
+    if (new_operations != old_operations)
+        fprintf(out, " before and by %s after", spell_number(new_operations).text);
+    fputs(". ", out);
+}
+
 char *selection_heading(const struct selection *selection, uint64_t old_operations, uint64_t new_operations) {
-    if (!selection->per)
+    if (!selection->per && !selection->app && !selection->skip_loading)
         return NULL;
-    char *heading;
-    bool same = old_operations == new_operations;
-    bool named = !per_is_number(selection->per);
-    cli_need_memory(asprintf(&heading, "Per %s%s: the totals are divided by %s%s%s%s.",
-                             named ? "call of " : "operation", named ? selection->per : "",
-                             spell_number(old_operations).text, same ? "" : " before and by ",
-                             same ? "" : spell_number(new_operations).text, same ? "" : " after") >= 0);
+    char *heading = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&heading, &size);
+    cli_need_memory(out);
+    if (selection->per)
+        write_divisors(out, selection->per, old_operations, new_operations);
+    if (selection->app)
+        fputs("Locations are estimated from sampled stacks. ", out);
+    if (selection->skip_loading)
+        fputs("Loading and linking are left out. ", out);
+    cli_need_memory(fclose(out) == 0 && heading && size);
+    heading[size - 1] = '\0';
     return heading;
 }

@@ -1,9 +1,10 @@
-// The flags that choose rows by type, location, site, thread and process.
+// The flags that choose rows by type, location, site, thread and process, and say how to charge and divide them.
 #ifndef JTALLY_TOOLS_ANALYSIS_SELECTION_H
 #define JTALLY_TOOLS_ANALYSIS_SELECTION_H
 
 #include "runtime/base/problem.h"
 #include "runtime/model/snapshot.h"
+#include "tools/analysis/recharge.h"
 
 enum selection_field {
     SELECT_TYPE,
@@ -18,6 +19,8 @@ struct selection {
     const char *by;                         // the measure that the command is about, as typed, or NULL
     bool with_allocation;                   // it is about allocation as well
     const char *per;                        // as typed, or NULL
+    const char *app;                        // as typed, or NULL
+    const char *skip_loading;               // set by the switch
     uint64_t operations;                    // what --per comes to in the profile that was loaded last, or 0
     const char *sources[SELECT_FIELDS];     // the patterns as typed, or NULL
     bool matched[SELECT_FIELDS];            // each on its own, in any profile so far
@@ -34,7 +37,9 @@ struct selection {
      &(selection).sources[SELECT_SITE]}, \
     {"thread", 0, "REGEX", "Only these threads (needs +threads)", &(selection).sources[SELECT_THREAD]}, \
     {"process", 0, "REGEX", "Only these processes of a merged profile: PID@HOST", &(selection).sources[SELECT_PROCESS]}, \
-    {"per", 0, "N|OPERATION", "Divide by N, or by the calls of a method that operation= counted", &(selection).per}
+    {"per", 0, "N|OPERATION", "Divide by N, or by the calls of a method that operation= counted", &(selection).per}, \
+    {"skip-loading", 0, NULL, "Leave out the one-off cost of loading and linking classes", &(selection).skip_loading}, \
+    RECHARGE_FLAG(&(selection).app)
 // clang-format on
 
 // Loads a profile and keeps the chosen rows. Exits if it cannot be read, or lacks what a flag asks about.
@@ -49,7 +54,7 @@ bool selection_report_unmatched(const struct selection *selection);
 
 bool selection_has_patterns(const struct selection *selection);
 
-// A sentence on what the flags have made of the figures, to be freed, or NULL. A command that reads one profile gives
+// Sentences on what the flags have made of the figures, to be freed, or NULL. A command that reads one profile gives
 // its number of operations twice.
 char *selection_heading(const struct selection *selection, uint64_t old_operations, uint64_t new_operations);
 

@@ -68,6 +68,9 @@ static _Noreturn void refuse_flag(const struct cli_usage *usage, const char *com
     for (const struct cli_flag *flag = usage->flags; flag && flag->name; flag++)
         nearest_offer(&nearest, flag->name);
     nearest_offer(&nearest, "help");
+    if (!nearest.best)
+        cli_fail("%s has no flag %s; `jtally %s --help` lists them\nUsage: jtally %s", command, word, command,
+                 usage->synopsis);
     cli_fail("%s has no flag %s; the nearest is --%s\nUsage: jtally %s", command, word, nearest.best, usage->synopsis);
 }
 

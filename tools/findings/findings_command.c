@@ -1,17 +1,19 @@
 // jtally findings
 #include "runtime/base/units.h"
 #include "tools/analysis/load.h"
+#include "tools/analysis/recharge.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/findings/findings.h"
 
 int findings_main(int argc, char **argv) {
-    const char *format = NULL, *window_text = NULL, *exclude_text = NULL, *output = NULL;
+    const char *format = NULL, *window_text = NULL, *exclude_text = NULL, *output = NULL, *app = NULL;
     const struct cli_flag flags[] = {
         {"format", 0, "FORMAT", "text (the default) or json", &format},
         {"window", 0, "TIME", "The sliding window: 30s, or a quarter of a run of under a minute", &window_text},
         {"exclude", 0, "REGEX", "Drop matching frames from the top of each stack, and blame the first left",
          &exclude_text},
+        RECHARGE_FLAG(&app),
         {"output", 'o', "FILE", "Write here instead of standard output", &output},
         {0},
     };
@@ -32,6 +34,11 @@ int findings_main(int argc, char **argv) {
     struct pattern *exclude = cli_pattern("--exclude", exclude_text);
 
     struct snapshot *snapshot = load_profile(operands.items[0]);
+    if (app) {
+        struct snapshot *recharged = recharge_to_app(snapshot, app, operands.items[0]);
+        snapshot_free(snapshot);
+        snapshot = recharged;
+    }
     struct findings findings;
     findings_collect(&findings, snapshot, window, exclude);
     if (window && !findings.timeline)

@@ -76,6 +76,7 @@ int diff_main(int argc, char **argv) {
     struct snapshot *after = selection_load_locations(&selection, paths[1]);
     request.after = (struct changes_side){after, chosen_measure_again(after, request.before.measured, paths[1]),
                                           selection.operations};
+    request.estimated = selection.app != NULL;
     selection_report_unmatched(&selection);
     unlike_warn(before, after);
     enum measure_unit unit = after->facts.objects_only ? MEASURE_COUNT : chosen_measure(request.after.measured)->unit;

@@ -1,6 +1,7 @@
 #include "tools/top/rates.h"
 
 #include "runtime/base/tables.h"
+#include "runtime/model/grouping.h"
 #include "tools/base/cli.h"
 
 struct order {
@@ -30,7 +31,7 @@ static int compare_rows(const void *a, const void *b, void *context) {
     const struct order *wanted = context;
     int order = wanted->column == RATES_NAME ? compare_names(a, b) : compare_figures(a, b, wanted->column);
     if (!order)
-        order = compare_figures(a, b, RATES_BYTES);
+        order = compare_figures(a, b, RATES_FIRST_TOTAL);
     if (!order)
         order = compare_names(a, b);
     return wanted->reversed ? -order : order;
@@ -41,41 +42,104 @@ static void add_figures(struct rate *sum, const struct rate *more) {
         sum->figures[column] += more->figures[column];
 }
 
-static double per_second(uint64_t now, uint64_t before, uint64_t ms) {
-    return now > before && ms ? (double)(now - before) * 1000 / (double)ms : 0;
+struct rate_reader {
+    const struct rates_request *request;
+    struct pattern *pattern; // NULL if the filter is no pattern
+    struct rates *rates;
+    size_t positions[2]; // of the measures among a row's figures
+    bool is_earlier;
+};
+
+static bool matches(const struct rate_reader *reader, const char *name) {
+    return name &&
+           (strstr(name, reader->request->filter) || (reader->pattern && pattern_search(reader->pattern, name)));
 }
 
-static struct rate rate_of(const struct row *row, const struct row *earlier, uint64_t ms, enum rates_view view) {
-    struct totals before = earlier ? earlier->totals : (struct totals){0};
-    return (struct rate){
-        .location = view == RATES_BY_TYPE ? (struct place){0} : snapshot_location(&row->key),
-        .type = view == RATES_BY_LOCATION ? NULL : row->key.type,
-        .figures = {[RATES_BYTE_RATE] = per_second(row->totals.bytes, before.bytes, ms),
-                    [RATES_OBJECT_RATE] = per_second(row->totals.objects, before.objects, ms),
-                    [RATES_BYTES] = (double)row->totals.bytes,
-                    [RATES_OBJECTS] = (double)row->totals.objects},
-    };
+static bool passes_filter(const struct rate_reader *reader, struct place location, const char *type) {
+    if (matches(reader, location.method) || matches(reader, type))
+        return true;
+    char *with_line;
+    cli_need_memory(asprintf(&with_line, "%s%s", location.method,
+                             grouping_suffix((struct label){.line = location.line}).text) >= 0);
+    bool matched = matches(reader, with_line);
+    free(with_line);
+    return matched;
 }
 
-struct rates rates_between(const struct snapshot *earlier, const struct snapshot *later, enum rates_view view) {
+// Until the rows are joined, a rate is the amount that the row adds to the difference between the snapshots.
+static void add_row(const struct table_row *row, void *context) {
+    const struct rate_reader *reader = context;
+    enum rates_view view = reader->request->view;
+    struct place location = snapshot_location(&row->key.row);
+    if (!passes_filter(reader, location, row->key.row.type))
+        return;
+    struct rate *rate = &reader->rates->rows[reader->rates->count++];
+    rate->location = view == RATES_BY_TYPE ? (struct place){0} : location;
+    rate->type = view == RATES_BY_LOCATION ? NULL : row->key.row.type;
+    for (size_t i = 0; i < 2 && reader->rates->measures[i]; i++) {
+        double value = (double)row->figures[reader->positions[i]].value;
+        rate->figures[RATES_FIRST_RATE + i] = reader->is_earlier ? -value : value;
+        rate->figures[RATES_FIRST_TOTAL + i] = reader->is_earlier ? 0 : value;
+    }
+}
+
+static void read_rows(struct rate_reader *reader, const struct snapshot *snapshot, struct measured measured) {
+    bool allocation = measured.table == &measured_allocation;
+    reader->positions[0] = allocation ? MEASURED_BYTES : measured.index;
+    reader->positions[1] = MEASURED_OBJECTS;
+    reader->rates->measures[0] = &measured.table->measures[reader->positions[0]];
+    reader->rates->measures[1] = allocation ? &measured.table->measures[MEASURED_OBJECTS] : NULL;
+    measured_walk_rows(snapshot, measured.table, add_row, reader);
+}
+
+static void join_rows(struct rates *rates) {
+    size_t count = rates->count;
+    qsort(rates->rows, count, sizeof(struct rate), compare_names);
+    rates->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (rates->count && compare_names(&rates->rows[rates->count - 1], &rates->rows[i]) == 0)
+            add_figures(&rates->rows[rates->count - 1], &rates->rows[i]);
+        else
+            rates->rows[rates->count++] = rates->rows[i];
+    }
+}
+
+// Only a gauge can fall. A counter seems to when its rows are renamed or folded.
+static void turn_into_rates(struct rates *rates, uint64_t ms) {
+    for (struct rate *rate = rates->rows; rate < rates->rows + rates->count; rate++) {
+        for (size_t i = 0; i < 2 && rates->measures[i]; i++) {
+            double *change = &rate->figures[RATES_FIRST_RATE + i];
+            *change =
+                ms && (*change > 0 || rates->measures[i]->kind == MEASURE_GAUGE) ? *change * 1000 / (double)ms : 0;
+        }
+        add_figures(&rates->sum, rate);
+    }
+}
+
+struct rates rates_between(const struct snapshot *earlier, const struct snapshot *later,
+                           const struct rates_request *request) {
     if (earlier &&
         (earlier->facts.start_ms != later->facts.start_ms || earlier->facts.duration_ms > later->facts.duration_ms))
         earlier = NULL;
-    uint64_t ms = later->facts.duration_ms - (earlier ? earlier->facts.duration_ms : 0);
-    struct rates rates = {.rows = calloc(HASH_COUNT(later->rows) + 1, sizeof(struct rate))};
+    struct measured before = earlier ? measured_same(earlier, request->measured) : (struct measured){0};
+    size_t room = measured_row_count(later, request->measured.table) +
+                  (before.table ? measured_row_count(earlier, before.table) : 0);
+    struct rates rates = {.rows = calloc(room + 1, sizeof(struct rate))};
     cli_need_memory(rates.rows);
-    size_t count = 0;
-    for (const struct row *row = later->rows; row; row = row->hh.next)
-        rates.rows[count++] = rate_of(row, earlier ? snapshot_find(earlier, &row->key) : NULL, ms, view);
-    qsort(rates.rows, count, sizeof(struct rate), compare_names);
-    for (size_t i = 0; i < count; i++) {
-        add_figures(&rates.sum, &rates.rows[i]);
-        if (rates.count && compare_names(&rates.rows[rates.count - 1], &rates.rows[i]) == 0)
-            add_figures(&rates.rows[rates.count - 1], &rates.rows[i]);
-        else
-            rates.rows[rates.count++] = rates.rows[i];
-    }
+    struct problem ignored;
+    struct rate_reader reader = {request, pattern_compile(request->filter, &ignored), &rates, {0}, true};
+    if (before.table)
+        read_rows(&reader, earlier, before);
+    reader.is_earlier = false;
+    read_rows(&reader, later, request->measured);
+    pattern_free(reader.pattern);
+    join_rows(&rates);
+    turn_into_rates(&rates, later->facts.duration_ms - (earlier ? earlier->facts.duration_ms : 0));
     return rates;
+}
+
+const struct measure *rates_measure(const struct rates *rates, enum rates_column column) {
+    return rates->measures[column == RATES_SECOND_RATE || column == RATES_SECOND_TOTAL];
 }
 
 void rates_sort(struct rates *rates, enum rates_column column, bool reversed) {

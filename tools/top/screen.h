@@ -7,9 +7,12 @@
 #include <stdio.h>
 
 #define SCREEN_HEADER_LINES 4
+#define SCREEN_FILTER_SIZE 256
 
 struct screen {
     enum rates_view view;
+    char filter[SCREEN_FILTER_SIZE];
+    bool typing_filter;
     enum rates_column sorted_by;
     bool reversed;
     bool interactive;

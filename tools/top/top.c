@@ -3,6 +3,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 #include "runtime/formats/profile.h"
+#include "tools/analysis/chosen_measure.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/jvm/remote.h"
@@ -11,15 +12,21 @@
 
 #include <locale.h>
 #include <poll.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define BATCH_ROWS 50
+#define DELETE_KEY 0x7f
 
 struct watch {
     struct target target;
     struct snapshot *earlier;
     struct snapshot *later;
     struct screen screen;
+    const char *by;       // the measure that was asked for, or NULL
+    size_t measure_steps; // how often the user has moved on to the next one
+    bool sort_chosen;
+    bool one_measure; // the screen has no columns for a second
     int delay_ms;
 };
 
@@ -41,9 +48,36 @@ static bool refresh(struct watch *watch, struct problem *problem) {
     return true;
 }
 
+// Allocation's two measures are shown together, so they are one step.
+static struct measured next_measure(const struct snapshot *snapshot, struct measured measured) {
+    if (measured.table != &measured_allocation && measured.index + 1 < measured.table->measure_count)
+        return (struct measured){measured.table, measured.index + 1};
+    const struct measure_table *table = measured_next_table(snapshot, measured.table);
+    table = table ? table : measured_next_table(snapshot, NULL);
+    return table ? (struct measured){table, 0} : measured;
+}
+
+static struct measured shown_measure(const struct watch *watch) {
+    struct measured measured = chosen_measure_in(watch->later, watch->by, "the JVM's profile");
+    for (size_t i = 0; i < watch->measure_steps; i++)
+        measured = next_measure(watch->later, measured);
+    return measured;
+}
+
 static void draw(struct watch *watch) {
     struct screen *screen = &watch->screen;
-    struct rates rates = rates_between(watch->earlier, watch->later, screen->view);
+    struct rates_request request = {shown_measure(watch), screen->view, screen->filter};
+    struct rates rates = rates_between(watch->earlier, watch->later, &request);
+    // The level of a gauge says more than its change since a moment ago.
+    if (!watch->sort_chosen) {
+        bool by_objects = watch->by && strcasecmp(watch->by, "objects") == 0;
+        screen->sorted_by = rates.measures[0]->kind == MEASURE_GAUGE ? RATES_FIRST_TOTAL
+                            : by_objects                             ? RATES_SECOND_RATE
+                                                                     : RATES_FIRST_RATE;
+    }
+    if (screen->sorted_by != RATES_NAME && !rates_measure(&rates, screen->sorted_by))
+        screen->sorted_by--;
+    watch->one_measure = !rates.measures[1];
     rates_sort(&rates, screen->sorted_by, screen->reversed);
     if (screen->interactive)
         terminal_size(&screen->columns, &screen->rows);
@@ -58,16 +92,50 @@ static void scroll(struct screen *screen, int rows) {
     screen->first_row = rows < 0 && (size_t)-rows > screen->first_row ? 0 : screen->first_row + (size_t)rows;
 }
 
-static void obey(struct screen *screen, int key) {
+static void start_filter(struct screen *screen) {
+    screen->filter[0] = '\0';
+    screen->typing_filter = true;
+}
+
+static void type_filter(struct screen *screen, int key) {
+    size_t length = strlen(screen->filter);
+    if (key == '\n' || key == '\r') {
+        screen->typing_filter = false;
+    } else if (key == '\b' || key == DELETE_KEY) {
+        // A character can take several bytes, of which all but the first start with the bits 10.
+        while (length && (screen->filter[--length] & 0xc0) == 0x80)
+            continue;
+        screen->filter[length] = '\0';
+    } else if (key >= ' ' && key < TERMINAL_TIMEOUT && length + 1 < sizeof screen->filter) {
+        screen->filter[length] = (char)key;
+        screen->filter[length + 1] = '\0';
+    }
+    screen->first_row = 0;
+}
+
+static void move_sort(struct watch *watch, unsigned step) {
+    enum rates_column *column = &watch->screen.sorted_by;
+    do
+        *column = (*column + step) % RATES_COLUMNS;
+    while (watch->one_measure && (*column == RATES_SECOND_RATE || *column == RATES_SECOND_TOTAL));
+}
+
+static void obey(struct watch *watch, int key) {
+    struct screen *screen = &watch->screen;
+    enum rates_column sorted_before = screen->sorted_by;
     static const char sort_keys[] = "botOn"; // by enum rates_column
     int page = screen->rows > SCREEN_HEADER_LINES ? screen->rows - SCREEN_HEADER_LINES : 1;
     const char *sort_key = key > 0 && key < TERMINAL_TIMEOUT ? strchr(sort_keys, key) : NULL;
     if (sort_key)
         screen->sorted_by = (enum rates_column)(sort_key - sort_keys);
     else if (key == '>' || key == TERMINAL_RIGHT)
-        screen->sorted_by = (screen->sorted_by + 1) % RATES_COLUMNS;
+        move_sort(watch, 1);
     else if (key == '<' || key == TERMINAL_LEFT)
-        screen->sorted_by = (screen->sorted_by + RATES_COLUMNS - 1) % RATES_COLUMNS;
+        move_sort(watch, RATES_COLUMNS - 1);
+    else if (key == 'm')
+        watch->measure_steps++;
+    else if (key == '/')
+        start_filter(screen);
     else if (key == 'r' || key == 'R')
         screen->reversed = !screen->reversed;
     else if (key == 'v' || key == '\t')
@@ -78,6 +146,7 @@ static void obey(struct screen *screen, int key) {
         scroll(screen, key == TERMINAL_PAGE_UP ? -page : page);
     else if (key == TERMINAL_HOME)
         screen->first_row = 0;
+    watch->sort_chosen |= screen->sorted_by != sorted_before;
 }
 
 // Until the next refresh is due. False when the user quits.
@@ -88,11 +157,15 @@ static bool wait_for_turn(struct watch *watch) {
     }
     for (int64_t due = now_ms() + watch->delay_ms, left; (left = due - now_ms()) > 0;) {
         int key = terminal_await_key((int)left);
-        if (key == 'q' || key == 'Q' || key == TERMINAL_CLOSED)
+        bool typing = watch->screen.typing_filter;
+        if (key == TERMINAL_CLOSED || (!typing && (key == 'q' || key == 'Q')))
             return false;
-        if (key == TERMINAL_TIMEOUT || key == ' ' || key == '\n')
+        if (key == TERMINAL_TIMEOUT || (!typing && (key == ' ' || key == '\n')))
             break;
-        obey(&watch->screen, key);
+        if (typing)
+            type_filter(&watch->screen, key);
+        else
+            obey(watch, key);
         draw(watch);
     }
     return true;
@@ -109,17 +182,29 @@ static int read_delay(const char *text) {
     return (int)(nanoseconds / UNITS_MILLISECOND);
 }
 
+static enum rates_column read_sort(const char *text) {
+    static const char *const names[] = {"byte-rate", "object-rate", "bytes", "objects", "name", "rate", "total", NULL};
+    static const enum rates_column columns[] = {RATES_FIRST_RATE,   RATES_SECOND_RATE, RATES_FIRST_TOTAL,
+                                                RATES_SECOND_TOTAL, RATES_NAME,        RATES_FIRST_RATE,
+                                                RATES_FIRST_TOTAL};
+    return columns[cli_choice("--sort", text, names)];
+}
+
 static struct watch read_arguments(int argc, char **argv, uint64_t *frames) {
     const char *delay = "1s";
     const char *count = NULL;
+    const char *by = NULL;
     const char *view = NULL;
+    const char *filter = "";
     const char *sort = NULL;
     const char *batch = NULL;
     const struct cli_flag flags[] = {
         {"delay", 'd', "TIME", "between updates (1s)", &delay},
         {"count", 'n', "N", "end after N updates", &count},
-        {"by", 0, "VIEW", "both (the default), location or type", &view},
-        {"sort", 0, "COLUMN", "byte-rate (the default), object-rate, bytes, objects or name", &sort},
+        {"by", 0, "MEASURE", "bytes and objects (the default), or another measure; also takes a VIEW", &by},
+        {"view", 0, "VIEW", "both (the default), location or type", &view},
+        {"filter", 0, "REGEX", "only the locations and types that match", &filter},
+        {"sort", 0, "COLUMN", "byte-rate, object-rate, bytes, objects or name; for any measure, rate or total", &sort},
         {"batch", 'b', NULL, "print plain tables, as when there is no terminal", &batch},
         {0},
     };
@@ -128,7 +213,7 @@ static struct watch read_arguments(int argc, char **argv, uint64_t *frames) {
         .description =
             "Shows a profiled JVM's allocation rates, live. Keys: q quits; v changes the view; b, o, t and n sort by\n"
             "bytes a second, objects a second, total bytes and name; < and > move the sort column; r reverses;\n"
-            "the arrow and page keys scroll; space updates now.",
+            "/ filters; m changes the measure; the arrow and page keys scroll; space updates now.",
         .flags = flags,
         .min_operands = 1,
         .max_operands = 1,
@@ -137,9 +222,19 @@ static struct watch read_arguments(int argc, char **argv, uint64_t *frames) {
     if (count && (!units_parse_count(count, frames) || !*frames))
         cli_fail("--count takes a number from 1 up, not '%s'", count);
     struct watch watch = {.delay_ms = read_delay(delay), .screen.rows = SCREEN_HEADER_LINES + BATCH_ROWS};
-    watch.screen.view = (enum rates_view)cli_choice("--by", view, (const char *[]){"both", "location", "type", NULL});
-    watch.screen.sorted_by = (enum rates_column)cli_choice(
-        "--sort", sort, (const char *[]){"byte-rate", "object-rate", "bytes", "objects", "name", NULL});
+    static const char *const views[] = {"both", "location", "type", NULL};
+    watch.by = by;
+    for (size_t i = 0; by && !view && views[i]; i++) {
+        if (strcasecmp(by, views[i]) == 0) {
+            view = by;
+            watch.by = NULL;
+        }
+    }
+    watch.screen.view = (enum rates_view)cli_choice("--view", view, views);
+    watch.screen.sorted_by = read_sort(sort);
+    watch.sort_chosen = sort != NULL;
+    if (snprintf(watch.screen.filter, sizeof watch.screen.filter, "%s", filter) >= SCREEN_FILTER_SIZE)
+        cli_fail("--filter is over the limit of %d bytes", SCREEN_FILTER_SIZE - 1);
     watch.screen.interactive = !batch && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
     watch.target = remote_find(pid);
     return watch;
@@ -151,6 +246,7 @@ int top_main(int argc, char **argv) {
     struct problem problem;
     if (!refresh(&watch, &problem))
         cli_fail("%s", problem.text);
+    shown_measure(&watch); // a wrong name is refused before the screen is taken
     setlocale(LC_CTYPE, "");
     // One write for each update keeps the screen from flickering.
     static char buffer[1 << 16];

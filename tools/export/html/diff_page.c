@@ -77,17 +77,6 @@ static void put_table(struct diff_writer *writer, const struct changes_request *
     changes_free(changes);
 }
 
-// No table if the old snapshot lacks the measure, or means something else by it.
-static struct measured same_measure_in(const struct snapshot *snapshot, struct measured wanted) {
-    const struct measure *measure = &wanted.table->measures[wanted.index];
-    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));) {
-        int index = strcmp(table->name, wanted.table->name) ? -1 : measure_table_index(table, measure->name);
-        if (index >= 0 && table->measures[index].unit == measure->unit && table->measures[index].kind == measure->kind)
-            return (struct measured){table, (size_t)index};
-    }
-    return (struct measured){0};
-}
-
 // One comparison covers both measures of allocation. The minimum is in the unit of the measure that was asked for.
 static void put_tables(struct diff_writer *writer, const struct changes_request *asked) {
     for (const struct measure_table *table = NULL; (table = measured_next_table(asked->after.snapshot, table));) {
@@ -97,7 +86,7 @@ static void put_tables(struct diff_writer *writer, const struct changes_request 
             request.with_unchanged = true;
             if (table != asked->after.measured.table || (!allocation && i != asked->after.measured.index)) {
                 request.after.measured = (struct measured){table, allocation ? MEASURED_BYTES : i};
-                request.before.measured = same_measure_in(asked->before.snapshot, request.after.measured);
+                request.before.measured = measured_same(asked->before.snapshot, request.after.measured);
                 request.minimum = 0;
             }
             if (request.before.measured.table)

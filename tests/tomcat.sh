@@ -16,11 +16,11 @@ tomcat_start() {
 }
 
 # tomcat_launch COMMAND...: serves tomcat/webapps. The command ends in `java` and its arguments. Sets TOMCAT_PID and
-# TOMCAT_ROOT.
+# TOMCAT_ROOT. TOMCAT_MORE_JARS adds to the libraries of the server.
 tomcat_launch() {
     mkdir -p tomcat/conf
     cp "$FIXTURES"/hosts/tomcat/{server,context}.xml tomcat/conf
-    echo "common.loader=\"$TOMCAT_HOME/lib/*.jar\"" >tomcat/conf/catalina.properties
+    echo "common.loader=\"$TOMCAT_HOME/lib/*.jar\",${TOMCAT_MORE_JARS:-}" >tomcat/conf/catalina.properties
     : >tomcat.log
     "$@" -cp "$TOMCAT_HOME/bin/bootstrap.jar:$TOMCAT_HOME/bin/tomcat-juli.jar" \
         "-Dcatalina.home=$TOMCAT_HOME" "-Dcatalina.base=$PWD/tomcat" -Duser.language=en \

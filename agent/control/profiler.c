@@ -54,6 +54,7 @@ static const char *start_counting(JNIEnv *jni) {
     jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
     jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
     threads_give_tables(jni);
+    hook_survey(jni, options, run.retransforms);
     if (!run.retransforms)
         move_hook_last();
     if (options->histogram.count || *options->histogram_file)
@@ -156,7 +157,7 @@ static void begin(const struct options *options, const struct profiler_events *e
     run.events = *events;
     run.attached = attached;
     run.retransforms = attached || !jvm.thread_fields;
-    hook_reset();
+    hook_reset(options);
     uncounted_reset();
     context_begin(options);
 }

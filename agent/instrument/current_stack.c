@@ -2,6 +2,8 @@
 
 #include "agent/base/context.h"
 #include "agent/instrument/java_names.h"
+#include "agent/origin/app.h"
+#include "agent/origin/source_lines.h"
 #include "classfile/instrument/jdk.h"
 #include "classfile/instrument/policy.h"
 #include "runtime/options/rules.h"
@@ -33,6 +35,8 @@ static bool is_platform_loader(JNIEnv *jni, jobject loader) {
 bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
     if (rewrite_is_jdk_class(class_name, false) ||
         (rewrite_is_jdk_class(class_name, true) && (!loader || is_platform_loader(jni, loader))))
+        return true;
+    if (options->app.count && !app_holds(jni, class_name, loader))
         return true;
     if (options->library.count == 0)
         return false;
@@ -89,7 +93,7 @@ uint16_t current_stack_line(jvmtiFrameInfo info) {
         if (lines[i].start_location <= info.location && lines[i].start_location >= best.start_location)
             best = lines[i];
     jvm_free(lines);
-    return (uint16_t)best.line_number;
+    return source_lines_translate(info.method, (uint16_t)best.line_number);
 }
 
 bool current_stack_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, struct java_frame *frame) {

@@ -14,6 +14,7 @@ struct java_frame {
     jobject loader; // a local reference, or NULL
 };
 
+// The one test for library code: the JDK, what `library` matches and what `app` does not.
 // `jni` may be NULL for the boot loader.
 bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader);
 

@@ -10,6 +10,8 @@
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/jit_limits.h"
+#include "agent/origin/app.h"
+#include "agent/origin/source_lines.h"
 #include "runtime/base/clock.h"
 #include "runtime/options/rules.h"
 
@@ -25,22 +27,31 @@ struct rewrite_job {
     struct class_file file;
     struct site_owner owner;
     const char *name; // dotted
-    bool hidden;
+    jobject domain;   // its protection domain, or NULL
+    bool hidden, redefined;
 };
 
-void hook_reset(void) {
+void hook_reset(const struct options *options) {
     classes_seen = classes_excluded = sites_registered = nanoseconds = 0;
     current_stack_reset();
+    app_reset(options);
 }
 
-bool hook_describe(struct snapshot *into) {
+void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) {
+    app_survey(jni, options);
+    if (retransforms)
+        source_lines_recover(jni);
+}
+
+bool hook_describe(const struct options *options, struct snapshot *into) {
     into->facts.classes_transformed = classes_seen;
     into->facts.locations_registered = sites_registered;
     into->facts.transform_ms = nanoseconds / 1000000;
     char note[128];
     (void)snprintf(note, sizeof note, "The include and exclude options left %" PRIu64 " classes uncounted.",
                    (uint64_t)classes_excluded);
-    return !classes_excluded || snapshot_add_note(into, note);
+    return (!classes_excluded || snapshot_add_note(into, note)) && app_describe(options, into) &&
+           source_lines_describe(into);
 }
 
 static const char *name_method(struct rewrite_job *job, struct bytes owner, struct bytes name) {
@@ -64,7 +75,10 @@ static void list_method(void *context, const struct method *method, const char *
 
 static bool is_library(void *context, struct bytes class_name) {
     struct rewrite_job *job = context;
-    return current_stack_is_library(job->jni, job->options, class_name, NULL);
+    if (current_stack_is_library(job->jni, job->options, class_name, NULL))
+        return true;
+    const char *name = rules_rewrites_all(job->options) ? NULL : java_names_class(&job->file.arena, class_name);
+    return name && !rules_rewrites(job->options, name);
 }
 
 static bool is_tracked(void *context, const struct method *method) {
@@ -89,6 +103,10 @@ static void place_lambda(struct rewrite_job *job) {
 static bool insert_probes(struct rewrite_job *job) {
     const struct options *options = job->options;
     struct class_file *file = &job->file;
+    bool splits_project = options->library.count || !rules_rewrites_all(options);
+    if (options->app.count && !rewrite_is_jdk_class(file->name, false))
+        app_see_class(job->jni, options, file, job->owner.loader, job->domain);
+    source_lines_prepare(file, job->owner.loader, job->redefined);
     job->owner.class_name = file->name;
     job->owner.library = current_stack_is_library(job->jni, options, file->name, job->owner.loader);
     struct rewrite_policy policy = {
@@ -101,10 +119,11 @@ static bool insert_probes(struct rewrite_job *job) {
         .thread_names = options->threads || options->timeline_ns,
         .follows = options->live,
         .carrier_state = !jvm.thread_fields,
+        .libraries_know_program = splits_project,
         .context = job,
         .number_sites = number_sites,
         .uncounted = list_method,
-        .is_library = options->library.count ? is_library : NULL,
+        .is_library = splits_project || options->app.count ? is_library : NULL,
         .is_tracked = options->callers && rules_tracks_any(options) ? is_tracked : NULL,
     };
     classes_excluded += policy.excluded;
@@ -171,10 +190,13 @@ static void finish(struct rewrite_job *job) {
 void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
                                   jobject domain, jint length, const unsigned char *data, jint *new_length,
                                   unsigned char **new_data) {
-    (void)redefined;
-    (void)domain;
     // JDK 8 offers anonymous classes here too, with no name.
-    struct rewrite_job job = {.jni = jni, .options = context_enter(), .owner.loader = loader, .hidden = !name};
+    struct rewrite_job job = {.jni = jni,
+                              .options = context_enter(),
+                              .owner.loader = loader,
+                              .domain = domain,
+                              .hidden = !name,
+                              .redefined = redefined != NULL};
     struct bytes rewritten = transform(&job, (struct bytes){data, (size_t)length}, name);
     unsigned char *copy = NULL;
     if (rewritten.data && (*jvmti)->Allocate(jvmti, (jlong)rewritten.length, &copy) == JVMTI_ERROR_NONE) {

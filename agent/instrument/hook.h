@@ -3,11 +3,15 @@
 #define JTALLY_AGENT_INSTRUMENT_HOOK_H
 
 #include "runtime/model/snapshot.h"
+#include "runtime/options/options.h"
 
 #include <jvmti.h>
 
 // Forgets the figures of an earlier run.
-void hook_reset(void);
+void hook_reset(const struct options *options);
+
+// Learns what it must know of the classes that are loaded already. It runs Java code, before any is retransformed.
+void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms);
 
 void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
                                   jobject domain, jint length, const unsigned char *data, jint *new_length,
@@ -17,6 +21,6 @@ void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
 jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file);
 
 // Adds the figures. False when memory runs out.
-bool hook_describe(struct snapshot *into);
+bool hook_describe(const struct options *options, struct snapshot *into);
 
 #endif

@@ -4,6 +4,7 @@
 #define CLASSFILE_FORMAT_CLASS_H
 
 #include "classfile/format/pool.h"
+#include "classfile/format/source_map.h"
 
 enum class_status {
     CLASS_OK,
@@ -70,7 +71,8 @@ struct class_file {
     struct attributes attributes;
     uint16_t bootstrap_count;
     const uint8_t **bootstraps;
-    size_t frame_growth; // bytes that assembling has added to StackMapTables
+    size_t frame_growth;                 // bytes that assembling has added to StackMapTables
+    const struct source_map *source_map; // if the caller sets it, decoded instructions get the lines of the source
     struct class_error error;
 };
 

@@ -162,6 +162,8 @@ static enum class_status read_lines(struct code *code) {
         for (size_t position = 2; position < table.body.length; position += 4) {
             uint16_t offset = bytes_u2(table.body.data + position);
             uint16_t line = bytes_u2(table.body.data + position + 2);
+            if (code->file->source_map)
+                line = source_map_line(code->file->source_map, line);
             if (offset >= code->bytecode.length)
                 return code_fail(code, CLASS_MALFORMED, offset, "a line starts past the end of the code");
             uint16_t index = code->index_at[offset];

@@ -19,7 +19,7 @@ struct instruction {
     // A pool index (of the right kind), a local's slot (for aload_0 and its like too), the type code of newarray,
     // the bits that bipush or sipush pushes, or the index of the instruction that a jump goes to.
     uint16_t operand;
-    uint16_t line;      // as a stack trace would give it; 0 if unknown
+    uint16_t line;      // as a stack trace gives it, or as the class's source map does; 0 if unknown
     uint8_t opcode;     // never OP_WIDE: the instruction that it modifies stands here
     uint8_t dimensions; // of multianewarray
     bool is_target;     // of a jump, a switch or a handler

@@ -20,7 +20,7 @@ enum {
     ESCAPE_LENGTH = 5, // Jasper spells a character that a class's name cannot hold as in `_002d`
 };
 
-struct source_file {
+struct mapped_file {
     uint32_t id;
     struct bytes name, path;
 };
@@ -140,18 +140,18 @@ static bool encloses(struct bytes path, struct bytes class_name) {
            (class_name.length == path.length || class_name.data[path.length] == '$');
 }
 
-static enum kinship kinship_of(const struct map_reader *reader, const struct source_file *file) {
+static enum kinship kinship_of(const struct map_reader *reader, const struct mapped_file *file) {
     if (encloses(file->path, reader->class_name) || is_page_of(file->name, reader->class_name))
         return KIN_HOLDS_CLASS;
     return bytes_same(file->name, reader->generated_name) ? KIN_SAME_NAME : KIN_LISTED_FIRST;
 }
 
-static enum kinship find_own_file(struct map_reader *reader, const char *suffix, struct source_file *own) {
+static enum kinship find_own_file(struct map_reader *reader, const char *suffix, struct mapped_file *own) {
     enum kinship best = KIN_NONE;
     struct cursor section = find_section(reader, suffix, "*F");
     for (struct cursor entry; take_entry(&section, &entry);) {
         bool has_path = take_sign(&entry, '+');
-        struct source_file file = {.id = take_number(&entry)};
+        struct mapped_file file = {.id = take_number(&entry)};
         file.name = take_rest(&entry);
         file.path = has_path ? take_line(&section) : (struct bytes){0};
         reader->damaged |= entry.failed;
@@ -199,8 +199,8 @@ bool source_map_parse(struct arena *arena, struct bytes text, struct bytes class
         return false;
     reader.generated_name = take_line(&reader.strata);
     reader.stratum_name = take_line(&reader.strata);
-    struct source_file own = {0};
-    struct source_file calling = {0};
+    struct mapped_file own = {0};
+    struct mapped_file calling = {0};
     enum kinship kinship = find_own_file(&reader, "", &own);
     if (kinship == KIN_NONE)
         return false;

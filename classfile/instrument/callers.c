@@ -1,5 +1,6 @@
 #include "classfile/instrument/callers.h"
 
+#include "classfile/instrument/entries.h"
 #include "classfile/instrument/handlers.h"
 #include "classfile/instrument/jdk.h"
 #include "classfile/instrument/reach.h"
@@ -95,6 +96,9 @@ static enum probe upcall_probe(const struct planner *planner, unsigned traits) {
         return PROBE_FORGET_UNLESS_ASKED;
     if (traits & TRAIT_JVM_CONSTRUCTS)
         return traits & TRAIT_UPCALL ? PROBE_FORGET_UNLESS_ANNOUNCED : PROBE_DOUBT_UNLESS_ANNOUNCED;
+    if (planner->plan->stands_in && has_calls(planner->code) &&
+        entries_method_forgets(planner->plan->file, planner->policy, method))
+        return PROBE_FORGET;
     if (traits & TRAIT_BRIEF_UPCALL)
         return PROBE_DOUBT;
     bool initialises = planner->policy->library && bytes_equal(method->name, "<clinit>") && has_calls(planner->code);

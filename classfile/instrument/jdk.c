@@ -3,6 +3,8 @@
 #include "classfile/format/descriptor.h"
 #include "classfile/instrument/policy.h"
 
+#include <ctype.h>
+
 #define LENGTH(array) (sizeof(array) / sizeof(array)[0])
 
 // Every class, method and call goes through the tables below, and its first letter rules out most rows.
@@ -17,15 +19,35 @@ static bool starts_with_any(struct bytes name, const char *const *prefixes) {
     return false;
 }
 
+static bool contains(struct bytes name, const char *part) {
+    return memmem(name.data, name.length, part, strlen(part)) != NULL;
+}
+
+// The JDK puts these in the program's packages: a proxy for an interface that is not public, the code of a pattern
+// switch or of a concatenation, and the class that stands for the caller of a method handle.
+static bool is_generated_by_jdk(struct bytes name) {
+    static const char proxy[] = "$Proxy";
+    if (!name.length || !memchr(name.data, '$', name.length))
+        return bytes_start_with(name, "InjectedInvoker");
+    const uint8_t *slash = memrchr(name.data, '/', name.length);
+    const uint8_t *simple = slash ? slash + 1 : name.data;
+    struct bytes simple_name = {simple, (size_t)(name.data + name.length - simple)};
+    if (bytes_start_with(simple_name, proxy))
+        return simple_name.length >= sizeof proxy && isdigit(simple[sizeof proxy - 1]);
+    return contains(name, "$$") &&
+           (contains(name, "$$TypeSwitch") || contains(name, "$$StringConcat") || contains(name, "$$InjectedInvoker"));
+}
+
 bool rewrite_is_jdk_class(struct bytes name, bool jdk_loader) {
-    // A dynamic proxy stands in for the program's interface. The compiler and its kin are programs like any other.
-    static const char *const programs[] = {"jdk/proxy", "com/sun/proxy/", "com/sun/tools/", "com/sun/source/", NULL};
-    // The JDK also defines some of these through other loaders: reflection's accessors, for instance.
-    static const char *const reserved[] = {"java/", "jdk/", "sun/", NULL};
+    // The compiler and its kin are programs like any other.
+    static const char *const programs[] = {"com/sun/tools/", "com/sun/source/", NULL};
+    // The JDK also defines some of these through other loaders: reflection's accessors, for instance, and the
+    // classes that it compiles from XSLT.
+    static const char *const reserved[] = {"java/", "jdk/", "sun/", "die/verwandlung/", NULL};
     static const char *const shared[] = {"javax/",   "com/sun/", "org/w3c/",  "org/xml/", "org/ietf/",
                                          "org/jcp/", "org/omg/", "netscape/", NULL};
-    return (starts_with_any(name, reserved) || (jdk_loader && starts_with_any(name, shared))) &&
-           !starts_with_any(name, programs);
+    return starts_with_any(name, reserved) || is_generated_by_jdk(name) ||
+           (jdk_loader && starts_with_any(name, shared) && !starts_with_any(name, programs));
 }
 
 bool jdk_may_own(struct bytes class_name) {
@@ -50,6 +72,7 @@ bool jdk_may_own(struct bytes class_name) {
     row("java/lang/ArrayStoreException") \
     row("java/lang/ClassCastException") \
     row("java/lang/CloneNotSupportedException") \
+    row("java/lang/IllegalMonitorStateException") \
     row("java/lang/InterruptedException") \
     row("java/lang/NegativeArraySizeException") \
     row("java/lang/NullPointerException")
@@ -145,6 +168,8 @@ static const struct {
     {"java/lang/Thread", "exit", NULL, TRAIT_UPCALL},
     {"sun/instrument/InstrumentationImpl", "transform", NULL, TRAIT_UPCALL},
     {"jdk/internal/util/Preconditions", "outOfBounds*", "(Ljava/util/function/BiFunction;*", TRAIT_BRIEF_UPCALL},
+    {"java/lang/Throwable", "getStackTrace", NULL, TRAIT_UPCALL}, // to remember why a class failed to initialise
+    {"java/security/PrivilegedActionException", "<init>", NULL, TRAIT_UPCALL},
     {"java/lang/LinkageError", "<init>", NULL, TRAIT_UPCALL},
     // It wraps an exception that no handler has seen, so the stored caller may be that of a frame that is gone.
     {"java/lang/reflect/InvocationTargetException", "<init>", NULL, TRAIT_UPCALL | TRAIT_JVM_CONSTRUCTS},
@@ -178,13 +203,12 @@ static const struct {
     {"java/lang/Double", UNBOXING " isNaN isInfinite isFinite doubleToLongBits doubleToRawLongBits longBitsToDouble "},
     {"java/lang/Boolean", " booleanValue compare equals hashCode valueOf "},
     {"java/lang/Character", " charValue charCount isDigit isLetter isLetterOrDigit isWhitespace isUpperCase isLowerCase isHighSurrogate isLowSurrogate isSurrogate toLowerCase toUpperCase isJavaIdentifierPart isJavaIdentifierStart "},
-    {"java/lang/Class", " isInstance isAssignableFrom isArray isInterface isPrimitive desiredAssertionStatus "},
+    {"java/lang/Class", " isInstance isAssignableFrom isArray isInterface isPrimitive "},
     {"java/lang/Enum", " <init> ordinal name "},
     {"java/lang/Record", " <init> "},
     {"java/lang/Number", " <init> "},
     {"java/lang/Thread", " currentThread "},
     {"java/util/Objects", " requireNonNull isNull nonNull checkIndex checkFromToIndex checkFromIndexSize "},
-    {"java/util/Arrays", " fill "},
     {"java/util/concurrent/atomic/AtomicInteger", " get set incrementAndGet decrementAndGet getAndIncrement addAndGet getAndAdd "},
     {"java/util/concurrent/atomic/AtomicLong", " get set incrementAndGet decrementAndGet getAndIncrement addAndGet getAndAdd "},
     {"java/util/concurrent/atomic/AtomicBoolean", " get set "},

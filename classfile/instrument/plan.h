@@ -30,6 +30,7 @@ struct plan {
     struct buffer sites; // of struct site
     struct buffer marks; // of struct mark
     uint8_t *call_facts; // by pool index, so that each callee is judged once
+    bool stands_in;      // the class is library code that the program can call by its own types (entries.h)
 };
 
 static inline struct site *plan_sites(const struct plan *plan) {

@@ -35,19 +35,22 @@ struct rewrite_policy {
     bool thread_names;  // report Thread.setName
     bool follows;       // hand new objects over, for +live (follows.h)
     bool carrier_state; // a virtual thread shares its caller with its carrier
+    // What `is_library` accepts may be a part of the same project, and so take or return the program's types.
+    bool libraries_know_program;
 
     void *context;
     // Returns the first of `count` consecutive numbers for these sites, or 0 if there are none to give. Required.
     uint32_t (*number_sites)(void *context, const struct site *sites, size_t count);
     // Hears of each method whose counts will be incomplete. Required.
     void (*uncounted)(void *context, const struct method *method, const char *reason);
-    // Whether a class outside the JDK is library code. NULL if none is.
+    // Whether a class outside the JDK stores no callers, being library code or excluded. NULL if all do.
     bool (*is_library)(void *context, struct bytes class_name);
     // Whether all that runs below this method is charged to its caller. NULL if no method anywhere is tracked.
     bool (*is_tracked)(void *context, const struct method *method);
 };
 
-// Whether a class of this name is the JDK's, given whether the boot or platform loader defines it.
+// Whether a class of this name is the JDK's, or one that it generates, given whether the boot or platform loader
+// defines it.
 bool rewrite_is_jdk_class(struct bytes name, bool jdk_loader);
 
 #endif

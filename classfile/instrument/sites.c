@@ -3,6 +3,7 @@
 #include "classfile/format/descriptor.h"
 #include "classfile/instrument/callers.h"
 #include "classfile/instrument/copies.h"
+#include "classfile/instrument/entries.h"
 #include "classfile/instrument/follows.h"
 #include "classfile/instrument/jdk.h"
 
@@ -16,55 +17,10 @@ enum call_fact {
 };
 
 bool sites_start_plan(struct plan *plan, struct class_file *file, const struct rewrite_policy *policy) {
-    *plan = (struct plan){file, policy, {.arena = &file->arena}, {.arena = &file->arena}, NULL};
+    *plan = (struct plan){.file = file, .policy = policy, .sites.arena = &file->arena, .marks.arena = &file->arena};
     plan->call_facts = arena_zeroed(&file->arena, file->pool.count, 1);
+    plan->stands_in = entries_stands_in(file, policy);
     return plan->call_facts != NULL;
-}
-
-static bool may_be_library(const struct rewrite_policy *policy, struct bytes class_name) {
-    return jdk_may_own(class_name) || (policy->is_library && policy->is_library(policy->context, class_name));
-}
-
-// No library declares a method that takes or returns one of the program's own classes.
-static bool mentions_program_class(const struct rewrite_policy *policy, struct bytes descriptor) {
-    const uint8_t *end = descriptor.data + descriptor.length;
-    for (const uint8_t *at = descriptor.data; at < end; at++) {
-        if (*at != 'L')
-            continue;
-        const uint8_t *name = at + 1;
-        at = memchr(name, ';', (size_t)(end - name));
-        if (!at)
-            return false;
-        if (!may_be_library(policy, (struct bytes){name, (size_t)(at - name)}))
-            return true;
-    }
-    return false;
-}
-
-static bool has_code_here(const struct class_file *file, const struct member *callee) {
-    // Past this many methods the search would cost more than the stores that it saves.
-    enum {
-        MOST_SEARCHED = 512
-    };
-    if (!bytes_same(callee->owner, file->name) || (file->access & ACCESS_INTERFACE))
-        return false;
-    for (size_t i = 0; i < file->method_count && i < MOST_SEARCHED; i++)
-        if (bytes_same(file->methods[i].name, callee->name) &&
-            bytes_same(file->methods[i].descriptor, callee->descriptor))
-            return file->methods[i].code.data != NULL;
-    return false;
-}
-
-static bool may_enter_library(const struct plan *plan, const struct member *callee) {
-    const struct rewrite_policy *policy = plan->policy;
-    if (may_be_library(policy, callee->owner))
-        return !jdk_is_harmless(callee);
-    if (policy->is_tracked)
-        return true;
-    // What is left names one of the program's classes, which may still inherit the method from a library.
-    if (bytes_equal(callee->name, "<init>") || mentions_program_class(policy, callee->descriptor))
-        return false;
-    return (policy->is_library || jdk_is_inheritable(callee)) && !has_code_here(plan->file, callee);
 }
 
 static bool is_clone(struct bytes name, struct bytes descriptor) {
@@ -85,7 +41,8 @@ static unsigned call_facts(const struct plan *plan, uint16_t index) {
         *facts |= CALL_IS_COUNTED;
     else if (plan->policy->callers && jdk_is_load_class(callee.name, callee.descriptor))
         *facts |= CALL_LOADS_CLASS;
-    if (plan->policy->callers && !plan->policy->library && may_enter_library(plan, &callee))
+    if (plan->policy->callers && !plan->policy->library &&
+        entries_call_stores(plan->file, plan->policy, index, &callee))
         *facts |= CALL_ENTERS_LIBRARY;
     return *facts;
 }

@@ -8,6 +8,7 @@ const struct profile_fact profile_facts[] = {
     {"host", PROFILE_TEXT, AT(host)},
     {"command", PROFILE_TEXT, AT(command)},
     {"arguments", PROFILE_TEXT, AT(arguments)},
+    {"app", PROFILE_TEXT, AT(app)},
     {"reason", PROFILE_TEXT, AT(reason)},
     {"pid", PROFILE_NUMBER, AT(pid)},
     {"start_ms", PROFILE_NUMBER, AT(start_ms)},

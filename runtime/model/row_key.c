@@ -1,6 +1,7 @@
 #include "runtime/model/row_key.h"
 
 #include "runtime/base/interned.h"
+#include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
 
 struct shared_stack {
@@ -105,4 +106,8 @@ int row_key_compare(const struct row_key *a, const struct row_key *b) {
     order = order ? order : row_key_compare_names(a->thread, b->thread);
     order = order ? order : row_key_compare_names(a->process, b->process);
     return order ? order : TABLE_ORDER(a->cloned * 2 + a->library, b->cloned * 2 + b->library);
+}
+
+struct place row_key_calling_frame(const struct row_key *key) {
+    return packages_is_library_label(key->caller.method) ? (struct place){0} : key->caller;
 }

@@ -28,6 +28,9 @@ struct row_key {
     bool library;        // the site is in library code
 };
 
+// The caller as a frame that a stack can hold. It is none for a label such as `<library org.h2>`.
+struct place row_key_calling_frame(const struct row_key *key);
+
 // The names and stacks that all the tables of one snapshot share. Each is stored once, so equal ones are equal
 // pointers. All zero is the empty store.
 struct key_store {

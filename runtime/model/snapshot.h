@@ -81,6 +81,7 @@ struct snapshot_facts {
     const char *host;
     const char *command;   // the main class or jar, with its arguments
     const char *arguments; // the agent's options, as the report's `Arguments` line gives them
+    const char *app;       // the packages that `app` named or chose, with commas between; NULL without the option
     const char *reason;    // why the dump was written, as runtime/model/dump_reason.h names it
     uint64_t pid;
     uint64_t start_ms;    // wall clock, since 1970

@@ -21,8 +21,8 @@ static struct snapshot *finish(struct snapshot *snapshot, bool whole) {
 static bool copy_facts(struct snapshot *into, const struct snapshot *from) {
     struct snapshot_facts *facts = &into->facts;
     *facts = from->facts;
-    const char **texts[] = {&facts->version, &facts->jvm,       &facts->host,
-                            &facts->command, &facts->arguments, &facts->reason};
+    const char **texts[] = {&facts->version,   &facts->jvm,    &facts->host, &facts->command,
+                            &facts->arguments, &facts->reason, &facts->app};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         if (*texts[i] && !(*texts[i] = snapshot_intern(into, *texts[i])))
             return false;
@@ -103,6 +103,7 @@ static void merge_facts(struct snapshot_facts *sum, const struct snapshot_facts 
     keep_if_same(&sum->host, more->host);
     keep_if_same(&sum->command, more->command);
     keep_if_same(&sum->arguments, more->arguments);
+    keep_if_same(&sum->app, more->app);
     sum->reason = dump_reason_of_sum(sum->reason, more->reason);
     sum->pid = 0;
     if (more->start_ms && (!sum->start_ms || more->start_ms < sum->start_ms))

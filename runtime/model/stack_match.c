@@ -33,8 +33,9 @@ static struct match_target *find(const struct stack_match *match, const struct t
 
 static struct target_key key_of_row(const struct row *row, struct place site) {
     const struct row_key *key = &row->key;
-    return (struct target_key){key->type,          key->thread, key->process,    site.method,
-                               key->caller.method, site.line,   key->caller.line};
+    struct place caller = row_key_calling_frame(key);
+    return (struct target_key){key->type,     key->thread, key->process, site.method,
+                               caller.method, site.line,   caller.line};
 }
 
 static bool add_target(struct stack_match *match, struct target_key key) {
@@ -84,7 +85,7 @@ struct stack_match *stack_match_new(const struct snapshot *snapshot) {
         return match;
     for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
         if (!add_target(match, key_of_row(row, row->key.site)) ||
-            (row->key.caller.method && !add_target(match, key_of_row(row, nowhere)))) {
+            (row_key_calling_frame(&row->key).method && !add_target(match, key_of_row(row, nowhere)))) {
             stack_match_free(match);
             return NULL;
         }

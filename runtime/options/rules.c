@@ -11,6 +11,7 @@ struct rules {
     struct class_patterns include;
     struct class_patterns exclude;
     struct class_patterns library;
+    struct packages app;
     struct methods *tracked;
     struct methods *signatures;
     struct histograms *histograms;
@@ -32,6 +33,9 @@ bool rules_build(struct options *options, struct problem *problem) {
     struct rules *rules = options->rules = calloc(1, sizeof *rules);
     if (!rules)
         return problem_set(problem, "out of memory");
+    for (size_t i = 0; i < options->app.count; i++)
+        if (!packages_add(&rules->app, options->app.items[i], problem))
+            return false;
     return class_patterns_build(&rules->include, &options->include, false, problem) &&
            class_patterns_build(&rules->exclude, &options->exclude, true, problem) &&
            class_patterns_build(&rules->library, &options->library, false, problem) &&
@@ -47,6 +51,7 @@ void rules_free(struct rules *rules) {
     class_patterns_free(&rules->include);
     class_patterns_free(&rules->exclude);
     class_patterns_free(&rules->library);
+    packages_free(&rules->app);
     methods_free(rules->tracked);
     methods_free(rules->signatures);
     histograms_free(rules->histograms);
@@ -65,6 +70,10 @@ bool rules_rewrites_all(const struct options *options) {
 
 bool rules_is_library(const struct options *options, const char *class_name) {
     return class_patterns_holds(&options->rules->library, class_name);
+}
+
+const struct packages *rules_app(const struct options *options) {
+    return &options->rules->app;
 }
 
 bool rules_tracks_any(const struct options *options) {

@@ -3,6 +3,7 @@
 #ifndef JTALLY_RUNTIME_OPTIONS_RULES_H
 #define JTALLY_RUNTIME_OPTIONS_RULES_H
 
+#include "runtime/base/packages.h"
 #include "runtime/options/options.h"
 
 // For options_parse: reads the patterns and files that the options name.
@@ -15,6 +16,9 @@ bool rules_rewrites_all(const struct options *options);
 
 // Whether `library` matches the class. The JDK's own classes are the caller's business.
 bool rules_is_library(const struct options *options, const char *class_name);
+
+// What `app` names. The agent adds what `auto` finds.
+const struct packages *rules_app(const struct options *options);
 
 // Whether `track` or `track.file` names any method at all, and whether they name this one.
 bool rules_tracks_any(const struct options *options);

@@ -62,6 +62,8 @@ const struct option option_table[] = {
      .help = "Charge what library code allocates to its caller. Off is the cheapest mode."},
     {VALUE("library", PATTERNS, library, "PATTERNS", ""),
      .help = "Treat matching classes as library code, like the JDK."},
+    {VALUE("app", LIST, app, "PACKAGES", ""),
+     .help = "Your own code, or auto to work that out. Everything else is library code."},
     {VALUE("include", PATTERNS, include, "PATTERNS", ""), .help = "Rewrite and count only the matching classes."},
     {SWITCH("threads", threads, false), .help = "Also break the totals down by thread name."},
     {VALUE("data", PATH, data, "FILE", ""), .help = "Also write the whole profile, as JSON, with each report."},

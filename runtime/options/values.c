@@ -1,5 +1,6 @@
 #include "runtime/options/values.h"
 
+#include "runtime/base/packages.h"
 #include "runtime/base/units.h"
 #include "runtime/options/class_patterns.h"
 #include "runtime/options/histograms.h"
@@ -88,6 +89,15 @@ static bool read_list(const char *text, bool patterns, struct name_list *list) {
     return true;
 }
 
+static bool check_packages(const struct name_list *list, struct problem *problem) {
+    struct packages packages = {0};
+    bool sound = true;
+    for (size_t i = 0; sound && i < list->count; i++)
+        sound = packages_add(&packages, list->items[i], problem);
+    packages_free(&packages);
+    return sound;
+}
+
 // Checked as it is read, while a config file's line is still known.
 static bool check_list(const struct options *options, const struct option *option, struct problem *problem) {
     const struct name_list *list = option_field(options, option);
@@ -95,6 +105,8 @@ static bool check_list(const struct options *options, const struct option *optio
         return class_patterns_check(list, list == &options->exclude, problem);
     if (list == &options->histogram)
         return histograms_check(list, problem);
+    if (list == &options->app)
+        return check_packages(list, problem);
     return list == &options->aggregate || methods_check(list, problem);
 }
 

@@ -131,7 +131,7 @@ static void judge_row(const struct judge *judge, struct row *row) {
     double weight = samples_weight(size, judge->snapshot->facts.stack_interval);
     double at_least = (double)pool->sampled;
     double at_most = at_least + judge->unsampled + sampled_in(judge, caller_key(key->type, nowhere));
-    if (key->caller.method)
+    if (row_key_calling_frame(key).method)
         at_most += sampled_in(judge, caller_key(key->type, key->caller));
     bool warm = pool->counted.objects >= WARM_UP_OBJECTS;
 

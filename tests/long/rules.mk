@@ -37,3 +37,13 @@ $(THREAD_BUILD)/%.o: %.c | $(PACKAGES_FOUND)
 
 $(THREAD_TESTS): %: %.o $(patsubst %.c,$(THREAD_BUILD)/%.o,$(wildcard runtime/counting/*.c)) $(CORE)
 	$(CC) $(THREAD_FLAGS) $(LDFLAGS) -pthread $^ -lcmocka $(STATIC_LIBS) -o $@
+
+.PHONY: test-languages
+test-languages: all
+	@$(SETUP) build test languages jdks
+	@bash tests/long/languages.sh
+
+.PHONY: test-app
+test-app: all
+	@$(SETUP) build test jdks
+	@EVERY_JDK=1 bash tests/scenarios/app_test.sh

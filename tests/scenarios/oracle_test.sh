@@ -46,14 +46,23 @@ workload_lines_are_real() {
     agrees_with_the_oracle 80
 }
 
+# detours_are_charged_to_real_lines JDK MODE APP
+detours_are_charged_to_real_lines() {
+    watch "$@" -cp "$(fixture_classes oracle)" detours.Detours
+    agrees_with_the_oracle 80
+}
+
 [[ -n $(jdks 11) ]] || exit 0
 build_library "$(jdks 11 | head -n 1)" oracle/stack_oracle.c "$ORACLE"
 if [[ -n ${EVERY_PROGRAM:-} ]]; then
     for jdk in $(jdks 11); do
         for mode in start retransformed; do
+            run_test detours_are_charged_to_real_lines "$jdk" $mode -
             for name in $(workloads "$jdk"); do run_test workload_lines_are_real "$name" "$jdk" $mode -; done
         done
     done
 else
     run_test workload_lines_are_real H2Sql "$(jdks 11 | tail -n 1)" start -
+    run_test detours_are_charged_to_real_lines "$(jdks 11 | head -n 1)" start -
+    run_test detours_are_charged_to_real_lines "$(jdks 11 | tail -n 1)" retransformed -
 fi

@@ -51,7 +51,7 @@ static bool describe(const struct options *options, struct snapshot *into) {
     into->facts.callers = options->callers;
     if (options->verbose)
         log_line("Slow paths so far: %s", detours_spell_counts().text);
-    return uncounted_describe(into) && detours_describe(into) && hook_describe(into) &&
+    return uncounted_describe(into) && detours_describe(into) && hook_describe(options, into) &&
            add_histogram_bounds(options, into) && records_list_methods(options, into);
 }
 

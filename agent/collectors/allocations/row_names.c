@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/records.h"
+#include "runtime/base/packages.h"
 #include "runtime/counting/stamps.h"
 
 struct row_namer {
@@ -57,7 +58,13 @@ bool row_names_fill(struct counter_key key, struct snapshot *names, struct row_k
     struct row_namer namer = {.options = context_enter(), .names = names};
     if (!namer.options)
         return false;
+    key.caller &= ~(uint32_t)CALLER_IN_CHAIN;
     name_row(&namer, key, row);
+    if (!namer.failed && row->library && !row->caller.method && namer.options->callers && namer.options->app.count) {
+        char label[PACKAGES_LABEL_SIZE];
+        packages_label_library(row->site.method, label);
+        row->caller.method = keep(&namer, label);
+    }
     arena_release(&namer.arena);
     context_leave();
     return !namer.failed;

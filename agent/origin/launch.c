@@ -1,0 +1,88 @@
+#include "agent/origin/launch.h"
+
+#include "agent/base/context.h"
+#include "agent/jvm/java_calls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LOCAL_REFERENCES = 48
+};
+
+static char *manifest_value(JNIEnv *jni, jobject attributes, const char *name) {
+    jstring key = attributes ? java_string(jni, name) : NULL;
+    return java_text(
+        jni, java_call(jni, key ? attributes : NULL, "getValue", "(Ljava/lang/String;)Ljava/lang/String;", key));
+}
+
+static char *main_class_of_jar(JNIEnv *jni, jstring path, bool *has_library_jars) {
+    // Spring Boot's and Eclipse's executable jars name their launcher as the main class, and the real one apart.
+    static const char *const keys[] = {"Start-Class", "Rsrc-Main-Class", "Main-Class"};
+    jobject jar = java_construct(jni, "java/util/jar/JarFile", path);
+    jobject manifest = java_call(jni, jar, "getManifest", "()Ljava/util/jar/Manifest;");
+    jobject attributes = java_call(jni, manifest, "getMainAttributes", "()Ljava/util/jar/Attributes;");
+    java_call(jni, jar, "close", "()V");
+    char *class_path = manifest_value(jni, attributes, "Class-Path");
+    *has_library_jars = class_path && strstr(class_path, ".jar");
+    free(class_path);
+    char *main_class = NULL;
+    for (size_t i = 0; i < sizeof keys / sizeof keys[0] && !main_class; i++)
+        main_class = manifest_value(jni, attributes, keys[i]);
+    return main_class;
+}
+
+// `java -m MODULE` names no class, but by custom a module has the name of its package.
+static char *main_class_of_module(const char *command, size_t length) {
+    const char *slash = memchr(command, '/', length);
+    char *name = NULL;
+    if (slash)
+        return strndup(slash + 1, length - (size_t)(slash + 1 - command));
+    return asprintf(&name, "%.*s.Main", (int)length, command) < 0 ? NULL : name;
+}
+
+static char *find_main_class(JNIEnv *jni, const char *command, bool *has_library_jars) {
+    jstring class_path_string = java_property(jni, "java.class.path");
+    char *class_path = java_text(jni, class_path_string);
+    size_t length = class_path ? strlen(class_path) : 0;
+    // Under `java -jar`, the command starts with the jar, which is the whole class path and may hold spaces.
+    bool runs_jar = length && strncmp(command, class_path, length) == 0 && strchr(" ", command[length]);
+    const char *first_jar = length ? strstr(class_path, ".jar") : NULL;
+    *has_library_jars = first_jar && strstr(first_jar + 1, ".jar");
+    free(class_path);
+    char *main_class = runs_jar ? main_class_of_jar(jni, class_path_string, has_library_jars) : NULL;
+    if (main_class)
+        return main_class;
+    length = strcspn(command, " ");
+    if (java_property(jni, "jdk.module.main") || strncmp(command, "jdk.compiler/", strlen("jdk.compiler/")) == 0)
+        return main_class_of_module(command, length);
+    return runs_jar && first_jar ? NULL : strndup(command, length);
+}
+
+char *launch_main_class(JNIEnv *jni, bool *has_library_jars) {
+    if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK) {
+        jvm_threw(jni);
+        return NULL;
+    }
+    char *command = java_text(jni, java_property(jni, "sun.java.command"));
+    char *main_class = command ? find_main_class(jni, command, has_library_jars) : NULL;
+    free(command);
+    (*jni)->PopLocalFrame(jni, NULL);
+    if (main_class)
+        main_class[strcspn(main_class, " \t")] = '\0';
+    for (char *slash = main_class; slash && (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return main_class;
+}
+
+char *launch_source_of(JNIEnv *jni, jobject domain) {
+    jobject source = java_field(jni, domain, "codesource", "Ljava/security/CodeSource;");
+    jobject url = java_field(jni, source, "location", "Ljava/net/URL;");
+    jstring file = java_field(jni, url, "file", "Ljava/lang/String;");
+    char *path = java_text(jni, file);
+    (*jni)->DeleteLocalRef(jni, file);
+    (*jni)->DeleteLocalRef(jni, url);
+    (*jni)->DeleteLocalRef(jni, source);
+    return path;
+}

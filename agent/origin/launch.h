@@ -1,0 +1,14 @@
+// Finds out how the JVM was started, and where a class came from.
+#ifndef JTALLY_AGENT_ORIGIN_LAUNCH_H
+#define JTALLY_AGENT_ORIGIN_LAUNCH_H
+
+#include <jni.h>
+#include <stdbool.h>
+
+// The main class, with dots, or NULL if there is none. The caller frees it. This runs Java code.
+char *launch_main_class(JNIEnv *jni, bool *has_library_jars);
+
+// The path in the URL of a protection domain's code source, or NULL. The caller frees it. This runs no Java code.
+char *launch_source_of(JNIEnv *jni, jobject domain);
+
+#endif

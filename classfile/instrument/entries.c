@@ -1,0 +1,80 @@
+#include "classfile/instrument/entries.h"
+
+#include "classfile/instrument/jdk.h"
+
+static bool may_be_library(const struct rewrite_policy *policy, struct bytes class_name) {
+    return jdk_may_own(class_name) || (policy->is_library && policy->is_library(policy->context, class_name));
+}
+
+// A library that was written without the program declares no method that takes or returns one of its classes.
+static bool mentions_program_class(const struct rewrite_policy *policy, struct bytes descriptor) {
+    const uint8_t *end = descriptor.data + descriptor.length;
+    for (const uint8_t *at = descriptor.data; at < end && !policy->libraries_know_program; at++) {
+        if (*at != 'L')
+            continue;
+        const uint8_t *name = at + 1;
+        at = memchr(name, ';', (size_t)(end - name));
+        if (!at)
+            return false;
+        if (!may_be_library(policy, (struct bytes){name, (size_t)(at - name)}))
+            return true;
+    }
+    return false;
+}
+
+// NULL unless the call names a method that this very class declares.
+static const struct method *own_method(const struct class_file *file, const struct member *callee) {
+    // Past this many methods the search would cost more than the stores that it saves.
+    enum {
+        MOST_SEARCHED = 512
+    };
+    if (!bytes_same(callee->owner, file->name) || (file->access & ACCESS_INTERFACE))
+        return NULL;
+    for (size_t i = 0; i < file->method_count && i < MOST_SEARCHED; i++)
+        if (bytes_same(file->methods[i].name, callee->name) &&
+            bytes_same(file->methods[i].descriptor, callee->descriptor))
+            return &file->methods[i];
+    return NULL;
+}
+
+static bool may_be_inherited(const struct rewrite_policy *policy, const struct member *callee) {
+    return !bytes_equal(callee->name, "<init>") && !mentions_program_class(policy, callee->descriptor) &&
+           (policy->is_library || jdk_is_inheritable(callee));
+}
+
+bool entries_call_stores(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
+                         const struct member *callee) {
+    if (may_be_library(policy, callee->owner))
+        return !jdk_is_harmless(callee);
+    if (policy->is_tracked)
+        return true;
+    // What is left names one of the program's types. Frameworks put proxies behind its interfaces.
+    if (policy->is_library && pool_tag(&file->pool, index) == POOL_INTERFACE_METHODREF)
+        return true;
+    // Native code can call the JDK.
+    const struct method *own = own_method(file, callee);
+    if (own && !(own->access & ACCESS_ABSTRACT))
+        return own->access & ACCESS_NATIVE;
+    return may_be_inherited(policy, callee);
+}
+
+static bool has_program_superclass(const struct class_file *file, const struct rewrite_policy *policy) {
+    return file->super_name.length && !may_be_library(policy, file->super_name);
+}
+
+bool entries_stands_in(const struct class_file *file, const struct rewrite_policy *policy) {
+    if (!policy->library || !policy->callers || policy->is_tracked)
+        return false;
+    for (size_t i = 0; !policy->is_library && i < file->interface_count; i++)
+        if (!jdk_may_own(pool_class_name(&file->pool, bytes_u2(file->interfaces.data + 2 * i))))
+            return true;
+    return has_program_superclass(file, policy);
+}
+
+bool entries_method_forgets(const struct class_file *file, const struct rewrite_policy *policy,
+                            const struct method *method) {
+    if ((method->access & (ACCESS_STATIC | ACCESS_PRIVATE)) || bytes_equal(method->name, "<init>"))
+        return false;
+    return has_program_superclass(file, policy) ||
+           !may_be_inherited(policy, &(struct member){file->name, method->name, method->descriptor});
+}

@@ -9,6 +9,10 @@
 
 // Any function may be NULL. Collectors start in the order of their list, and stop in the opposite order.
 struct collector {
+    // It also runs under -allocations, in a JVM that may never have had probes. The others do not.
+    bool needs_no_probes;
+    // Before the JVM is touched, on any thread. False, with the reason, if this machine cannot do what is asked.
+    bool (*check)(const struct options *options, struct problem *problem);
     // Before any collector starts, so that what it allocates in the heap is not counted.
     void (*prepare)(JNIEnv *jni, const struct options *options);
     // On a JVM thread, once the classes hold their probes. A collector that the options do not ask for does nothing.

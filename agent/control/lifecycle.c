@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/base/errand.h"
 #include "agent/base/log.h"
+#include "agent/control/collectors.h"
 #include "agent/control/dumper.h"
 #include "agent/control/port.h"
 #include "agent/control/profiler.h"
@@ -132,6 +133,8 @@ static bool anchor_in_place(const struct output_paths *paths, char **path, struc
 static bool prepare(struct options *options, bool per_process, struct problem *problem) {
     session = (struct session){.options = options, .port_listener = -1};
     struct output_paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
+    if (!collectors_check(options, problem))
+        return false;
     if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
         !expand_in_place(&paths, &options->dump_classes_dir, problem) ||
         !anchor_in_place(&session.reports.paths, &options->dump_classes_dir, problem))
@@ -248,15 +251,17 @@ static void discard_old_classes(void) {
 
 static const char *restore_program(JNIEnv *jni) {
     static const char *const outcomes[] = {
+        [PROFILER_NO_CHANGES] = "Sampling has ended. No class was changed.",
         [PROFILER_NO_PROBES] = "The original bytecode is restored.",
         [PROFILER_SOME_PROBES] = "The original bytecode is restored, except in classes that the JVM would not "
                                  "retransform, or was slow to load.",
         [PROFILER_ALL_PROBES] = "This JVM was started with -agentpath, so its classes keep their probes until it ends.",
         [PROFILER_NO_ROOM] = "The JVM has too little memory to restore every class, so some keep idle probes.",
     };
-    const char *outcome = outcomes[profiler_stop(jni)];
-    discard_old_classes();
-    return outcome;
+    enum profiler_remains remains = profiler_stop(jni);
+    if (remains != PROFILER_NO_CHANGES)
+        discard_old_classes();
+    return outcomes[remains];
 }
 
 // Holds no lock while it is in the JVM, which must be able to exit even if this never returns.

@@ -16,6 +16,7 @@
 #include "agent/jvm/archives.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/jit_limits.h"
+#include "agent/jvm/jit_positions.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/counting/hot.h"
 
@@ -40,7 +41,23 @@ static void move_hook_last(void) {
     }
 }
 
-static const char *start_counting(JNIEnv *jni) {
+static void follow_threads(void) {
+    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
+    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
+}
+
+// Under -allocations the hook changes nothing. It only learns the application's packages and the classes' source maps.
+static void watch_classes(JNIEnv *jni) {
+    static jvmtiEnv *watcher;
+    follow_threads();
+    hook_survey(jni, run.options, run.attached);
+    if (!watcher)
+        watcher = jvm_new_environment(NULL, &(jvmtiEventCallbacks){.ClassFileLoadHook = hook_class_file_load});
+    if (watcher && jvm_switch_event(watcher, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true))
+        run.hook = watcher;
+}
+
+static const char *insert_probes(JNIEnv *jni) {
     const struct options *options = run.options;
     const char *failure = run.retransforms ? visit_check(jni, options) : NULL;
     if (failure)
@@ -51,8 +68,7 @@ static const char *start_counting(JNIEnv *jni) {
         return "this JDK's classes are not as jtally expects, or its heap is full";
     active = true;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
-    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
-    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
+    follow_threads();
     threads_give_tables(jni);
     hook_survey(jni, options, run.retransforms);
     if (!run.retransforms)
@@ -65,7 +81,19 @@ static const char *start_counting(JNIEnv *jni) {
     if (run.retransforms && (failure = visit_begin(jni, options, run.attached)))
         return failure;
     fusion_prepare(jni, options, probe_classes.chains);
-    failure = collectors_start(jni, options);
+    return NULL;
+}
+
+static const char *start_counting(JNIEnv *jni) {
+    const struct options *options = run.options;
+    // Compiled code that lacks positions has to go. To insert probes does that anyway.
+    if (options->cpu_ns && jit_positions_record_all() && run.attached && !options->allocations)
+        jit_positions_discard_code(jni);
+    const char *failure = options->allocations ? insert_probes(jni) : NULL;
+    if (!options->allocations)
+        watch_classes(jni);
+    if (!failure)
+        failure = collectors_start(jni, options);
     if (failure)
         return failure;
     run.counting = true;
@@ -87,6 +115,8 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
     collectors_release();
     if (jvm.thread_fields)
         return PROFILER_ALL_PROBES;
+    if (!run.options->allocations)
+        return PROFILER_NO_CHANGES;
     if (restored == RETRANSFORM_CUT_SHORT)
         return PROFILER_NO_ROOM;
     return restored == RETRANSFORM_ALL ? PROFILER_NO_PROBES : PROFILER_SOME_PROBES;
@@ -117,12 +147,12 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni) {
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti;
     jvm_bytes_thread_started(jni, thread);
-    collectors_thread_started(jni, thread);
+    collectors_thread_started(jni, thread, active);
 }
 
 static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti;
-    collectors_thread_ending(jni, thread, jvm_bytes_thread_ending(jni, thread));
+    collectors_thread_ending(jni, thread, active, jvm_bytes_thread_ending(jni, thread));
 }
 
 static int release_of(jvmtiEnv *jvmti) {
@@ -180,10 +210,12 @@ static bool hook_from_the_start(void) {
 
 const char *profiler_load(JavaVM *vm, const struct options *options, const struct profiler_events *events) {
     const char *failure = connect_to(vm);
-    if (failure || (failure = visit_check_archives()))
+    if (failure || (options->allocations && (failure = visit_check_archives())))
         return failure;
-    archives_waive_on_jdk_8();
-    jvm.thread_fields = !archives_must_stay_shared() && hook_from_the_start();
+    if (options->allocations) {
+        archives_waive_on_jdk_8();
+        jvm.thread_fields = !archives_must_stay_shared() && hook_from_the_start();
+    }
     run.hook = jvm.thread_fields ? jvm.jvmti : NULL;
     begin(options, events, false);
     return jvm_switch_event(jvm.jvmti, JVMTI_EVENT_VM_INIT, true) ? NULL : "this JVM offers no JVMTI";

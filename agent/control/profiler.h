@@ -21,6 +21,7 @@ const char *profiler_load(JavaVM *vm, const struct options *options, const struc
 const char *profiler_attach(JavaVM *vm, const struct options *options, const struct profiler_events *events);
 
 enum profiler_remains {
+    PROFILER_NO_CHANGES, // the run rewrote no class
     PROFILER_NO_PROBES,
     PROFILER_SOME_PROBES, // in classes that the JVM would not retransform, or was slow to load
     PROFILER_ALL_PROBES,  // the JVM has kept no original bytes

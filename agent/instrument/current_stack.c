@@ -32,10 +32,7 @@ static bool is_platform_loader(JNIEnv *jni, jobject loader) {
                                            : "Lsun/misc/Launcher$ExtClassLoader;");
 }
 
-bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
-    if (rewrite_is_jdk_class(class_name, false) ||
-        (rewrite_is_jdk_class(class_name, true) && (!loader || is_platform_loader(jni, loader))))
-        return true;
+static bool is_library_by_options(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
     if (options->app.count && !app_holds(jni, class_name, loader))
         return true;
     if (options->library.count == 0)
@@ -45,6 +42,16 @@ bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct
     bool library = name && rules_is_library(options, name);
     arena_release(&arena);
     return library;
+}
+
+bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
+    return rewrite_is_jdk_class(class_name, false) ||
+           (rewrite_is_jdk_class(class_name, true) && (!loader || is_platform_loader(jni, loader))) ||
+           is_library_by_options(jni, options, class_name, loader);
+}
+
+bool current_stack_is_library_by_name(const struct options *options, struct bytes class_name, bool of_jdk_loader) {
+    return rewrite_is_jdk_class(class_name, of_jdk_loader) || is_library_by_options(NULL, options, class_name, NULL);
 }
 
 // Moves a string that JVMTI allocated into the arena.

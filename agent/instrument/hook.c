@@ -107,6 +107,8 @@ static bool insert_probes(struct rewrite_job *job) {
     if (options->app.count && !rewrite_is_jdk_class(file->name, false))
         app_see_class(job->jni, options, file, job->owner.loader, job->domain);
     source_lines_prepare(file, job->owner.loader, job->redefined);
+    if (!options->allocations)
+        return false;
     job->owner.class_name = file->name;
     job->owner.library = current_stack_is_library(job->jni, options, file->name, job->owner.loader);
     struct rewrite_policy policy = {

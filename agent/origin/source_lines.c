@@ -81,6 +81,7 @@ static const struct source_map *read_map(struct class_file *file, jobject loader
     if (!map || !source_map_parse(&file->arena, text, file->name, map))
         return NULL;
     keep(key_of(&file->arena, loader, file->name), map);
+    keep(key_of(&file->arena, NULL, file->name), map); // for those who cannot tell loaders apart
     return map;
 }
 
@@ -103,6 +104,21 @@ void source_lines_prepare(struct class_file *file, jobject loader, bool retransf
         file->source_map = copy_kept_map(file, loader);
 }
 
+static uint16_t translate(jobject loader, struct bytes class_name, uint16_t line) {
+    struct arena arena = {0};
+    struct bytes key = key_of(&arena, loader, class_name);
+    pthread_mutex_lock(&lock);
+    const struct kept_map *kept = find(key);
+    line = kept ? source_map_line(&kept->map, line) : line;
+    pthread_mutex_unlock(&lock);
+    arena_release(&arena);
+    return line;
+}
+
+uint16_t source_lines_translate_by_name(struct bytes class_name, uint16_t line) {
+    return kept_bytes ? translate(NULL, class_name, line) : line;
+}
+
 uint16_t source_lines_translate(jmethodID method, uint16_t line) {
     jvmtiEnv *jvmti = jvm.jvmti;
     JNIEnv *jni = NULL;
@@ -113,15 +129,8 @@ uint16_t source_lines_translate(jmethodID method, uint16_t line) {
     char *signature = NULL;
     jobject loader = NULL;
     if ((*jvmti)->GetClassSignature(jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE &&
-        (*jvmti)->GetClassLoader(jvmti, type, &loader) == JVMTI_ERROR_NONE) {
-        struct arena arena = {0};
-        struct bytes key = key_of(&arena, loader, (struct bytes){(uint8_t *)signature + 1, strlen(signature) - 2});
-        pthread_mutex_lock(&lock);
-        const struct kept_map *kept = find(key);
-        line = kept ? source_map_line(&kept->map, line) : line;
-        pthread_mutex_unlock(&lock);
-        arena_release(&arena);
-    }
+        (*jvmti)->GetClassLoader(jvmti, type, &loader) == JVMTI_ERROR_NONE)
+        line = translate(loader, (struct bytes){(uint8_t *)signature + 1, strlen(signature) - 2}, line);
     jvm_free(signature);
     (*jni)->DeleteLocalRef(jni, loader);
     (*jni)->DeleteLocalRef(jni, type);

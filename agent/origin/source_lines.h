@@ -16,6 +16,8 @@ void source_lines_prepare(struct class_file *file, jobject loader, bool retransf
 
 // The source line for one that the method's line table gives.
 uint16_t source_lines_translate(jmethodID method, uint16_t line);
+// The same on a thread that cannot call the JVM. Of several classes with one name, it takes the latest.
+uint16_t source_lines_translate_by_name(struct bytes class_name, uint16_t line);
 
 // Notes it if any class had to go without its map. False when memory runs out.
 bool source_lines_describe(struct snapshot *into);

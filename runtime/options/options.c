@@ -1,5 +1,6 @@
 #include "runtime/options/options.h"
 
+#include "runtime/base/units.h"
 #include "runtime/options/items.h"
 #include "runtime/options/lines.h"
 #include "runtime/options/rules.h"
@@ -68,12 +69,24 @@ static bool note_ignored(struct options *options, struct problem *problem) {
     return true;
 }
 
+static bool settle_cpu(struct options *options, struct problem *problem) {
+    if (options->counters.count && !options->cpu_ns)
+        options->cpu_ns = 10 * UNITS_MILLISECOND;
+    if (options->allocations)
+        return true;
+    if (!options->cpu_ns)
+        return problem_set(problem, "with -allocations there is nothing to record; add cpu=10ms");
+    struct problem note = {"stacks and +live have no effect with -allocations"};
+    return (!options->stacks_bytes && !options->live) || add_note(options, &note, problem);
+}
+
 static struct options *parse(const char *text, const char *directory, struct problem *problem) {
     struct options *options = calloc(1, sizeof *options);
     if (!options || !(options->directory = strdup(directory)))
         problem_set(problem, "out of memory");
     else if (set_defaults(options, problem) && items_apply(options, text, problem) &&
-             apply_config(options, text, problem) && note_ignored(options, problem) && rules_build(options, problem)) {
+             apply_config(options, text, problem) && note_ignored(options, problem) && settle_cpu(options, problem) &&
+             rules_build(options, problem)) {
         options->verbose |= options->verbose_redefinition;
         return options;
     }

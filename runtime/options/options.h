@@ -25,6 +25,10 @@ struct options {
     bool inline_limits;
     bool check_eliminate_allocation;
     bool live;
+    bool allocations;
+    bool cpu_timers;
+    uint64_t cpu_ns; // 0 for no CPU sampling
+    struct name_list counters;
     uint64_t stacks_bytes; // 0 for no sampling
     uint64_t timeline_ns;  // 0 for no timeline
 

@@ -3,6 +3,7 @@
 #include "runtime/base/packages.h"
 #include "runtime/base/units.h"
 #include "runtime/options/class_patterns.h"
+#include "runtime/options/counter_events.h"
 #include "runtime/options/histograms.h"
 #include "runtime/options/items.h"
 #include "runtime/options/methods.h"
@@ -14,6 +15,8 @@
 #include <strings.h>
 
 #define SHORTEST_PERIOD (10 * UNITS_MICROSECOND)
+#define SHORTEST_CPU_PERIOD (100 * UNITS_MICROSECOND)
+#define LONGEST_CPU_PERIOD (10 * UNITS_SECOND)
 #define LONGEST_TIME (UINT64_C(1) << 62)
 
 // aprof takes any word but `true` as false. A word that reads as true is refused, since either meaning would surprise.
@@ -67,6 +70,10 @@ static const char *read_scalar(struct options *options, const struct option *opt
     case OPTION_INTERVAL:
         return read_interval(text, field) ? NULL : "a time of 1ms or more, such as 500ms, 10s, 2m or 1h";
     case OPTION_PERIOD:
+        if (field == &options->cpu_ns)
+            return read_time(text, SHORTEST_CPU_PERIOD, field) && options->cpu_ns <= LONGEST_CPU_PERIOD
+                       ? NULL
+                       : "a time from 100us to 10s, such as 10ms";
         return read_time(text, SHORTEST_PERIOD, field) ? NULL : "a time of 10us or more, such as 50us, 1ms or 1s";
     default:
         return units_parse_size(text, field) && *(uint64_t *)field <= INT32_MAX ? NULL
@@ -103,6 +110,8 @@ static bool check_list(const struct options *options, const struct option *optio
     const struct name_list *list = option_field(options, option);
     if (option->kind == OPTION_PATTERNS)
         return class_patterns_check(list, list == &options->exclude, problem);
+    if (list == &options->counters)
+        return counter_events_choose(list, &(struct counter_choice){0}, problem);
     if (list == &options->histogram)
         return histograms_check(list, problem);
     if (list == &options->app)

@@ -2,16 +2,21 @@
 #include "tools/export/formats.h"
 
 #include "runtime/base/units.h"
+#include "runtime/cpu/cpu_table.h"
 #include "runtime/model/grouping.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/ranking.h"
 #include "tools/export/changes_text.h"
+#include "tools/export/costs_text.h"
 
 #define COLUMN_WIDTH 15
 
 // A table with more measures than this shows only the chosen one.
 #define MOST_COLUMNS 4
+
+// The views that follow the table of costs have the rest.
+#define MOST_COSTED_LINES 50
 
 static const struct percentile_column {
     const char *heading;
@@ -51,6 +56,22 @@ static bool shows_beside(const struct measure_report *report, size_t index) {
            !report->snapshot->facts.objects_only;
 }
 
+static bool has_cycles_and_instructions(const struct measure_table *table) {
+    return measure_table_index(table, "cycles") >= 0 && measure_table_index(table, "instructions") >= 0;
+}
+
+static struct spelt spell_ratio(uint64_t instructions, uint64_t cycles) {
+    struct spelt ratio = {"-"};
+    if (cycles)
+        (void)snprintf(ratio.text, sizeof ratio.text, "%.2f", (double)instructions / (double)cycles);
+    return ratio;
+}
+
+static struct spelt spell_instructions_per_cycle(const struct measure_table *table, const struct figure *figures) {
+    return spell_ratio(figures[measure_table_index(table, "instructions")].value,
+                       figures[measure_table_index(table, "cycles")].value);
+}
+
 static bool is_by_frame(enum ranking_view view) {
     return view == RANKING_BY_METHOD || view == RANKING_BY_LINE;
 }
@@ -79,6 +100,8 @@ static void write_heading(const struct measure_report *report, enum ranking_view
     for (size_t i = 0; !is_by_frame(view) && table->distribution.name && i < sizeof percentiles / sizeof *percentiles;
          i++)
         write_cell(out, percentiles[i].heading);
+    if (has_cycles_and_instructions(table))
+        write_cell(out, "instr/cycle");
     fprintf(out, "  %s\n", title);
 }
 
@@ -114,6 +137,8 @@ static void write_items(const struct measure_report *report, enum ranking_view v
         } else {
             write_details(report, item);
         }
+        if (has_cycles_and_instructions(report->table))
+            write_cell(out, spell_instructions_per_cycle(report->table, item->figures).text);
         fprintf(out, "  %s", indent);
         spell_name(out, item->name.method, "");
         fprintf(out, "%s\n", grouping_suffix((struct label){.line = item->name.line}).text);
@@ -156,6 +181,11 @@ static void write_header(const struct measure_report *report, struct figure tota
     for (const struct table_fact *fact = report->table->facts; fact; fact = fact->hh.next)
         write_line(out, fact->measure.title,
                    fact->text ? fact->text : amounts_spell(fact->value, fact->measure.unit).text);
+    if (has_cycles_and_instructions(report->table))
+        write_line(out, "Instructions per cycle",
+                   spell_ratio(measured_total(snapshot, measured_find(snapshot, "instructions")).value,
+                               measured_total(snapshot, measured_find(snapshot, "cycles")).value)
+                       .text);
     for (const struct remark *note = snapshot->notes; note; note = note->hh.next)
         write_line(out, "Note", note->text);
     if (snapshot->uncounted && report->table == &measured_allocation)
@@ -172,6 +202,8 @@ void formats_write_measure(FILE *out, const struct snapshot *snapshot, const str
                                     total.value,
                                     request->operations ? (double)request->operations : 1};
     write_header(&report, total);
+    if (strcmp(report.measure->name, CPU_TIME) == 0)
+        costs_text_write(out, snapshot, MOST_COSTED_LINES, request->threshold, report.divisor);
     write_view(&report, RANKING_BY_LOCATION, "location");
     const struct table_row *stacked = report.table->rows;
     while (stacked && !stacked->key.depth)

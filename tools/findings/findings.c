@@ -3,6 +3,7 @@
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
 #include "tools/findings/base/blame.h"
+#include "tools/findings/hot_method.h"
 #include "tools/findings/kinds/kinds.h"
 
 #include <stdlib.h>
@@ -30,6 +31,12 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
     for (size_t i = 0; i < sizeof finders / sizeof *finders; i++)
         finders[i](findings);
     blame_find_stacks(findings->blame, findings->items, findings->count);
+}
+
+void findings_collect_cpu(struct findings *findings, const struct snapshot *snapshot, uint64_t window,
+                          const struct pattern *exclude) {
+    *findings = (struct findings){.snapshot = snapshot, .blame = blame_new(snapshot, NULL)};
+    hot_method_find(findings, window, exclude);
 }
 
 void findings_free(struct findings *findings) {

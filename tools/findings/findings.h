@@ -9,6 +9,9 @@
 // command with a message if memory runs out.
 void findings_collect(struct findings *findings, const struct snapshot *snapshot, uint64_t window,
                       const struct pattern *exclude);
+// The same for CPU time, of which the snapshot must have a table.
+void findings_collect_cpu(struct findings *findings, const struct snapshot *snapshot, uint64_t window,
+                          const struct pattern *exclude);
 void findings_free(struct findings *findings);
 void findings_write_text(FILE *out, const struct findings *findings);
 void findings_write_json(FILE *out, const struct findings *findings);

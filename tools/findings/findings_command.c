@@ -1,5 +1,7 @@
 // jtally findings
 #include "runtime/base/units.h"
+#include "runtime/cpu/cpu_table.h"
+#include "runtime/model/measured.h"
 #include "tools/analysis/load.h"
 #include "tools/analysis/recharge.h"
 #include "tools/base/cli.h"
@@ -7,9 +9,10 @@
 #include "tools/findings/findings.h"
 
 int findings_main(int argc, char **argv) {
-    const char *format = NULL, *window_text = NULL, *exclude_text = NULL, *output = NULL, *app = NULL;
+    const char *format = NULL, *window_text = NULL, *exclude_text = NULL, *output = NULL, *app = NULL, *by = NULL;
     const struct cli_flag flags[] = {
         {"format", 0, "FORMAT", "text (the default) or json", &format},
+        {"by", 0, "MEASURE", "bytes (the default), or cpu for the hottest method", &by},
         {"window", 0, "TIME", "The sliding window: 30s, or a quarter of a run of under a minute", &window_text},
         {"exclude", 0, "REGEX", "Drop matching frames from the top of each stack, and blame the first left",
          &exclude_text},
@@ -28,6 +31,7 @@ int findings_main(int argc, char **argv) {
     };
     struct cli_operands operands = cli_parse(argc, argv, &usage);
     bool json = cli_choice("--format", format, (const char *const[]){"text", "json", NULL}) == 1;
+    bool by_cpu = cli_choice("--by", by, (const char *const[]){"bytes", CPU_TIME, NULL}) == 1;
     uint64_t window = 0;
     if (window_text && (!units_parse_duration(window_text, &window) || window == 0))
         cli_fail("--window needs a time above zero, such as 30s or 500ms, not '%s'", window_text);
@@ -40,8 +44,11 @@ int findings_main(int argc, char **argv) {
         snapshot = recharged;
     }
     struct findings findings;
-    findings_collect(&findings, snapshot, window, exclude);
-    if (window && !findings.timeline)
+    by_cpu |= !by && snapshot->facts.no_allocations;
+    if (by_cpu && !measured_find(snapshot, CPU_TIME).table)
+        cli_fail("%s has no CPU samples: record with the agent's option cpu=10ms", operands.items[0]);
+    (by_cpu ? findings_collect_cpu : findings_collect)(&findings, snapshot, window, exclude);
+    if (window && !findings.timeline && !by_cpu)
         cli_warn("--window has no effect: the profile has no timeline");
     (json ? findings_write_json : findings_write_text)(cli_open_output(output), &findings);
     cli_close_output();

@@ -91,6 +91,11 @@ void findings_write_json(FILE *out, const struct findings *findings) {
     json_writer_number(json, "version", FORMAT_VERSION);
     json_writer_number(json, "bytes", snapshot_totals(findings->snapshot).bytes);
     json_writer_number(json, "unblamed_bytes", blame_unclaimed(findings->blame));
+    if (*findings->heading) {
+        json_writer_text(json, "by", "cpu");
+        json_writer_text(json, "basis", findings->heading);
+        json_writer_number(json, "window_ns", findings->window);
+    }
     if (findings->timeline)
         put_timeline(json, findings);
     json_writer_open(json, "findings", '[');

@@ -77,7 +77,10 @@ static void write_heading(FILE *out, const struct findings *findings) {
 }
 
 void findings_write_text(FILE *out, const struct findings *findings) {
-    write_heading(out, findings);
+    if (*findings->heading)
+        write_paragraph(out, "", findings->heading);
+    else
+        write_heading(out, findings);
     if (blame_unclaimed(findings->blame))
         fprintf(out, "--exclude leaves %s with no frame to blame.%s\n",
                 words_bytes((double)blame_unclaimed(findings->blame)).text,
@@ -86,7 +89,7 @@ void findings_write_text(FILE *out, const struct findings *findings) {
         write_finding(out, findings, &findings->items[i]);
     if (findings->bursts_left_out)
         fprintf(out, "\n%zu smaller bursts are left out.\n", findings->bursts_left_out);
-    if (findings->count == 0)
+    if (findings->count == 0 && !*findings->heading)
         fputs(findings->snapshot->facts.objects_only ? "\nFindings need bytes, and this profile has none.\n"
                                                      : "\nNothing stands out.\n",
               out);

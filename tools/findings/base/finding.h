@@ -59,6 +59,7 @@ struct findings {
     struct blame *blame;
     uint64_t window;
     size_t bursts_left_out;
+    char heading[512];     // what findings about CPU time rest on; empty for those about allocation
     struct finding *items; // in the order of tools/findings/kinds/kinds.h
     size_t count;
 };

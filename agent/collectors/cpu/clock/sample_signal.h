@@ -1,0 +1,20 @@
+// The signal that interrupts a thread for a sample. It is one that nothing else in the process handles.
+#ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_SAMPLE_SIGNAL_H
+#define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_SAMPLE_SIGNAL_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+typedef void sample_signal_handler(const siginfo_t *info, void *context);
+
+// The signal's number, or 0 if every candidate has a handler already. Ours stays for good, since a signal that is
+// still on its way would otherwise end the process.
+int sample_signal_open(sample_signal_handler *handler);
+
+// Returns once no thread is in the handler, which is not called again.
+void sample_signal_close(void);
+
+// False if something else has put its own handler in the place of ours.
+bool sample_signal_is_ours(void);
+
+#endif

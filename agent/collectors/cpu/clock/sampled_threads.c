@@ -1,0 +1,347 @@
+#include "agent/collectors/cpu/clock/sampled_threads.h"
+
+#include "agent/collectors/cpu/clock/cpu_timer.h"
+#include "agent/collectors/cpu/clock/sample_signal.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/pages.h"
+#include "runtime/base/units.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <uthash.h>
+
+// Beyond this much, and two periods, a thread's samples are not late but missing.
+#define PATIENCE_NS ((int64_t)(250 * UNITS_MILLISECOND))
+
+enum {
+    MOST_THREADS = 1 << 16,
+    MOST_DESCRIPTORS = 1 << 20,
+    MOST_REMAINDERS = 256,
+    PATIENCE_PERIODS = 64, // for a counter
+    // The program keeps the rest of the descriptors that it may open.
+    DESCRIPTOR_SHARE = 8,
+};
+
+struct sampled_thread {
+    struct thread_identity identity;
+    _Atomic pid_t sampled_id; // its id while it has alarms, and otherwise 0
+    // Set by whoever works on the alarms. The handler never waits for it: it leaves its sample to the next signal.
+    atomic_flag in_use;
+    struct alarms alarms;
+    int64_t first_clock, last_clock;
+    size_t descriptors;
+    struct sampled_thread *next_free;
+    UT_hash_handle hh;
+};
+
+// A late signal may name any record, so records are never given back to the system while the handler can run.
+struct thread_store {
+    struct sampled_thread records[MOST_THREADS];
+    _Atomic uint16_t by_descriptor[MOST_DESCRIPTORS];
+};
+
+// The lock guards all of this but what the handler reads, which does not change during a run.
+static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct thread_registry {
+    struct thread_store *store;
+    struct alarm_plan plan;
+    struct thread_listener listener;
+    struct sampled_thread *by_id, *free_records;
+    size_t records_used, descriptors_left;
+    struct alarm_remainder remainders[MOST_REMAINDERS]; // of ended threads, for those that start next
+    size_t remainder_count;
+    uint64_t random;
+    struct thread_totals totals; // `of` holds only what is no longer in a record
+} registry;
+static _Atomic int64_t sampling_ns;
+
+static pid_t own_id(void) {
+    return (pid_t)syscall(SYS_gettid);
+}
+
+struct ringing {
+    const struct thread_identity *thread;
+    const void *context;
+};
+
+static void pass_on(void *state, struct alarm_sample sample) {
+    const struct ringing *ringing = state;
+    registry.listener.sample(ringing->thread, sample, ringing->context);
+}
+
+static void on_alarm(const siginfo_t *info, void *context) {
+    size_t number = MOST_THREADS;
+    if (info->si_code == SI_TIMER)
+        number = (size_t)info->si_value.sival_int;
+    else if (info->si_code > 0 && (size_t)info->si_fd < MOST_DESCRIPTORS)
+        number = registry.store->by_descriptor[info->si_fd];
+    struct sampled_thread *thread = number < MOST_THREADS ? &registry.store->records[number] : NULL;
+    if (!thread || thread->sampled_id != own_id() || atomic_flag_test_and_set(&thread->in_use))
+        return;
+    sampling_ns +=
+        alarms_ring(&thread->alarms, &registry.plan, info, pass_on, &(struct ringing){&thread->identity, context});
+    atomic_flag_clear(&thread->in_use);
+}
+
+static size_t quantities(void) {
+    return QUANTITY_FIRST_COUNTER + registry.plan.counters.count;
+}
+
+static int descriptor_of(const struct sampled_thread *thread, size_t quantity) {
+    return quantity == QUANTITY_TIME ? thread->alarms.perf_clock
+                                     : thread->alarms.counters[quantity - QUANTITY_FIRST_COUNTER].descriptor;
+}
+
+static void claim_descriptors(struct sampled_thread *thread) {
+    for (size_t quantity = 0; quantity < quantities(); quantity++) {
+        int descriptor = descriptor_of(thread, quantity);
+        thread->descriptors += descriptor >= 0;
+        if (descriptor >= 0 && descriptor < MOST_DESCRIPTORS)
+            registry.store->by_descriptor[descriptor] = (uint16_t)(thread - registry.store->records);
+    }
+    registry.descriptors_left -= thread->descriptors;
+}
+
+static bool has_descriptors(void) {
+    return registry.descriptors_left >= quantities();
+}
+
+static void add_counts(const struct sampled_thread *thread, struct thread_totals *totals) {
+    for (size_t quantity = QUANTITY_FIRST_COUNTER; quantity < quantities(); quantity++) {
+        int descriptor = descriptor_of(thread, quantity);
+        struct perf_reading reading = descriptor >= 0 ? perf_event_read(descriptor) : (struct perf_reading){0};
+        totals->of[quantity] += (int64_t)perf_reading_scaled(reading);
+        totals->took_turns |= reading.running_ns < reading.enabled_ns;
+    }
+}
+
+static void close_alarms(struct sampled_thread *thread) {
+    thread->sampled_id = 0;
+    add_counts(thread, &registry.totals);
+    alarms_close(&thread->alarms, &registry.plan);
+    registry.descriptors_left += thread->descriptors;
+    thread->descriptors = 0;
+}
+
+static void forget(struct sampled_thread *thread) {
+    close_alarms(thread);
+    registry.totals.of[QUANTITY_TIME] += thread->last_clock - thread->first_clock;
+    HASH_DEL(registry.by_id, thread);
+    thread->next_free = registry.free_records;
+    registry.free_records = thread;
+}
+
+static struct sampled_thread *find(pid_t id) {
+    struct sampled_thread *thread = NULL;
+    HASH_FIND(hh, registry.by_id, &id, sizeof id, thread);
+    return thread;
+}
+
+// The thread's time counts from `since` on its clock. NULL if there is no room.
+static struct sampled_thread *follow(pid_t id, int64_t since, bool with_counters) {
+    struct sampled_thread *thread = registry.free_records;
+    if (thread)
+        registry.free_records = thread->next_free;
+    else if (registry.records_used < MOST_THREADS)
+        thread = &registry.store->records[registry.records_used++];
+    else
+        return NULL;
+    thread->identity = (struct thread_identity){.id = id};
+    thread->first_clock = thread->last_clock = since;
+    HASH_ADD(hh, registry.by_id, identity.id, sizeof id, thread);
+    if (!thread->hh.tbl)
+        return NULL;
+    alarms_open_silent(&thread->alarms, &registry.plan, id, since, with_counters && has_descriptors());
+    claim_descriptors(thread);
+    return thread;
+}
+
+static void write_off(struct sampled_thread *thread, enum unsampled_reason reason, struct alarm_remainder part) {
+    for (size_t quantity = 0; quantity < quantities(); quantity++) {
+        if (part.of[quantity] > 0)
+            registry.listener.unsampled(&thread->identity, reason, quantity, part.of[quantity]);
+        else
+            part.of[quantity] = 0;
+    }
+    if (part.in_kernel > 0)
+        registry.listener.unsampled(&thread->identity, UNSAMPLED_IN_KERNEL, QUANTITY_TIME, part.in_kernel);
+    alarms_write_off(&thread->alarms, &registry.plan, &part);
+}
+
+static struct alarm_remainder remainder_of(const struct sampled_thread *thread) {
+    return alarms_remainder(&thread->alarms, &registry.plan, thread->last_clock);
+}
+
+static void write_off_overdue(struct sampled_thread *thread) {
+    struct alarm_remainder part = remainder_of(thread);
+    int64_t patience = PATIENCE_NS + 2 * registry.plan.period_ns;
+    if (part.of[QUANTITY_TIME] < patience)
+        part.of[QUANTITY_TIME] = 0;
+    if (part.in_kernel < patience)
+        part.in_kernel = 0;
+    for (size_t quantity = QUANTITY_FIRST_COUNTER; quantity < quantities(); quantity++)
+        if (part.of[quantity] / PATIENCE_PERIODS < alarms_period(&registry.plan, quantity))
+            part.of[quantity] = 0;
+    write_off(thread, UNSAMPLED_NO_SIGNAL, part);
+}
+
+static void read_thread(struct sampled_thread *thread) {
+    int64_t now = cpu_timer_read_clock(thread->identity.id);
+    // A clock that has gone back belongs to a new thread with the same id.
+    if (now < thread->last_clock) {
+        forget(thread);
+    } else if (now > thread->last_clock) {
+        thread->last_clock = now;
+        if (!thread->sampled_id) {
+            write_off(thread, thread->identity.vm_thread ? UNSAMPLED_NO_SIGNAL : UNSAMPLED_NOT_JAVA,
+                      remainder_of(thread));
+        } else if (!atomic_flag_test_and_set(&thread->in_use)) {
+            write_off_overdue(thread);
+            atomic_flag_clear(&thread->in_use);
+        }
+    }
+}
+
+static void find_new_threads(bool from_birth) {
+    DIR *tasks = opendir("/proc/self/task");
+    for (const struct dirent *entry; tasks && (entry = readdir(tasks));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        int64_t now = id > 0 && !find(id) ? cpu_timer_read_clock(id) : -1;
+        if (now >= 0)
+            follow(id, from_birth ? 0 : now, true);
+    }
+    if (tasks)
+        closedir(tasks);
+}
+
+void sampled_threads_sweep(void) {
+    pthread_mutex_lock(&threads_lock);
+    if (registry.store) {
+        registry.totals.lost_signal |= !sample_signal_is_ours();
+        find_new_threads(true);
+        for (struct sampled_thread *thread = registry.by_id, *next = NULL; thread; thread = next) {
+            next = thread->hh.next;
+            // Whoever has the signal now has not asked for ours.
+            if (registry.totals.lost_signal && thread->sampled_id)
+                close_alarms(thread);
+            read_thread(thread);
+        }
+    }
+    pthread_mutex_unlock(&threads_lock);
+}
+
+static void give_alarms(struct sampled_thread *thread) {
+    struct alarm_remainder carried = registry.remainder_count
+                                         ? registry.remainders[--registry.remainder_count]
+                                         : alarms_random_remainder(&registry.plan, &registry.random);
+    struct alarms *alarms = &thread->alarms;
+    alarms_open(alarms, &registry.plan, thread->identity.id, (int)(thread - registry.store->records), has_descriptors(),
+                &carried, thread->last_clock);
+    claim_descriptors(thread);
+    registry.totals.with_perf += alarms->perf_clock >= 0;
+    registry.totals.with_timer += alarms->perf_clock < 0 && alarms->timer >= 0;
+    registry.totals.with_nothing += alarms->perf_clock < 0 && alarms->timer < 0;
+    registry.totals.without_counters += thread->descriptors - (alarms->perf_clock >= 0) < registry.plan.counters.count;
+    atomic_flag_test_and_set(&thread->in_use);
+    thread->sampled_id = thread->identity.id;
+    alarms_start(alarms, &registry.plan);
+    atomic_flag_clear(&thread->in_use);
+}
+
+static void add(struct thread_identity identity, bool is_new) {
+    int64_t now = cpu_timer_read_clock(identity.id);
+    struct sampled_thread *thread = find(identity.id);
+    if (thread && now < thread->last_clock) {
+        forget(thread);
+        thread = NULL;
+    }
+    if (now < 0 || (thread && thread->sampled_id) || (!thread && !(thread = follow(identity.id, 0, false))))
+        return;
+    thread->identity = identity;
+    thread->last_clock = now;
+    write_off(thread, is_new ? UNSAMPLED_STARTING : UNSAMPLED_NO_SIGNAL, remainder_of(thread));
+    if (!registry.totals.lost_signal) {
+        close_alarms(thread);
+        give_alarms(thread);
+    }
+}
+
+void sampled_threads_add(struct thread_identity thread, bool is_new) {
+    pthread_mutex_lock(&threads_lock);
+    if (registry.store && thread.id > 0)
+        add(thread, is_new);
+    pthread_mutex_unlock(&threads_lock);
+}
+
+// The record stays until the thread is gone, or a sweep would take it for a new one and count its time again.
+void sampled_threads_ending(void) {
+    pthread_mutex_lock(&threads_lock);
+    struct sampled_thread *thread = registry.store ? find(own_id()) : NULL;
+    if (thread && thread->sampled_id) {
+        thread->sampled_id = 0;
+        thread->last_clock = cpu_timer_read_clock(0);
+        write_off_overdue(thread);
+        if (registry.remainder_count < MOST_REMAINDERS)
+            registry.remainders[registry.remainder_count++] = remainder_of(thread);
+        close_alarms(thread);
+        alarms_open_silent(&thread->alarms, &registry.plan, thread->identity.id, thread->last_clock, false);
+    }
+    if (thread)
+        thread->identity.vm_thread = 0;
+    pthread_mutex_unlock(&threads_lock);
+}
+
+struct thread_totals sampled_threads_totals(void) {
+    pthread_mutex_lock(&threads_lock);
+    struct thread_totals totals = registry.totals;
+    for (const struct sampled_thread *thread = registry.by_id; thread; thread = thread->hh.next) {
+        totals.of[QUANTITY_TIME] += thread->last_clock - thread->first_clock;
+        add_counts(thread, &totals);
+    }
+    pthread_mutex_unlock(&threads_lock);
+    return totals;
+}
+
+int64_t sampled_threads_take_sampling_time(void) {
+    return atomic_exchange(&sampling_ns, 0);
+}
+
+static size_t descriptor_budget(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (limit.rlim_cur < MOST_DESCRIPTORS ? limit.rlim_cur : MOST_DESCRIPTORS) / DESCRIPTOR_SHARE;
+}
+
+bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_listener *listener) {
+    struct thread_store *store = pages_reserve(sizeof *store, PAGES_ANYWHERE);
+    if (!store)
+        return false;
+    pthread_mutex_lock(&threads_lock);
+    registry = (struct thread_registry){store, *plan, *listener, .descriptors_left = descriptor_budget(),
+                                        .random = clock_ns(CLOCK_MONOTONIC)};
+    sampling_ns = 0;
+    bool started = (registry.plan.signal = sample_signal_open(on_alarm)) != 0;
+    if (started)
+        find_new_threads(false);
+    pthread_mutex_unlock(&threads_lock);
+    if (!started)
+        sampled_threads_stop();
+    return started;
+}
+
+void sampled_threads_stop(void) {
+    pthread_mutex_lock(&threads_lock);
+    if (registry.store) {
+        sample_signal_close();
+        while (registry.by_id)
+            forget(registry.by_id);
+        munmap(registry.store, sizeof *registry.store);
+        registry.store = NULL;
+    }
+    pthread_mutex_unlock(&threads_lock);
+}

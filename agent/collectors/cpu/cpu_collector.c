@@ -1,0 +1,186 @@
+#include "agent/collectors/cpu/cpu_collector.h"
+
+#include "agent/base/context.h"
+#include "agent/base/log.h"
+#include "agent/base/timed_thread.h"
+#include "agent/collectors/cpu/code_names.h"
+#include "agent/collectors/cpu/cpu_facts.h"
+#include "agent/collectors/cpu/cpu_tally.h"
+#include "agent/collectors/cpu/java_threads.h"
+#include "agent/collectors/cpu/sample_capture.h"
+#include "agent/origin/app.h"
+#include "runtime/base/clock.h"
+#include "runtime/base/units.h"
+
+#define NO_ALLOCATIONS "No allocations were counted (-allocations). CPU time is in the JSON profile (data=FILE)."
+
+#define LONGEST_PAUSE_NS (100 * UNITS_MILLISECOND)
+#define SHORTEST_PAUSE_NS UNITS_MILLISECOND
+#define RAREST_SWEEP_NS UNITS_SECOND
+
+enum {
+    PERIODS_PER_PAUSE = 100,
+    // With many threads, sweeps and readings become rarer, so that each takes no more than one part in this many.
+    SWEEP_COST_SHARE = 200,
+    READING_COST_SHARE = 20,
+    SMALLEST_QUEUE = 1 << 20,
+    LARGEST_QUEUE = 32 << 20,
+    QUEUE_PER_PROCESSOR = 512 << 10,
+};
+
+// The lock guards `tally`, which is NULL between runs. No thread of the program takes it.
+static pthread_mutex_t tally_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct cpu_tally *tally;
+static struct timed_thread tallying_thread;
+static uint64_t pause_ns, reading_period_ns;
+static struct problem failure;
+static _Atomic bool sampling;
+
+static uint64_t within(uint64_t value, uint64_t least, uint64_t most) {
+    return value < least ? least : value > most ? most : value;
+}
+
+static void sweep(struct cpu_tally *unused) {
+    (void)unused;
+    sampled_threads_sweep();
+}
+
+// Does the job if its time has come, and sets its next time.
+static void take_turn(void (*job)(struct cpu_tally *), uint64_t *due, uint64_t period, uint64_t cost_share) {
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (now < *due)
+        return;
+    uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    job(tally);
+    uint64_t affordable = cost_share * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before);
+    *due = now + within(affordable, period, period > RAREST_SWEEP_NS ? period : RAREST_SWEEP_NS);
+}
+
+static void *keep_tally(void *unused) {
+    uint64_t sweep_due = 0;
+    uint64_t reading_due = reading_period_ns ? 0 : UINT64_MAX;
+    for (uint64_t next = 0; timed_thread_sleep_until(&tallying_thread, next < reading_due ? next : reading_due);) {
+        next = clock_ns(CLOCK_MONOTONIC) + pause_ns;
+        pthread_mutex_lock(&tally_lock);
+        take_turn(cpu_tally_read_counters, &reading_due, reading_period_ns, READING_COST_SHARE);
+        take_turn(sweep, &sweep_due, LONGEST_PAUSE_NS, SWEEP_COST_SHARE);
+        cpu_tally_drain(tally);
+        pthread_mutex_unlock(&tally_lock);
+    }
+    return unused;
+}
+
+static size_t queue_size(void) {
+    size_t size = SMALLEST_QUEUE;
+    while (size < LARGEST_QUEUE && size < cpu_facts_processors() * QUEUE_PER_PROCESSOR)
+        size *= 2;
+    return size;
+}
+
+static void choose_pace(const struct options *options) {
+    pause_ns = within(options->cpu_ns * PERIODS_PER_PAUSE, SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS);
+    reading_period_ns =
+        options->timeline_ns ? within(options->timeline_ns, SHORTEST_PAUSE_NS, UINT64_MAX) : LONGEST_PAUSE_NS;
+    if (options->counters.count == 0)
+        reading_period_ns = 0;
+}
+
+static bool begin_sampling(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    struct alarm_plan plan = {.period_ns = (int64_t)options->cpu_ns, .timers_only = options->cpu_timers};
+    plan.access = perf_event_access();
+    if (!counter_events_choose(&options->counters, &plan.counters, problem) ||
+        !stack_walk_prepare(jni, jvm.release, problem))
+        return false;
+    code_names_start();
+    pid_t first_service = java_threads_first_service(jni);
+    pthread_mutex_lock(&tally_lock);
+    tally = sample_capture_open(queue_size()) ? cpu_tally_new(options, &plan, first_service) : NULL;
+    pthread_mutex_unlock(&tally_lock);
+    if (!tally)
+        return problem_set(problem, "out of memory");
+    if (!sampled_threads_start(&plan, &sample_capture_listener))
+        return problem_set(problem, "SIGSTKFLT, SIGPWR, SIGVTALRM and SIGPROF are all in use, and sampling needs one");
+    sampling = true;
+    java_threads_add_running(jni, options->threads);
+    choose_pace(options);
+    return timed_thread_start(&tallying_thread, "jtally-cpu", keep_tally, NULL) ||
+           problem_set(problem, "there is no room for another thread");
+}
+
+static void stop(JNIEnv *jni) {
+    (void)jni;
+    sampling = false;
+    timed_thread_stop(&tallying_thread);
+    sampled_threads_stop();
+    code_names_stop();
+    pthread_mutex_lock(&tally_lock);
+    cpu_tally_free(tally);
+    tally = NULL;
+    sample_capture_close();
+    pthread_mutex_unlock(&tally_lock);
+}
+
+static void release(void) {
+    if (!context_is_in_use())
+        java_threads_forget_names();
+}
+
+static const char *start(JNIEnv *jni, const struct options *options) {
+    struct problem cause;
+    *failure.text = '\0';
+    if (!options->cpu_ns || begin_sampling(jni, options, &cause))
+        return NULL;
+    stop(jni);
+    problem_set(&failure, "There are no CPU samples: %s.", cause.text);
+    if (!options->allocations)
+        return failure.text;
+    log_line("Note: %s", failure.text);
+    return NULL;
+}
+
+static bool describe(const struct options *options, struct snapshot *into) {
+    into->facts.no_allocations = !options->allocations;
+    if (!options->allocations && !(snapshot_add_note(into, NO_ALLOCATIONS) && app_describe(options, into)))
+        return false;
+    if (*failure.text)
+        return snapshot_add_note(into, failure.text);
+    pthread_mutex_lock(&tally_lock);
+    bool whole = !tally || cpu_tally_describe(tally, into);
+    pthread_mutex_unlock(&tally_lock);
+    return whole;
+}
+
+static void thread_started(JNIEnv *jni, jobject thread) {
+    const struct options *options = sampling ? context_enter() : NULL;
+    if (options) {
+        java_threads_add_current(jni, thread, options->threads);
+        context_leave();
+    }
+}
+
+static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
+    (void)jni;
+    (void)thread;
+    (void)allocated;
+    if (sampling)
+        sampled_threads_ending();
+}
+
+static bool check(const struct options *options, struct problem *problem) {
+    struct counter_choice choice;
+    bool possible = counter_events_choose(&options->counters, &choice, problem);
+    for (size_t i = 0; possible && i < choice.count; i++)
+        possible = perf_event_check(choice.events[i], problem);
+    return possible;
+}
+
+const struct collector cpu_collector = {
+    .needs_no_probes = true,
+    .check = check,
+    .start = start,
+    .stop = stop,
+    .release = release,
+    .snapshot = describe,
+    .thread_started = thread_started,
+    .thread_ending = thread_ending,
+};

@@ -1,0 +1,107 @@
+#include "agent/collectors/cpu/sample_capture.h"
+
+#include "agent/collectors/cpu/sample_queue.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static struct sample_queue *queue;
+static struct method_numbers *methods;
+static _Atomic uint64_t lost_count, lost_amounts[QUANTITIES_MOST];
+
+// The frames are left as they are: most of them will never be used.
+static void begin(struct captured_sample *record, const struct thread_identity *thread, size_t quantity,
+                  int64_t amount) {
+    memset(record, 0, offsetof(struct captured_sample, frames));
+    record->quantity = quantity;
+    record->amount = amount;
+    record->thread = thread->name;
+    record->thread_id = thread->id;
+}
+
+static void enqueue(const struct captured_sample *record) {
+    size_t size = offsetof(struct captured_sample, frames) + record->depth * sizeof *record->frames;
+    if (sample_queue_put(queue, record, size))
+        return;
+    lost_count += record->was_sampled && record->quantity == QUANTITY_TIME;
+    lost_amounts[record->quantity] += (uint64_t)record->amount;
+}
+
+static bool add_frame(void *state, const struct vm_method *method, size_t bytecode_index) {
+    struct captured_sample *record = state;
+    if (record->depth == SAMPLE_CAPTURE_MOST_DEPTH)
+        return false;
+    struct vm_method_name name;
+    vm_method_name(method, &name);
+    record->frames[record->depth++] =
+        (struct captured_frame){method_numbers_find(methods, &name), vm_method_line(method, bytecode_index)};
+    return true;
+}
+
+static void capture(const struct thread_identity *thread, struct alarm_sample sample, const void *context) {
+    struct captured_sample record;
+    begin(&record, thread, sample.quantity, sample.amount);
+    record.was_sampled = true;
+    record.walk = stack_walk(thread->vm_thread, context, add_frame, &record);
+    if (sample.in_kernel)
+        record.walk.leaf = STACK_IN_KERNEL;
+    if (record.depth == 0)
+        prctl(PR_GET_NAME, record.system_name);
+    enqueue(&record);
+}
+
+static void read_system_name(pid_t thread, char name[SAMPLE_CAPTURE_NAME_BYTES]) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/comm", thread);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    ssize_t length = read(file, name, SAMPLE_CAPTURE_NAME_BYTES);
+    name[length > 0 ? length - 1 : 0] = '\0'; // in place of the line end
+    close(file);
+}
+
+static void note_unsampled(const struct thread_identity *thread, enum unsampled_reason reason, size_t quantity,
+                           int64_t amount) {
+    struct captured_sample record;
+    begin(&record, thread, quantity, amount);
+    record.reason = reason;
+    if (reason == UNSAMPLED_NOT_JAVA || reason == UNSAMPLED_NO_SIGNAL)
+        read_system_name(thread->id, record.system_name);
+    enqueue(&record);
+}
+
+const struct thread_listener sample_capture_listener = {capture, note_unsampled};
+
+bool sample_capture_open(size_t queue_bytes) {
+    sample_capture_take_lost();
+    queue = sample_queue_new(queue_bytes);
+    methods = method_numbers_new();
+    return queue && methods;
+}
+
+void sample_capture_close(void) {
+    sample_queue_free(queue);
+    method_numbers_free(methods);
+    queue = NULL;
+    methods = NULL;
+}
+
+bool sample_capture_next(struct captured_sample *sample) {
+    return sample_queue_take(queue, sample);
+}
+
+struct lost_samples sample_capture_take_lost(void) {
+    struct lost_samples lost = {.count = atomic_exchange(&lost_count, 0)};
+    for (size_t i = 0; i < QUANTITIES_MOST; i++)
+        lost.of[i] = atomic_exchange(&lost_amounts[i], 0);
+    return lost;
+}
+
+const struct method_numbers *sample_capture_methods(void) {
+    return methods;
+}

@@ -1,0 +1,53 @@
+// Turns each sample into a record, inside the signal handler, and queues it. So it does for unsampled amounts too.
+#ifndef JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_CAPTURE_H
+#define JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_CAPTURE_H
+
+#include "agent/collectors/cpu/clock/sampled_threads.h"
+#include "agent/collectors/cpu/method_numbers.h"
+#include "agent/jvm/walk/stack_walk.h"
+
+enum {
+    SAMPLE_CAPTURE_MOST_DEPTH = 1024,
+    SAMPLE_CAPTURE_NAME_BYTES = 16,
+};
+
+struct captured_frame {
+    uint16_t method, line;
+};
+
+struct captured_sample {
+    size_t quantity;
+    int64_t amount;
+    const char *thread; // as in its thread_identity
+    pid_t thread_id;
+    char system_name[SAMPLE_CAPTURE_NAME_BYTES]; // the kernel's name for the thread, where there is no frame
+    bool was_sampled;
+    enum unsampled_reason reason; // if it was not
+    struct walk_result walk;      // if it was
+    size_t depth;
+    struct captured_frame frames[SAMPLE_CAPTURE_MOST_DEPTH];
+};
+
+// What did not fit in the queue.
+struct lost_samples {
+    uint64_t count;
+    uint64_t of[QUANTITIES_MOST];
+};
+
+extern const struct thread_listener sample_capture_listener;
+
+// The listener may be called between these two. False when memory runs out.
+bool sample_capture_open(size_t queue_bytes);
+void sample_capture_close(void);
+
+// The rest are for one thread at a time.
+
+// False if no record is ready.
+bool sample_capture_next(struct captured_sample *sample);
+
+// Since the last call.
+struct lost_samples sample_capture_take_lost(void);
+
+const struct method_numbers *sample_capture_methods(void);
+
+#endif

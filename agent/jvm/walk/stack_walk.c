@@ -1,0 +1,163 @@
+#include "agent/jvm/walk/stack_walk.h"
+
+#include "agent/base/context.h"
+#include "agent/jvm/hotspot.h"
+#include "agent/jvm/walk/peek.h"
+#include "agent/jvm/walk/top_frame.h"
+#include "agent/jvm/walk/vm_layout.h"
+
+#include <signal.h>
+#include <ucontext.h>
+
+enum {
+    THREAD_IN_JAVA = 8
+};
+
+struct walker {
+    struct stack_bounds stack;
+    walk_visitor *visit;
+    void *state;
+    enum stack_end end; // why the walk has stopped
+};
+
+static jfieldID thread_address_field;
+
+static void find_platform_loader(JNIEnv *jni, int jdk_release) {
+    // JDK 8 has no accessor for it, but there it is the parent of the launcher's loader.
+    const char *owner_name = jdk_release > 8 ? "jdk/internal/loader/ClassLoaders" : "sun/misc/Launcher$ExtClassLoader";
+    jclass owner = hotspot_find_class(jni, owner_name, NULL);
+    jfieldID field = NULL;
+    if (!jvm_threw(jni) && owner)
+        field = jdk_release > 8
+                    ? (*jni)->GetStaticFieldID(jni, owner, "PLATFORM_LOADER",
+                                               "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;")
+                    : (*jni)->GetStaticFieldID(jni, owner, "instance", "Lsun/misc/Launcher$ExtClassLoader;");
+    if (!jvm_threw(jni) && field)
+        vm_method_set_platform_loader((*jni)->NewGlobalRef(jni, (*jni)->GetStaticObjectField(jni, owner, field)));
+}
+
+bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem) {
+    if (thread_address_field)
+        return true;
+    if (!vm_layout_read(jdk_release, problem))
+        return false;
+    // Under -Xcheck:jni, the JVM complains on standard output about any change to its handlers.
+    const bool *checks_handlers = hotspot_flag("CheckJNICalls", false);
+    peek_prepare(checks_handlers && *checks_handlers);
+    find_platform_loader(jni, jdk_release);
+    jclass thread_class = hotspot_find_class(jni, "java/lang/Thread", NULL);
+    jfieldID field = jvm_threw(jni) ? NULL : (*jni)->GetFieldID(jni, thread_class, "eetop", "J");
+    if (jvm_threw(jni) || !field)
+        return problem_set(problem, "jtally cannot find this JVM's threads");
+    thread_address_field = field;
+    return true;
+}
+
+uintptr_t stack_walk_thread(JNIEnv *jni, jobject thread) {
+    return (uintptr_t)(*jni)->GetLongField(jni, thread, thread_address_field);
+}
+
+pid_t stack_walk_thread_id(uintptr_t vm_thread) {
+    return peek_int(peek_pointer(vm_thread + vm_layout.thread.os_thread) + vm_layout.thread.os_thread_id);
+}
+
+static bool stop(struct walker *walker, enum stack_end end) {
+    walker->end = end;
+    return false;
+}
+
+static bool visit_method(struct walker *walker, uintptr_t address, size_t bytecode_index) {
+    struct vm_method method;
+    if (!vm_method_open(address, &method))
+        return stop(walker, STACK_FAILED);
+    return walker->visit(walker->state, &method, bytecode_index) || stop(walker, STACK_CUT);
+}
+
+static bool visit_compiled(struct walker *walker, const struct code_blob *blob, uintptr_t pc) {
+    uint32_t next = blob->kind == CODE_COMPILED ? code_blob_find_scope(blob, pc) : 0;
+    if (!next)
+        return visit_method(walker, code_blob_method(blob), 0);
+    while (next) {
+        struct code_scope scope = code_blob_scope(blob, next);
+        if (!visit_method(walker, scope.method, scope.bytecode_index))
+            return false;
+        next = scope.outer;
+    }
+    return true;
+}
+
+// The running frame's position is in a register. It is saved in the frame only for a call.
+static bool visit_interpreted(struct walker *walker, struct machine_frame frame, uintptr_t running_bytecode) {
+    struct vm_method method;
+    uintptr_t saved = 0;
+    if (!unwind_read_interpreted(walker->stack, frame, &method, &saved))
+        return stop(walker, STACK_FAILED);
+    size_t index = running_bytecode - method.code;
+    if (index >= method.code_size)
+        index = saved - method.code;
+    return walker->visit(walker->state, &method, index < method.code_size ? index : 0) || stop(walker, STACK_CUT);
+}
+
+static enum stack_end end_of(enum unwind_result result) {
+    static const enum stack_end ends[] = {
+        [UNWIND_BOTTOM] = STACK_WHOLE, [UNWIND_VIRTUAL_BOTTOM] = STACK_VIRTUAL, [UNWIND_FROZEN] = STACK_FROZEN,
+        [UNWIND_FOREIGN] = STACK_CUT,  [UNWIND_BROKEN] = STACK_FAILED,
+    };
+    return ends[result];
+}
+
+// Each step moves up the stack, so this ends.
+static enum stack_end walk_from(struct walker *walker, struct machine_frame frame, uintptr_t running_bytecode) {
+    for (;; running_bytecode = 0) {
+        struct code_blob blob = code_blob_at(frame.pc);
+        struct machine_frame caller = frame;
+        enum unwind_result result = unwind_step(walker->stack, &blob, &caller);
+        if (result != UNWIND_STEPPED)
+            return end_of(result);
+        if (blob.kind == CODE_INTERPRETER && !visit_interpreted(walker, frame, running_bytecode))
+            return walker->end;
+        if ((blob.kind == CODE_COMPILED || blob.kind == CODE_NATIVE_WRAPPER) &&
+            !visit_compiled(walker, &blob, code_blob_original_pc(&blob, frame.pc, frame.sp)))
+            return walker->end;
+        frame = caller;
+    }
+}
+
+static enum stack_end walk(struct walker *walker, uintptr_t vm_thread, const struct machine_registers *registers,
+                           const struct code_blob *running) {
+    uintptr_t anchor = vm_thread + vm_layout.thread.anchor;
+    // A thread that is starting or ending has no Java frame.
+    if (!unwind_anchored_frame(anchor).sp && running->kind == CODE_OUTSIDE &&
+        peek_int(vm_thread + vm_layout.thread.state) != THREAD_IN_JAVA)
+        return STACK_WHOLE;
+    struct machine_frame frame;
+    enum top_frame_kind kind = top_frame_find(walker->stack, registers, running, anchor, &frame);
+    if (kind == TOP_FRAME_NOT_FOUND)
+        return STACK_FAILED;
+    // A compiled method is running even while it has no frame.
+    if (kind == TOP_FRAME_CALLER && (running->kind == CODE_COMPILED || running->kind == CODE_NATIVE_WRAPPER) &&
+        !visit_method(walker, code_blob_method(running), 0))
+        return walker->end;
+    return walk_from(walker, frame, kind == TOP_FRAME_RUNNING ? registers->bytecode : 0);
+}
+
+struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state) {
+    struct machine_registers registers = machine_registers(context);
+    struct walk_result result = {STACK_FAILED, STACK_IN_C, registers.frame.pc};
+    // A fault while faults are blocked, as they can be in another handler, would end the process.
+    const sigset_t *blocked = &((const ucontext_t *)context)->uc_sigmask;
+    if (sigismember(blocked, SIGSEGV) || sigismember(blocked, SIGBUS))
+        return result;
+
+    struct code_blob running = code_blob_at(registers.frame.pc);
+    if (running.kind != CODE_OUTSIDE)
+        result.leaf = running.kind == CODE_STUB ? STACK_IN_STUB : STACK_IN_JAVA;
+    else if (machine_at_system_call(registers.frame.pc))
+        result.leaf = STACK_IN_KERNEL;
+
+    struct walker walker = {.visit = visit, .state = state};
+    walker.stack = (struct stack_bounds){registers.frame.sp, peek_pointer(vm_thread + vm_layout.thread.stack_base)};
+    if (walker.stack.high - walker.stack.low <= peek_pointer(vm_thread + vm_layout.thread.stack_size))
+        result.end = walk(&walker, vm_thread, &registers, &running);
+    return result;
+}

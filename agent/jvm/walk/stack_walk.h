@@ -1,0 +1,48 @@
+// Walks the Java frames of the current thread from inside a signal handler, wherever the signal has stopped it.
+//
+// It reads HotSpot's own structures, so it needs no safepoint, no method id and no call into the JVM. It takes no lock
+// and allocates nothing, and no damaged frame makes it crash or loop.
+#ifndef JTALLY_AGENT_JVM_WALK_STACK_WALK_H
+#define JTALLY_AGENT_JVM_WALK_STACK_WALK_H
+
+#include "agent/jvm/walk/vm_method.h"
+#include "runtime/base/problem.h"
+
+#include <sys/types.h>
+
+enum stack_end {
+    STACK_WHOLE,
+    STACK_VIRTUAL, // the whole stack of a virtual thread
+    STACK_FROZEN,  // the top of a virtual thread's stack, whose older frames are in the heap
+    STACK_CUT,     // the visitor has had enough, or the JVM does not say what lies beyond a call from C
+    STACK_FAILED,  // the frames so far are right, but the rest, or all of them, could not be found
+};
+
+// What the thread was running.
+enum stack_leaf {
+    STACK_IN_JAVA,
+    STACK_IN_STUB,
+    STACK_IN_C,
+    STACK_IN_KERNEL,
+};
+
+struct walk_result {
+    enum stack_end end;
+    enum stack_leaf leaf;
+    uintptr_t pc;
+};
+
+// Hears each frame, leaf first, with inlined methods as frames of their own. False ends the walk.
+typedef bool walk_visitor(void *state, const struct vm_method *method, size_t bytecode_index);
+
+// Once the JVM has started, on one of its threads. Any number of calls is fine.
+bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem);
+
+// HotSpot's own record of a running platform thread, or 0, and that thread's id in the kernel.
+uintptr_t stack_walk_thread(JNIEnv *jni, jobject thread);
+pid_t stack_walk_thread_id(uintptr_t vm_thread);
+
+// `context` is the handler's third argument. If `vm_thread` is not the current thread's, there are no frames.
+struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state);
+
+#endif

@@ -8,7 +8,7 @@ const FLAME_SWITCHES = {
     "flame-lines": "lines", "flame-matches": "matchesOnly", "flame-changes": "changesOnly", "flame-bottom-up": "bottomUp"};
 
 const FRAME_KINDS = {
-    own: {label: "Your code", hue: 27, light: [92, 73], dark: [66, 32]},
+    own: {label: "Your code", hue: 27, light: [92, 73], dark: [66, 30]},
     library: {label: "Library code", hue: 210, light: [52, 81], dark: [33, 35]},
     type: {label: "Allocated type", hue: 152, light: [42, 75], dark: [38, 27]},
     removed: {label: "Removed by the JIT", hue: 60, light: [12, 82], dark: [8, 28]},

@@ -14,7 +14,8 @@
 #define STRING "java/lang/String"
 
 enum {
-    LAST = 0
+    LAST = 0,
+    LAST_BUT_ONE = -1,
 };
 
 // A field of JTallyChains, and the site that it holds from one release to another: the nth of that type, in source
@@ -46,6 +47,10 @@ static const struct role {
     {"bufferString", 8, 8, "java/lang/StringBuffer", "toString", STRING, 1},
     {"bufferString", 11, 17, LATIN1, "newString", STRING, 1},
     {"bufferString", 21, 25, "java/lang/StringBuffer", "toString", STRING, 1},
+    {"numberText", 8, 8, "java/lang/Integer", "toString", "[C", LAST},
+    {"numberText", 11, 25, "java/lang/Integer", "toString", "[B", LAST_BUT_ONE},
+    {"numberString", 8, 8, "java/lang/Integer", "toString", STRING, LAST},
+    {"numberString", 11, 25, "java/lang/Integer", "toString", STRING, LAST_BUT_ONE},
     {"wideString", 11, 17, UTF16, "newString", STRING, LAST},
 };
 
@@ -89,15 +94,13 @@ static void search_class(const struct class_record *record, void *context) {
     if (record->loader || strcmp(registry_string(record, 0), role->owner) != 0)
         return;
     // A place is a line, then a number. Numbers alone would not do: retransformation reorders a class's methods.
+    int nth = role->nth;
+    for (uint64_t each = 0; role->nth <= LAST && (each = next_place(record, role, each));)
+        nth++;
     uint64_t place = 0;
-    for (int seen = 0; seen < role->nth || role->nth == LAST; seen++) {
-        uint64_t next = next_place(record, role, place);
-        if (!next && role->nth == LAST)
-            break;
-        if (!next)
+    for (int seen = 0; seen < nth; seen++)
+        if (!(place = next_place(record, role, place)))
             return;
-        place = next;
-    }
     search->site = (uint32_t)place;
 }
 

@@ -13,8 +13,10 @@ enum {
     DEEPEST_STACK = 60,
     NO_LOCAL = -1,
     LAST_CONSTRUCTOR = 2,
+    APPEND_TEXT,
     BUILDER_TO_STRING = 6,
     BUFFER_TO_STRING,
+    NUMBER_AS_TEXT,
 };
 
 // The calls that C2 can fuse. Each method that replays one hands the builder's state to the next, as a long.
@@ -26,11 +28,12 @@ static const struct replay {
     {"<init>", "()", 0, "chainStart", "()J"},
     {"<init>", "(I)", OP_ILOAD, "chainStart", "(I)J"},
     [LAST_CONSTRUCTOR] = {"<init>", "(" STRING ")", OP_ALOAD, "chainStart", "(" STRING ")J"},
-    {"append", "(" STRING ")", OP_ALOAD, "chainText", "(J" STRING ")J"},
+    [APPEND_TEXT] = {"append", "(" STRING ")", OP_ALOAD, "chainText", "(J" STRING ")J"},
     {"append", "(I)", OP_ILOAD, "chainNumber", "(JI)J"},
     {"append", "(C)", OP_ILOAD, "chainLetter", "(JI)J"},
     [BUILDER_TO_STRING] = {"toString", "()", 0, "endBuilder", "(J)V"},
     [BUFFER_TO_STRING] = {"toString", "()", 0, "endBuffer", "(J)V"},
+    [NUMBER_AS_TEXT] = {"append", "(" STRING ")", OP_ILOAD, "chainNumberAsText", "(JI)J"},
 };
 
 // Follows the builder through straight-line code. Each step is false if that code is no chain.
@@ -174,6 +177,16 @@ bool chains_link(uint16_t methods[CHAINS_REPLAY_METHODS], struct pool *pool) {
     return true;
 }
 
+// C2 fuses append(Integer.toString(n)) too, but only if nothing else uses that string. So the replay takes the number.
+static bool spells_number(const struct pool *pool, const struct instruction *instruction) {
+    struct member callee;
+    if (instruction->opcode != OP_INVOKESTATIC || !pool_member(pool, instruction->operand, &callee) ||
+        !bytes_equal(callee.descriptor, "(I)" STRING))
+        return false;
+    return (bytes_equal(callee.owner, "java/lang/Integer") && bytes_equal(callee.name, "toString")) ||
+           (bytes_equal(callee.owner, "java/lang/String") && bytes_equal(callee.name, "valueOf"));
+}
+
 bool chains_insert(const uint16_t methods[CHAINS_REPLAY_METHODS], struct code *code, const struct instruction *start) {
     struct chain chain;
     if (!chains_find(code, (uint32_t)(start - code->instructions), &chain))
@@ -182,7 +195,12 @@ bool chains_insert(const uint16_t methods[CHAINS_REPLAY_METHODS], struct code *c
     uint16_t copies = 0;
     for (const struct chain_call *call = chain.calls; call < chain.calls + chain.call_count; call++) {
         struct instruction *at = &code->instructions[call->instruction];
-        uint8_t load = replays[call->replay].load;
+        uint8_t replay = call->replay;
+        if (replay == APPEND_TEXT && spells_number(&code->file->pool, at - 1)) {
+            replay = NUMBER_AS_TEXT;
+            at--;
+        }
+        uint8_t load = replays[replay].load;
         if (load && (at[-1].opcode == OP_LDC || at[-1].opcode == OP_LDC_W)) {
             buffer_append(&after, (struct bytes){code->bytecode.data + at[-1].offset, at->offset - at[-1].offset});
         } else if (load) {
@@ -196,7 +214,7 @@ bool chains_insert(const uint16_t methods[CHAINS_REPLAY_METHODS], struct code *c
             emit_local_into(&after, load, slot);
         }
         buffer_u1(&after, OP_INVOKESTATIC);
-        buffer_u2(&after, methods[call->replay]);
+        buffer_u2(&after, methods[replay]);
     }
     code->instructions[chain.calls[chain.call_count - 1].instruction].after = (struct bytes){after.data, after.length};
     if (copies > code->extra_locals)

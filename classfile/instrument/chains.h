@@ -10,7 +10,7 @@
 
 enum {
     CHAINS_MOST_CALLS = 32,
-    CHAINS_REPLAY_METHODS = 8,
+    CHAINS_REPLAY_METHODS = 9,
 };
 
 struct chain {

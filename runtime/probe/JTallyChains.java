@@ -20,7 +20,7 @@ abstract class JTallyChains extends JTallyCallers {
 
     // agent/instrument/fusion.c sets these, and `release` last.
     @Stable private static int sized, sizedForText, grown, inflated, compressed, copiedPart, copiedWhole;
-    @Stable private static int builderString, bufferString, wideString;
+    @Stable private static int builderString, bufferString, wideString, numberText, numberString;
     @Stable private static int release;
 
     JTallyChains() {
@@ -65,6 +65,20 @@ abstract class JTallyChains extends JTallyCallers {
     @ForceInline @Hidden
     public static long chainNumber(long state, int value) {
         return state == NOT_FUSED ? state : append(state, digits(value), false);
+    }
+
+    /** For append(Integer.toString(value)). JDK 8 has a constant for the lowest number. */
+    @ForceInline @Hidden
+    public static long chainNumberAsText(long state, int value) {
+        if (state == NOT_FUSED) {
+            return state;
+        }
+        int digits = digits(value);
+        if (release > 8 || value != Integer.MIN_VALUE) {
+            array(digits, false, numberText);
+            countObject(numberString, caller());
+        }
+        return append(state, digits, false);
     }
 
     @ForceInline @Hidden

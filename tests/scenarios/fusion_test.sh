@@ -3,7 +3,7 @@
 source "$(dirname "$0")/../lib.sh"
 
 read -ra C2 <<<"$(tier_flags c2)"
-CHAIN_METHODS='^Chains\.(plain|sized|seeded|buffer|operator|statements|withThrowing)'
+CHAIN_METHODS='^Chains\.(plain|sized|seeded|buffer|operator|money|statements|withThrowing)'
 
 fused_chains_count_as_unfused() {
     local classes plain profiled

@@ -69,6 +69,7 @@ for jdk in $(JDKS=${JDKS:-$DEFAULT_JDK} jdks); do
     run_test walks_no_stack "$jdk" load-class java.lang.Object Cliffs.loadClass
     run_test walks_no_stack "$jdk" deep-catch 'int[]' Cliffs.iteration
     run_test walks_no_stack "$jdk" deep-reflect java.lang.reflect.InvocationTargetException Cliffs.iteration
+    run_test walks_no_stack "$jdk" proxy-with-library 'java.lang.Object[]' Cliffs.callProxy
     run_test exceptions_that_the_jvm_makes_deep_in_a_library_keep_their_caller "$jdk"
     run_test histograms_stay_in_java "$jdk"
     run_test compiled_native_methods_count_directly "$jdk"

@@ -46,7 +46,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *text, void *reserved) {
     }
     if (!lifecycle_load(vm, options, is_later_jvm_of_run(options), &problem))
         refuse_to_start(&problem);
-    if (!control_open(vm))
+    if (!control_open(vm, false))
         log_line("jtally dump, top and stop cannot reach this JVM: %s", strerror(errno));
     return JNI_OK;
 }
@@ -56,11 +56,12 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *text, void *reserved) {
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *text, void *reserved) {
     (void)reserved;
     struct problem problem;
+    bool hidden = text && strcmp(text, CHANNEL_OPEN_HIDDEN) == 0;
     if (control_belongs_to_another_copy())
         problem_set(&problem, "another copy of the agent is loaded; use jtally attach");
-    else if (!control_open(vm))
+    else if (!control_open(vm, hidden))
         problem_set(&problem, "cannot open the control channel: %s", strerror(errno));
-    else if ((text && strcmp(text, CHANNEL_OPEN_ONLY) == 0) || lifecycle_attach(vm, text, "", NULL, &problem))
+    else if (hidden || (text && strcmp(text, CHANNEL_OPEN_ONLY) == 0) || lifecycle_attach(vm, text, "", NULL, &problem))
         return JNI_OK;
     log_line("%s", problem.text);
     return JNI_ERR;

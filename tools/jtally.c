@@ -14,6 +14,7 @@ static const struct command {
     // Profiling a JVM
     {"record", record_main, "Profile a running JVM or a command, and say what to change: start here"},
     {"run", run_main, "Profile a command, launch scripts and build tools included"},
+    {"list", list_main, "List the JVMs that you may profile"},
     {"attach", attach_main, "Start profiling a running JVM"},
     {"stop", stop_main, "Write the last report and stop profiling a JVM"},
     {"dump", dump_main, "Print the totals so far, from a process id or a port"},

@@ -1,17 +1,40 @@
 #include "agent/control/control.h"
 
 #include "agent/collectors/live/holders.h"
+#include "agent/control/courier.h"
 #include "agent/control/followers.h"
 #include "agent/control/lifecycle.h"
 #include "agent/control/server.h"
 #include "runtime/base/channel.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define ALL_IDS " 4294967295" // ends the map of a process in no user namespace
+
 static struct server *server;
+
+// Leaves `line` alone if there is no such file.
+static void read_first_line(const char *path, char *line, int size) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    if (!fgets(line, size, file))
+        *line = '\0';
+    fclose(file);
+}
+
+// In a user namespace, every user from outside appears under one id. That proves nothing, even if it is the JVM's own.
+static bool shares_its_id_with_strangers(void) {
+    char map[64] = ALL_IDS;
+    char overflow[16] = "65534";
+    read_first_line("/proc/self/uid_map", map, sizeof map);
+    read_first_line("/proc/sys/kernel/overflowuid", overflow, sizeof overflow);
+    return geteuid() == strtoul(overflow, NULL, 10) && !strstr(map, ALL_IDS);
+}
 
 static bool is_own_user_or_root(int connection) {
     struct ucred peer;
@@ -21,18 +44,29 @@ static bool is_own_user_or_root(int connection) {
 }
 
 static bool takes_over(const char *request, int connection) {
-    if (strcmp(request, CHANNEL_FOLLOW) != 0)
+    if (strcmp(request, CHANNEL_FOLLOW) == 0)
+        followers_add(connection);
+    else if (strcmp(request, CHANNEL_CARRY) == 0)
+        courier_offer(connection);
+    else
         return false;
-    followers_add(connection);
     return true;
 }
 
+static bool attach(JavaVM *vm, char *options, bool carried, FILE *reply, struct problem *problem) {
+    const char *directory = strsep(&options, "\t");
+    if (carried)
+        courier_mark_offer_wanted();
+    bool attached = lifecycle_attach(vm, options, directory, reply, problem);
+    courier_withdraw_offer();
+    return attached;
+}
+
 static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem) {
-    if (strncmp(request, CHANNEL_ATTACH, strlen(CHANNEL_ATTACH)) == 0) {
-        char *options = request + strlen(CHANNEL_ATTACH);
-        const char *directory = strsep(&options, "\t");
-        return lifecycle_attach(vm, options, directory, reply, problem);
-    }
+    if (strncmp(request, CHANNEL_ATTACH, strlen(CHANNEL_ATTACH)) == 0)
+        return attach(vm, request + strlen(CHANNEL_ATTACH), false, reply, problem);
+    if (strncmp(request, CHANNEL_ATTACH_CARRIED, strlen(CHANNEL_ATTACH_CARRIED)) == 0)
+        return attach(vm, request + strlen(CHANNEL_ATTACH_CARRIED), true, reply, problem);
     if (strcmp(request, CHANNEL_STOP) == 0)
         return lifecycle_stop(vm, reply, problem);
     if (strcmp(request, CHANNEL_DUMP) == 0 || strcmp(request, CHANNEL_PROFILE) == 0)
@@ -55,14 +89,18 @@ static bool answer(char *request, FILE *reply, void *vm) {
     return true;
 }
 
-bool control_open(JavaVM *vm) {
+bool control_open(JavaVM *vm, bool prefer_hidden) {
     if (server)
         return true;
-    int listener = channel_listen();
+    bool must_hide = shares_its_id_with_strangers();
+    int listener = prefer_hidden || must_hide ? channel_listen_hidden() : -1;
+    bool hidden = listener >= 0;
+    if (!hidden && !must_hide)
+        listener = channel_listen();
     if (listener < 0)
         return false;
     struct service service = {.thread_name = "jtally-control",
-                              .admits = is_own_user_or_root,
+                              .admits = hidden ? NULL : is_own_user_or_root,
                               .takes_over = takes_over,
                               .answer = answer,
                               .context = vm};
@@ -76,6 +114,8 @@ bool control_open(JavaVM *vm) {
 
 bool control_belongs_to_another_copy(void) {
     int connection = server ? -1 : channel_connect(getpid(), getpid());
+    if (!server && connection < 0)
+        connection = channel_connect_hidden(getpid());
     if (connection >= 0)
         close(connection);
     return connection >= 0;

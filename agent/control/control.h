@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 // Does nothing if it is open already. False with errno set on failure.
-bool control_open(JavaVM *vm);
+// `prefer_hidden` is for a JVM in a container: see channel_listen_hidden.
+bool control_open(JavaVM *vm, bool prefer_hidden);
 
 // Whether this library, loaded from another path and so with state of its own, is in the process already.
 bool control_belongs_to_another_copy(void);

@@ -1,5 +1,6 @@
 #include "agent/control/destination.h"
 
+#include "agent/control/courier.h"
 #include "runtime/base/outfile.h"
 
 #include <errno.h>
@@ -33,7 +34,13 @@ static void hold_spare(struct destination *destination) {
     errno = cause;
 }
 
+static bool leaves_container(const char *path) {
+    return courier_is_engaged() && outfile_own_descriptor(path) < 0;
+}
+
 bool destination_open(struct destination *destination, const char *path) {
+    if (leaves_container(path))
+        return courier_carry(CHANNEL_TRY, path, NULL, 0);
     destination->is_stream = outfile_is_stream(path);
     if (stat(path, &destination->identity) == 0 && S_ISFIFO(destination->identity.st_mode) &&
         outfile_own_descriptor(path) < 0) {
@@ -69,17 +76,34 @@ static bool send_all(int descriptor, const char *text, size_t size) {
     return true;
 }
 
+// To be freed, or NULL.
+static char *render_in_memory(struct rendering report, size_t *size) {
+    char *text = NULL;
+    FILE *out = open_memstream(&text, size);
+    if (!out)
+        return NULL;
+    bool rendered = report.write(out, report.context);
+    if (fclose(out) == 0 && rendered)
+        return text;
+    free(text);
+    return NULL;
+}
+
 // In one write where possible, so that the program's own output does not land inside the report.
 bool destination_send(int descriptor, struct rendering report) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return false;
-    bool rendered = report.write(out, report.context);
-    bool sent = fclose(out) == 0 && rendered && send_all(descriptor, text, size);
+    size_t size = 0;
+    char *text = render_in_memory(report, &size);
+    bool sent = text && send_all(descriptor, text, size);
     free(text);
     return sent;
+}
+
+static bool carry_report(const char *path, bool append, struct rendering report) {
+    size_t size = 0;
+    char *text = render_in_memory(report, &size);
+    bool carried = text && courier_carry(append ? CHANNEL_APPEND : CHANNEL_REPLACE, path, text, size);
+    free(text);
+    return carried;
 }
 
 // What does not fit whole is taken off again.
@@ -108,6 +132,8 @@ static bool replace_with_report(const char *path, struct rendering report) {
 }
 
 bool destination_write(struct destination *destination, const char *path, bool append, struct rendering report) {
+    if (leaves_container(path))
+        return carry_report(path, append, report);
     // Opened anew, a file behind /dev/stdout would get a second position, and the program would overwrite the report.
     int own = outfile_own_descriptor(path);
     if (own >= 0)

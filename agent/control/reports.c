@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/base/log.h"
+#include "agent/control/courier.h"
 #include "agent/control/followers.h"
 #include "agent/control/profiler.h"
 #include "runtime/base/clock.h"
@@ -65,6 +66,7 @@ bool reports_open(struct reports *reports, const struct output_paths *paths, str
                                 .writing = PTHREAD_MUTEX_INITIALIZER,
                                 .text = {.option = "file", .pattern = options->file},
                                 .data = {.option = "data", .pattern = options->data}};
+    courier_engage();
     reports->paths.home = getcwd(NULL, 0);
     // Uptime runs from the agent's start, so that it covers the rewriting done before counting begins.
     reports->start_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
@@ -77,6 +79,7 @@ bool reports_open(struct reports *reports, const struct output_paths *paths, str
 }
 
 void reports_close(struct reports *reports) {
+    courier_dismiss();
     destination_close(&reports->text.destination);
     destination_close(&reports->data.destination);
     snapshot_free(reports->previous);
@@ -171,7 +174,7 @@ static bool store(const struct dump *dump, struct report_file *file, const char 
 static void empty_earlier_file(const struct reports *reports, const struct report_file *file) {
     char *path = *file->pattern && !file->written && !file->destination.is_stream ? path_of(reports, file, 1) : NULL;
     char *anchored = path ? output_paths_anchor(&reports->paths, path) : NULL;
-    if (anchored)
+    if (anchored && !courier_is_engaged())
         (void)!truncate(anchored, 0);
     free(anchored);
     free(path);

@@ -1,16 +1,20 @@
 #include "runtime/base/channel.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #define NAME_PREFIX "jtally-%d-"
+#define HIDDEN_PREFIX "/.jtally-channel-"
 
 static socklen_t abstract_address(struct sockaddr_un *address, const char *name) {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -47,7 +51,7 @@ int channel_listen(void) {
     return listener < 0 || listen(listener, SOMAXCONN) == 0 ? listener : abandon(listener);
 }
 
-bool channel_leads_to(int connection, pid_t pid) {
+static bool leads_to(int connection, pid_t pid) {
     struct ucred peer;
     socklen_t size = sizeof peer;
     return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == pid;
@@ -58,8 +62,7 @@ static int connect_to(const char *name, pid_t pid) {
     struct sockaddr_un address;
     socklen_t size = abstract_address(&address, name);
     int connection = new_socket();
-    if (connection < 0 ||
-        (connect(connection, (struct sockaddr *)&address, size) == 0 && channel_leads_to(connection, pid)))
+    if (connection < 0 || (connect(connection, (struct sockaddr *)&address, size) == 0 && leads_to(connection, pid)))
         return connection;
     close(connection);
     return -1;
@@ -79,5 +82,67 @@ int channel_connect(pid_t pid, pid_t own_pid) {
             connection = connect_to(name + strlen(" @"), pid);
     }
     fclose(sockets);
+    return connection;
+}
+
+// The descriptor of the deleted file stays open for good. Nobody can connect before the name is gone.
+static int listen_hidden_in(const char *folder, uint64_t random) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s" HIDDEN_PREFIX "%016" PRIx64, folder, random);
+    int listener = new_socket();
+    if (listener < 0)
+        return -1;
+    int file = -1;
+    struct stat status;
+    if (fchmod(listener, S_IRUSR | S_IWUSR) == 0 && bind(listener, (struct sockaddr *)&address, sizeof address) == 0) {
+        file = open(address.sun_path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+        unlink(address.sun_path);
+    }
+    if (file >= 0 && fstat(file, &status) == 0 && status.st_nlink == 0 && listen(listener, SOMAXCONN) == 0)
+        return listener;
+    if (file >= 0)
+        close(file);
+    close(listener);
+    return -1;
+}
+
+int channel_listen_hidden(void) {
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random)
+        return -1;
+    int listener = listen_hidden_in("/tmp", random);
+    return listener >= 0 ? listener : listen_hidden_in("/dev/shm", random);
+}
+
+int channel_connect_to_file(int file, pid_t pid) {
+    struct stat status;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
+    int connection = fstat(file, &status) == 0 && S_ISSOCK(status.st_mode) ? new_socket() : -1;
+    if (connection < 0 ||
+        (connect(connection, (struct sockaddr *)&address, sizeof address) == 0 && leads_to(connection, pid)))
+        return connection;
+    close(connection);
+    return -1;
+}
+
+int channel_connect_hidden(pid_t pid) {
+    char path[256];
+    snprintf(path, sizeof path, "/proc/%d/fd", pid);
+    DIR *descriptors = opendir(path);
+    if (!descriptors)
+        return -1;
+    int connection = -1;
+    for (const struct dirent *entry; connection < 0 && (entry = readdir(descriptors));) {
+        ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, path, sizeof path);
+        if (length <= 0 || !memmem(path, (size_t)length, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)))
+            continue;
+        int file = openat(dirfd(descriptors), entry->d_name, O_PATH | O_CLOEXEC);
+        if (file >= 0) {
+            connection = channel_connect_to_file(file, pid);
+            close(file);
+        }
+    }
+    closedir(descriptors);
     return connection;
 }

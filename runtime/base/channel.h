@@ -7,6 +7,7 @@
 #define JTALLY_RUNTIME_BASE_CHANNEL_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #define CHANNEL_ATTACH "ATTACH " // then the directory for relative paths, a tab, and the options
@@ -15,6 +16,8 @@
 #define CHANNEL_PROFILE "PROFILE"
 #define CHANNEL_HOLDERS "HOLDERS " // then the most objects to walk, a space, and a pattern for locations
 #define CHANNEL_FOLLOW "FOLLOW"    // is answered only when profiling ends, with the last profile
+#define CHANNEL_CARRY "CARRY"      // after a reply with no text, the agent sends parcels on this connection
+#define CHANNEL_ATTACH_CARRIED "ATTACH-CARRIED " // as CHANNEL_ATTACH, with the reports sent as such parcels
 #define CHANNEL_DONE '+'
 #define CHANNEL_REFUSED '-'
 #define CHANNEL_MAX_REQUEST 65536
@@ -23,6 +26,7 @@
 
 // As the options of Agent_OnAttach: open the channel and wait for a request, whose reply can say what went wrong.
 #define CHANNEL_OPEN_ONLY "open-channel"
+#define CHANNEL_OPEN_HIDDEN "open-hidden-channel"
 
 // `jtally run` sets these. runtime/options/first_jvm.h explains the token.
 #define CHANNEL_RUN_DIRECTORY "JTALLY_RUN_DIRECTORY"
@@ -31,13 +35,32 @@
 // A socket with this abstract name, or -1 with errno set.
 int channel_bind(const char *name);
 
+enum channel_action {
+    CHANNEL_TRY, // only says whether the file could be written
+    CHANNEL_REPLACE,
+    CHANNEL_APPEND,
+};
+
+// A report on its way out of a container. Its text follows, and the answer is an int32_t: 0 or an errno value.
+struct channel_parcel {
+    uint64_t size;
+    uint32_t action;
+    char path[4092];
+};
+
 // This process's listening socket, which does not block, or -1 with errno set.
 int channel_listen(void);
 
 // A connection to the process's agent, or -1 if it has none. `own_pid` is the id that the process knows itself by.
 int channel_connect(pid_t pid, pid_t own_pid);
 
-// Whether `pid` holds the other end of a connected Unix socket.
-bool channel_leads_to(int connection, pid_t pid);
+// A container's abstract sockets are out of most users' reach, and a user namespace hides who connects. There the agent
+// listens on a socket file that it has already deleted. The one way to that is through /proc/PID/fd, which the kernel
+// opens to the process's owner and to root alone.
+int channel_listen_hidden(void);
+int channel_connect_hidden(pid_t pid);
+
+// Connects to the socket that an O_PATH descriptor names. Returns -1 unless `pid` holds the other end.
+int channel_connect_to_file(int file, pid_t pid);
 
 #endif

@@ -5,6 +5,7 @@
 // Profiling a JVM
 int record_main(int argc, char **argv);
 int run_main(int argc, char **argv);
+int list_main(int argc, char **argv);
 int attach_main(int argc, char **argv);
 int stop_main(int argc, char **argv);
 int dump_main(int argc, char **argv);

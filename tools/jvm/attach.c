@@ -5,19 +5,21 @@
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/base/library.h"
+#include "tools/container/staging.h"
 #include "tools/jvm/agent_options.h"
 #include "tools/jvm/attach_socket.h"
+#include "tools/jvm/contained.h"
 #include "tools/jvm/remote.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static char *attach_request(const char *text) {
+static char *attach_request(const char *verb, const char *text) {
     char *directory = cli_working_directory();
     if (strpbrk(directory, "\t\n") || strchr(text, '\n'))
         cli_fail("attach takes no line break in its options, and no tab or line break in the working directory's name");
     char *request;
-    int length = asprintf(&request, CHANNEL_ATTACH "%s\t%s\n", directory, text);
+    int length = asprintf(&request, "%s%s\t%s\n", verb, directory, text);
     cli_need_memory(length >= 0);
     if (length >= CHANNEL_MAX_REQUEST)
         cli_fail("the options are longer than %d KB; put them in a config.file", CHANNEL_MAX_REQUEST >> 10);
@@ -25,18 +27,33 @@ static char *attach_request(const char *text) {
     return request;
 }
 
+static void load_agent(const struct target *target) {
+    char *library = library_path();
+    bool apart = inside_has_own_files(target->pid);
+    char *lent = apart ? staging_lend(target->pid, target->owner, library, LIBRARY_NAME) : NULL;
+    apart |= inside_has_own_namespace(target->pid, "net") || inside_has_own_namespace(target->pid, "user");
+    attach_socket_load(target, lent ? lent : library, apart ? CHANNEL_OPEN_HIDDEN : CHANNEL_OPEN_ONLY);
+    free(lent);
+    free(library);
+}
+
 char *attach_and_count(const struct target *target, const char *text) {
     struct options *options = agent_options_check(text);
-    char *request = attach_request(text);
-    if (!remote_has_agent(target)) {
-        char *library = library_path();
-        attach_socket_load(target, library, CHANNEL_OPEN_ONLY);
-        free(library);
+    bool contained = inside_has_own_files(target->pid);
+    char *extended = contained ? contained_lend_inputs(target, options, text) : NULL;
+    char *request = attach_request(CHANNEL_ATTACH, extended ? extended : text);
+    if (!remote_has_agent(target))
+        load_agent(target);
+    if (contained && contained_receive_reports(target, options)) {
+        free(request);
+        request = attach_request(CHANNEL_ATTACH_CARRIED, extended);
     }
+    free(extended);
     struct reply reply;
     struct problem problem;
     if (!remote_ask(target, request, &reply, &problem))
         cli_fail("%s", problem.text);
+    staging_clear();
     for (size_t i = 0; i < options->notes.count; i++)
         cli_warn("note: %s", options->notes.items[i]);
     options_free(options);
@@ -47,8 +64,8 @@ char *attach_and_count(const struct target *target, const char *text) {
 int attach_main(int argc, char **argv) {
     static const struct cli_usage usage = {
         .synopsis = "attach PID [OPTIONS]",
-        .description = "Starts counting in a running JVM, until `jtally stop PID` or its exit. The JVM writes the\n"
-                       "reports; relative paths start here. `jtally options` lists the OPTIONS.",
+        .description = "Starts counting in a running JVM, until `jtally stop PID` or its exit. Relative paths\n"
+                       "start here. `jtally options` lists the OPTIONS.",
         .min_operands = 1,
         .max_operands = CLI_ANY_NUMBER,
         .dashed_operands = true,

@@ -15,9 +15,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #define STEP_MS 10
@@ -32,23 +30,22 @@ struct attempt {
     char trigger[32];
 };
 
-static int open_folder(pid_t pid, const char *name) {
+static int open_work_folder(pid_t pid) {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    snprintf(path, sizeof path, "/proc/%d/cwd", pid);
     return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 // The name is predictable, so only a socket that the JVM itself holds will do.
 static int connect_to_listener(const struct attempt *attempt) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/.java_pid%d", attempt->temp_folder,
-             attempt->target.own_pid);
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (connection < 0 || (connect(connection, (struct sockaddr *)&address, sizeof address) == 0 &&
-                           channel_leads_to(connection, attempt->target.pid)))
-        return connection;
-    close(connection);
-    return -1;
+    char name[32];
+    snprintf(name, sizeof name, ".java_pid%d", attempt->target.own_pid);
+    int file = openat(attempt->temp_folder, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    int connection = channel_connect_to_file(file, attempt->target.pid);
+    close(file);
+    return connection;
 }
 
 // Writes nothing and follows no link. A file that an interrupted attach left behind serves as well.
@@ -59,7 +56,7 @@ static bool place_trigger(const struct attempt *attempt, int folder) {
     struct stat status;
     if (fstatat(folder, attempt->trigger, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return false;
-    if (S_ISREG(status.st_mode) && status.st_uid == attempt->target.user)
+    if (S_ISREG(status.st_mode) && status.st_uid == attempt->target.owner.user)
         return true;
     // Some mounts give every new file one owner.
     if (file >= 0)
@@ -84,8 +81,8 @@ static int place_trigger_in_sight(const struct attempt *attempt) {
     if (place_trigger(attempt, attempt->work_folder))
         return attempt->work_folder;
     struct stat status;
-    if (fstatat(attempt->work_folder, attempt->trigger, &status, 0) == 0 && status.st_uid != 0 &&
-        status.st_uid != attempt->target.user)
+    if (fstatat(attempt->work_folder, attempt->trigger, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_uid != 0 &&
+        status.st_uid != attempt->target.owner.user)
         cli_fail("the working directory of process %d holds another user's %s; remove it", attempt->target.pid,
                  attempt->trigger);
     if (!place_trigger(attempt, attempt->temp_folder))
@@ -114,24 +111,18 @@ static int start_listener(struct attempt *attempt) {
 }
 
 // JDK 8 accepts only its own user and group, even from root.
-static void become(uid_t user, gid_t group) {
-    if (getuid() == 0 && (seteuid(0) != 0 || setegid(group) != 0 || seteuid(user) != 0))
-        cli_fail("cannot act as user %u: %s", user, strerror(errno));
-}
-
 static int reach(const struct target *target) {
-    struct attempt attempt = {*target, open_folder(target->pid, "cwd"), open_folder(target->pid, "root/tmp"), ""};
-    uid_t user = geteuid();
-    gid_t group = getegid();
-    become(target->user, target->group);
+    struct attempt attempt = {*target, open_work_folder(target->pid),
+                              inside_open(target->pid, "/tmp", O_PATH | O_DIRECTORY), ""};
+    struct identity own = inside_become(target->owner);
     int connection = connect_to_listener(&attempt);
     if (connection < 0) {
-        become(user, group);
+        inside_become(own);
         check_signal_is_safe(target->pid);
-        become(target->user, target->group);
+        inside_become(target->owner);
         connection = start_listener(&attempt);
     }
-    become(user, group);
+    inside_become(own);
     close(attempt.work_folder);
     close(attempt.temp_folder);
     return connection;

@@ -2,10 +2,13 @@
 
 #include "tools/base/cli.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define CAPABILITIES "sun.rt.jvmCapabilities"
 #define START_FINISHED "sun.rt.createVmEndTime"
@@ -31,14 +34,21 @@ static void read_counters(const struct target *target, struct counters *counters
     char own[64];
     snprintf(own, sizeof own, "*/hsperfdata_*/%d", target->own_pid);
     char *path = process_mapped_file(target->pid, own);
-    char *name = NULL;
-    cli_need_memory(!path || asprintf(&name, "root%s", path) >= 0);
-    FILE *file = name ? process_open(target->pid, name) : NULL;
+    // The counters are always under /tmp. The path in the map may begin outside the root that the JVM was given.
+    char seen_inside[PATH_MAX];
+    snprintf(seen_inside, sizeof seen_inside, "/tmp%s", path ? strstr(path, "/hsperfdata_") : "");
+    // The JVM may have put anything in the file's place, such as a pipe or a device.
+    int place = path ? inside_open(target->pid, seen_inside, O_PATH) : -1;
     free(path);
-    free(name);
+    struct stat status;
+    char reopened[32];
+    snprintf(reopened, sizeof reopened, "/proc/self/fd/%d", place);
+    FILE *file = place >= 0 && fstat(place, &status) == 0 && S_ISREG(status.st_mode) ? fopen(reopened, "re") : NULL;
     counters->size = file ? fread(counters->bytes, 1, sizeof counters->bytes, file) : 0;
     if (file)
         fclose(file);
+    if (place >= 0)
+        close(place);
 }
 
 // The counter's first element, or 0 if it is not there.
@@ -50,6 +60,18 @@ static uint64_t counter_value(const struct counters *counters, const char *name,
     if (at + element <= counters->size)
         memcpy(&value, counters->bytes + at, element);
     return value;
+}
+
+char *hotspot_state_text(const struct target *target, const char *name) {
+    struct counters counters;
+    read_counters(target, &counters);
+    const char *entry = memmem(counters.bytes, counters.size, name, strlen(name) + 1);
+    if (!entry)
+        return NULL;
+    const char *value = entry + strlen(name) + 1;
+    char *text = strndup(value, (size_t)(counters.bytes + counters.size - value));
+    cli_need_memory(text != NULL);
+    return text;
 }
 
 void hotspot_state_await_start(const struct target *target) {

@@ -9,4 +9,7 @@ void hotspot_state_await_start(const struct target *target);
 
 bool hotspot_state_refuses_attach(const struct target *target);
 
+// The value of a performance counter that holds text, to be freed, or NULL.
+char *hotspot_state_text(const struct target *target, const char *name);
+
 #endif

@@ -47,9 +47,9 @@ static void read_status(FILE *status, struct target *target, bool *ended) {
         } else if (strcmp(key, "NStgid:") == 0) {
             target->own_pid = (pid_t)strtol(last_column + 1, NULL, 10);
         } else if (strcmp(key, "Uid:") == 0) {
-            target->user = (uid_t)effective_id(value);
+            target->owner.user = (uid_t)effective_id(value);
         } else if (strcmp(key, "Gid:") == 0) {
-            target->group = (gid_t)effective_id(value);
+            target->owner.group = (gid_t)effective_id(value);
         } else if (strcmp(key, "SigCgt:") == 0) {
             target->catches_quit = strtoull(value, NULL, 16) >> (SIGQUIT - 1) & 1;
         }
@@ -68,9 +68,9 @@ bool process_find(pid_t pid, struct target *target, struct problem *problem) {
         return problem_set(problem, "no such process: %d", pid);
     if (target->pid != pid)
         return problem_set(problem, "no such process: %d is a thread of process %d", pid, target->pid);
-    if (geteuid() != 0 && geteuid() != target->user)
+    if (geteuid() != 0 && geteuid() != target->owner.user)
         return problem_set(problem, "process %d belongs to another user (uid %u); run jtally as that user or as root",
-                           pid, target->user);
+                           pid, target->owner.user);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #define JTALLY_TOOLS_JVM_PROCESS_H
 
 #include "runtime/base/problem.h"
+#include "tools/container/inside.h"
 
 #include <stdio.h>
 #include <sys/types.h>
@@ -10,8 +11,7 @@
 struct target {
     pid_t pid;
     pid_t own_pid; // as the process knows itself, which differs in a container
-    uid_t user;
-    gid_t group;
+    struct identity owner;
     bool suspended;
     bool catches_quit;
     char name[32];

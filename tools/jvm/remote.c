@@ -2,6 +2,7 @@
 
 #include "runtime/base/channel.h"
 #include "tools/base/cli.h"
+#include "tools/jvm/running_jvms.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -31,7 +32,7 @@ static void await_launcher(const struct target *target) {
 struct target remote_find(const char *pid) {
     struct target target;
     struct problem problem;
-    if (!process_find(process_parse_id(pid), &target, &problem))
+    if (!process_find(running_jvms_resolve(pid), &target, &problem))
         cli_fail("%s", problem.text);
     await_launcher(&target);
     FILE *maps = process_open(target.pid, "maps");
@@ -47,15 +48,28 @@ struct target remote_find(const char *pid) {
     return target;
 }
 
+// To a JVM in a user namespace, root is a stranger, and so comes as the JVM's own user.
+int remote_connect(const struct target *target) {
+    int connection = channel_connect_hidden(target->pid);
+    if (connection >= 0)
+        return connection;
+    if (!inside_has_own_namespace(target->pid, "user"))
+        return channel_connect(target->pid, target->own_pid);
+    struct identity own = inside_become(target->owner);
+    connection = channel_connect(target->pid, target->own_pid);
+    inside_become(own);
+    return connection;
+}
+
 bool remote_has_agent(const struct target *target) {
-    int connection = channel_connect(target->pid, target->own_pid);
+    int connection = remote_connect(target);
     if (connection >= 0)
         close(connection);
     return connection >= 0;
 }
 
 bool remote_ask(const struct target *target, const char *request, struct reply *reply, struct problem *problem) {
-    int connection = channel_connect(target->pid, target->own_pid);
+    int connection = remote_connect(target);
     if (connection < 0)
         return problem_set(problem, "process %d: " CHANNEL_NOT_ATTACHED, target->pid);
     if (!exchange(connection, request, strlen(request), PATIENCE_SECONDS, reply))

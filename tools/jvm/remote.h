@@ -5,9 +5,12 @@
 #include "tools/jvm/exchange.h"
 #include "tools/jvm/process.h"
 
-// The JVM with this id. Fails with a message for any other process, and for one that is not ours to control.
+// The JVM with this id, main class or jar. Fails with a message for any other process, and for one that is not ours to
+// control.
 struct target remote_find(const char *pid);
 
+// A connection to the JVM's agent, or -1 if it has none.
+int remote_connect(const struct target *target);
 bool remote_has_agent(const struct target *target);
 
 // `request` ends with its line end. False if the agent is not there or refuses.

@@ -10,7 +10,7 @@ _jtally() {
     elif [[ $typed == --* ]]; then
         words=$("$jtally" "$command" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*')
     elif [[ $command =~ ^(attach|stop|top|holders|dump)$ ]] && ((COMP_CWORD == 2)); then
-        words=$(pgrep -x java)
+        words=$("$jtally" list | awk 'NR > 1 { print $1 }')
     elif [[ $command =~ ^(record|run|attach|agentpath)$ ]]; then
         words=$("$jtally" options | sed -nE 's/^  ([-+]?[a-z.]+=?).*/\1/p')
     fi

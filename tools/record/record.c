@@ -52,15 +52,16 @@ static char *agent_options(char *const *words, int count) {
     return text;
 }
 
-static bool is_number(const char *word) {
-    return *word && !word[strspn(word, "0123456789")];
+// An option has a value, or starts with a sign.
+static bool names_a_jvm(const char *word) {
+    return *word && !strchr("+-", *word) && !strchr(word, '=');
 }
 
 // The process id may stand before or after the options. Takes it out of them.
 static const char *take_pid(struct cli_operands *operands, const struct cli_usage *usage) {
     for (int i = 0; i < operands->count; i++) {
         const char *pid = operands->items[i];
-        if (is_number(pid)) {
+        if (names_a_jvm(pid)) {
             memmove((void *)&operands->items[i], (void *)&operands->items[i + 1],
                     (size_t)(operands->count-- - i) * sizeof *operands->items);
             return pid;

@@ -23,7 +23,7 @@ struct followed_jvm {
 };
 
 static void follow(struct followed_jvm *jvm) {
-    jvm->follower = channel_connect(jvm->target.pid, jvm->target.own_pid);
+    jvm->follower = remote_connect(&jvm->target);
     if (jvm->follower >= 0)
         send(jvm->follower, CHANNEL_FOLLOW "\n", strlen(CHANNEL_FOLLOW "\n"), MSG_NOSIGNAL);
 }

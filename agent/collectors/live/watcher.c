@@ -146,7 +146,8 @@ static void take_turn(struct watcher_state *watch) {
         look_after_collection(watch, news);
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     if (now - watch->adjusted_ns >= ADJUSTMENT) {
-        intake_adjust((double)(now - watch->adjusted_ns) / UNITS_SECOND);
+        // After a longer gap the program too has stood still, and its rates have not really fallen.
+        intake_adjust(fmin((double)(now - watch->adjusted_ns), 1.5 * ADJUSTMENT) / UNITS_SECOND);
         watch->adjusted_ns = now;
     }
 }

@@ -201,13 +201,12 @@ abstract class JTallyFollows extends JTallyChains {
     /** A rare large array has its own odds, so that the small ones of its site do not drown it. */
     @ForceInline @Hidden
     private static int sizeClassOf(Object array) {
-        int length = array instanceof byte[]     ? ((byte[]) array).length
-                     : array instanceof Object[] ? ((Object[]) array).length
-                     : array instanceof char[]   ? ((char[]) array).length
-                     : array instanceof int[]    ? ((int[])array).length
-                     : array instanceof long[]   ? ((long[])array).length
-                     : array instanceof double[] ? ((double[])array).length
-                                                 : 0;
+        int length = array instanceof byte[] ? ((byte[]) array).length
+            : array instanceof Object[] ? ((Object[]) array).length
+            : array instanceof char[] ? ((char[]) array).length
+            : array instanceof int[] ? ((int[]) array).length
+            : array instanceof long[] ? ((long[]) array).length
+            : array instanceof double[] ? ((double[]) array).length : 0;
         return length < SMALL_ARRAY ? 0 : (Integer.numberOfLeadingZeros(length) / 2) * SIZE_SPREAD;
     }
 
@@ -223,10 +222,10 @@ abstract class JTallyFollows extends JTallyChains {
     @ForceInline @Hidden
     private static boolean isCached(Object box) {
         if (box instanceof Integer) {
-            int value = (Integer)box;
+            int value = (Integer) box;
             return value >= -128 && value <= largestCachedInt;
         }
-        long value = box instanceof Long ? (Long)box : box instanceof Short ? (Short)box : (Character)box;
+        long value = box instanceof Long ? (Long) box : box instanceof Short ? (Short) box : (Character) box;
         return value == (byte) value;
     }
 

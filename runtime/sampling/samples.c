@@ -118,7 +118,7 @@ double samples_weight(double size, uint64_t interval) {
     return size > 0 ? size / -expm1(-size / (double)interval) : (double)interval;
 }
 
-void samples_add(struct samples *samples, const struct sample *sample) {
+const struct sampled_stack *samples_add(struct samples *samples, const struct sample *sample) {
     struct sampled_stack *stack = stack_for(samples, sample, sample->depth, sample->cut, samples->reserve);
     if (!stack) {
         size_t kept = sample->caller < sample->depth ? sample->caller + 1 : sample->depth;
@@ -128,6 +128,13 @@ void samples_add(struct samples *samples, const struct sample *sample) {
         stack->weight += (uint64_t)samples_weight((double)sample->size, samples->interval);
         stack->samples++;
     }
+    return stack;
+}
+
+size_t samples_frames(const struct sampled_stack *stack, struct place *frames) {
+    for (size_t i = 0; i < stack->depth; i++)
+        frames[i] = *stack->frames[i];
+    return stack->depth;
 }
 
 bool samples_copy(const struct samples *samples, struct snapshot *into) {
@@ -137,8 +144,7 @@ bool samples_copy(const struct samples *samples, struct snapshot *into) {
     bool whole = leaves && frames;
     for (const struct sampled_stack *stack = samples->newest; whole && stack; stack = stack->older) {
         uint64_t count = stack->samples;
-        for (size_t i = 0; i < stack->depth; i++)
-            frames[i + 1] = *stack->frames[i];
+        samples_frames(stack, frames + 1);
         size_t first = leaves_fit(leaves, stack->type, frames, stack->depth, stack->caller + 1);
         struct stack_key key = {stack->type, stack->thread, NULL, frames + first, stack->depth + 1 - first};
         whole = !count || snapshot_add_stack(into, &key, count, stack->weight);

@@ -24,6 +24,7 @@ struct sample {
 };
 
 struct samples;
+struct sampled_stack;
 
 // With a third of `room` left, new stacks are cut at their caller. With none, they are dropped.
 struct samples *samples_new(uint64_t interval, size_t room);
@@ -33,7 +34,10 @@ void samples_free(struct samples *samples);
 const char *samples_name(struct samples *samples, const char *name);
 const struct place *samples_place(struct samples *samples, struct place place);
 
-void samples_add(struct samples *samples, const struct sample *sample);
+// The stack that it has added to, which lives as long as the store; or NULL if there is no room.
+const struct sampled_stack *samples_add(struct samples *samples, const struct sample *sample);
+// Copies a stack's frames, of which there are at most SAMPLES_MOST_DEPTH + 1, and returns their number.
+size_t samples_frames(const struct sampled_stack *stack, struct place *frames);
 
 // Adds the stacks to a snapshot that holds its rows already. False when memory runs out.
 bool samples_copy(const struct samples *samples, struct snapshot *into);

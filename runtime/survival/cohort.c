@@ -49,6 +49,8 @@ bool cohort_add(struct cohort *cohort, const struct specimen *specimen) {
     if (cohort->taken.bytes == 0)
         cohort->first_born = specimen->born;
     cohort->specimens[cohort->count++] = *specimen;
+    cohort->added++;
+    cohort->added_size += specimen->size;
     add_to(&cohort->taken, specimen);
     note_record(cohort, specimen);
     return true;
@@ -128,24 +130,33 @@ void cohort_read(struct cohort *cohort, struct moment now, size_t reading) {
 // any stretch of births therefore stay right to within one step.
 static void resample(struct cohort *cohort, bool survivors, double step, double chance, struct handle_sink sink) {
     double passed = chance * step, variance = 0;
+    const struct sampled_stack *stack = NULL;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < cohort->count; i++) {
         struct specimen specimen = cohort->specimens[i];
         if (specimen.survived == survivors && specimen.bytes < step) {
             passed += specimen.bytes;
             variance += specimen.variance;
+            // Few specimens have a stack. That of one survivor can speak for another.
+            stack = specimen.stack || !survivors ? specimen.stack : stack;
             if (passed < step) {
                 sink.put(sink.context, specimen.handle);
                 continue;
             }
             specimen.bytes = (float)step;
             specimen.variance = (float)variance;
+            specimen.stack = stack;
+            stack = NULL;
             passed -= step;
             variance = 0;
         }
         cohort->specimens[kept++] = specimen;
     }
     keep_first(cohort, kept);
+}
+
+bool cohort_is_crowded(const struct cohort *cohort, struct cohort_limits limits) {
+    return cohort->added > limits.specimens / 4 || cohort->added_size > limits.unjudged_size / 4;
 }
 
 void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chance, struct handle_sink sink) {
@@ -158,6 +169,8 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
         kinds[specimen->survived].bytes += specimen->bytes;
         kinds[specimen->survived].size += specimen->size;
     }
+    cohort->added = 0;
+    cohort->added_size = 0;
     double most = fmin(limits.specimens, fmax(LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR));
     if (survivors->count > most)
         resample(cohort, true, survivors->bytes / (LEFT_BY_THINNING * most), chance, sink);

@@ -2,7 +2,7 @@
 #ifndef JTALLY_RUNTIME_SURVIVAL_COHORT_H
 #define JTALLY_RUNTIME_SURVIVAL_COHORT_H
 
-#include "runtime/model/snapshot.h"
+#include "runtime/sampling/samples.h"
 
 enum {
     COHORT_MOST_SURVIVORS = 2048,
@@ -27,7 +27,7 @@ enum fate {
 struct specimen {
     void *handle;
     uintptr_t address;
-    const void *stack;
+    const struct sampled_stack *stack; // or NULL
     struct live_source *source;
     struct moment born;
     float size;
@@ -57,6 +57,8 @@ struct cohort {
     const struct row *row;
     struct specimen *specimens; // oldest first
     uint32_t count, capacity;
+    uint32_t added;   // since it was last thinned
+    float added_size; // the real bytes of those
 
     struct estimate taken;    // all that were ever followed
     struct estimate survived; // those that outlived a collection
@@ -103,6 +105,9 @@ struct cohort_limits {
     uint32_t specimens;   // of survivors, and as many again of the rest
     double unjudged_size; // the real bytes of the rest
 };
+
+// Whether enough was added since the last thinning to be worth another.
+bool cohort_is_crowded(const struct cohort *cohort, struct cohort_limits limits);
 
 // Follows fewer objects if there are too many, each of which then stands for more. `chance` is from 0 to 1.
 void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chance, struct handle_sink sink);

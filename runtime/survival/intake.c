@@ -13,11 +13,16 @@ enum {
     MOST_PER_SLOT = 4000, // a second
     FAVOUR = 16,          // times the allowance of any other slot
     FAVOURED_ADJUSTMENTS = 255,
+    // Between two adjustments.
+    STACKS_PER_FAVOURED = 32,
+    STACK_EVERY = 32,  // for any other slot
+    MOST_STACKS = 150, // for all the favoured slots, and again for all the others
+    MOST_FIRST_STACKS = 5000,
 };
 
 // This part of the budget goes to slots in proportion to their rates, since only many samples can show that a busy site
 // leaks now and then, or that it never does.
-#define BY_RATE 0.4
+#define BY_RATE 0.25
 #define SMOOTHING 0.3
 
 struct slot {
@@ -32,6 +37,7 @@ _Atomic uint8_t intake_levels[INTAKE_SLOTS];
 static struct slot slots[INTAKE_SLOTS];
 static uint32_t active[INTAKE_SLOTS];
 static size_t active_count;
+static _Atomic int stacks_left[2]; // by whether the slot is favoured
 
 // Program threads hold the lock only to copy one offer.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -58,6 +64,7 @@ bool intake_open(void) {
     offer_count = refused = 0;
     is_open = true;
     pthread_mutex_unlock(&lock);
+    stacks_left[false] = MOST_FIRST_STACKS;
     set_all_levels(0);
     return true;
 }
@@ -96,8 +103,10 @@ bool intake_offer(const struct offer *offer) {
     return accepted;
 }
 
-bool intake_is_favoured(uint32_t slot) {
-    return slots[slot].favour_left > 0;
+bool intake_wants_stack(uint32_t slot) {
+    bool favoured = slots[slot].favour_left > 0;
+    bool due = favoured ? slots[slot].taken < STACKS_PER_FAVOURED : slots[slot].taken % STACK_EVERY == 0;
+    return due && stacks_left[favoured] > 0 && stacks_left[favoured]-- > 0;
 }
 
 static struct slot *listed_slot(uint32_t number) {
@@ -181,6 +190,9 @@ static double update_rates(double seconds) {
 }
 
 void intake_adjust(double seconds) {
+    for (size_t favoured = 0; favoured < 2; favoured++)
+        if (stacks_left[favoured] < MOST_STACKS)
+            stacks_left[favoured] = MOST_STACKS;
     double total = update_rates(seconds);
     double allowance = fair_allowance((1 - BY_RATE) * INTAKE_PER_SECOND);
     for (size_t i = 0; i < active_count; i++) {

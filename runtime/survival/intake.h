@@ -6,19 +6,20 @@
 #define JTALLY_RUNTIME_SURVIVAL_INTAKE_H
 
 #include "runtime/counting/counters.h"
+#include "runtime/sampling/samples.h"
 
 enum {
     INTAKE_SLOTS = 1 << 18,
-    INTAKE_ROOM = 1 << 15,     // for offers that have not been fetched
-    INTAKE_PER_SECOND = 10000, // over all slots, once their rates are known
+    INTAKE_ROOM = 1 << 15,    // for offers that have not been fetched
+    INTAKE_PER_SECOND = 8000, // over all slots, once their rates are known
     INTAKE_CLOSED_LEVEL = 62,
 };
 
 // An object that a probe has taken.
 struct offer {
-    void *handle;      // a weak reference
-    uintptr_t address; // where it was then
-    const void *stack; // or NULL
+    void *handle;                      // a weak reference
+    uintptr_t address;                 // where it was then
+    const struct sampled_stack *stack; // or NULL
     uint64_t size;
     uint64_t time_ns;
     struct counter_key key;
@@ -38,8 +39,8 @@ void intake_release(void);
 
 // For program threads. False if there is no room, and then the handle is still the caller's.
 bool intake_offer(const struct offer *offer);
-// Whether some object of this slot has lately outlived a collection.
-bool intake_is_favoured(uint32_t slot);
+// Whether the next offer of this slot should bring its stack. Those cost more, and go chiefly to slots with survivors.
+bool intake_wants_stack(uint32_t slot);
 
 // The rest are for one thread. The offers are valid until it fetches again.
 size_t intake_fetch(const struct offer **offers);

@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    LEAST_OBJECTS = 200000,
+    LEAST_OBJECTS = 10000,
+    LEAST_WORK = 16 << 20, // bytes, over which a batch is weighed
     LEAST_DEATHS = 100,
     DEATHS_FACTOR = 8,        // for each time that it was woken
     LARGEST_REMOVED = 536,    // C2 removes no array of more than 64 elements
@@ -14,6 +15,9 @@ enum {
 };
 
 #define LEAST_SHARE 0.001
+// The part of the allocated bytes that the first batch must have. It doubles with each, up to the second figure.
+#define FIRST_BATCH 0.02
+#define LATE_BATCH 0.12
 #define ALARMING_GROWTH 0.2
 
 struct live_source {
@@ -23,6 +27,7 @@ struct live_source {
     bool unremovable; // so that resting would gain little
     float size;
     float objects;         // since it last woke
+    float recent_objects;  // since the last batch was weighed
     float deaths, needed;  // in specimens
     float newest_survivor; // its birth in seconds, or negative for none
     UT_hash_handle hh;
@@ -31,6 +36,8 @@ struct live_source {
 struct sources {
     struct live_source *all;
     double objects;
+    double recent_from; // the work that had been done when the last batch was weighed
+    int batches;
     size_t resting;
     double recent[SETTLING_COLLECTIONS]; // unexplained bytes
     size_t reviews;
@@ -69,6 +76,7 @@ struct live_source *sources_note_birth(struct sources *sources, uint32_t id, con
     sources->objects += objects;
     if (source) {
         source->objects += (float)objects;
+        source->recent_objects += (float)objects;
         source->unremovable |= source->size != (float)size; // C2 needs a constant length
     }
     return source;
@@ -89,11 +97,14 @@ void sources_note_survivor(struct live_source *source, double born_seconds) {
         source->newest_survivor = fmaxf(source->newest_survivor, (float)born_seconds);
 }
 
+// Objects that were kept at a shared site show that its next caller could keep some too.
+static bool keeps_objects(const struct live_source *source, double seconds) {
+    return source->newest_survivor >= (source->shared ? 0 : seconds / 2);
+}
+
 static bool may_rest(const struct sources *sources, const struct live_source *source, double seconds) {
-    // Objects that were kept at a shared site show that its next caller could keep some too.
-    bool keeps = source->newest_survivor >= (source->shared ? 0 : seconds / 2);
-    return !source->resting && !source->unremovable && !keeps && source->deaths >= source->needed &&
-           source->objects >= fmax(LEAST_OBJECTS, LEAST_SHARE * sources->objects);
+    return !source->resting && !source->unremovable && !keeps_objects(source, seconds) &&
+           source->deaths >= source->needed && source->objects >= fmax(LEAST_OBJECTS, LEAST_SHARE * sources->objects);
 }
 
 static void wake(struct sources *sources, struct live_source *source, struct source_switch control) {
@@ -109,15 +120,12 @@ void sources_wake_all(struct sources *sources, struct source_switch control) {
         if (source->resting)
             wake(sources, source, control);
     sources->alarm = 0;
+    sources->alarm_set_at = sources->reviews + SETTLING_COLLECTIONS;
 }
 
 // The least of several readings, because each holds whatever was allocated before it could be taken.
 static bool heap_has_grown(struct sources *sources, double unexplained) {
     sources->recent[sources->reviews++ % SETTLING_COLLECTIONS] = unexplained;
-    if (!sources->resting) {
-        sources->alarm_set_at = sources->reviews + SETTLING_COLLECTIONS;
-        return false;
-    }
     double least = unexplained;
     for (size_t i = 0; i < SETTLING_COLLECTIONS; i++)
         least = fmin(least, sources->recent[i]);
@@ -126,21 +134,38 @@ static bool heap_has_grown(struct sources *sources, double unexplained) {
     return sources->alarm > 0 && least > sources->alarm;
 }
 
+// Each change discards compiled code. So sources go to rest in a few batches, each of which must be worth that.
+static void rest_batch(struct sources *sources, struct sources_outlook outlook, struct source_switch control) {
+    double bytes = 0;
+    for (const struct live_source *source = sources->all; source; source = source->hh.next)
+        bytes += may_rest(sources, source, outlook.seconds) ? source->recent_objects * source->size : 0;
+    if (bytes < fmin(LATE_BATCH, ldexp(FIRST_BATCH, sources->batches)) * (outlook.work - sources->recent_from))
+        return;
+    sources->batches++;
+    for (struct live_source *source = sources->all; source; source = source->hh.next) {
+        if (!may_rest(sources, source, outlook.seconds))
+            continue;
+        source->resting = control.set_resting(control.context, source->id, true);
+        source->unremovable = !source->resting;
+        sources->resting += source->resting;
+    }
+}
+
 void sources_review(struct sources *sources, struct sources_outlook outlook, struct source_switch control) {
     if (heap_has_grown(sources, outlook.unexplained))
         sources_wake_all(sources, control);
-    for (struct live_source *source = sources->all; source; source = source->hh.next) {
-        // Some of the last objects that it offered can turn out to survive.
-        if (source->resting && source->newest_survivor >= (source->shared ? 0 : outlook.seconds / 2)) {
+    // Some of the last objects that a source offered can turn out to survive.
+    for (struct live_source *source = sources->all; source; source = source->hh.next)
+        if (source->resting && keeps_objects(source, outlook.seconds))
             wake(sources, source, control);
-        } else if (may_rest(sources, source, outlook.seconds)) {
-            source->resting = control.set_resting(control.context, source->id, true);
-            source->unremovable = !source->resting;
-            sources->resting += source->resting;
-        }
+    if (outlook.work - sources->recent_from >= LEAST_WORK) {
+        rest_batch(sources, outlook, control);
+        for (struct live_source *source = sources->all; source; source = source->hh.next)
+            source->recent_objects = 0;
+        sources->recent_from = outlook.work;
     }
     if (!sources->resting) {
         sources->alarm = 0;
-        sources->alarm_set_at = sources->reviews + 1 + SETTLING_COLLECTIONS;
+        sources->alarm_set_at = sources->reviews + SETTLING_COLLECTIONS;
     }
 }

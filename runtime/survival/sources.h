@@ -36,8 +36,8 @@ void sources_note_death(struct live_source *source);
 void sources_note_survivor(struct live_source *source, double born_seconds);
 
 struct sources_outlook {
-    double seconds;
-    double unexplained; // the bytes in use after the collection, less those that specimens stand for
+    double seconds, work; // see struct moment
+    double unexplained;   // the bytes in use after the collection, less those that specimens stand for
 };
 
 // After a look.

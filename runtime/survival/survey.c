@@ -41,6 +41,22 @@ static struct cohort *cohort_of(struct survey *survey, const struct row *row) {
     return cohort;
 }
 
+static void thin(struct survey *survey, struct cohort *cohort) {
+    survey->chance = fmod(survey->chance + GOLDEN_RATIO, 1);
+    survey->specimen_count -= cohort->count;
+    cohort_thin(cohort, survey->limits, survey->chance, survey->sink);
+    survey->specimen_count += cohort->count;
+}
+
+static void make_room(struct survey *survey) {
+    while (survey->specimen_count >= SURVEY_MOST_SPECIMENS && survey->limits.specimens > 2) {
+        survey->limits.specimens -= (survey->limits.specimens + 3) / 4;
+        survey->was_crowded = true;
+        for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
+            thin(survey, cohort);
+    }
+}
+
 void survey_add(struct survey *survey, const struct offer *offer, const struct row *row, struct moment born) {
     double size = (double)offer->size, objects = ldexp(1, offer->level), bytes = size * objects;
     struct cohort *cohort = row ? cohort_of(survey, row) : NULL;
@@ -58,31 +74,12 @@ void survey_add(struct survey *survey, const struct offer *offer, const struct r
     };
     if (cohort && cohort_add(cohort, &specimen)) {
         survey->specimen_count++;
+        if (cohort_is_crowded(cohort, survey->limits))
+            thin(survey, cohort);
+        make_room(survey);
     } else {
         survey->unfollowed += bytes;
         survey->sink.put(survey->sink.context, offer->handle);
-    }
-}
-
-static void thin(struct survey *survey, struct cohort *cohort) {
-    survey->chance = fmod(survey->chance + GOLDEN_RATIO, 1);
-    survey->specimen_count -= cohort->count;
-    cohort_thin(cohort, survey->limits, survey->chance, survey->sink);
-    survey->specimen_count += cohort->count;
-}
-
-void survey_thin(struct survey *survey) {
-    bool weighs = isfinite(survey->limits.unjudged_size);
-    if (survey->specimen_count < SURVEY_MOST_SPECIMENS / 2 && survey->limits.specimens < COHORT_MOST_SURVIVORS)
-        survey->limits.specimens++;
-    for (;;) {
-        for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
-            if (cohort->count > survey->limits.specimens || (weighs && cohort->count > 2))
-                thin(survey, cohort);
-        if (survey->specimen_count <= SURVEY_MOST_SPECIMENS || survey->limits.specimens <= 2)
-            return;
-        survey->limits.specimens -= (survey->limits.specimens + 3) / 4;
-        survey->was_crowded = true;
     }
 }
 
@@ -112,6 +109,8 @@ double survey_judge(struct survey *survey, const struct collection *collection, 
     if (reads)
         survey->readings[survey->reading_count++] =
             (struct survey_reading){collection->moment, collection->whole, heap_used};
+    if (survey->specimen_count < SURVEY_MOST_SPECIMENS / 2 && 2 * survey->limits.specimens <= COHORT_MOST_SURVIVORS)
+        survey->limits.specimens += survey->limits.specimens / 2;
     double held = 0;
     sources_begin_look(survey->sources);
     for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {

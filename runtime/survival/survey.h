@@ -43,8 +43,6 @@ void survey_free(struct survey *survey);
 
 // The row, which may be NULL if it has no name, must outlive the survey. The handle is the survey's from now on.
 void survey_add(struct survey *survey, const struct offer *offer, const struct row *row, struct moment born);
-// Keeps to the limits. Call it after each batch of additions.
-void survey_thin(struct survey *survey);
 
 // Once the fate of every specimen is set. Returns the bytes that the survivors stand for.
 double survey_judge(struct survey *survey, const struct collection *collection, uint64_t heap_used);

@@ -4,6 +4,7 @@
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
 #include "runtime/survival/growth.h"
+#include "runtime/survival/stack_shares.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -55,6 +56,7 @@ struct filling {
     struct measure_table *table;
     struct judged_cohort *cohorts;
     size_t count;
+    struct place frames[STACK_SHARES_ROOM];
     double counted, uncovered; // bytes
 };
 
@@ -153,11 +155,28 @@ static bool add_ages(const struct cohort *cohort, double objects, struct distrib
     return true;
 }
 
-static bool add_row(struct filling *filling, const struct judged_cohort *judged) {
+// Adds a part of the cohort's figures, under a stack if it has one.
+static bool add_part(struct filling *filling, const struct judged_cohort *judged, struct stack_share part) {
     struct figure figures[SURVIVAL_MEASURES] = {0};
     fill_figures(judged, figures);
-    struct table_row *row = measure_table_add(filling->table, &(struct table_key){.row = judged->key}, figures);
+    // The parts are rounded so that they add up to the whole.
+    for (struct figure *figure = figures; figure < figures + SURVIVAL_MEASURES; figure++)
+        *figure = figure_of(round((double)figure->value * part.to) - round((double)figure->value * part.from),
+                            figure->variance * (part.to - part.from));
+    struct table_key key = {.row = judged->key};
+    if (part.stack)
+        key.frames = stack_shares_frames(part.stack, judged->key.site, filling->frames, &key.depth);
+    struct table_row *row = measure_table_add(filling->table, &key, figures);
     return row && add_ages(judged->cohort, (double)figures[SURVIVAL_LIVE_OBJECTS].value, &row->distribution);
+}
+
+static bool add_row(struct filling *filling, const struct judged_cohort *judged) {
+    struct stack_share parts[STACK_SHARES_MOST];
+    size_t count = stack_shares_divide(judged->cohort, parts);
+    for (size_t i = 0; i < count; i++)
+        if (!add_part(filling, judged, parts[i]))
+            return false;
+    return true;
 }
 
 static int by_falling_peak(const void *left, const void *right) {

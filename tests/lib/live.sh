@@ -49,7 +49,28 @@ assert_every_suspect_judged() {
     assert_equal "${leaks[*]}" "$(found leak)" leaks
 }
 
-# planted_leaks: a line for each leak of the service, as `LINE FIELD`.
+# A line for each leak that is planted in the service, as `LINE FIELD`.
 planted_leaks() {
     grep -n '// leaks: ' "$FIXTURES/service/com/acme/shop/Prices.java" | sed -E 's|:.*// leaks: | |'
+}
+
+# serve_and_dump JDK REQUESTS JVM_ARGUMENT...: loads the service under +live, collects its heap, and leaves it running
+# with its profile in live.json. It needs service.sh.
+serve_and_dump() {
+    service_start "$1" "-agentpath:$AGENT=+live:file=" -Xmx256m -Dshop.fixed=true "${@:3}"
+    service_get "$2" >/dev/null
+    "$(jdk_home "$1")/bin/jcmd" "$TOMCAT_PID" GC.run >/dev/null
+    "$JTALLY" dump "$TOMCAT_PID" --json -o live.json
+}
+
+assert_planted_leaks_and_holders() {
+    local line field
+    "$JTALLY" findings live.json --format json |
+        jq -r '.findings[] | select(.kind == "leak") | "\(.method):\(.line)"' >leaks.txt
+    assert_equal '' "$(grep -v '^com\.acme\.shop\.Prices\.' leaks.txt || true)" "leaks that were not planted"
+    while read -r line field; do
+        assert_contains leaks.txt ":$line\$"
+        "$JTALLY" holders "$TOMCAT_PID" --location "Prices.*:$line\$" >holders.txt
+        assert_contains holders.txt "field com\.acme\.shop\.$field\$"
+    done < <(planted_leaks)
 }

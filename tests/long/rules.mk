@@ -47,3 +47,9 @@ test-languages: all
 test-app: all
 	@$(SETUP) build test jdks
 	@EVERY_JDK=1 bash tests/scenarios/app_test.sh
+
+.PHONY: test-live
+# live.sh lists the variables that choose what runs.
+test-live: all
+	@$(SETUP) build test jdks
+	@bash tests/long/live.sh

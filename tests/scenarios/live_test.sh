@@ -3,7 +3,7 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/live.sh"
 
-SHORT_RUN=$((1 << 25))
+SHORT_RUN=$((1 << 26))
 
 names_the_slow_leak_and_nothing_else() {
     run_live "$1" "$2" -Xmx256m Leak 32768 gc "$SHORT_RUN"
@@ -43,6 +43,17 @@ lets_the_jit_remove_objects_and_sees_a_later_leak() {
     assert_contains live.out '^removed$'
     assert_between 10000000 62000000 "$(finding_member retained Resting.point bytes)$(finding_member leak Resting.point bytes)" \
         "bytes of the site that had rested"
+}
+
+# The JVM's own sampler, which stacks= also starts, is not needed for these.
+exports_live_bytes_by_stack() {
+    LIVE_OPTIONS=stacks=512k:+threads run_live "$1" Serial -Xmx128m Suspects leaking
+    "$JTALLY" report live.json --by live --format collapsed >live.txt
+    assert_contains live.txt 'Suspects\.main[^;]*;Suspects\.step[^;]*;Suspects\.leakListeners[^;]*;java\.util\.LinkedList\.add'
+    assert_between 2300000 3500000 "$(awk '/leakListeners/ { sum += $NF } END { print sum }' live.txt)" "bytes of the listeners"
+    "$JTALLY" report live.json --by live --format pprof -o live.pb.gz
+    assert_contains <(gzip -dc live.pb.gz | tr -c 'a-z_' '\n') 'inuse_space'
+    assert_equal Suspects.main "$(finding_member leak Suspects.leakListeners stack | jq -r 'last.method')"
 }
 
 holders_of() {
@@ -99,6 +110,7 @@ run_test names_the_slow_leak_and_nothing_else "$OLDEST" Parallel
 ((NEWEST < 17)) || run_test names_the_slow_leak_and_nothing_else "$NEWEST" Z
 run_test asks_for_evidence_before_the_old_generation_is_collected "$DEFAULT_JDK"
 run_test tells_leaks_from_caches "$OLDEST"
+run_test exports_live_bytes_by_stack "$OLDEST"
 run_test finds_no_leak_once_mended "$DEFAULT_JDK"
 run_test lets_the_jit_remove_objects_and_sees_a_later_leak "$DEFAULT_JDK"
 run_test attached_it_names_leaks_and_their_holders "$NEWEST"

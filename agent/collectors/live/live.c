@@ -6,12 +6,18 @@
 #include "agent/collectors/live/gates.h"
 #include "agent/collectors/live/heap.h"
 #include "agent/collectors/live/watcher.h"
+#include "agent/collectors/stacks/recorder.h"
 #include "agent/instrument/records.h"
 #include "runtime/base/clock.h"
 #include "runtime/survival/survival_table.h"
 
 #include <stdio.h>
 
+enum {
+    STACK_ROOM = SAMPLES_ROOM / 5
+};
+
+static _Atomic(struct recorder *) recorder; // only with stacks=
 static const char *failure;
 static bool watching;
 
@@ -19,6 +25,15 @@ static bool watching;
 static bool is_allocation_site(uint32_t number, bool typed) {
     struct recorded_site site;
     return records_find(number, &site) && site.kind != SITE_CALL && typed == (site.type.length == 0);
+}
+
+static const struct sampled_stack *take_stack(JNIEnv *jni, uint32_t slot) {
+    if (!recorder || !intake_wants_stack(slot) || !context_enter())
+        return NULL;
+    struct recorder *current = recorder;
+    const struct sampled_stack *stack = current ? recorder_keep(current, jni) : NULL;
+    context_leave();
+    return stack;
 }
 
 static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint site, jint caller, jint source, jint slot,
@@ -34,6 +49,7 @@ static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint sit
         (*jvm.jvmti)->GetObjectSize(jvm.jvmti, object, &size) != JVMTI_ERROR_NONE)
         return;
     offer.size = (uint64_t)size;
+    offer.stack = take_stack(jni, offer.slot);
     offer.handle = (*jni)->NewWeakGlobalRef(jni, object);
     if (!offer.handle) {
         jvm_threw(jni);
@@ -78,7 +94,8 @@ static void prepare(JNIEnv *jni, const struct options *options) {
 }
 
 static const char *start(JNIEnv *jni, const struct options *options) {
-    (void)jni;
+    if (options->live && !failure && options->stacks_bytes)
+        recorder = recorder_new(jni, options, options->stacks_bytes, STACK_ROOM);
     if (options->live && !failure && !intake_open())
         failure = "out of memory";
     watching = options->live && !failure;
@@ -99,6 +116,12 @@ static void stop(JNIEnv *jni) {
     failure = NULL;
 }
 
+static void release(void) {
+    struct recorder *old = atomic_exchange(&recorder, NULL);
+    if (!context_is_in_use())
+        recorder_free(old);
+}
+
 static bool read_survey(const struct watcher_view *view, void *into) {
     struct survival_setting setting = {view->origin_us, view->heap_limit, intake_refused()};
     return survival_table_fill(view->survey, &setting, into) &&
@@ -115,4 +138,5 @@ static bool describe(const struct options *options, struct snapshot *into) {
     return snapshot_add_note(into, note);
 }
 
-const struct collector live_collector = {.prepare = prepare, .start = start, .stop = stop, .snapshot = describe};
+const struct collector live_collector = {
+    .prepare = prepare, .start = start, .stop = stop, .release = release, .snapshot = describe};

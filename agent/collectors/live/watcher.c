@@ -119,7 +119,6 @@ static void take_offers(struct watcher_state *watch) {
         born.work = before.work + part * (now.work - before.work);
         survey_add(watch->survey, &offers[i], watch->rows[i], born);
     }
-    survey_thin(watch->survey);
     unlock_survey(watch);
 }
 
@@ -134,8 +133,10 @@ static void look_after_collection(struct watcher_state *watch, struct heap_news 
     pthread_mutex_lock(&survey_lock);
     double held = survey_judge(survey, &collection, heap.used);
     unlock_survey(watch);
-    sources_review(survey->sources, (struct sources_outlook){collection.moment.seconds, (double)heap.used - held},
-                   (struct source_switch){gates_set_closed, watch->jni});
+    sources_review(
+        survey->sources,
+        (struct sources_outlook){collection.moment.seconds, collection.moment.work, (double)heap.used - held},
+        (struct source_switch){gates_set_closed, watch->jni});
 }
 
 static void take_turn(struct watcher_state *watch) {

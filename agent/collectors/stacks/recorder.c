@@ -41,13 +41,13 @@ struct scratch {
 
 static jclass virtual_thread_class;
 
-struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval) {
+struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval, size_t room) {
     if (options->threads && jvm.release >= 19 && !virtual_thread_class) {
         jclass found = hotspot_find_class(jni, "java/lang/VirtualThread", NULL);
         virtual_thread_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
     }
     struct recorder *recorder = roles_prepare() ? calloc(1, sizeof *recorder) : NULL;
-    if (!recorder || !(recorder->samples = samples_new(interval, SAMPLES_ROOM))) {
+    if (!recorder || !(recorder->samples = samples_new(interval, room))) {
         free(recorder);
         return NULL;
     }
@@ -169,6 +169,29 @@ void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclas
         record(recorder, jni, scratch, (size_t)depth, type, size);
     }
     free(scratch);
+}
+
+const struct sampled_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni) {
+    struct scratch *scratch = malloc(sizeof *scratch);
+    const struct sampled_stack *stack = NULL;
+    jint depth = 0;
+    if (scratch &&
+        (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, 0, SAMPLES_MOST_DEPTH, scratch->raw, &depth) == JVMTI_ERROR_NONE) {
+        struct arena arena = {0};
+        struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH};
+        pthread_mutex_lock(&recorder->lock);
+        if (look_up(recorder, jni, &arena, scratch, (size_t)depth)) {
+            size_t probes = 0;
+            while (probes < (size_t)depth && scratch->known[probes].role == ROLE_AGENT)
+                probes++;
+            choose_frames(scratch->known + probes, (size_t)depth - probes, &sample);
+            stack = sample.depth ? samples_add(recorder->samples, &sample) : NULL;
+        }
+        pthread_mutex_unlock(&recorder->lock);
+        arena_release(&arena);
+    }
+    free(scratch);
+    return stack;
 }
 
 bool recorder_copy(const struct recorder *recorder, struct snapshot *into) {

@@ -7,17 +7,21 @@
 
 #include "runtime/model/snapshot.h"
 #include "runtime/options/options.h"
+#include "runtime/sampling/samples.h"
 
 #include <jni.h>
 
 struct recorder;
 
-// NULL when memory runs out. The options must live as long as samples are taken.
-struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval);
+// NULL when memory runs out. `room` is as for samples_new. The options must live as long as samples are taken.
+struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval, size_t room);
 void recorder_free(struct recorder *recorder);
 
 // On `thread`, which has just allocated an object of this type and size.
 void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size);
+
+// The stack below the probe that is running, which lives as long as the recorder; or NULL.
+const struct sampled_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni);
 
 // See samples_copy. It makes no program thread wait.
 bool recorder_copy(const struct recorder *recorder, struct snapshot *into);

@@ -1,15 +1,13 @@
 #include "runtime/survival/cohort.h"
 
 #include "runtime/survival/intake.h"
-#include "runtime/survival/sources.h"
 
 #include <math.h>
 
 enum {
-    LEAST_SURVIVORS = 32,
     // Every followed object adds to each pause, so a small cohort has no more than one for this many bytes.
     BYTES_PER_SURVIVOR = 512,
-    YOUNGEST_AGE_MS = 125,
+    LEAST_REMEMBERED = 4096, // live bytes
     DOUBTFUL_DEVIATIONS = 4,
 };
 
@@ -49,6 +47,7 @@ bool cohort_add(struct cohort *cohort, const struct specimen *specimen) {
     if (cohort->taken.bytes == 0)
         cohort->first_born = specimen->born;
     cohort->specimens[cohort->count++] = *specimen;
+    cohort->active = true;
     cohort->added++;
     cohort->added_size += specimen->size;
     add_to(&cohort->taken, specimen);
@@ -71,7 +70,6 @@ static void bury(struct cohort *cohort, const struct specimen *specimen) {
     cohort->lost += specimen->survived ? specimen->bytes : 0;
     if (specimen->born.seconds > cohort->last_born_dead.seconds)
         cohort->last_born_dead = specimen->born;
-    sources_note_death(specimen->source);
 }
 
 static void judge_living(struct cohort *cohort, struct specimen *specimen, const struct collection *collection) {
@@ -87,43 +85,58 @@ static void judge_living(struct cohort *cohort, struct specimen *specimen, const
         return;
     specimen->confirmed |= collection->whole;
     add_to(&cohort->held, specimen);
-    sources_note_survivor(specimen->source, specimen->born.seconds);
 }
 
-void cohort_judge(struct cohort *cohort, const struct collection *collection, struct handle_sink sink) {
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct sources *sources,
+                  struct handle_sink sink) {
     uint32_t kept = 0;
     cohort->held = (struct estimate){0};
     for (uint32_t i = 0; i < cohort->count; i++) {
         struct specimen *specimen = &cohort->specimens[i];
         if (specimen->fate == FATE_DEAD) {
             bury(cohort, specimen);
+            sources_note_death(sources, specimen->source);
             sink.put(sink.context, specimen->handle);
         } else {
             judge_living(cohort, specimen, collection);
+            if (specimen->survived)
+                sources_note_survivor(sources, specimen->source, specimen->born.seconds);
             cohort->specimens[kept++] = *specimen;
         }
     }
     keep_first(cohort, kept);
 }
 
-uint64_t cohort_age_limit(size_t age) {
-    return (uint64_t)YOUNGEST_AGE_MS << age;
+void cohort_read(struct cohort *cohort, size_t reading) {
+    cohort->live = cohort->held;
+    if (!cohort->history && cohort->live.bytes >= LEAST_REMEMBERED)
+        cohort->history = calloc(COHORT_READINGS, sizeof *cohort->history);
+    if (cohort->history)
+        cohort->history[reading] = (float)cohort->live.bytes;
 }
 
-void cohort_read(struct cohort *cohort, struct moment now, size_t reading) {
-    cohort->live = cohort->held;
-    if (!cohort->history && (cohort->live.bytes == 0 || !(cohort->history = calloc(1, sizeof *cohort->history))))
-        return;
-    cohort->history->readings[reading] = (float)cohort->live.bytes;
-    memset(cohort->history->ages, 0, sizeof cohort->history->ages);
-    size_t age = COHORT_AGES - 1;
-    for (uint32_t i = 0; i < cohort->count; i++) {
-        const struct specimen *specimen = &cohort->specimens[i];
-        double milliseconds = 1000 * (now.seconds - specimen->born.seconds);
-        while (age > 0 && milliseconds <= (double)cohort_age_limit(age - 1))
-            age--;
-        cohort->history->ages[age] += specimen->survived ? specimen->bytes : 0;
-    }
+static void absorb_estimate(struct estimate *into, const struct estimate *from) {
+    into->bytes += from->bytes;
+    into->objects += from->objects;
+    into->variance += from->variance;
+    into->coarse += from->coarse;
+    into->largest = fmax(into->largest, from->largest);
+}
+
+bool cohort_absorb(struct cohort *into, struct cohort *from) {
+    uint32_t count = into->count + from->count;
+    if (count > into->capacity && !resize(into, count + count / 4))
+        return false;
+    for (uint32_t i = 0; i < from->count; i++)
+        into->specimens[into->count++] = from->specimens[i];
+    into->added += from->count;
+    keep_first(from, 0);
+    absorb_estimate(&into->taken, &from->taken);
+    absorb_estimate(&into->survived, &from->survived);
+    absorb_estimate(&into->held, &from->held);
+    absorb_estimate(&into->live, &from->live);
+    into->copied += from->copied;
+    return true;
 }
 
 // Walks along the specimens of one kind that stand for less than `step` bytes, and keeps one in every `step`. Sums over
@@ -171,7 +184,7 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
     }
     cohort->added = 0;
     cohort->added_size = 0;
-    double most = fmin(limits.specimens, fmax(LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR));
+    double most = fmin(limits.specimens, fmax(COHORT_LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR));
     if (survivors->count > most)
         resample(cohort, true, survivors->bytes / (LEFT_BY_THINNING * most), chance, sink);
     most = limits.specimens;

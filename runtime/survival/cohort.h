@@ -3,10 +3,11 @@
 #define JTALLY_RUNTIME_SURVIVAL_COHORT_H
 
 #include "runtime/sampling/samples.h"
+#include "runtime/survival/sources.h"
 
 enum {
+    COHORT_LEAST_SURVIVORS = 16, // below which they are not thinned
     COHORT_MOST_SURVIVORS = 2048,
-    COHORT_AGES = 32,
     COHORT_READINGS = 64,
     COHORT_RECORDS = 3,
 };
@@ -28,12 +29,11 @@ struct specimen {
     void *handle;
     uintptr_t address;
     const struct sampled_stack *stack; // or NULL
-    struct live_source *source;
     struct moment born;
     float size;
     float bytes;    // that it stands for
     float variance; // of `bytes`, from the odds with which it and those that it has replaced were taken
-    uint32_t slot, pauses;
+    uint32_t source, slot, pauses;
     uint8_t fate;   // at the latest look
     bool survived;  // it has outlived a collection
     bool confirmed; // one that covered the whole heap
@@ -54,7 +54,7 @@ struct size_record {
 };
 
 struct cohort {
-    const struct row *row;
+    const struct row *row;      // NULL for the cohort that has absorbed the small ones
     struct specimen *specimens; // oldest first
     uint32_t count, capacity;
     uint32_t added;   // since it was last thinned
@@ -69,12 +69,9 @@ struct cohort {
     struct moment first_born, last_born_dead;
     struct size_record records[COHORT_RECORDS]; // the latest last
     uint32_t record_count;
+    bool active; // it has gained a specimen since the survey last cleared this
 
-    // Only for a cohort with live objects.
-    struct cohort_history {
-        float ages[COHORT_AGES];         // live bytes, by cohort_age_limit
-        float readings[COHORT_READINGS]; // live bytes, at each of the survey's readings
-    } * history;
+    float *history; // live bytes at each of the survey's readings; NULL while there have been few
     UT_hash_handle hh;
 };
 
@@ -96,10 +93,14 @@ struct handle_sink {
 bool cohort_add(struct cohort *cohort, const struct specimen *specimen);
 
 // Acts on each specimen's fate.
-void cohort_judge(struct cohort *cohort, const struct collection *collection, struct handle_sink sink);
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct sources *sources,
+                  struct handle_sink sink);
 
 // Takes `held` as `live`. `reading` is its place in the history.
-void cohort_read(struct cohort *cohort, struct moment now, size_t reading);
+void cohort_read(struct cohort *cohort, size_t reading);
+
+// Moves all that `from` has into `into`, whose specimens are then no longer in order. False when memory runs out.
+bool cohort_absorb(struct cohort *into, struct cohort *from);
 
 struct cohort_limits {
     uint32_t specimens;   // of survivors, and as many again of the rest
@@ -111,9 +112,6 @@ bool cohort_is_crowded(const struct cohort *cohort, struct cohort_limits limits)
 
 // Follows fewer objects if there are too many, each of which then stands for more. `chance` is from 0 to 1.
 void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chance, struct handle_sink sink);
-
-// In milliseconds: the greatest age in this class.
-uint64_t cohort_age_limit(size_t age);
 
 // Corrects a part of `taken` by the exact count of all the cohort's bytes. Afterwards its `variance` holds every doubt.
 struct estimate cohort_refine(const struct cohort *cohort, struct estimate part, double counted);

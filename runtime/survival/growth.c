@@ -180,14 +180,14 @@ enum evidence {
 // In a leak, the objects that were born since an earlier whole collection have added to the live bytes. In a bounded
 // cache they have replaced others.
 static enum evidence weigh_history(const struct survey *survey, const struct view *view, struct births births) {
-    const struct cohort_history *history = view->cohort->history;
+    const float *history = view->cohort->history;
     for (size_t i = survey->reading_count; history && i-- > 0;) {
         const struct survey_reading *reading = &survey->readings[i];
         if (!reading->whole || reading->moment.seconds <= births.start.seconds)
             continue;
         double born = bytes_born_after(view, reading->moment.seconds);
         if (born >= 0.25 * births.bytes) {
-            double gained = view->cohort->live.bytes - history->readings[i];
+            double gained = view->cohort->live.bytes - history[i];
             // What was merely in use at either reading must not count as replaced.
             double expected = fmin(born, births.per_second * (view->end.seconds - reading->moment.seconds));
             return gained >= 0.6 * expected ? EVIDENCE_FOR : EVIDENCE_AGAINST;
@@ -250,7 +250,7 @@ static struct growth without_growth(const struct cohort *cohort, struct births b
 
 struct growth growth_judge(const struct survey *survey, const struct cohort *cohort) {
     const struct survey_reading *reading = survey_last_reading(survey);
-    if (!reading || cohort->held.bytes < LEAST_BYTES)
+    if (!reading || !cohort->row || cohort->held.bytes < LEAST_BYTES)
         return (struct growth){0};
     struct growth array = judge_array(survey, cohort);
     if (array.kind != GROWTH_NONE)

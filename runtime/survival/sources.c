@@ -1,13 +1,14 @@
 #include "runtime/survival/sources.h"
 
-#include "runtime/base/tables.h"
-
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     LEAST_OBJECTS = 10000,
     LEAST_WORK = 16 << 20, // bytes, over which a batch is weighed
     LEAST_DEATHS = 100,
+    DISPLACED_BY = 8,         // times the objects that one specimen stands for
     DEATHS_FACTOR = 8,        // for each time that it was woken
     LARGEST_REMOVED = 536,    // C2 removes no array of more than 64 elements
     SETTLING_COLLECTIONS = 4, // over which the least use of the heap is taken
@@ -30,11 +31,10 @@ struct live_source {
     float recent_objects;  // since the last batch was weighed
     float deaths, needed;  // in specimens
     float newest_survivor; // its birth in seconds, or negative for none
-    UT_hash_handle hh;
 };
 
 struct sources {
-    struct live_source *all;
+    struct live_source all[SOURCES_MOST];
     double objects;
     double recent_from; // the work that had been done when the last batch was weighed
     int batches;
@@ -50,8 +50,6 @@ struct sources *sources_new(void) {
 }
 
 void sources_free(struct sources *sources) {
-    if (sources)
-        TABLE_FREE(sources->all);
     free(sources);
 }
 
@@ -61,39 +59,38 @@ static bool is_link(const char *type) {
     return name && (strstr(name, "Node") || strstr(name, "Entry"));
 }
 
-struct live_source *sources_note_birth(struct sources *sources, uint32_t id, const struct row_key *row, double size,
-                                       double objects) {
-    struct live_source *source = NULL;
-    HASH_FIND(hh, sources->all, &id, sizeof id, source);
-    if (!source && HASH_COUNT(sources->all) < SOURCES_MOST && (source = calloc(1, sizeof *source))) {
+void sources_note_birth(struct sources *sources, uint32_t id, const struct row_key *row, double size, double objects) {
+    struct live_source *source = &sources->all[id % SOURCES_MOST];
+    sources->objects += objects;
+    if (source->id != id) {
+        // Of two sources with one place, the busier keeps it.
+        if (source->resting || source->objects > DISPLACED_BY * objects)
+            return;
         *source = (struct live_source){.id = id,
                                        .shared = row->library,
                                        .unremovable = size > LARGEST_REMOVED || (row->library && is_link(row->type)),
                                        .size = (float)size,
                                        .needed = LEAST_DEATHS};
-        TABLE_ADD(sources->all, &source->id, sizeof id, source);
     }
-    sources->objects += objects;
-    if (source) {
-        source->objects += (float)objects;
-        source->recent_objects += (float)objects;
-        source->unremovable |= source->size != (float)size; // C2 needs a constant length
-    }
-    return source;
+    source->objects += (float)objects;
+    source->recent_objects += (float)objects;
+    source->unremovable |= source->size != (float)size; // C2 needs a constant length
 }
 
 void sources_begin_look(struct sources *sources) {
-    for (struct live_source *source = sources->all; source; source = source->hh.next)
+    for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++)
         source->newest_survivor = -1;
 }
 
-void sources_note_death(struct live_source *source) {
-    if (source)
+void sources_note_death(struct sources *sources, uint32_t id) {
+    struct live_source *source = &sources->all[id % SOURCES_MOST];
+    if (source->id == id)
         source->deaths++;
 }
 
-void sources_note_survivor(struct live_source *source, double born_seconds) {
-    if (source)
+void sources_note_survivor(struct sources *sources, uint32_t id, double born_seconds) {
+    struct live_source *source = &sources->all[id % SOURCES_MOST];
+    if (source->id == id)
         source->newest_survivor = fmaxf(source->newest_survivor, (float)born_seconds);
 }
 
@@ -116,7 +113,7 @@ static void wake(struct sources *sources, struct live_source *source, struct sou
 }
 
 void sources_wake_all(struct sources *sources, struct source_switch control) {
-    for (struct live_source *source = sources->all; source; source = source->hh.next)
+    for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++)
         if (source->resting)
             wake(sources, source, control);
     sources->alarm = 0;
@@ -137,12 +134,12 @@ static bool heap_has_grown(struct sources *sources, double unexplained) {
 // Each change discards compiled code. So sources go to rest in a few batches, each of which must be worth that.
 static void rest_batch(struct sources *sources, struct sources_outlook outlook, struct source_switch control) {
     double bytes = 0;
-    for (const struct live_source *source = sources->all; source; source = source->hh.next)
+    for (const struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++)
         bytes += may_rest(sources, source, outlook.seconds) ? source->recent_objects * source->size : 0;
     if (bytes < fmin(LATE_BATCH, ldexp(FIRST_BATCH, sources->batches)) * (outlook.work - sources->recent_from))
         return;
     sources->batches++;
-    for (struct live_source *source = sources->all; source; source = source->hh.next) {
+    for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++) {
         if (!may_rest(sources, source, outlook.seconds))
             continue;
         source->resting = control.set_resting(control.context, source->id, true);
@@ -155,12 +152,12 @@ void sources_review(struct sources *sources, struct sources_outlook outlook, str
     if (heap_has_grown(sources, outlook.unexplained))
         sources_wake_all(sources, control);
     // Some of the last objects that a source offered can turn out to survive.
-    for (struct live_source *source = sources->all; source; source = source->hh.next)
+    for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++)
         if (source->resting && keeps_objects(source, outlook.seconds))
             wake(sources, source, control);
     if (outlook.work - sources->recent_from >= LEAST_WORK) {
         rest_batch(sources, outlook, control);
-        for (struct live_source *source = sources->all; source; source = source->hh.next)
+        for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++)
             source->recent_objects = 0;
         sources->recent_from = outlook.work;
     }

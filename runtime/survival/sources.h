@@ -13,7 +13,6 @@ enum {
     SOURCES_GATES = 1 << 11, // each of which can let one source rest
 };
 
-struct live_source;
 struct sources;
 
 struct source_switch {
@@ -26,14 +25,13 @@ struct source_switch {
 struct sources *sources_new(void);
 void sources_free(struct sources *sources);
 
-// Hears that a specimen of this size was taken, which stands for `objects`. NULL if there is no room for the source.
-struct live_source *sources_note_birth(struct sources *sources, uint32_t id, const struct row_key *row, double size,
-                                       double objects);
+// Hears that a specimen of this size was taken, which stands for `objects`.
+void sources_note_birth(struct sources *sources, uint32_t id, const struct row_key *row, double size, double objects);
 
-// Each look at the specimens starts with this, and then notes the dead and all the survivors. These two take NULL.
+// Each look at the specimens starts with this, and then notes the dead and all the survivors.
 void sources_begin_look(struct sources *sources);
-void sources_note_death(struct live_source *source);
-void sources_note_survivor(struct live_source *source, double born_seconds);
+void sources_note_death(struct sources *sources, uint32_t id);
+void sources_note_survivor(struct sources *sources, uint32_t id, double born_seconds);
 
 struct sources_outlook {
     double seconds, work; // see struct moment

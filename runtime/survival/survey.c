@@ -34,7 +34,7 @@ void survey_free(struct survey *survey) {
 static struct cohort *cohort_of(struct survey *survey, const struct row *row) {
     struct cohort *cohort = NULL;
     HASH_FIND_PTR(survey->cohorts, &row, cohort);
-    if (!cohort && HASH_COUNT(survey->cohorts) < SURVEY_MOST_COHORTS && (cohort = calloc(1, sizeof *cohort))) {
+    if (!cohort && (cohort = calloc(1, sizeof *cohort))) {
         cohort->row = row;
         TABLE_ADD(survey->cohorts, &cohort->row, sizeof row, cohort);
     }
@@ -57,14 +57,50 @@ static void make_room(struct survey *survey) {
     }
 }
 
+// A leak starts small. What sets it apart from the many sites that ran once is that it goes on.
+static double importance(const struct cohort *cohort) {
+    enum {
+        STILL_ALLOCATING = 64
+    };
+    double bytes = cohort->held.bytes + cohort->taken.bytes / STILL_ALLOCATING;
+    return cohort->active ? STILL_ALLOCATING * bytes : bytes;
+}
+
+static int by_rising_importance(const struct cohort *a, const struct cohort *b) {
+    return TABLE_ORDER(importance(a), importance(b));
+}
+
+// Makes room for new cohorts. The objects of the least important quarter are still followed, but lose their names.
+static void fold_small_cohorts(struct survey *survey) {
+    struct cohort *small = cohort_of(survey, NULL);
+    HASH_SORT(survey->cohorts, by_rising_importance);
+    for (struct cohort *cohort = survey->cohorts, *next; small && cohort; cohort = next) {
+        next = cohort->hh.next;
+        cohort->active = false;
+        if (HASH_COUNT(survey->cohorts) <= SURVEY_MOST_COHORTS / 4 * 3 || cohort == small ||
+            !cohort_absorb(small, cohort))
+            continue;
+        HASH_DEL(survey->cohorts, cohort);
+        free(cohort->history);
+        free(cohort);
+    }
+    survey->has_folded = true;
+    if (small)
+        thin(survey, small);
+}
+
 void survey_add(struct survey *survey, const struct offer *offer, const struct row *row, struct moment born) {
     double size = (double)offer->size, objects = ldexp(1, offer->level), bytes = size * objects;
-    struct cohort *cohort = row ? cohort_of(survey, row) : NULL;
+    if (HASH_COUNT(survey->cohorts) >= SURVEY_MOST_COHORTS)
+        fold_small_cohorts(survey);
+    struct cohort *cohort = cohort_of(survey, row);
+    if (row)
+        sources_note_birth(survey->sources, offer->source, &row->key, size, objects);
     struct specimen specimen = {
         .handle = offer->handle,
         .address = offer->address,
         .stack = offer->stack,
-        .source = cohort ? sources_note_birth(survey->sources, offer->source, &row->key, size, objects) : NULL,
+        .source = offer->source,
         .born = born,
         .size = (float)size,
         .bytes = (float)bytes,
@@ -78,7 +114,7 @@ void survey_add(struct survey *survey, const struct offer *offer, const struct r
             thin(survey, cohort);
         make_room(survey);
     } else {
-        survey->unfollowed += bytes;
+        survey->was_crowded = true;
         survey->sink.put(survey->sink.context, offer->handle);
     }
 }
@@ -93,7 +129,7 @@ static void drop_closest_reading(struct survey *survey) {
     size_t after = --survey->reading_count - closest;
     memmove(readings + closest, readings + closest + 1, after * sizeof *readings);
     for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
-        float *bytes = cohort->history ? cohort->history->readings : NULL;
+        float *bytes = cohort->history;
         if (bytes)
             memmove(bytes + closest, bytes + closest + 1, after * sizeof *bytes);
     }
@@ -106,22 +142,23 @@ double survey_judge(struct survey *survey, const struct collection *collection, 
     bool reads = collection->whole || !survey->whole_collections;
     if (reads && survey->reading_count == COHORT_READINGS)
         drop_closest_reading(survey);
-    if (reads)
-        survey->readings[survey->reading_count++] =
-            (struct survey_reading){collection->moment, collection->whole, heap_used};
     if (survey->specimen_count < SURVEY_MOST_SPECIMENS / 2 && 2 * survey->limits.specimens <= COHORT_MOST_SURVIVORS)
         survey->limits.specimens += survey->limits.specimens / 2;
     double held = 0;
     sources_begin_look(survey->sources);
     for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
         survey->specimen_count -= cohort->count;
-        cohort_judge(cohort, collection, survey->sink);
+        cohort_judge(cohort, collection, survey->sources, survey->sink);
         survey->specimen_count += cohort->count;
         if (reads)
-            cohort_read(cohort, collection->moment, survey->reading_count - 1);
+            cohort_read(cohort, survey->reading_count);
         held += cohort->held.bytes;
-        thin(survey, cohort);
+        if (cohort->count > COHORT_LEAST_SURVIVORS)
+            thin(survey, cohort);
     }
+    if (reads)
+        survey->readings[survey->reading_count++] =
+            (struct survey_reading){collection->moment, collection->whole, heap_used, held};
     return held;
 }
 

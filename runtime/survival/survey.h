@@ -7,14 +7,15 @@
 #include "runtime/survival/sources.h"
 
 enum {
-    SURVEY_MOST_SPECIMENS = 120000,
-    SURVEY_MOST_COHORTS = 16000,
+    SURVEY_MOST_SPECIMENS = 100000,
+    SURVEY_MOST_COHORTS = 24000,
 };
 
 struct survey_reading {
     struct moment moment;
     bool whole; // if not, it is an upper bound
     uint64_t heap_used;
+    double live; // bytes, in all cohorts
 };
 
 // Read it freely, and change it only through the functions below.
@@ -24,9 +25,9 @@ struct survey {
     struct handle_sink sink;
     struct cohort_limits limits;
     size_t specimen_count;
-    bool was_crowded;  // the limit for a cohort had to fall
-    double unfollowed; // bytes whose specimens found no room
-    double chance;     // a number from 0 to 1 that changes with each use
+    bool was_crowded; // the limit for a cohort had to fall
+    bool has_folded;  // some cohorts have lost their names
+    double chance;    // a number from 0 to 1 that changes with each use
 
     uint32_t collections, whole_collections; // several that fall between two looks count as one
     struct moment last_collection;

@@ -12,9 +12,11 @@
 
 enum {
     CHARTED_COHORTS = 48,
+    AGE_CLASSES = 120,
     CONTENTS_SPECIMENS = 16, // enough for a cohort to speak for the collection that holds it
 };
 
+#define AGE_STEP 1.25
 #define ESTIMATE(unit_, kind_) .unit = MEASURE_##unit_, .kind = MEASURE_##kind_, .sampled = true
 
 const struct measure survival_measures[SURVIVAL_MEASURES] = {
@@ -84,19 +86,20 @@ static struct snapshot *sum_over_threads(const struct snapshot *snapshot) {
 }
 
 static void judge_all(struct filling *filling, const struct snapshot *counts) {
+    static const struct row_key small = {.type = SURVIVAL_SMALL, .site = {SURVIVAL_SMALL, 0}};
     filling->uncovered = filling->counted = (double)snapshot_totals(counts).bytes;
     for (const struct cohort *cohort = filling->survey->cohorts; cohort; cohort = cohort->hh.next) {
-        struct judged_cohort judged = {.cohort = cohort, .key = cohort->row->key};
+        struct judged_cohort judged = {.cohort = cohort, .key = cohort->row ? cohort->row->key : small};
         judged.key.thread = NULL;
         const struct row *row = snapshot_find(counts, &judged.key);
-        judged.counted = row ? (double)row->totals.bytes : 0;
+        judged.counted = !cohort->row ? cohort->taken.bytes : row ? (double)row->totals.bytes : 0;
         filling->uncovered -=
             cohort_covers(cohort, judged.counted) ? judged.counted : fmin(judged.counted, cohort->taken.bytes);
         if (cohort->survived.bytes == 0)
             continue;
         judged.growth = growth_judge(filling->survey, cohort);
         for (size_t i = 0; cohort->history && i < filling->survey->reading_count; i++)
-            judged.peak = fmax(judged.peak, cohort->history->readings[i]);
+            judged.peak = fmax(judged.peak, cohort->history[i]);
         filling->cohorts[filling->count++] = judged;
     }
 }
@@ -143,14 +146,26 @@ static void fill_figures(const struct judged_cohort *judged, struct figure figur
     figures[SURVIVAL_GROWTH] = in_proportion(whole, factor * growth.per_second * SURVIVAL_GROWTH_SECONDS);
 }
 
-static bool add_ages(const struct cohort *cohort, double objects, struct distribution *ages) {
-    double bytes = 0, given = 0;
-    for (size_t i = 0; cohort->history && cohort->live.bytes > 0 && i < COHORT_AGES; i++) {
-        bytes += cohort->history->ages[i];
-        double count = round(objects * bytes / cohort->live.bytes) - given;
-        if (count > 0 && !distribution_add(ages, cohort_age_limit(i) * UNITS_MILLISECOND, (uint64_t)count))
+// As of the last reading. Each class of age is a quarter wider than the one before.
+static bool add_ages(const struct filling *filling, const struct cohort *cohort, double objects,
+                     struct distribution *ages) {
+    const struct survey_reading *reading = survey_last_reading(filling->survey);
+    double counts[AGE_CLASSES] = {0}, total = 0, passed = 0;
+    for (const struct specimen *specimen = cohort->specimens; specimen && specimen < cohort->specimens + cohort->count;
+         specimen++) {
+        if (!(reading->whole ? specimen->confirmed : specimen->survived))
+            continue;
+        double milliseconds = fmax(1, 1000 * (reading->moment.seconds - specimen->born.seconds));
+        counts[(size_t)fmin(AGE_CLASSES - 1, ceil(log(milliseconds) / log(AGE_STEP)))] +=
+            specimen->bytes / specimen->size;
+        total += specimen->bytes / specimen->size;
+    }
+    for (size_t i = 0; total > 0 && i < AGE_CLASSES; i++) {
+        double count = round(objects * (passed + counts[i]) / total) - round(objects * passed / total);
+        uint64_t limit = (uint64_t)ceil(pow(AGE_STEP, (double)i)) * UNITS_MILLISECOND;
+        if (count > 0 && !distribution_add(ages, limit, (uint64_t)count))
             return false;
-        given += fmax(0, count);
+        passed += counts[i];
     }
     return true;
 }
@@ -167,7 +182,7 @@ static bool add_part(struct filling *filling, const struct judged_cohort *judged
     if (part.stack)
         key.frames = stack_shares_frames(part.stack, judged->key.site, filling->frames, &key.depth);
     struct table_row *row = measure_table_add(filling->table, &key, figures);
-    return row && add_ages(judged->cohort, (double)figures[SURVIVAL_LIVE_OBJECTS].value, &row->distribution);
+    return row && add_ages(filling, judged->cohort, (double)figures[SURVIVAL_LIVE_OBJECTS].value, &row->distribution);
 }
 
 static bool add_row(struct filling *filling, const struct judged_cohort *judged) {
@@ -189,25 +204,28 @@ static uint64_t wall_clock_us(const struct filling *filling, size_t reading) {
     return filling->setting->origin_us + (uint64_t)(1e6 * filling->survey->readings[reading].moment.seconds);
 }
 
+static bool add_point(struct filling *filling, const struct table_key *key, double bytes) {
+    struct figure figures[SURVIVAL_MEASURES] = {[SURVIVAL_LIVE] = figure_of(bytes, 0)};
+    return bytes < 1 || measure_table_add(filling->table, key, figures);
+}
+
 static bool add_points(struct filling *filling) {
     static const struct row_key others = {.site = {TIMELINE_OTHER_LOCATIONS, 0}};
     qsort(filling->cohorts, filling->count, sizeof *filling->cohorts, by_falling_peak);
     for (size_t reading = 0; reading < filling->survey->reading_count; reading++) {
         struct table_key key = {.start_us = reading ? wall_clock_us(filling, reading - 1) : filling->setting->origin_us,
                                 .end_us = wall_clock_us(filling, reading)};
-        double rest = 0;
-        for (size_t i = 0; i <= filling->count; i++) {
-            const struct cohort_history *history = i < filling->count ? filling->cohorts[i].cohort->history : NULL;
-            double bytes = i == filling->count ? rest : history ? history->readings[reading] : 0;
-            if (i >= CHARTED_COHORTS && i < filling->count) {
-                rest += bytes;
-                continue;
-            }
-            struct figure figures[SURVIVAL_MEASURES] = {[SURVIVAL_LIVE] = figure_of(bytes, 0)};
-            key.row = i == filling->count ? others : filling->cohorts[i].key;
-            if (bytes > 0 && !measure_table_add(filling->table, &key, figures))
+        double rest = filling->survey->readings[reading].live;
+        for (size_t i = 0; i < filling->count && i < CHARTED_COHORTS; i++) {
+            const float *history = filling->cohorts[i].cohort->history;
+            key.row = filling->cohorts[i].key;
+            if (history && !add_point(filling, &key, history[reading]))
                 return false;
+            rest -= history ? history[reading] : 0;
         }
+        key.row = others;
+        if (!add_point(filling, &key, rest))
+            return false;
     }
     return true;
 }
@@ -240,8 +258,9 @@ static bool add_notes(const struct filling *filling, struct snapshot *into) {
     if (survey->was_crowded || filling->setting->refused)
         added &= snapshot_add_note(into, "+live reached its limit of memory and followed fewer objects, so its margins "
                                          "of error are wider.");
-    if (survey->unfollowed > 0)
-        added &= snapshot_add_note(into, "+live had no room for some sites and callers, whose objects it left out.");
+    if (survey->has_folded)
+        added &= snapshot_add_note(
+            into, "+live had no room to name every site and caller, so the smallest stand under " SURVIVAL_SMALL ".");
     if (filling->uncovered < 0.01 * filling->counted)
         return added;
     char note[256];

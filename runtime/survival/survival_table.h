@@ -5,6 +5,7 @@
 #include "runtime/survival/survey.h"
 
 #define SURVIVAL_TABLE "survival"
+#define SURVIVAL_SMALL "<small sites>"
 #define SURVIVAL_GROWTH_SECONDS 3600 // growth is in bytes an hour, so that a slow leak does not round to nothing
 
 enum survival_measure {

@@ -35,6 +35,8 @@ static bool matches_name(const struct holders_inquiry *inquiry, const char *name
 }
 
 static bool is_asked_for(const struct holders_inquiry *inquiry, const struct cohort *cohort) {
+    if (!cohort->row)
+        return false;
     struct place place = snapshot_location(&cohort->row->key);
     char *text = NULL;
     if (matches_name(inquiry, place.method))

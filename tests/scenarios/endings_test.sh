@@ -182,6 +182,18 @@ a_named_pipe_gets_the_whole_run() {
     assert_profile exit
 }
 
+the_last_profile_of_a_stream_counts() {
+    driven_profile file=:data=/dev/stdout:time=10ms
+    wait_until grep -q '"reason":"periodic"' driven.out
+    echo items=5 >&"$driven_input"
+    exec {driven_input}>&-
+    wait "$PID"
+    grep -v '^done ' driven.out >stream.json
+    assert_status 0 "$JTALLY" check stream.json --type '^Item$' --max-objects 5
+    assert_contains stdout '^OK: 5 objects'
+    assert_lacks stderr .
+}
+
 a_reader_that_stalls_does_not_keep_the_jvm_alive() {
     local reader
     mkfifo data.pipe
@@ -234,3 +246,4 @@ for jdk in $(jdks); do
     done
 done
 run_test lost_detail_shows
+run_test the_last_profile_of_a_stream_counts

@@ -14,5 +14,13 @@ renamed_threads_keep_their_counts() {
     assert_equal '[[2020,0],[0,101000]]' "$(by_name .histogram "Renames\$Item[]")"
 }
 
+folded_names_are_not_missed_in_silence() {
+    profile "$1" file=:data=p.json:+threads -cp "$(fixture_classes renames)" Renames 11000
+    assert_status 0 "$JTALLY" check p.json --thread '^request-' --type 'Item$' --max-objects 11000
+    assert_contains stdout '^OK: 11,000 objects'
+    assert_contains stderr 'thread may miss some of p.json. There were too many thread names'
+}
+
+run_test folded_names_are_not_missed_in_silence "$DEFAULT_JDK"
 run_test renamed_threads_keep_their_counts "$DEFAULT_JDK" timeline=1ms
 run_test renamed_threads_keep_their_counts "$DEFAULT_JDK" time=1ms

@@ -33,6 +33,13 @@ void gaps_warn(const struct snapshot *snapshot, const char *path) {
     warn_of_lost_detail(snapshot, path);
 }
 
+void gaps_warn_of_folded_threads(const struct snapshot *snapshot, const char *path) {
+    for (const struct remark *note = snapshot->notes; note; note = note->hh.next) {
+        if (strcmp(note->text, LEDGER_THREADS_FOLDED) == 0)
+            cli_warn("--thread may miss some of %s. %s", path, note->text);
+    }
+}
+
 void gaps_refuse_start(const struct snapshot *snapshot, const char *path) {
     if (dump_reason_of(snapshot->facts.reason) == DUMP_AT_START)
         cli_fail("cannot check %s: a profile from start-up holds nothing of the run", path);

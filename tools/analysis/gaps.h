@@ -7,6 +7,9 @@
 // Warns if the run's end is missing, or if some allocations have lost their type and place.
 void gaps_warn(const struct snapshot *snapshot, const char *path);
 
+// For a command that chooses rows by thread.
+void gaps_warn_of_folded_threads(const struct snapshot *snapshot, const char *path);
+
 // Exits if the profile is the one written at start-up, which would pass any budget.
 void gaps_refuse_start(const struct snapshot *snapshot, const char *path);
 

@@ -3,6 +3,7 @@
 #include "runtime/base/spelling.h"
 #include "runtime/model/grouping.h"
 #include "tools/analysis/chosen_measure.h"
+#include "tools/analysis/gaps.h"
 #include "tools/analysis/load.h"
 #include "tools/analysis/one_off.h"
 #include "tools/analysis/per.h"
@@ -158,6 +159,8 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
         replace(&snapshot, one_off_skip(snapshot, path));
     if (selection->app)
         replace(&snapshot, recharge_to_app(snapshot, selection->app, path));
+    if (selection->sources[SELECT_THREAD])
+        gaps_warn_of_folded_threads(snapshot, path);
     if (selection->sources[SELECT_THREAD])
         use_view(&snapshot, &snapshot->by_thread);
     else if ((by_location || selection->sources[SELECT_LOCATION]) && !selection->sources[SELECT_SITE])

@@ -1,6 +1,7 @@
 #include "tools/export/summary.h"
 
 #include "runtime/base/units.h"
+#include "runtime/cpu/cpu_table.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/sampling/verdicts.h"
 #include "tools/base/cli.h"
@@ -20,32 +21,37 @@ enum {
     MOST_REMARKS = 2,
 };
 
-// Ends the line. A text that does not fit in `room` columns is cut at a word where it can be.
-static void write_cut(FILE *out, const char *text, size_t room) {
-    size_t length = strlen(text);
-    bool cut = length > room;
-    if (cut) {
-        const char *space = memrchr(text + room / 2, ' ', room - room / 2 - strlen("..."));
-        length = space ? (size_t)(space - text) : room - strlen("...");
-        while (length && (text[length] & 0xC0) == 0x80) // not within a UTF-8 character
-            length--;
-    }
-    char *part = strndup(text, length);
-    cli_need_memory(part != NULL);
-    spell_name(out, part, "");
-    fputs(cut ? "...\n" : "\n", out);
-    free(part);
+// How much of `text` fits in `room` columns, ending at a word where it can.
+static size_t fitting_length(const char *text, size_t room) {
+    if (strlen(text) <= room)
+        return strlen(text);
+    const char *space = memrchr(text + room / 2, ' ', room - room / 2);
+    size_t length = space ? (size_t)(space - text) : room;
+    while (length && (text[length] & 0xC0) == 0x80) // not within a UTF-8 character
+        length--;
+    return length;
 }
 
-static void write_labelled(FILE *out, const char *label, const char *text) {
+// Further lines are indented as far as the label reaches, and what needs more than `lines` is cut off.
+static void write_labelled(FILE *out, const char *label, const char *text, int lines) {
     fputs(label, out);
-    write_cut(out, text, WIDTH - strlen(label));
+    do {
+        char *part = strndup(text, fitting_length(text, WIDTH - strlen(label) - strlen("...")));
+        cli_need_memory(part != NULL);
+        spell_name(out, part, "");
+        text += strlen(part);
+        text += *text == ' ';
+        free(part);
+        if (*text && --lines)
+            fprintf(out, "\n%*s", (int)strlen(label), "");
+    } while (*text && lines);
+    fputs(*text ? "...\n" : "\n", out);
 }
 
 static void write_run(FILE *out, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     enum dump_reason reason = dump_reason_of(facts->reason);
-    char label[128];
+    char label[WIDTH / 2 + 20];
     int length = snprintf(label, sizeof label, "%s %s", reason == DUMP_WINDOW ? "A window of" : "Recorded for",
                           words_duration(facts->duration_ms * UNITS_MILLISECOND).text);
     if (snapshot->processes)
@@ -55,7 +61,7 @@ static void write_run(FILE *out, const struct snapshot *snapshot) {
         length += snprintf(label + length, sizeof label - (size_t)length, " in process %" PRIu64, facts->pid);
     bool named = facts->command && *facts->command;
     snprintf(label + length, sizeof label - (size_t)length, "%s", named ? ": " : "");
-    write_labelled(out, label, named ? facts->command : "");
+    write_labelled(out, label, named ? facts->command : "", 1);
     if (dump_reason_lacks_end(reason))
         fprintf(out, "Written %s, so the end of the run is missing.\n", dump_reason_words(reason));
 }
@@ -81,13 +87,14 @@ static void write_finding(FILE *out, const struct finding *finding) {
     summary_lines_write_place(out, finding->location);
     fputc('\n', out);
     if (finding->fix)
-        write_labelled(out, "      ", finding->fix);
+        write_labelled(out, "      ", finding->fix, 2);
 }
 
 // Those with a fix come first: the others mostly say when, and the top lines have said where.
-static void write_findings(FILE *out, const struct snapshot *snapshot) {
+static void write_findings(FILE *out, const struct snapshot *snapshot, struct measured measured) {
     struct findings findings;
-    findings_collect(&findings, snapshot, 0, NULL);
+    (strcmp(measured.table->name, CPU_TABLE) == 0 ? findings_collect_cpu : findings_collect)(&findings, snapshot, 0,
+                                                                                             NULL);
     fputs(findings.count ? "\nFindings\n" : "\nFindings: nothing stands out.\n", out);
     size_t shown = 0;
     for (int with_fix = 1; with_fix >= 0; with_fix--) {
@@ -109,10 +116,10 @@ static void write_remarks(FILE *out, const struct remark *remarks, const char *l
         // That note explains marks which the summary does not show.
         if (strcmp(remark->text, VERDICTS_MEANING) == 0 || count++ >= MOST_REMARKS)
             continue;
-        char text[2 * WIDTH];
+        char text[3 * WIDTH];
         snprintf(text, sizeof text, "%s%s%s", remark->subject ? remark->subject : "", remark->subject ? ": " : "",
                  remark->text);
-        write_labelled(out, label, text);
+        write_labelled(out, label, text, 2);
     }
     if (count > MOST_REMARKS)
         fprintf(out, "%s... and %zu more, which `jtally report` lists\n", label, count - MOST_REMARKS);
@@ -122,13 +129,11 @@ static void write_uncounted(FILE *out, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     uint64_t counted = snapshot_totals(snapshot).bytes;
     fputc('\n', out);
-    if (facts->no_allocations)
-        fputs("Not counted: any allocation, as the options asked.\n", out);
-    else if (facts->jvm_bytes > counted && !facts->objects_only)
+    if (facts->jvm_bytes > counted && !facts->objects_only && !facts->no_allocations)
         fprintf(out, "Not counted: %s that the JVM reports beyond these, %.1f%% of its figure.\n",
                 words_bytes((double)(facts->jvm_bytes - counted)).text,
                 100 * (double)(facts->jvm_bytes - counted) / (double)facts->jvm_bytes);
-    else if (!snapshot->uncounted && !facts->attached)
+    else if (!snapshot->uncounted && !facts->attached && !facts->no_allocations)
         fputs("Not counted: nothing that jtally knows of.\n", out);
     if (facts->attached && !facts->no_allocations)
         fputs("Not counted: methods that were running when jtally attached, until they are next called.\n", out);
@@ -161,7 +166,7 @@ void summary_write(FILE *out, const struct snapshot *snapshot, const struct expo
     write_total(out, snapshot);
     changes_write_heading(out, request->heading);
     summary_lines_write(out, snapshot, request);
-    write_findings(out, snapshot);
+    write_findings(out, snapshot, request->measured);
     write_uncounted(out, snapshot);
     write_files(out, path);
 }

@@ -1,15 +1,17 @@
 #include "tools/export/summary_lines.h"
 
+#include "runtime/cpu/cpu_table.h"
 #include "runtime/model/grouping.h"
 #include "runtime/model/operations.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/ranking.h"
+#include "tools/export/costs_text.h"
 
 #include <string.h>
 
 enum {
-    MAIN_LINES = 7,
+    MAIN_LINES = 6,
     SIDE_LINES = 3,
 };
 
@@ -72,8 +74,12 @@ void summary_lines_write(FILE *out, const struct snapshot *snapshot, const struc
     write_table(out, snapshot, request->measured, calls, MAIN_LINES);
     for (const struct measure_table *table = measured_next_table(snapshot, NULL); table;
          table = measured_next_table(snapshot, table)) {
-        size_t first = table == &measured_allocation ? MEASURED_BYTES : 0;
-        if (table != request->measured.table && table->measure_count && strcmp(table->name, OPERATIONS_TABLE) != 0)
-            write_table(out, snapshot, (struct measured){table, first}, calls, SIDE_LINES);
+        if (table == request->measured.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0)
+            continue;
+        if (strcmp(table->name, CPU_TABLE) == 0 && !snapshot->facts.no_allocations)
+            costs_text_write(out, snapshot, SIDE_LINES, 0, 1);
+        else
+            write_table(out, snapshot, (struct measured){table, table == &measured_allocation ? MEASURED_BYTES : 0},
+                        calls, SIDE_LINES);
     }
 }

@@ -11,7 +11,10 @@
 #include <string.h>
 #include <strings.h>
 
-#define DEFAULT_OPTIONS "file=:data=:+lines:stacks=512k:timeline=10ms"
+#define DEFAULT_APP "app=auto"
+#define DEFAULT_STACKS "stacks=512k"
+#define DEFAULT_TIMELINE "timeline=10ms"
+#define DEFAULT_CPU "cpu=10ms"
 
 static uint64_t parse_time(const char *flag, const char *text) {
     uint64_t nanoseconds = 0;
@@ -40,10 +43,34 @@ static char *writable_path(const char *name, const char *extension) {
     return path;
 }
 
+static char *join(const char *first, const char *second) {
+    char *text;
+    cli_need_memory(asprintf(&text, "%s%s%s", first, *second ? ":" : "", second) >= 0);
+    return text;
+}
+
+// A default gives way to a config file's value, which would otherwise lose to it, and is left out where it has no use.
+static void write_defaults(char *text, size_t size, const char *own) {
+    struct problem ignored;
+    struct options *given = options_parse(own, "", &ignored);
+    bool has_cpu = given && given->cpu_ns;
+    options_free(given);
+    // Without CPU time, -allocations would be refused.
+    char *with_cpu = join(DEFAULT_CPU, own);
+    given = agent_options_check(with_cpu);
+    bool counts = given->allocations;
+    snprintf(text, size, "file=:data=:+lines%s%s%s%s", given->callers && !given->app.count ? ":" DEFAULT_APP : "",
+             counts && !given->stacks_bytes ? ":" DEFAULT_STACKS : "",
+             counts && !given->timeline_ns ? ":" DEFAULT_TIMELINE : "", has_cpu ? "" : ":" DEFAULT_CPU);
+    options_free(given);
+    free(with_cpu);
+}
+
 static char *agent_options(char *const *words, int count) {
     char *own = agent_options_join(words, count);
-    char *text;
-    cli_need_memory(asprintf(&text, DEFAULT_OPTIONS "%s%s", *own ? ":" : "", own) >= 0);
+    char defaults[128];
+    write_defaults(defaults, sizeof defaults, own);
+    char *text = join(defaults, own);
     free(own);
     struct options *options = agent_options_check(text);
     if (*options->data)
@@ -81,7 +108,8 @@ int record_main(int argc, char **argv) {
     const struct cli_usage usage = {
         .synopsis = "record [OPTIONS] [FLAGS] (PID | -- COMMAND...)",
         .description = "Profiles a running JVM or a command, writes the profile and its page, and prints a summary.\n"
-                       "The OPTIONS, which `jtally options` lists, go after " DEFAULT_OPTIONS ".",
+                       "It turns on +lines, " DEFAULT_APP ", " DEFAULT_STACKS ", " DEFAULT_TIMELINE " and " DEFAULT_CPU
+                       ".\n`jtally options` lists the OPTIONS, which override those.",
         .flags = flags,
         .max_operands = CLI_ANY_NUMBER,
         .dashed_operands = true,

@@ -49,19 +49,20 @@ static bool has_ended(void *context) {
     return jvm->last || !alive;
 }
 
-// Returns the totals that the JVM had already, or NULL if it counts from now.
+// Returns the totals from which the window counts. Attaching can take seconds, which would distort every rate.
 static struct snapshot *begin(struct followed_jvm *jvm, const struct recording *recording) {
     struct problem problem;
     struct snapshot *totals = recording_dump(&jvm->target, &problem);
-    if (!totals) {
+    jvm->attached = !totals;
+    if (jvm->attached) {
+        cli_warn("attaching to process %d", jvm->target.pid);
         free(attach_and_count(&jvm->target, recording->options));
-        jvm->attached = true;
     } else {
         cli_warn("process %d is profiled already, so it keeps the options that it has%s", jvm->target.pid,
                  recording->has_own_options ? ", and those given here are ignored" : "");
     }
     follow(jvm);
-    return totals;
+    return jvm->attached ? recording_dump(&jvm->target, &problem) : totals;
 }
 
 static struct snapshot *take_last_dump(struct followed_jvm *jvm, struct problem *problem) {

@@ -59,12 +59,12 @@ static bool credit_counter(struct counter_table *table, struct count_reading now
 
 // NULL when memory runs out. The cell then keeps its gain for a later reading.
 static struct counter_cell *last_reading(struct counter_table *table, uint32_t slot) {
-    _Atomic(struct counter_cell *) *block = &table->collected[slot / COUNTERS_CELLS_PER_BLOCK];
-    if (!*block && !(*block = calloc(COUNTERS_CELLS_PER_BLOCK, sizeof **block))) {
+    struct counter_cell *block = table->collected[slot / COUNTERS_CELLS_PER_BLOCK];
+    if (!block && (block = calloc(COUNTERS_CELLS_PER_BLOCK, sizeof *block)))
+        table->collected[slot / COUNTERS_CELLS_PER_BLOCK] = block;
+    if (!block)
         rows_note_shortage();
-        return NULL;
-    }
-    return &(*block)[slot % COUNTERS_CELLS_PER_BLOCK];
+    return block ? &block[slot % COUNTERS_CELLS_PER_BLOCK] : NULL;
 }
 
 static void credit_cell(struct counter_table *table, uint32_t slot, struct totals now) {
@@ -181,6 +181,7 @@ static void collect_own_cells(struct counter_table *table) {
     static const struct counter_cell unused[COUNTERS_CELLS_PER_BLOCK];
     for (uint32_t first = 0, limit = hot_slot_limit(); first < limit; first += COUNTERS_CELLS_PER_BLOCK) {
         const struct counter_cell *collected = table->collected[first / COUNTERS_CELLS_PER_BLOCK];
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a cell is two whole words
         if (memcmp(&table->cells[first], collected ? collected : unused, sizeof unused) == 0)
             continue;
         for (uint32_t slot = first; slot < first + COUNTERS_CELLS_PER_BLOCK; slot++)

@@ -15,11 +15,13 @@ final class Meter {
 
     private static volatile Meter connected;
 
+    private final Class<?> agentClass;
     private final Function<Runnable, byte[]> measuring;
     private final Consumer<Boolean> pausing;
 
     @SuppressWarnings("unchecked")
     private Meter(Object agent) {
+        agentClass = agent.getClass();
         measuring = (Function<Runnable, byte[]>) agent;
         pausing = (Consumer<Boolean>) agent;
     }
@@ -36,6 +38,20 @@ final class Meter {
         return connected;
     }
 
+    /** Null until the first measurement. */
+    static Meter ifConnected() {
+        return connected;
+    }
+
+    @SuppressWarnings("unchecked")
+    private Function<Runnable, byte[]> measuringAllThreads() {
+        try {
+            return (Function<Runnable, byte[]>) agentClass.getConstructor(boolean.class).newInstance(true);
+        } catch (ReflectiveOperationException missing) {
+            throw new IllegalStateException("This jtally agent is too old to measure all threads.", missing);
+        }
+    }
+
     void pause() {
         pausing.accept(Boolean.TRUE);
     }
@@ -44,9 +60,9 @@ final class Meter {
         pausing.accept(Boolean.FALSE);
     }
 
-    Measurement measure(Block<?> block) {
+    Measurement measure(Block<?> block, boolean allThreads) {
         introduceProbes(block.getClass().getClassLoader());
-        byte[] encoded = measuring.apply(new Runner(block));
+        byte[] encoded = (allThreads ? measuringAllThreads() : measuring).apply(new Runner(block));
         if (encoded == null) {
             throw new IllegalStateException("The jtally agent has stopped or is out of memory. " + HOW_TO_ADD);
         }

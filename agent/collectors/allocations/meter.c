@@ -7,7 +7,7 @@
 #include "agent/jvm/hotspot.h"
 #include "runtime/base/embed.h"
 #include "runtime/base/spelling.h"
-#include "runtime/counting/reading.h"
+#include "runtime/counting/other_threads.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -88,7 +88,7 @@ static void run_block(JNIEnv *jni, jobject block, struct measurement *measuremen
         outer->lost |= measurement->lost || !snapshot_add_row(outer->gains, row);
 }
 
-static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block) {
+static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block, jboolean all_threads) {
     (void)self;
     unsigned run = current_run;
     jobject carrier = run && block ? (*jni)->CallStaticObjectMethod(jni, state_class, carrier_method) : NULL;
@@ -96,11 +96,15 @@ static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block) {
         return NULL;
     struct measurement measurement = {.table = threads_table(jni, carrier), .gains = snapshot_new()};
     jbyteArray result = NULL;
-    if (measurement.table && measurement.gains) {
+    struct other_threads others = {0};
+    if (measurement.table && measurement.gains && (!all_threads || other_threads_begin(&others, measurement.table))) {
         run_block(jni, block, &measurement);
+        // Only now, since an enclosing measurement takes just this thread's part.
+        measurement.lost |= all_threads && !other_threads_add_gains(&others, row_names_fill, measurement.gains);
         if (!(*jni)->ExceptionCheck(jni) && !measurement.lost && run == current_run)
             result = encode(jni, measurement.gains);
     }
+    other_threads_free(&others);
     snapshot_free(measurement.gains);
     return result;
 }
@@ -115,7 +119,7 @@ static bool define(JNIEnv *jni, const struct probe_classes *classes) {
                                              (jsize)EMBED_SIZE(probe_meter_class))
                        : NULL;
     return !jvm_threw(jni) && meter &&
-           probe_classes_bind(jni, meter, "measure", "(Ljava/lang/Runnable;)[B", (void (*)(void))measure) &&
+           probe_classes_bind(jni, meter, "measure", "(Ljava/lang/Runnable;Z)[B", (void (*)(void))measure) &&
            probe_classes_bind(jni, meter, "pause", "(Z)V", (void (*)(void))pause_thread);
 }
 

@@ -80,6 +80,7 @@ static void read_row(struct profile_reader *reader, json_object *entry) {
     row.totals = totals_of(reader, entry);
     row.buckets = (uint32_t)profile_numbers(reader, entry, "histogram", SNAPSHOT_MAX_BUCKETS, UINT64_MAX);
     read_verdict(reader, entry, &row);
+    row.idiom = profile_optional_text(reader, entry, "idiom");
     profile_stored(reader, reader->failed || snapshot_add_row(reader->snapshot, &row));
 }
 
@@ -153,7 +154,7 @@ static const struct section {
     const char *entry_keys; // of a list: the members that its entries can have. NULL for any other value.
     unsigned needs;         // a bit for each section that its entries refer to
 } sections[] = {
-    [SECTION_ROWS] = {"rows", read_row, PROFILE_ROW_KEYS " objects bytes histogram jit confidence", 0},
+    [SECTION_ROWS] = {"rows", read_row, PROFILE_ROW_KEYS " objects bytes histogram jit confidence idiom", 0},
     [SECTION_FRAMES] = {"frames", read_frame, "method line", 0},
     [SECTION_TABLES] = {"tables", profile_tables_read_declaration, "name measures distribution facts", 0},
     {"table_rows", profile_tables_read_row,

@@ -39,6 +39,8 @@ static void write_row(struct profile_writer *writer, const void *entry) {
             json_writer_number(json, NULL, row->histogram[i]);
         json_writer_close(json, ']');
     }
+    if (row->idiom)
+        json_writer_text(json, "idiom", row->idiom);
     if (row->verdict != JIT_NO_VERDICT) {
         json_writer_text(json, "jit", row->verdict == JIT_REMOVED ? "removed" : "kept");
         json_writer_decimal(json, "confidence", row->confidence > 0 ? row->confidence : 0, CONFIDENCE_DECIMALS);

@@ -112,6 +112,8 @@ bool snapshot_add_row(struct snapshot *snapshot, const struct row *row) {
     struct row *sum = row_for(snapshot, &row->key);
     if (!sum || !add_histogram(sum, row->histogram, row->buckets))
         return false;
+    if (row->idiom && !sum->idiom && !(sum->idiom = snapshot_intern(snapshot, row->idiom)))
+        return false;
     // A sum has a verdict only where all its parts agree.
     if (!sum->totals.objects && !sum->totals.bytes) {
         sum->verdict = row->verdict;

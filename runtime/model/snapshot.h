@@ -29,6 +29,7 @@ struct row {
     uint32_t buckets;
     enum jit_verdict verdict; // set in place by whoever judges the samples
     double confidence;        // in the verdict, from 0 to 1
+    const char *idiom;        // one of runtime/model/idiom.h, or NULL; set in place to a string that outlives the row
     UT_hash_handle hh;
 };
 

@@ -13,6 +13,10 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
 void findings_collect_cpu(struct findings *findings, const struct snapshot *snapshot, uint64_t window,
                           const struct pattern *exclude);
 void findings_free(struct findings *findings);
+
+// A few sentences if much of the count never reached the heap, and otherwise NULL. The caller frees them.
+char *findings_warning(const struct findings *findings);
+
 void findings_write_text(FILE *out, const struct findings *findings);
 void findings_write_json(FILE *out, const struct findings *findings);
 

@@ -50,6 +50,9 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     char *summary = finding_summary(findings, finding);
     json_writer_text(json, "summary", summary);
     free(summary);
+    if (finding->via)
+        json_writer_text(json, "via", finding->via);
+    json_writer_optional_flag(json, "estimated", finding->estimated);
     if (finding->subject) {
         json_writer_text(json, "subject", finding->subject);
         json_writer_number(json, "times", finding->times);
@@ -96,6 +99,12 @@ void findings_write_json(FILE *out, const struct findings *findings) {
         json_writer_text(json, "basis", findings->heading);
         json_writer_number(json, "window_ns", findings->window);
     }
+    if (findings->removed)
+        json_writer_number(json, "removed_bytes", findings->removed);
+    char *warning = findings_warning(findings);
+    if (warning)
+        json_writer_text(json, "warning", warning);
+    free(warning);
     if (findings->timeline)
         put_timeline(json, findings);
     json_writer_open(json, "findings", '[');

@@ -42,7 +42,8 @@ static void write_paragraph(FILE *out, const char *lead, const char *text) {
 }
 
 static void write_finding(FILE *out, const struct findings *findings, const struct finding *finding) {
-    fprintf(out, "\n%s, %s: ", finding->kind->title, finding_amount(finding).text);
+    fprintf(out, "\n%s, %s%s: ", finding->kind->title, finding_amount(finding).text,
+            finding->run_bytes ? " in one window" : "");
     write_place(out, finding->location);
     char *summary = finding_summary(findings, finding);
     write_paragraph(out, "    ", summary);
@@ -81,6 +82,13 @@ void findings_write_text(FILE *out, const struct findings *findings) {
         write_paragraph(out, "", findings->heading);
     else
         write_heading(out, findings);
+    if (findings->removed)
+        fprintf(out, "The JIT removed %s of that, which the findings leave out.\n",
+                words_bytes((double)findings->removed).text);
+    char *warning = findings_warning(findings);
+    if (warning)
+        write_paragraph(out, "Warning: ", warning);
+    free(warning);
     if (blame_unclaimed(findings->blame))
         fprintf(out, "--exclude leaves %s with no frame to blame.%s\n",
                 words_bytes((double)blame_unclaimed(findings->blame)).text,

@@ -1,6 +1,7 @@
 #include "tools/findings/base/blame.h"
 
 #include "runtime/base/interned.h"
+#include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/timeline.h"
 #include "tools/analysis/call_paths.h"
@@ -18,6 +19,7 @@ struct blamed_frame {
     bool excluded;
     double bytes;             // of an excluded location, in the whole run
     struct blame_link *heirs; // of an excluded location
+    double counted, removed;  // bytes in the whole run, if the JIT removed any
     struct tally tally;
     bool tallied;
     struct blamed_frame *next_tallied;
@@ -117,11 +119,32 @@ static void pass_up(const struct call_path *path, void *context) {
     }
 }
 
+static void weigh_removed(struct blame *blame) {
+    for (const struct row *row = blame->snapshot->rows; row; row = row->hh.next)
+        if (row->verdict == JIT_REMOVED)
+            frame_of(blame, snapshot_location(&row->key))->removed += (double)row->totals.bytes;
+    for (const struct row *row = blame->snapshot->rows; blame->frames && row; row = row->hh.next) {
+        struct blamed_frame *frame = find_frame(blame, snapshot_location(&row->key));
+        if (frame)
+            frame->counted += (double)row->totals.bytes;
+    }
+}
+
+// The timeline knows only locations, so each is taken to lose the same share to the JIT all through the run.
+static double kept_share(const struct blamed_frame *frame) {
+    return frame && frame->removed > 0 ? 1 - frame->removed / frame->counted : 1;
+}
+
+double blame_kept_share(const struct blame *blame, struct place location) {
+    return kept_share(find_frame(blame, location));
+}
+
 struct blame *blame_new(const struct snapshot *snapshot, const struct pattern *exclude) {
     struct blame *blame = calloc(1, sizeof *blame);
     cli_need_memory(blame);
     blame->snapshot = snapshot;
     blame->exclude = exclude;
+    weigh_removed(blame);
     if (exclude)
         call_paths_walk(snapshot, pass_up, blame);
     return blame;
@@ -164,7 +187,7 @@ static void add_to_tally(struct blame *blame, struct blamed_frame *frame, struct
 void blame_tally_rows(struct blame *blame) {
     for (const struct row *row = blame->snapshot->rows; row; row = row->hh.next) {
         struct tally more = {(double)row->totals.objects, (double)row->totals.bytes, 0};
-        add_to_tally(blame, frame_of(blame, snapshot_location(&row->key)), more, 1);
+        add_to_tally(blame, frame_of(blame, snapshot_location(&row->key)), more, row->verdict != JIT_REMOVED);
     }
 }
 
@@ -187,7 +210,8 @@ static void walk_stretch(struct blame *blame, uint64_t start, uint64_t end, doub
         for (const struct timeline_cell *cell = slice->cells; cell < slice->cells + slice->cell_count; cell++) {
             double bytes = (double)cell->totals.bytes;
             struct tally more = {(double)cell->totals.objects * weight, bytes * weight, bytes * discount};
-            add_to_tally(blame, frame_of_cell(blame, cell), more, (double)within / (double)(slice->end - slice->start));
+            struct blamed_frame *frame = frame_of_cell(blame, cell);
+            add_to_tally(blame, frame, more, kept_share(frame) * (double)within / (double)(slice->end - slice->start));
         }
     }
 }
@@ -201,37 +225,53 @@ void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, d
 }
 
 // A folded name is many locations, so it leads only if nothing else does.
-static double claim_of(const struct blamed_frame *frame) {
+static double claim_of(const struct blamed_frame *frame, bool own_lines_first) {
     double claim = frame->excluded ? 0 : frame->tally.bytes - frame->tally.discount;
     bool folded =
         strcmp(frame->place.method, TIMELINE_OTHER_LOCATIONS) == 0 || strcmp(frame->place.method, SNAPSHOT_FOLDED) == 0;
-    return folded ? fmin(claim, 0.5) : claim;
+    return folded || (own_lines_first && packages_is_library_label(frame->place.method)) ? fmin(claim, 0.5) : claim;
 }
 
 static uint64_t whole_number(double value) {
     return value < 0x1p64 ? (uint64_t)(value + 0.5) : UINT64_MAX;
 }
 
-double blame_take_leader(struct blame *blame, struct finding *leader) {
-    double total = 0, best_claim = 0;
-    for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied)
-        total += frame->tally.bytes;
+static void pass_to_heirs(struct blame *blame) {
     for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied)
         for (const struct blame_link *link = frame->heirs; link; link = link->next)
             add_to_tally(blame, link->heir, frame->tally, link->bytes / frame->bytes);
+}
 
+static void empty_tally(struct blame *blame) {
     for (struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied) {
-        if (claim_of(frame) > best_claim) {
-            best_claim = claim_of(frame);
-            leader->location = frame->place;
-            leader->totals = (struct totals){whole_number(frame->tally.objects), whole_number(frame->tally.bytes)};
-            leader->share = frame->tally.bytes / total;
-        }
         frame->tally = (struct tally){0};
         frame->tallied = false;
     }
     blame->tallied = NULL;
+}
+
+double blame_take_leader(struct blame *blame, bool own_lines_first, struct finding *leader) {
+    double total = 0, best_claim = 0;
+    for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied)
+        total += frame->tally.bytes;
+    pass_to_heirs(blame);
+    for (const struct blamed_frame *frame = blame->tallied; frame; frame = frame->next_tallied) {
+        if (claim_of(frame, own_lines_first) > best_claim) {
+            best_claim = claim_of(frame, own_lines_first);
+            leader->location = frame->place;
+            leader->totals = (struct totals){whole_number(frame->tally.objects), whole_number(frame->tally.bytes)};
+            leader->share = frame->tally.bytes / total;
+        }
+    }
+    empty_tally(blame);
     return total;
+}
+
+uint64_t blame_take_bytes(struct blame *blame, struct place place) {
+    pass_to_heirs(blame);
+    uint64_t bytes = whole_number(frame_of(blame, place)->tally.bytes);
+    empty_tally(blame);
+    return bytes;
 }
 
 static void weigh_stack(const struct call_path *path, void *context) {
@@ -239,7 +279,7 @@ static void weigh_stack(const struct call_path *path, void *context) {
     struct blamed_frame *frame = find_frame(blame, snapshot_location(&path->row->key));
     if (frame && frame->excluded)
         frame = heir_in(blame, path);
-    if (!frame || !frame->stack_wanted)
+    if (!frame || !frame->stack_wanted || path->row->verdict == JIT_REMOVED)
         return;
 
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);

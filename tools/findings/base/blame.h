@@ -19,14 +19,21 @@ struct place blame_main_heir(const struct blame *blame, struct place location);
 // The bytes of the whole run that no frame answers for.
 uint64_t blame_unclaimed(const struct blame *blame);
 
-// A tally is some of these calls and then blame_take_leader.
+// The share of a location's bytes that the JIT is not known to have removed.
+double blame_kept_share(const struct blame *blame, struct place location);
+
+// A tally leaves out what the JIT removed. It is some of these calls and then blame_take_leader.
 void blame_tally_rows(struct blame *blame);
 void blame_tally_stretch(struct blame *blame, uint64_t start, uint64_t end);
 void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, double weight);
 
 // Sets the location, totals and share of the frame with the most bytes beyond its discount, and empties the
 // tally. The location's method stays NULL if there is none. Returns all the bytes that were tallied.
-double blame_take_leader(struct blame *blame, struct finding *leader);
+// With `own_lines_first`, work that has no frame of the application leads only if there is no other.
+double blame_take_leader(struct blame *blame, bool own_lines_first, struct finding *leader);
+
+// The same, for the bytes that one frame answers for.
+uint64_t blame_take_bytes(struct blame *blame, struct place place);
 
 // Gives each dominant location and burst the stack that carried most of its bytes in the whole run.
 void blame_find_stacks(struct blame *blame, struct finding *findings, size_t count);

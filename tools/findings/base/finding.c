@@ -26,6 +26,8 @@ char *finding_summary(const struct findings *findings, const struct finding *fin
     FILE *out = open_memstream(&text, &size);
     cli_need_memory(out);
     finding->kind->say(out, findings, finding);
+    if (finding->via && finding->via != finding->subject)
+        fprintf(out, " The line allocates through its call of %s.", finding->via);
     cli_need_memory(fclose(out) == 0 && text);
     return text;
 }

@@ -22,6 +22,7 @@ struct finding_kind {
     // What the heading gives as the finding's size. NULL for its bytes.
     struct spelt (*amount)(const struct finding *finding);
     bool timed;      // it covers a stretch of time, and is given its location's commonest stack
+    bool is_cause;   // it is ranked with the others by its bytes (tools/findings/base/cause.h)
     bool has_pauses; // it is a burst, with a usual rate and the pauses that followed
 };
 
@@ -37,11 +38,14 @@ struct finding {
     struct place location;
     struct totals totals; // of the location; for a cause, what is at stake
     double share;         // of the whole in the same stretch of time, from 0 to 1
+    bool estimated;       // the totals rest on samples or on a share
+    const char *via;      // the library method that the line calls; may be NULL
     struct finding_figure figures[FINDING_MOST_FIGURES];
     const struct place *stack; // leaf first; may be NULL
     size_t depth;
 
     // Timed kinds
+    uint64_t run_bytes;              // of a dominant location in the whole profile, if that is more than in its window
     uint64_t start, end;             // on the timeline's clock; both 0 when the profile has no duration
     unsigned score;                  // of a dominant location, from 0 to 100
     double usual_rate;               // around a burst, in bytes a second
@@ -51,12 +55,18 @@ struct finding {
     const char *subject; // the type or library method concerned; may be NULL
     uint64_t times;      // how often the subject was made
     const char *fix;     // may be NULL
+    bool located_by_samples;
+    bool may_be_copies; // regrowth of an array of objects, which a copy-on-write collection would explain as well
 };
 
 struct findings {
     const struct snapshot *snapshot;
     const struct timeline *timeline; // NULL when the profile has none, or an empty one
     struct blame *blame;
+    struct totals all;
+    uint64_t removed;                // bytes of the rows that the JIT is known to have removed
+    uint64_t unplaced_removed;       // further bytes that were counted, and that the JVM never allocated
+    const struct row **rows_by_line; // for tools/findings/base/cause.c
     uint64_t window;
     size_t bursts_left_out;
     char heading[512];     // what findings about CPU time rest on; empty for those about allocation

@@ -7,6 +7,7 @@
 #include "runtime/base/units.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
+#include "tools/findings/base/cause.h"
 #include "tools/findings/base/curve.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/kinds/kinds.h"
@@ -239,9 +240,11 @@ static void name_burst(struct findings *findings, const struct burst_search *sea
     double weight = (double)(burst.end - burst.start) / (double)(2 * side + burst.end - burst.start);
     blame_tally_stretch(findings->blame, burst.start, burst.end);
     blame_discount_stretch(findings->blame, burst.start > side ? burst.start - side : 0, burst.end + side, weight);
-    blame_take_leader(findings->blame, &burst);
-    if (!burst.location.method)
+    double kept = blame_take_leader(findings->blame, false, &burst);
+    // What is left of a burst that the JIT removed is no burst.
+    if (!burst.location.method || (findings->removed && kept < stretch.bytes / 2))
         return;
+    burst.via = cause_main_call(findings, burst.location);
     burst.usual_rate = fmax(0, usual_rate(search, &search->all, stretch) * 1e9);
 
     int64_t reach = stretch.end + PAUSE_REACH;

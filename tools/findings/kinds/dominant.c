@@ -2,10 +2,12 @@
 //
 // The score is the location's share of its window, times that window's bytes over the busiest window's. A location
 // that has the busiest window to itself scores 100.
+#include "runtime/base/packages.h"
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
+#include "tools/findings/base/cause.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/kinds/kinds.h"
 
@@ -25,10 +27,20 @@ static void say_dominant(FILE *out, const struct findings *findings, const struc
     if (finding->end)
         fprintf(out, ", at %s/s", words_bytes(finding_rate(finding)).text);
     fputc('.', out);
+    if (finding->run_bytes)
+        fprintf(out, " These figures are that window's alone: in the whole profile, the line allocated %s.",
+                words_bytes((double)finding->run_bytes).text);
 }
 
 static const struct finding_kind dominant_kind = {
     .name = "dominant", .title = "Dominant location", .say = say_dominant, .timed = true};
+
+// Work with no frame of the application has no line to change.
+static bool outweighs(const struct finding *leader, const struct finding *best) {
+    bool own = !packages_is_library_label(leader->location.method);
+    bool best_own = best->location.method && !packages_is_library_label(best->location.method);
+    return own == best_own ? leader->totals.bytes > best->totals.bytes : own;
+}
 
 static double slide_window(struct findings *findings, struct finding *best) {
     uint64_t duration = timeline_end(findings->timeline), window = findings->window, step = (window + 1) / 2;
@@ -40,8 +52,8 @@ static double slide_window(struct findings *findings, struct finding *best) {
         end = start + window < duration ? start + window : duration;
         struct finding leader = {.start = end - window, .end = end};
         blame_tally_stretch(findings->blame, leader.start, leader.end);
-        busiest = fmax(busiest, blame_take_leader(findings->blame, &leader));
-        if (leader.totals.bytes > best->totals.bytes)
+        busiest = fmax(busiest, blame_take_leader(findings->blame, true, &leader));
+        if (leader.location.method && outweighs(&leader, best))
             *best = leader;
     }
     return busiest;
@@ -51,7 +63,14 @@ static double weigh_whole_run(struct findings *findings, struct finding *best) {
     if (findings->snapshot->facts.duration_ms < TIMELINE_MAX_TIME / UNITS_MILLISECOND)
         best->end = findings->snapshot->facts.duration_ms * UNITS_MILLISECOND;
     blame_tally_rows(findings->blame);
-    return blame_take_leader(findings->blame, best);
+    return blame_take_leader(findings->blame, true, best);
+}
+
+// 0 unless the rest of the run adds enough to show.
+static uint64_t bytes_in_whole_run(const struct findings *findings, const struct finding *best) {
+    blame_tally_rows(findings->blame);
+    uint64_t bytes = blame_take_bytes(findings->blame, best->location);
+    return bytes > best->totals.bytes + best->totals.bytes / 1000 ? bytes : 0;
 }
 
 void dominant_find(struct findings *findings) {
@@ -62,5 +81,10 @@ void dominant_find(struct findings *findings) {
     best.kind = &dominant_kind;
     best.score = (unsigned)lround(fmin(100, 100 * (double)best.totals.bytes / busiest));
     best.figures[0] = (struct finding_figure){"score", best.score};
+    best.via = cause_main_call(findings, best.location);
+    best.run_bytes = findings->timeline ? bytes_in_whole_run(findings, &best) : 0;
+    best.estimated = findings->timeline && blame_kept_share(findings->blame, best.location) < 1;
+    if (best.run_bytes)
+        best.figures[1] = (struct finding_figure){"run_bytes", best.run_bytes};
     finding_add(findings, best);
 }

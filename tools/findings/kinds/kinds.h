@@ -1,7 +1,8 @@
 // The list of everything that looks for findings.
 //
 // To add a kind, write a file in this folder with a static `struct finding_kind` and one function that calls
-// finding_add for what it finds in `findings->snapshot`. Then name that function here.
+// finding_add for what it finds in `findings->snapshot`. Then name that function here. A cause, with
+// bytes at stake and a fix, uses tools/findings/base/cause.h and stands just before causes_rank.
 #ifndef JTALLY_TOOLS_FINDINGS_KINDS_KINDS_H
 #define JTALLY_TOOLS_FINDINGS_KINDS_KINDS_H
 
@@ -12,7 +13,13 @@
 #define KINDS_FINDERS(FINDER) \
     FINDER(leaks_find) \
     FINDER(dominant_find) \
-    FINDER(causes_find) \
+    FINDER(usual_causes_find) \
+    FINDER(expensive_objects_find) \
+    FINDER(wasted_text_find) \
+    FINDER(buffers_find) \
+    FINDER(hot_paths_find) \
+    FINDER(causes_rank) \
+    FINDER(copy_on_write_amend) \
     FINDER(leaks_amend_advice) \
     FINDER(promotions_find) \
     FINDER(bursts_find)

@@ -2,6 +2,7 @@
 
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
+#include "tools/findings/base/cause.h"
 
 #define ARRAY ".*\\[\\]"
 #define GROWING_SITE                                                                                     \
@@ -10,6 +11,8 @@
 #define ADDING_CALL                                                                              \
     ".*\\.(add(First|Last|Element)?|offer(First|Last)?|push|append(CodePoint)?|insert|write\\w*" \
     "|print(ln)?|collect)"
+
+#define INTO_OTHER_LIBRARY "(?!java\\.(lang|util|io|nio|text|time|math)\\.|.*\\.(add|put|offer|push|append|box\\w+)$).*"
 
 // The first rule whose patterns all match decides. NULL matches anything.
 static const struct rule {
@@ -36,12 +39,14 @@ static const struct rule {
     {{ROLE_PART, CAUSE_NUMBER_FORMAT}, NULL, NULL, "java\\.text\\.(Decimal|Number)Format\\.(<init>|get\\w*Instance)"},
     {{ROLE_PART, CAUSE_PATTERN}, NULL, "java\\.util\\.regex\\.Pattern[.$](?!matcher|split).*", NULL},
 
+    // What a library boxes or regrows for its own purposes is not for its caller to mend.
+    {{ROLE_NONE, CAUSE_COUNT}, NULL, NULL, INTO_OTHER_LIBRARY},
     {{ROLE_EVENT, CAUSE_BOX}, "java\\.lang\\.(Integer|Long|Double|Float|Short|Character|Byte)", NULL, NULL},
 
     {{ROLE_HASH_OWNER, CAUSE_REGROWN_TABLE}, "java\\.util\\.(Linked|concurrent\\.Concurrent)?HashMap", NULL, NULL},
     {{ROLE_EVENT, CAUSE_REGROWN_TABLE}, ARRAY, "java\\.util\\.HashMap\\.resize", NULL},
     {{ROLE_EVENT, CAUSE_REGROWN_TABLE}, ARRAY, ".*\\.ConcurrentHashMap\\.(transfer|initTable)", NULL},
-    {{ROLE_NONE, CAUSE_COUNT}, NULL, NULL, ".*\\.(CopyOnWrite\\w+\\.\\w+|ensureCapacity|addAll)"},
+    {{ROLE_NONE, CAUSE_COUNT}, NULL, NULL, ".*\\.(CopyOnWrite\\w+\\.(?!add$)\\w+|ensureCapacity|addAll)"},
     {{ROLE_EVENT, CAUSE_REGROWN_ARRAY}, ARRAY, GROWING_SITE, NULL},
     {{ROLE_EVENT, CAUSE_REGROWN_ARRAY}, ARRAY, "java\\.util\\.Arrays\\.copyOf", ADDING_CALL},
 };
@@ -51,33 +56,31 @@ enum {
 };
 _Static_assert(RULE_COUNT <= 32, "one bit a rule");
 
-static void say_at_stake(FILE *out, const struct finding *cause) {
-    fprintf(out, ". At stake: %s bytes, %.1f%% of all.", spell_number(cause->totals.bytes).text, 100 * cause->share);
-}
-
 static void say_regrowth(FILE *out, const struct findings *findings, const struct finding *cause) {
     (void)findings;
-    fprintf(out, "%s ran out of room and made a new array %s times", cause->subject, spell_number(cause->times).text);
-    say_at_stake(out, cause);
+    fprintf(out, "%s ran out of room and made a new array %s times.", cause->subject, spell_number(cause->times).text);
+    cause_say_stake(out, cause);
 }
 
 static void say_boxing(FILE *out, const struct findings *findings, const struct finding *cause) {
     (void)findings;
-    fprintf(out, "%s values were boxed as %s", spell_number(cause->times).text, cause->subject);
-    say_at_stake(out, cause);
+    fprintf(out, "%s values were boxed as %s.", spell_number(cause->times).text, cause->subject);
+    cause_say_stake(out, cause);
 }
 
 static void say_built(FILE *out, const struct findings *findings, const struct finding *cause) {
     (void)findings;
-    fprintf(out, "A new %s was built %s times", cause->subject, spell_number(cause->times).text);
-    say_at_stake(out, cause);
+    fprintf(out, "A new %s was built %s times.", cause->subject, spell_number(cause->times).text);
+    cause_say_stake(out, cause);
 }
 
-static const struct finding_kind regrowth = {.name = "regrowth", .title = "Keeps regrowing", .say = say_regrowth};
-static const struct finding_kind boxing = {.name = "boxing", .title = "Boxing", .say = say_boxing};
-static const struct finding_kind rebuilt = {.name = "rebuilt", .title = "Rebuilt every time", .say = say_built};
+static const struct finding_kind regrowth = {
+    .name = "regrowth", .title = "Keeps regrowing", .say = say_regrowth, .is_cause = true};
+static const struct finding_kind boxing = {.name = "boxing", .title = "Boxing", .say = say_boxing, .is_cause = true};
+static const struct finding_kind rebuilt = {
+    .name = "rebuilt", .title = "Rebuilt every time", .say = say_built, .is_cause = true};
 static const struct finding_kind exceptions = {
-    .name = "exceptions", .title = "Exceptions on a hot path", .say = say_built};
+    .name = "exceptions", .title = "Exceptions on a hot path", .say = say_built, .is_cause = true};
 
 static const struct cause_advice advice[CAUSE_COUNT] = {
     [CAUSE_REGROWN_ARRAY] = {&regrowth, true,

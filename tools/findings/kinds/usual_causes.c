@@ -1,20 +1,16 @@
 // Adds up, line by line, the rows that point to one of the usual causes, and names those that matter.
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
-#include "tools/findings/base/blame.h"
+#include "tools/findings/base/cause.h"
 #include "tools/findings/kinds/kinds.h"
 #include "tools/findings/kinds/recognise.h"
 
 #include <string.h>
 
 enum {
-    LEAST_BYTES = 256 * 1024,
-    LEAST_SHARE = 1000, // one part in this many
-    LEAST_TIMES = 500,
     LEAST_REGROWTHS = 16,
     FIRST_LIST_BYTES = 96,      // the ten slots that an ArrayList makes on first use, at the widest
     MOST_BACKTRACE_PARTS = 200, // the JVM makes six arrays for every 32 frames, up to 1,024 frames
-    MAX_OF_A_KIND = 10,
 };
 
 struct suspect_key {
@@ -186,8 +182,6 @@ static uint64_t nearby_hash_maps(const struct inquiry *inquiry, const char *meth
 }
 
 static bool is_guilty(const struct inquiry *inquiry, const struct suspect *suspect) {
-    if (!suspect->main_event)
-        return false;
     const char *type = suspect->main_event->key.type;
     switch (suspect->key.cause) {
     case CAUSE_REGROWN_ARRAY:
@@ -197,54 +191,38 @@ static bool is_guilty(const struct inquiry *inquiry, const struct suspect *suspe
         return suspect->times >= LEAST_REGROWTHS &&
                suspect->times / 2 >= nearby_hash_maps(inquiry, suspect->key.method);
     case CAUSE_EXCEPTION: // a class can be called ParseError and be no Throwable
-        return suspect->times >= LEAST_TIMES &&
+        return suspect->times >= CAUSE_LEAST_TIMES &&
                (suspect->backtrace_parts >= suspect->times / 2 || is_named_exception(type));
     default:
-        return suspect->times >= LEAST_TIMES;
+        return suspect->times >= CAUSE_LEAST_TIMES;
     }
 }
 
-static int most_at_stake_first(const struct suspect *a, const struct suspect *b) {
-    return TABLE_ORDER(b->at_stake.bytes, a->at_stake.bytes);
+static void name_suspect(struct findings *findings, const struct inquiry *inquiry, const struct suspect *suspect) {
+    const struct row_key *event = &suspect->main_event->key;
+    struct cause_advice advice = recognise_advice(suspect->key.cause);
+    const char *call = event->via ? event->via : event->site.method;
+    struct finding cause = {
+        .kind = advice.kind,
+        .location = {suspect->key.method, suspect->key.line},
+        .totals = suspect->at_stake,
+        .via = event->via,
+        .subject = advice.names_call ? call : event->type,
+        .times = suspect->times,
+        .fix = advice.fix,
+        .may_be_copies = suspect->key.cause == CAUSE_REGROWN_ARRAY && strcmp(event->type, "java.lang.Object[]") == 0,
+    };
+    if (cause_matters(findings, &cause) && is_guilty(inquiry, suspect))
+        cause_add(findings, cause);
 }
 
-static size_t count_of_kind(const struct findings *findings, const struct finding_kind *kind) {
-    size_t count = 0;
-    for (size_t i = 0; i < findings->count; i++)
-        count += findings->items[i].kind == kind;
-    return count;
-}
-
-static void name_suspects(struct findings *findings, const struct inquiry *inquiry) {
-    uint64_t total = snapshot_totals(findings->snapshot).bytes;
-    for (const struct suspect *suspect = inquiry->suspects; suspect; suspect = suspect->hh.next) {
-        if (suspect->at_stake.bytes < LEAST_BYTES || suspect->at_stake.bytes < total / LEAST_SHARE)
-            break;
-        struct cause_advice advice = recognise_advice(suspect->key.cause);
-        struct place location =
-            blame_main_heir(findings->blame, (struct place){suspect->key.method, suspect->key.line});
-        if (!location.method || !is_guilty(inquiry, suspect) || count_of_kind(findings, advice.kind) >= MAX_OF_A_KIND)
-            continue;
-        const struct row_key *event = &suspect->main_event->key;
-        const char *call = event->via ? event->via : event->site.method;
-        finding_add(findings, (struct finding){
-                                  .kind = advice.kind,
-                                  .location = location,
-                                  .totals = suspect->at_stake,
-                                  .share = (double)suspect->at_stake.bytes / (double)total,
-                                  .subject = advice.names_call ? call : event->type,
-                                  .times = suspect->times,
-                                  .fix = advice.fix,
-                              });
-    }
-}
-
-void causes_find(struct findings *findings) {
+void usual_causes_find(struct findings *findings) {
     struct inquiry inquiry = {.recogniser = recogniser_new()};
     examine_rows(&inquiry, findings->snapshot->rows);
     share_backtraces(&inquiry, findings->snapshot->rows);
-    HASH_SORT(inquiry.suspects, most_at_stake_first);
-    name_suspects(findings, &inquiry);
+    for (const struct suspect *suspect = inquiry.suspects; suspect; suspect = suspect->hh.next)
+        if (suspect->main_event)
+            name_suspect(findings, &inquiry, suspect);
     TABLE_FREE(inquiry.suspects);
     TABLE_FREE(inquiry.scopes);
     recogniser_free(inquiry.recogniser);

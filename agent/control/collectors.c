@@ -4,13 +4,15 @@
 #include "agent/collectors/allocations/new_jdk.h"
 #include "agent/collectors/cpu/cpu_collector.h"
 #include "agent/collectors/live/live.h"
+#include "agent/collectors/operations/operation_counts.h"
 #include "agent/collectors/stacks/sampler.h"
 #include "agent/collectors/timeline/observer.h"
 #include "runtime/counting/ledger.h"
 
 // Every source of data. One that builds on another's figures stands after it.
 static const struct collector *const collectors[] = {
-    &allocations_collector, &new_jdk_collector, &timeline_collector, &stacks_collector, &live_collector, &cpu_collector,
+    &allocations_collector, &new_jdk_collector, &timeline_collector,   &stacks_collector,
+    &live_collector,        &cpu_collector,     &operations_collector,
 };
 
 enum {

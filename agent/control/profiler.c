@@ -64,7 +64,7 @@ static const char *insert_probes(JNIEnv *jni) {
         return failure;
     if (!probe_classes.tally && (jvm.thread_fields || !probe_classes_define(jni, &probe_classes)))
         return "cannot define java.lang.JTally: another copy of jtally may have been loaded into this JVM";
-    if (!active && !activation_run(jni, &probe_classes, options->timeline_ns))
+    if (!active && !activation_run(jni, &probe_classes, options))
         return "this JDK's classes are not as jtally expects, or its heap is full";
     active = true;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});

@@ -5,7 +5,9 @@
 #include "agent/instrument/class_dump.h"
 #include "agent/instrument/current_stack.h"
 #include "agent/instrument/fusion.h"
+#include "agent/instrument/idiom_lines.h"
 #include "agent/instrument/java_names.h"
+#include "agent/instrument/operation_methods.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
@@ -35,6 +37,8 @@ void hook_reset(const struct options *options) {
     classes_seen = classes_excluded = sites_registered = nanoseconds = 0;
     current_stack_reset();
     app_reset(options);
+    idiom_lines_reset();
+    operation_methods_reset();
 }
 
 void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) {
@@ -44,6 +48,7 @@ void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) 
 }
 
 bool hook_describe(const struct options *options, struct snapshot *into) {
+    idiom_lines_mark(into);
     into->facts.classes_transformed = classes_seen;
     into->facts.locations_registered = sites_registered;
     into->facts.transform_ms = nanoseconds / 1000000;
@@ -135,6 +140,8 @@ static bool insert_probes(struct rewrite_job *job) {
         place_lambda(job);
     else if (!policy.library && *options->data)
         records_add_methods(job->jni, &job->owner, file);
+    if (!policy.library && !job->hidden && (*options->data || options->app.count))
+        idiom_lines_scan(options, file);
 
     struct rewrite_result result;
     if (rewrite_class(file, &policy, &result) != CLASS_OK) {
@@ -150,6 +157,15 @@ static bool insert_probes(struct rewrite_job *job) {
         log_line("Transformed %s: %" PRIu32 " allocation sites, %" PRIu32 " library calls", job->name,
                  result.allocations, result.calls);
     return result.changed;
+}
+
+// A pass of its own, so that these probes enclose all the others. `rewritten` has no data if the class is unchanged.
+static struct bytes add_operation_probes(struct rewrite_job *job, struct bytes original, struct bytes rewritten) {
+    if (!operation_methods_concern(job->options, job->name))
+        return rewritten;
+    struct bytes source = rewritten.data ? rewritten : original;
+    struct bytes enclosed = operation_methods_add_probes(job->options, job->name, source, &job->file.arena);
+    return enclosed.data ? enclosed : rewritten;
 }
 
 // The new class, which lives until class_release, or no data to keep the original.
@@ -175,6 +191,8 @@ static struct bytes transform(struct rewrite_job *job, struct bytes original, co
             if (!rewritten.data)
                 uncounted_add(job->name, "out of memory");
         }
+        if (job->options && !job->hidden)
+            rewritten = add_operation_probes(job, original, rewritten);
         if (rewritten.data && job->options && *job->options->dump_classes_dir)
             class_dump(job->options->dump_classes_dir, job->name, rewritten);
     }

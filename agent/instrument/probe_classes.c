@@ -14,6 +14,7 @@ EMBED_FILE(probe_counts_class, "probe/java/lang/JTallyCounts.class");
 EMBED_FILE(probe_callers_class, "probe/java/lang/JTallyCallers.class");
 EMBED_FILE(probe_chains_class, "probe/java/lang/JTallyChains.class");
 EMBED_FILE(probe_follows_class, "probe/java/lang/JTallyFollows.class");
+EMBED_FILE(probe_operations_class, "probe/java/lang/JTallyOperations.class");
 EMBED_FILE(probe_binder_class, "probe/" PROBE_CLASSES_BINDER ".class");
 
 #define LINKS "java/lang/JTallyLinks$"
@@ -99,7 +100,8 @@ bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
     if (classes->state && define(jni, probe_counts_class, EMBED_SIZE(probe_counts_class)) &&
         define(jni, probe_callers_class, EMBED_SIZE(probe_callers_class)))
         classes->chains = define(jni, probe_chains_class, EMBED_SIZE(probe_chains_class));
-    if (classes->chains && define(jni, probe_follows_class, EMBED_SIZE(probe_follows_class)))
+    if (classes->chains && define(jni, probe_follows_class, EMBED_SIZE(probe_follows_class)) &&
+        define(jni, probe_operations_class, EMBED_SIZE(probe_operations_class)))
         classes->tally = define(jni, probe_tally_class, EMBED_SIZE(probe_tally_class));
     return classes->tally != NULL;
 }

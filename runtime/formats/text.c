@@ -2,6 +2,7 @@
 #include "runtime/formats/text.h"
 
 #include "runtime/base/spelling.h"
+#include "runtime/formats/text_operations.h"
 #include "runtime/formats/text_views.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/timeline.h"
@@ -124,7 +125,7 @@ static bool write_section_header(const struct text_section *section, const struc
     }
     if (total->facts.jvm_bytes && section->style->size)
         write_comparison(out, period->facts.jvm_bytes, section->all.totals.bytes, total);
-    return true;
+    return text_write_operations(out, period);
 }
 
 // `source` is NULL, or the rows of this view in the text report that the section was read from.

@@ -33,6 +33,19 @@ bool methods_check(const struct name_list *items, struct problem *problem) {
     return true;
 }
 
+bool methods_check_operations(const struct name_list *items, struct problem *problem) {
+    if (items->count > METHODS_MOST_OPERATIONS)
+        return problem_set(problem, "at most %d operations can be counted", METHODS_MOST_OPERATIONS);
+    for (size_t i = 0; i < items->count; i++) {
+        const char *item = items->items[i], *dot = strrchr(item, '.');
+        if (!dot || dot == item || !dot[1] || strpbrk(item, "*()/#"))
+            return problem_set(problem, "expected a method as in com.acme.Shop.doGet, not '%.200s'", item);
+        if (dot[1] == '<')
+            return problem_set(problem, "a constructor or initialiser cannot be an operation: '%.200s'", item);
+    }
+    return true;
+}
+
 bool methods_add_list(struct methods **set, const struct name_list *items, struct problem *problem) {
     for (size_t i = 0; i < items->count; i++) {
         const char *dot = strrchr(items->items[i], '.');

@@ -8,6 +8,13 @@ struct methods;
 
 // Each item is `Class.method` or `Class.*`.
 bool methods_check(const struct name_list *items, struct problem *problem);
+
+enum {
+    METHODS_MOST_OPERATIONS = 100
+};
+
+// The same for `operation`, where each item is one method.
+bool methods_check_operations(const struct name_list *items, struct problem *problem);
 bool methods_add_list(struct methods **set, const struct name_list *items, struct problem *problem);
 
 bool methods_add_track_file(struct methods **set, const struct options *options, struct problem *problem);

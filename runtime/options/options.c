@@ -76,6 +76,8 @@ static bool settle_cpu(struct options *options, struct problem *problem) {
         return true;
     if (!options->cpu_ns)
         return problem_set(problem, "with -allocations there is nothing to record; add cpu=10ms");
+    if (options->operation.count)
+        return problem_set(problem, "operation measures allocation, so it cannot go with -allocations");
     struct problem note = {"stacks and +live have no effect with -allocations"};
     return (!options->stacks_bytes && !options->live) || add_note(options, &note, problem);
 }

@@ -64,6 +64,7 @@ struct options {
     struct name_list exclude;
     struct name_list library;
     struct name_list app;
+    struct name_list operation;
     struct name_list signature;
     struct name_list aggregate;
     struct name_list track;

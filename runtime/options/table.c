@@ -79,6 +79,8 @@ const struct option option_table[] = {
     {VALUE("counters", LIST, counters, "EVENTS", ""),
      .help = "Also charge these perf events to stacks, such as page-faults,cycles,instructions."},
     {SWITCH("allocations", allocations, true), .help = "Count allocations. Off rewrites no class, and needs cpu."},
+    {VALUE("operation", LIST, operation, "METHODS", ""),
+     .help = "Count these methods' calls, and what each call allocates: pkg.Class.method."},
     {SWITCH("inline.limits", inline_limits, true),
      .help = "Raise HotSpot's inlining limits to make up for the bytes that counting adds."},
     {SWITCH("help", help, false), .help = "List the options and exit."},

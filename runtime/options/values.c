@@ -112,6 +112,8 @@ static bool check_list(const struct options *options, const struct option *optio
         return class_patterns_check(list, list == &options->exclude, problem);
     if (list == &options->counters)
         return counter_events_choose(list, &(struct counter_choice){0}, problem);
+    if (list == &options->operation)
+        return methods_check_operations(list, problem);
     if (list == &options->histogram)
         return histograms_check(list, problem);
     if (list == &options->app)

@@ -14,7 +14,7 @@ import java.lang.reflect.Array;
  *
  * <p>Until the agent sets {@code unsafe}, while the JVM starts, nothing is counted.
  */
-public final class JTally extends JTallyFollows {
+public final class JTally extends JTallyOperations {
     private static final int HIDDEN_CLASS = 2;
     // Further values of the "body ran" flag.
     private static final int ANNOUNCED = 2, ANNOUNCED_WITH_CALLER = 3, ASKED_FOR_CLASS = 4;

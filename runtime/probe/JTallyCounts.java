@@ -94,7 +94,6 @@ abstract class JTallyCounts extends JTallyFields {
      */
     @Hidden
     private static void rehearse() {
-        summing = summing == SUMMED ? SUMMED : 1;
         int caller = caller();
         at(NO_CALLER);
         for (int i = 0; i <= REHEARSALS; i++) {

@@ -2,7 +2,9 @@
 
 #include "runtime/base/units.h"
 #include "runtime/cpu/cpu_table.h"
+#include "runtime/formats/text_operations.h"
 #include "runtime/model/dump_reason.h"
+#include "runtime/model/operations.h"
 #include "runtime/sampling/verdicts.h"
 #include "tools/base/cli.h"
 #include "tools/export/changes_text.h"
@@ -81,9 +83,8 @@ static void write_total(FILE *out, const struct snapshot *snapshot) {
 }
 
 static void write_finding(FILE *out, const struct finding *finding) {
-    const struct finding_kind *kind = finding->kind;
-    struct spelt amount = kind->amount ? kind->amount(finding) : words_bytes((double)finding->totals.bytes);
-    fprintf(out, "  %s, %s: ", kind->title, amount.text);
+    fprintf(out, "  %s, %s%s: ", finding->kind->title, finding_amount(finding).text,
+            finding->run_bytes ? " in one window" : "");
     summary_lines_write_place(out, finding->location);
     fputc('\n', out);
     if (finding->fix)
@@ -96,6 +97,10 @@ static void write_findings(FILE *out, const struct snapshot *snapshot, struct me
     (strcmp(measured.table->name, CPU_TABLE) == 0 ? findings_collect_cpu : findings_collect)(&findings, snapshot, 0,
                                                                                              NULL);
     fputs(findings.count ? "\nFindings\n" : "\nFindings: nothing stands out.\n", out);
+    char *warning = findings_warning(&findings);
+    if (warning)
+        write_labelled(out, "  Warning: ", warning, 3);
+    free(warning);
     size_t shown = 0;
     for (int with_fix = 1; with_fix >= 0; with_fix--) {
         for (size_t i = 0; i < findings.count && shown < MOST_FINDINGS; i++) {
@@ -166,6 +171,9 @@ void summary_write(FILE *out, const struct snapshot *snapshot, const struct expo
     write_total(out, snapshot);
     changes_write_heading(out, request->heading);
     summary_lines_write(out, snapshot, request);
+    if (snapshot_table(snapshot, OPERATIONS_TABLE))
+        fputc('\n', out);
+    cli_need_memory(text_write_operations(out, snapshot));
     write_findings(out, snapshot, request->measured);
     write_uncounted(out, snapshot);
     write_files(out, path);

@@ -108,7 +108,7 @@ static jintArray prepare_directory(struct activation *activation, jobject unsafe
     return callers;
 }
 
-static bool activate(JNIEnv *jni, uint32_t alignment, bool timeline) {
+static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *options) {
     struct activation steps = {jni, !bridge_register_natives(jni)};
     struct activation *activation = &steps;
     bridge.layout_method = STEP(activation, GetStaticMethodID, bridge.tally, "layoutOf", "(Ljava/lang/Class;JJ)I");
@@ -141,7 +141,8 @@ static bool activate(JNIEnv *jni, uint32_t alignment, bool timeline) {
     set_long(activation, "alignmentMask", -(jlong)alignment);
     copy_integer_cache_limit(activation);
     // The JIT builds this choice into its code. A timeline that only a later run asks for reads every cell instead.
-    prepare_hot_slots(activation, timeline);
+    prepare_hot_slots(activation, options->timeline_ns);
+    set_int(activation, "summing", options->operation.count ? COUNTERS_SUMMED : COUNTERS_NOT_SUMMED);
     jintArray callers = jvm.thread_fields ? NULL : prepare_directory(activation, unsafe);
     steps.failed = steps.failed || !threads_prepare(jni, callers);
 
@@ -158,7 +159,7 @@ static bool activate(JNIEnv *jni, uint32_t alignment, bool timeline) {
     return !steps.failed;
 }
 
-bool activation_run(JNIEnv *jni, const struct probe_classes *classes, bool timeline) {
+bool activation_run(JNIEnv *jni, const struct probe_classes *classes, const struct options *options) {
     enum {
         LOCAL_REFERENCES = 64
     };
@@ -170,7 +171,7 @@ bool activation_run(JNIEnv *jni, const struct probe_classes *classes, bool timel
     bridge.tally = classes->tally;
     bridge.klass_offset = *klass_at;
     counters_set_alignment(*alignment);
-    bool active = activate(jni, *alignment, timeline);
+    bool active = activate(jni, *alignment, options);
     (*jni)->PopLocalFrame(jni, NULL);
     return active;
 }

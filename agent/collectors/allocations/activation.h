@@ -3,9 +3,10 @@
 #define JTALLY_AGENT_COLLECTORS_ALLOCATIONS_ACTIVATION_H
 
 #include "agent/instrument/probe_classes.h"
+#include "runtime/options/options.h"
 
 // From here on, probes count. Once per JVM, after it has initialised. False if the JDK is not as expected, or its heap
 // is full.
-bool activation_run(JNIEnv *jni, const struct probe_classes *classes, bool timeline);
+bool activation_run(JNIEnv *jni, const struct probe_classes *classes, const struct options *options);
 
 #endif

@@ -1,0 +1,56 @@
+#include "runtime/formats/text_operations.h"
+
+#include "runtime/base/spelling.h"
+#include "runtime/model/operations.h"
+
+static uint64_t figure_of(const struct measure_table *table, const struct table_row *row, const char *measure) {
+    int index = measure_table_index(table, measure);
+    return index < 0 ? 0 : row->figures[index].value;
+}
+
+static void write_operation(FILE *out, const struct measure_table *table, const struct table_row *row) {
+    uint64_t calls = figure_of(table, row, OPERATIONS_CALLS), bytes = figure_of(table, row, OPERATIONS_BYTES);
+    uint64_t outermost = figure_of(table, row, OPERATIONS_OUTERMOST);
+    fputs("Operation ", out);
+    spell_name(out, row->key.row.site.method, "");
+    fprintf(out, ": %s call%s", spell_number(calls).text, calls == 1 ? "" : "s");
+    if (outermost != calls)
+        fprintf(out, " (%s outermost)", spell_number(outermost).text);
+    if (!outermost) {
+        fputc('\n', out);
+        return;
+    }
+    uint64_t mean = bytes / outermost + (bytes % outermost > (outermost - 1) / 2);
+    // A distribution that is full has merged some of its amounts.
+    const struct distribution *sizes = &row->distribution;
+    const char *accuracy = sizes->count >= MEASURE_MAX_BUCKETS         ? "the last three are estimates"
+                           : figure_of(table, row, OPERATIONS_ROUNDED) ? "the last three may be up to 1% high"
+                                                                       : "exact";
+    fprintf(out, " allocated %s bytes\n", spell_number(bytes).text);
+    fprintf(out, "    Bytes per %scall: mean %s, median %s, 99th percentile %s, maximum %s (%s)\n",
+            outermost == calls ? "" : "outermost ", spell_number(mean).text,
+            spell_number(distribution_percentile(sizes, 50)).text,
+            spell_number(distribution_percentile(sizes, 99)).text,
+            spell_number(distribution_percentile(sizes, 100)).text, accuracy);
+}
+
+static bool drop_process(struct table_key *key, void *context) {
+    (void)context;
+    key->row.process = NULL;
+    return true;
+}
+
+bool text_write_operations(FILE *out, const struct snapshot *snapshot) {
+    const struct measure_table *table = snapshot_table(snapshot, OPERATIONS_TABLE);
+    if (!table)
+        return true;
+    struct key_store store = {0};
+    struct measure_table *sum = measure_table_new(&store, table->name);
+    bool whole = sum && measure_table_copy(sum, table, &(struct table_copying){.visit = drop_process});
+    for (const struct table_row *row = whole ? sum->rows : NULL; row; row = row->hh.next)
+        write_operation(out, sum, row);
+    if (sum)
+        measure_table_free(sum);
+    row_key_free_store(&store);
+    return whole;
+}

@@ -25,14 +25,19 @@ assert_timeline_adds_up() {
 
 # start_recording ARGUMENT...: records in the background, and returns once the window has begun. Sets RECORDER.
 start_recording() {
+    rm -f messages
     "$JTALLY" record "$@" >summary 2>messages {driven_input}>&- &
     RECORDER=$!
     wait_until grep -q 'Recording' messages
 }
 
+await_recording() {
+    wait "$RECORDER" || fail "record ended with status $?: $(cat messages)"
+}
+
 interrupt_recording() {
     kill -INT "$RECORDER"
-    wait "$RECORDER"
+    await_recording
 }
 
 a_command_is_recorded_whole() {
@@ -105,7 +110,7 @@ a_running_jvm_is_attached_and_stopped() {
     start_recording -o last +threads "$PID"
     order items=7
     driven_end
-    wait "$RECORDER"
+    await_recording
     assert_recorded last 7 summary
     assert_equal main "$(jq -r '.rows[] | select(.type == "Item").thread' last.json)"
 }

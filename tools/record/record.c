@@ -79,22 +79,24 @@ static char *agent_options(char *const *words, int count) {
     return text;
 }
 
-// An option has a value, or starts with a sign.
-static bool names_a_jvm(const char *word) {
-    return *word && !strchr("+-", *word) && !strchr(word, '=');
+static bool is_option(const char *word) {
+    return !*word || strchr(word, '=') || strchr("+-", *word) || strchr("+-", word[strlen(word) - 1]);
 }
 
-// The process id may stand before or after the options. Takes it out of them.
-static const char *take_pid(struct cli_operands *operands, const struct cli_usage *usage) {
+// The JVM's id or name may stand before or after the options. Takes it out of them.
+static const char *take_jvm(struct cli_operands *operands, const struct cli_usage *usage) {
+    const char *jvm = NULL;
+    int options = 0;
     for (int i = 0; i < operands->count; i++) {
-        const char *pid = operands->items[i];
-        if (names_a_jvm(pid)) {
-            memmove((void *)&operands->items[i], (void *)&operands->items[i + 1],
-                    (size_t)(operands->count-- - i) * sizeof *operands->items);
-            return pid;
-        }
+        if (is_option(operands->items[i]))
+            operands->items[options++] = operands->items[i];
+        else
+            jvm = operands->items[i];
     }
-    cli_fail("record needs a process id, or a command after --\nUsage: jtally %s", usage->synopsis);
+    if (options != operands->count - 1)
+        cli_fail("record needs a process id, or a command after --\nUsage: jtally %s", usage->synopsis);
+    operands->count = options;
+    return jvm;
 }
 
 int record_main(int argc, char **argv) {
@@ -117,7 +119,7 @@ int record_main(int argc, char **argv) {
     struct cli_operands operands = cli_parse(argc, argv, &usage);
     if (operands.before_separator == operands.count)
         cli_fail("record needs a command after --\nUsage: jtally %s", usage.synopsis);
-    const char *pid = operands.before_separator < 0 ? take_pid(&operands, &usage) : NULL;
+    const char *pid = operands.before_separator < 0 ? take_jvm(&operands, &usage) : NULL;
     int option_count = pid ? operands.count : operands.before_separator;
     if (!length_without_extension(name) || strcmp(name, "-") == 0 || name[strlen(name) - 1] == '/')
         cli_fail("-o takes a name for the two files, such as before or out/before, not '%s'", name);

@@ -1,4 +1,6 @@
 // libFuzzer's entry: whatever the bytes, nothing crashes, and a sound class is still sound once patched.
+#include "classfile/instrument/idioms.h"
+#include "classfile/instrument/operation_probes.h"
 #include "tests/unit/support/exact_arena.h"
 #include "tests/unit/support/stress.h"
 #include "tools/jars/compare.h"
@@ -14,6 +16,24 @@ static void check(struct class_file *original, struct bytes patched) {
     if (!compare_rewritten(original, patched, &problem)) {
         fprintf(stderr, "%s\n", problem.text);
         abort();
+    }
+}
+
+static void ignore_idiom(void *context, enum code_idiom idiom, uint16_t line) {
+    (void)context;
+    (void)idiom;
+    (void)line;
+}
+
+// Searches every method for idioms, and makes it an operation.
+static void enclose_methods(struct class_file *file) {
+    for (struct method *method = file->methods; method < file->methods + file->method_count; method++) {
+        struct code code;
+        if (!method->code.data || code_decode(file, method, &code) != CLASS_OK)
+            continue;
+        idioms_find(&code, ignore_idiom, NULL);
+        if (!bytes_start_with(method->name, "<"))
+            operation_probes_enclose(file, method, 1);
     }
 }
 
@@ -33,6 +53,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (class_parse(&stressed, source) == CLASS_OK && stress_class(&stressed, size) == CLASS_OK && sound)
         check(&original, class_bytes(&stressed));
     class_release(&stressed);
+
+    struct class_file enclosed;
+    if (class_parse(&enclosed, source) == CLASS_OK)
+        enclose_methods(&enclosed);
+    if (sound)
+        check(&original, class_bytes(&enclosed));
+    class_release(&enclosed);
     class_release(&original);
     return 0;
 }

@@ -52,7 +52,7 @@ with_no_verdicts_there_is_a_warning() {
 
 the_planted_lines_lead_the_findings_of_a_service() {
     jdk_home 17 >/dev/null || skip "Debian's Jackson needs JDK 17"
-    service_start_command "$JTALLY" record app=auto "operation=$SERVICE_OPERATION" -o wasteful -- "$(java_of 17)" \
+    service_start_command "$JTALLY" record "operation=$SERVICE_OPERATION" -o wasteful -- "$(java_of 17)" \
         -XX:TieredStopAtLevel=1
     service_get 1500 >/dev/null
     kill "$TOMCAT_PID"

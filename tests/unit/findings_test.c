@@ -185,7 +185,10 @@ static size_t causes_with_verdict(enum jit_verdict verdict) {
     assert_true(snapshot_add(snapshot, &key, (struct totals){100000, 2400000}, NULL, 0));
     snapshot_find(snapshot, &key)->verdict = verdict;
     findings_collect(&findings, snapshot, 0, NULL);
-    return findings.count - 1;
+    size_t causes = 0;
+    for (size_t i = 0; i < findings.count; i++)
+        causes += findings.items[i].fix != NULL;
+    return causes;
 }
 
 static void what_the_jit_removes_is_no_cause(void **state) {
@@ -194,6 +197,7 @@ static void what_the_jit_removes_is_no_cause(void **state) {
     assert_string_equal(findings.items[1].kind->name, "boxing");
     findings_free(&findings);
     assert_int_equal(causes_with_verdict(JIT_REMOVED), 0);
+    assert_int_equal(findings.count, 0); // nor is it the dominant location
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

@@ -121,6 +121,9 @@ static void count_hash_maps(struct inquiry *inquiry, const struct row *row) {
 static void examine_rows(struct inquiry *inquiry, const struct row *rows) {
     for (const struct row *row = rows; row; row = row->hh.next) {
         struct recognition meaning = recognise_row(inquiry->recogniser, &row->key);
+        // The builder that a compiler makes for += cannot be given a size.
+        if (meaning.cause == CAUSE_REGROWN_ARRAY && row->idiom)
+            continue;
         if (meaning.role == ROLE_HASH_OWNER)
             count_hash_maps(inquiry, row);
         else if (meaning.role == ROLE_BACKTRACE && !gather_backtrace(inquiry, row))

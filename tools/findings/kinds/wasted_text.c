@@ -8,7 +8,8 @@
 
 #define LOGGING_CODE                                                                                              \
     "(java\\.util\\.logging|org\\.slf4j|ch\\.qos\\.logback|org\\.apache\\.(log4j|logging|commons\\.logging|juli)" \
-    "|org\\.jboss\\.log\\w+|org\\.tinylog)\\..*|.*[.$](\\w*Logger\\w*|Log)\\.\\w+"
+    "|org\\.jboss\\.log\\w+|org\\.tinylog)\\..*"                                                                  \
+    "|(.*[.$])?(\\w*Logger|Log)\\.(log|trace|debug|fine|finer|finest|config|info|write|print|emit)"
 #define TEXT_TYPE "java\\.lang\\.String(Builder|Buffer)?|(byte|char)\\[\\]"
 
 enum {

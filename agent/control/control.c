@@ -69,8 +69,12 @@ static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem
         return attach(vm, request + strlen(CHANNEL_ATTACH_CARRIED), true, reply, problem);
     if (strcmp(request, CHANNEL_STOP) == 0)
         return lifecycle_stop(vm, reply, problem);
-    if (strcmp(request, CHANNEL_DUMP) == 0 || strcmp(request, CHANNEL_PROFILE) == 0)
-        return lifecycle_dump(reply, strcmp(request, CHANNEL_PROFILE) == 0, problem);
+    if (strcmp(request, CHANNEL_DUMP) == 0)
+        return lifecycle_dump(reply, DUMP_AS_TEXT, problem);
+    if (strcmp(request, CHANNEL_PROFILE) == 0)
+        return lifecycle_dump(reply, DUMP_AS_PROFILE, problem);
+    if (strcmp(request, CHANNEL_BRIEF_PROFILE) == 0)
+        return lifecycle_dump(reply, DUMP_AS_BRIEF_PROFILE, problem);
     if (strncmp(request, CHANNEL_HOLDERS, strlen(CHANNEL_HOLDERS)) == 0)
         return holders_answer(request + strlen(CHANNEL_HOLDERS), reply, problem);
     return problem_set(problem, "its agent, version " JTALLY_VERSION ", does not know this request");

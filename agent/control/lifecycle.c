@@ -5,6 +5,7 @@
 #include "agent/base/log.h"
 #include "agent/control/collectors.h"
 #include "agent/control/dumper.h"
+#include "agent/control/lasting_options.h"
 #include "agent/control/port.h"
 #include "agent/control/profiler.h"
 #include "agent/endings/exits.h"
@@ -163,6 +164,8 @@ bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struc
         fprintf(stderr, "jtally: note: %s\n", options->notes.items[i]);
     if (!succeeded(profiler_load(vm, options, &events), problem))
         return false;
+    if (jvm.thread_fields && !lasting_options_remember(options))
+        return problem_set(problem, "out of memory");
     prepare_for_abrupt_end();
     return true;
 }
@@ -177,7 +180,7 @@ static bool is_idle(struct problem *problem) {
 }
 
 static bool attach(JavaVM *vm, const char *text, const char *directory, struct problem *problem) {
-    struct options *options = options_parse(text, directory, problem);
+    struct options *options = lasting_options_parse(text, directory, problem);
     if (!options)
         return false;
     if (prepare(options, false, problem) && succeeded(profiler_attach(vm, options, &events), problem)) {
@@ -298,13 +301,14 @@ bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
     return !*unwritten.text || problem_set(problem, "stopped, but without a last report: %s", unwritten.text);
 }
 
-bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem) {
+bool lifecycle_dump(FILE *reply, enum dump_form form, struct problem *problem) {
     pthread_mutex_lock(&lock);
     bool reporting = is_reporting(problem);
     struct snapshot *total = reporting ? reports_snapshot(&session.reports) : NULL;
+    bool whole = total && (form != DUMP_AS_PROFILE || profiler_add_methods(total));
     struct text_style style = reporting ? reports_style(&session.reports) : TEXT_DEFAULT_STYLE;
     pthread_mutex_unlock(&lock);
-    bool dumped = total && (as_profile ? profile_write(reply, total) : text_write_dump(reply, total, &style));
+    bool dumped = whole && (form == DUMP_AS_TEXT ? text_write_dump(reply, total, &style) : profile_write(reply, total));
     snapshot_free(total);
     return reporting && (dumped || problem_set(problem, "out of memory"));
 }

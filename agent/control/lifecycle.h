@@ -16,7 +16,13 @@ bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struc
 bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE *reply, struct problem *problem);
 bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem);
 
-// The totals so far, as a DUMP section or as a profile. Any thread may ask.
-bool lifecycle_dump(FILE *reply, bool as_profile, struct problem *problem);
+enum dump_form {
+    DUMP_AS_TEXT, // a DUMP section
+    DUMP_AS_PROFILE,
+    DUMP_AS_BRIEF_PROFILE, // may lack the list of the program's methods, which can be long
+};
+
+// The totals so far. Any thread may ask.
+bool lifecycle_dump(FILE *reply, enum dump_form form, struct problem *problem);
 
 #endif

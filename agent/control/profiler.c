@@ -12,6 +12,7 @@
 #include "agent/instrument/fusion.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/hot_entries.h"
+#include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/archives.h"
 #include "agent/jvm/hotspot.h"
@@ -111,6 +112,9 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
         jit_limits_restore();
     run.hook = NULL;
     natives_unwrap();
+    unsigned taken = active ? threads_take_back_tables(jni) : 0;
+    if (taken && run.options->verbose)
+        log_line("Took back the tables of %u threads that ended while jtally attached", taken);
     context_end();
     collectors_release();
     if (jvm.thread_fields)
@@ -189,6 +193,7 @@ static void begin(const struct options *options, const struct profiler_events *e
     run.retransforms = attached || !jvm.thread_fields;
     hook_reset(options);
     uncounted_reset();
+    records_forget_methods();
     context_begin(options);
 }
 
@@ -243,4 +248,8 @@ struct snapshot *profiler_snapshot(void) {
         return snapshot;
     snapshot_free(snapshot);
     return NULL;
+}
+
+bool profiler_add_methods(struct snapshot *snapshot) {
+    return *run.options->data || records_list_methods(run.options, snapshot);
 }

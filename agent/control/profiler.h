@@ -35,4 +35,7 @@ enum profiler_remains profiler_stop(JNIEnv *jni);
 // `started` and the return of `exiting` or profiler_stop. The caller frees the result.
 struct snapshot *profiler_snapshot(void);
 
+// Adds the program's methods, which a snapshot has by itself only under `data`. False when memory runs out.
+bool profiler_add_methods(struct snapshot *snapshot);
+
 #endif

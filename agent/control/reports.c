@@ -226,7 +226,7 @@ static bool write_files(struct reports *reports, enum dump_reason reason, struct
     bool data_written = write_file(&dump, &reports->data, problem);
     bool text_written = write_file(&dump, &reports->text, problem);
     if (followed)
-        followers_send(total);
+        followers_send(total && profiler_add_methods(total) ? total : NULL);
     if (total && text_written && wants(reports, &reports->text, reason)) {
         snapshot_free(reports->previous);
         timeline_free(total->timeline); // LAST has no use for it

@@ -123,7 +123,8 @@ static bool insert_probes(struct rewrite_job *job) {
         .callers = options->callers,
         .reflect = options->reflect,
         .chains = fusion_is_modelled(options),
-        .thread_names = options->threads || options->timeline_ns,
+        // Probes from the JVM's start serve every later attach too.
+        .thread_names = jvm.thread_fields || options->threads || options->timeline_ns,
         .follows = options->live,
         .carrier_state = !jvm.thread_fields,
         .libraries_know_program = splits_project,
@@ -138,7 +139,7 @@ static bool insert_probes(struct rewrite_job *job) {
         return false;
     if (!policy.library && job->hidden && java_names_is_lambda(file->name))
         place_lambda(job);
-    else if (!policy.library && *options->data)
+    else if (!policy.library)
         records_add_methods(job->jni, &job->owner, file);
     if (!policy.library && !job->hidden && (*options->data || options->app.count))
         idiom_lines_scan(options, file);

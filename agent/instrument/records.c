@@ -23,6 +23,12 @@ struct builder {
     } * recent;
 };
 
+static _Atomic uint32_t run_number;
+
+void records_forget_methods(void) {
+    run_number++;
+}
+
 static void append_string(struct buffer *strings, struct bytes text) {
     buffer_append(strings, text);
     buffer_u1(strings, 0);
@@ -101,7 +107,9 @@ static uint32_t add_record(JNIEnv *jni, const struct site_owner *owner, const st
         ledger_sweep(&loaders, hot_entries_publish);
         record->loader = (*jni)->NewWeakGlobalRef(jni, owner->loader);
     }
-    const struct class_record *kept = record->loader || !owner->loader ? registry_add(record, &loaders) : NULL;
+    struct class_record *kept = record->loader || !owner->loader ? registry_add(record, &loaders) : NULL;
+    if (kept)
+        kept->last_run = run_number;
     uint32_t first = kept ? kept->first_site : 0;
     if (kept != record) {
         if (record->loader)
@@ -176,7 +184,7 @@ struct method_lister {
 
 static void list_methods(const struct class_record *record, void *context) {
     struct method_lister *lister = context;
-    if (record->site_count)
+    if (record->site_count || record->last_run != run_number)
         return;
     struct member method = {.owner = bytes_of(registry_string(record, 0))};
     for (size_t at = method.owner.length + 1; at < record->strings_size; at += method.name.length + 1) {

@@ -39,4 +39,7 @@ bool records_find(uint32_t number, struct recorded_site *site);
 void records_add_methods(JNIEnv *jni, const struct site_owner *owner, const struct class_file *file);
 bool records_list_methods(const struct options *options, struct snapshot *into);
 
+// As a run begins: its options may count other classes than those of the run before.
+void records_forget_methods(void);
+
 #endif

@@ -109,9 +109,9 @@ static size_t borrow_twins(const struct class_record *record, struct class_recor
     return count;
 }
 
-static const struct class_record *find_twin(const struct class_record *record, const struct loader_calls *loaders) {
+static struct class_record *find_twin(const struct class_record *record, const struct loader_calls *loaders) {
     struct class_record *twins[MOST_TWINS_SEARCHED];
-    const struct class_record *found = NULL;
+    struct class_record *found = NULL;
     size_t count = borrow_twins(record, twins);
     for (size_t i = 0; i < count; i++) {
         if (!found && loaders->is_same(loaders->context, twins[i]->loader, record->loader))
@@ -122,9 +122,9 @@ static const struct class_record *find_twin(const struct class_record *record, c
 }
 
 // Two threads that add equal records at once each get numbers of their own, under the same names.
-const struct class_record *registry_add(struct class_record *record, const struct loader_calls *loaders) {
+struct class_record *registry_add(struct class_record *record, const struct loader_calls *loaders) {
     HASH_VALUE(record->sites, record->site_count * sizeof record->sites[0] + record->strings_size, record->hash);
-    const struct class_record *twin = find_twin(record, loaders);
+    struct class_record *twin = find_twin(record, loaders);
     if (twin)
         return twin;
     pthread_mutex_lock(&lock);

@@ -26,6 +26,7 @@ struct class_record {
     struct class_record *next, *next_in_bucket;
     void *loader; // the agent's handle; NULL if the class never unloads
     uint32_t hash, first_site, site_count, strings_size;
+    _Atomic uint32_t last_run; // for the agent: the latest run in which the class was rewritten
     bool library, dying;
     _Atomic uint32_t borrowers; // threads that are using `loader` outside the registry's lock
     // The strings follow, each NUL-terminated. The class's name is the first.
@@ -50,7 +51,7 @@ static inline char *registry_string(const struct class_record *record, uint32_t 
 
 // Returns `record`, now numbered; or an equal earlier one of the same loader, so that a class keeps its numbers however
 // often it is rewritten; or NULL if there is no room. Unless it is returned, `record` is still the caller's to free.
-const struct class_record *registry_add(struct class_record *record, const struct loader_calls *loaders);
+struct class_record *registry_add(struct class_record *record, const struct loader_calls *loaders);
 
 // NULL for a number that is not in use. The result is safe to use while the site's class is running, or under the
 // ledger's lock.

@@ -83,3 +83,15 @@ bool methods_hold(const struct methods *set, const char *class_name, const char 
     HASH_FIND_STR(set, class_name, entry);
     return entry && (name_list_holds(&entry->names, method) || name_list_holds(&entry->names, "*"));
 }
+
+uint64_t methods_checksum(const struct methods *set) {
+    uint64_t sum = 0;
+    for (const struct methods *entry = set; entry; entry = entry->hh.next) {
+        for (size_t i = 0; i < entry->names.count; i++) {
+            unsigned method_hash = 0;
+            HASH_VALUE(entry->names.items[i], strlen(entry->names.items[i]), method_hash);
+            sum += (uint64_t)(entry->hh.hashv | 1) * (method_hash | 1);
+        }
+    }
+    return sum;
+}

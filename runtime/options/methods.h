@@ -22,4 +22,7 @@ void methods_free(struct methods *set);
 
 bool methods_hold(const struct methods *set, const char *class_name, const char *method);
 
+// The same for equal sets, in any order.
+uint64_t methods_checksum(const struct methods *set);
+
 #endif

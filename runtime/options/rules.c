@@ -76,6 +76,10 @@ const struct packages *rules_app(const struct options *options) {
     return &options->rules->app;
 }
 
+uint64_t rules_tracked_checksum(const struct options *options) {
+    return methods_checksum(options->rules->tracked);
+}
+
 bool rules_tracks_any(const struct options *options) {
     return options->rules->tracked != NULL;
 }

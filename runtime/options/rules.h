@@ -23,6 +23,8 @@ const struct packages *rules_app(const struct options *options);
 // Whether `track` or `track.file` names any method at all, and whether they name this one.
 bool rules_tracks_any(const struct options *options);
 bool rules_tracks(const struct options *options, const char *class_name, const char *method);
+// Tells whether two runs track the same methods.
+uint64_t rules_tracked_checksum(const struct options *options);
 
 // Whether `signature` asks for this location's parameter types.
 bool rules_shows_signature(const struct options *options, const char *class_name, const char *method);

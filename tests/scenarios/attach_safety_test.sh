@@ -110,6 +110,54 @@ stop_does_not_wait_for_a_debugger() {
     driven_end
 }
 
+a_thread_that_ends_during_attach_gives_its_table_back() {
+    build_library "$1" visits/troubling_agent.c troubling.so
+    # The thread lingers after jtally has heard of its end.
+    driven_start "$1" "-agentpath:$AGENT" "-agentpath:$PWD/troubling.so=linger"
+    "$JTALLY" stop "$PID"
+    order main=Background=mix
+    wait_until test -e waiting
+    "$JTALLY" attach "$PID" +verbose log.file=log
+    touch resume
+    wait_until has_no_night_shift
+    "$JTALLY" stop "$PID"
+    assert_contains log 'Took back the tables of [1-9]'
+    driven_end
+}
+
+has_no_night_shift() {
+    ! grep -qx 'night shift' "/proc/$PID"/task/*/comm
+}
+
+the_options_that_shaped_the_first_probes_last() {
+    printf 'Factory\n  make\n' >tracked
+    driven_profile library=FactoryTwin:track.file=tracked
+    "$JTALLY" stop "$PID"
+    refused "keep the probes that they got with library=FactoryTwin. Leave option 'library' out" "$JTALLY" attach "$PID" library=Driven
+    refused "with \+callers" "$JTALLY" attach "$PID" -callers
+    "$JTALLY" attach "$PID" threshold=0 file=again.txt app=auto
+    order mix
+    "$JTALLY" stop "$PID"
+    assert_contains again.txt '^Arguments .*:library=FactoryTwin:'
+    assert_equal 10 "$(objects_of again.txt location Driven.makeMix Twin)"
+    printf 'Sheep\n  copy\n' >tracked
+    refused 'track.file named other methods' "$JTALLY" attach "$PID"
+    driven_end
+}
+
+a_dump_knows_the_methods_of_its_own_visit() {
+    driven_start "$DEFAULT_JDK"
+    order mix
+    "$JTALLY" attach "$PID"
+    "$JTALLY" dump "$PID" --json -o all.json
+    "$JTALLY" check all.json --location '^Factory\.make$' --max-bytes 0
+    "$JTALLY" stop "$PID"
+    "$JTALLY" attach "$PID" exclude=Factory
+    "$JTALLY" dump "$PID" --json -o some.json
+    assert_status 2 "$JTALLY" check some.json --location '^Factory\.make$' --max-bytes 0
+    driven_end
+}
+
 a_newer_jdk_is_noted_and_checked() {
     start_with_trouble "$1" future
     attach_cycles 1
@@ -180,6 +228,9 @@ for jdk in $(jdks 21); do
     missing=java.util.DualPivotQuicksort.partition
     run_test a_newer_jdk_is_noted_and_checked "$jdk" "$( ((jdk > 21)) || echo $missing)"
 done
+run_test a_thread_that_ends_during_attach_gives_its_table_back "$DEFAULT_JDK"
+run_test the_options_that_shaped_the_first_probes_last
+run_test a_dump_knows_the_methods_of_its_own_visit
 run_test few_descriptors_are_refused
 run_test little_address_space_is_refused
 run_test the_limits_of_a_control_group_count

@@ -52,7 +52,7 @@ static bool describe(const struct options *options, struct snapshot *into) {
     if (options->verbose)
         log_line("Slow paths so far: %s", detours_spell_counts().text);
     return uncounted_describe(into) && detours_describe(into) && hook_describe(options, into) &&
-           add_histogram_bounds(options, into) && records_list_methods(options, into);
+           add_histogram_bounds(options, into) && (!*options->data || records_list_methods(options, into));
 }
 
 static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {

@@ -11,9 +11,13 @@
 static pthread_key_t table_key;
 static jclass thread_class;
 static jfieldID name_field, id_field;
+// By a table's number: another thread has given it to its owner, which may already have been past its last event.
+static _Atomic bool unclaimed[COUNTERS_MOST_TABLES];
+static bool held[COUNTERS_MOST_TABLES]; // by a live thread; only threads_take_back_tables uses it
 
 // Also runs as the native thread exits, for one that the JVM hides from agents or that allocates after ThreadEnd.
 static void end_table(void *table) {
+    unclaimed[((struct counter_table *)table)->number] = false;
     ledger_thread_ended(table);
 }
 
@@ -45,22 +49,29 @@ static struct counter_table *bound_table(JNIEnv *jni, jobject thread) {
     return table->thread_id == (*jni)->GetLongField(jni, thread, id_field) ? table : NULL;
 }
 
-// With no memory for one, the thread is left with the empty table.
-static struct counter_table *give_table(JNIEnv *jni, jobject thread) {
+static struct counter_table *acquire_table(JNIEnv *jni, jobject thread) {
     char name[COUNTERS_NAME_SIZE];
     threads_name(jni, thread, name);
-    struct counter_table *table = counters_acquire((*jni)->GetLongField(jni, thread, id_field), name);
+    return counters_acquire((*jni)->GetLongField(jni, thread, id_field), name);
+}
+
+// With no memory for one, the thread is left with the empty table.
+static void bind_table(JNIEnv *jni, jobject thread, struct counter_table *table) {
     struct counter_table *given = table ? table : counters_empty_table();
     thread_state_forget_caller(jni, given);
     thread_state_bind(jni, thread, given);
-    return table;
 }
 
 struct counter_table *threads_table(JNIEnv *jni, jobject carrier) {
     struct counter_table *table = pthread_getspecific(table_key);
     if (!table) {
         table = bound_table(jni, carrier);
-        table = table ? table : give_table(jni, carrier);
+        if (!table) {
+            table = acquire_table(jni, carrier);
+            bind_table(jni, carrier, table);
+        }
+        if (table)
+            unclaimed[table->number] = false;
         // Should this fail, the table is only never given back.
         (void)pthread_setspecific(table_key, table);
     }
@@ -73,18 +84,53 @@ struct counter_table *threads_own_table(void) {
     return pthread_getspecific(table_key);
 }
 
-void threads_give_tables(JNIEnv *jni) {
+// Also for a thread that has one, since it may have been renamed while no probe was there to see that.
+static void lend_table(JNIEnv *jni, jobject thread) {
+    if (bound_table(jni, thread)) {
+        threads_renamed(jni, thread);
+        return;
+    }
+    struct counter_table *table = acquire_table(jni, thread);
+    if (table)
+        unclaimed[table->number] = true;
+    bind_table(jni, thread, table);
+}
+
+static bool visit_threads(JNIEnv *jni, void (*visit)(JNIEnv *jni, jobject thread)) {
     jint count = 0;
     jthread *threads = NULL;
     if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
-        return;
+        return false;
     jvm_expect_references(jni, count);
     for (jint i = 0; i < count; i++) {
-        if (!bound_table(jni, threads[i]))
-            give_table(jni, threads[i]);
+        visit(jni, threads[i]);
         (*jni)->DeleteLocalRef(jni, threads[i]);
     }
     jvm_free((void *)threads);
+    return true;
+}
+
+void threads_give_tables(JNIEnv *jni) {
+    visit_threads(jni, lend_table);
+}
+
+static void note_table_is_held(JNIEnv *jni, jobject thread) {
+    const struct counter_table *table = bound_table(jni, thread);
+    if (table)
+        held[table->number] = true;
+}
+
+unsigned threads_take_back_tables(JNIEnv *jni) {
+    bool all_seen = visit_threads(jni, note_table_is_held);
+    unsigned taken = 0;
+    for (struct counter_table *table = counters_tables(); table; table = table->next) {
+        if (all_seen && !held[table->number] && atomic_exchange(&unclaimed[table->number], false)) {
+            end_table(table);
+            taken++;
+        }
+        held[table->number] = false;
+    }
+    return taken;
 }
 
 void threads_started(JNIEnv *jni, jobject thread) {

@@ -1,0 +1,112 @@
+#include "agent/control/lasting_options.h"
+
+#include "runtime/options/rules.h"
+#include "runtime/options/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Each is a switch, a list or a path, so its text does not depend on the locale.
+static const char *const names[] = {"reflect", "exclude", "include", "signature", "track",    "track.file",
+                                    "callers", "library", "app",     "live",      "operation"};
+
+enum {
+    COUNT = sizeof names / sizeof names[0]
+};
+
+static char *first_items[COUNT]; // as typed, such as `+callers`; all NULL unless the JVM started with the agent
+static uint64_t first_tracked;
+
+// To be freed. NULL when memory runs out.
+static char *item_of(const struct options *options, const char *name) {
+    const struct option *option = option_find(name, strlen(name));
+    char *item = NULL;
+    size_t size;
+    FILE *out = open_memstream(&item, &size);
+    if (!out)
+        return NULL;
+    const char *path = option->kind == OPTION_PATH ? *(char *const *)option_field(options, option) : "";
+    char *resolved = *path ? options_resolve(options, path) : NULL;
+    char *absolute = resolved ? realpath(resolved, NULL) : NULL;
+    if (absolute)
+        fprintf(out, "%s=%s", name, absolute);
+    else
+        values_write(out, options, option);
+    free(absolute);
+    free(resolved);
+    if (fclose(out) == 0)
+        return item;
+    free(item);
+    return NULL;
+}
+
+bool lasting_options_remember(const struct options *options) {
+    first_tracked = rules_tracked_checksum(options);
+    for (size_t i = 0; i < COUNT; i++)
+        if (!(first_items[i] = item_of(options, names[i])))
+            return false;
+    return true;
+}
+
+static bool has_item(const struct options *options, const char *name, const char *expected) {
+    char *item = item_of(options, name);
+    bool same = item && strcmp(item, expected) == 0;
+    free(item);
+    return same;
+}
+
+static bool is_default(const struct options *options, const struct options *defaults, const char *name) {
+    char *item = item_of(defaults, name);
+    bool same = item && has_item(options, name, item);
+    free(item);
+    return same;
+}
+
+// The first values go in front, so that what the user has typed still has the last word, and can be refused.
+static char *complete_text(const struct options *given, const char *text) {
+    struct problem ignored;
+    struct options *defaults = options_parse("config.file=", "", &ignored);
+    char *completed = NULL;
+    size_t size;
+    FILE *out = defaults ? open_memstream(&completed, &size) : NULL;
+    for (size_t i = 0; out && i < COUNT; i++)
+        if (is_default(given, defaults, names[i]))
+            fprintf(out, "%s:", first_items[i]);
+    if (out)
+        fputs(text, out);
+    // `auto` leaves the choice to jtally, and `jtally record` passes it unasked.
+    for (size_t i = 0; out && i < COUNT; i++)
+        if (strcmp(names[i], "app") == 0 && has_item(given, "app", "app=auto"))
+            fprintf(out, ":%s", first_items[i]);
+    options_free(defaults);
+    if (out && fclose(out) == 0)
+        return completed;
+    free(completed);
+    return NULL;
+}
+
+static bool check_unchanged(const struct options *options, struct problem *problem) {
+    static const char reason[] = "this JVM was started with -agentpath, and its classes keep the probes that they got";
+    for (size_t i = 0; i < COUNT; i++)
+        if (strcmp(names[i], "track.file") != 0 && !has_item(options, names[i], first_items[i]))
+            return problem_set(problem, "%s with %s. Leave option '%s' out, or restart the JVM to change it", reason,
+                               first_items[i], names[i]);
+    return rules_tracked_checksum(options) == first_tracked ||
+           problem_set(problem, "%s when track.file named other methods. Restart the JVM to change them", reason);
+}
+
+struct options *lasting_options_parse(const char *text, const char *directory, struct problem *problem) {
+    struct options *options = options_parse(text, directory, problem);
+    if (!options || !first_items[0])
+        return options;
+    char *completed = complete_text(options, text ? text : "");
+    options_free(options);
+    options = completed ? options_parse(completed, directory, problem) : NULL;
+    if (!completed)
+        problem_set(problem, "out of memory");
+    free(completed);
+    if (!options || check_unchanged(options, problem))
+        return options;
+    options_free(options);
+    return NULL;
+}

@@ -169,7 +169,7 @@ static void resample(struct cohort *cohort, bool survivors, double step, double 
 }
 
 bool cohort_is_crowded(const struct cohort *cohort, struct cohort_limits limits) {
-    return cohort->added > limits.specimens / 4 || cohort->added_size > limits.unjudged_size / 4;
+    return cohort->added > limits.unjudged / 4 || cohort->added_size > limits.unjudged_size / 4;
 }
 
 void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chance, struct handle_sink sink) {
@@ -184,10 +184,13 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
     }
     cohort->added = 0;
     cohort->added_size = 0;
-    double most = fmin(limits.specimens, fmax(COHORT_LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR));
+    // Small cohorts give way first, since it is the large ones whose growth matters.
+    double usual = fmax(COHORT_LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR);
+    double ceiling = COHORT_MOST_SPECIMENS / sqrt(limits.coarseness);
+    double most = fmax(1, fmin(ceiling, usual / limits.coarseness));
     if (survivors->count > most)
         resample(cohort, true, survivors->bytes / (LEFT_BY_THINNING * most), chance, sink);
-    most = limits.specimens;
+    most = limits.unjudged;
     if (unjudged->size > limits.unjudged_size)
         most = fmin(most, fmax(2, unjudged->count * limits.unjudged_size / unjudged->size));
     if (unjudged->count > most)

@@ -6,8 +6,8 @@
 #include "runtime/survival/sources.h"
 
 enum {
-    COHORT_LEAST_SURVIVORS = 16, // below which they are not thinned
-    COHORT_MOST_SURVIVORS = 2048,
+    COHORT_LEAST_SURVIVORS = 16,  // below which they are not thinned
+    COHORT_MOST_SPECIMENS = 2048, // of survivors, and as many again of the rest
     COHORT_READINGS = 64,
     COHORT_RECORDS = 3,
 };
@@ -103,8 +103,9 @@ void cohort_read(struct cohort *cohort, size_t reading);
 bool cohort_absorb(struct cohort *into, struct cohort *from);
 
 struct cohort_limits {
-    uint32_t specimens;   // of survivors, and as many again of the rest
-    double unjudged_size; // the real bytes of the rest
+    double coarseness;    // from 1 up: how many times fewer survivors to follow than usual
+    uint32_t unjudged;    // specimens that have outlived no collection
+    double unjudged_size; // their real bytes
 };
 
 // Whether enough was added since the last thinning to be worth another.

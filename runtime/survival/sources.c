@@ -116,8 +116,6 @@ void sources_wake_all(struct sources *sources, struct source_switch control) {
     for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++)
         if (source->resting)
             wake(sources, source, control);
-    sources->alarm = 0;
-    sources->alarm_set_at = sources->reviews + SETTLING_COLLECTIONS;
 }
 
 // The least of several readings, because each holds whatever was allocated before it could be taken.
@@ -139,6 +137,10 @@ static void rest_batch(struct sources *sources, struct sources_outlook outlook, 
     if (bytes < fmin(LATE_BATCH, ldexp(FIRST_BATCH, sources->batches)) * (outlook.work - sources->recent_from))
         return;
     sources->batches++;
+    if (!sources->resting) {
+        sources->alarm = 0;
+        sources->alarm_set_at = sources->reviews + SETTLING_COLLECTIONS;
+    }
     for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++) {
         if (!may_rest(sources, source, outlook.seconds))
             continue;
@@ -160,9 +162,5 @@ void sources_review(struct sources *sources, struct sources_outlook outlook, str
         for (struct live_source *source = sources->all; source < sources->all + SOURCES_MOST; source++)
             source->recent_objects = 0;
         sources->recent_from = outlook.work;
-    }
-    if (!sources->resting) {
-        sources->alarm = 0;
-        sources->alarm_set_at = sources->reviews + SETTLING_COLLECTIONS;
     }
 }

@@ -4,6 +4,10 @@
 
 #include <math.h>
 
+enum {
+    SMALL_SITES_SPECIMENS = 256
+};
+
 #define GOLDEN_RATIO 0.6180339887498949
 
 struct survey *survey_new(struct handle_sink sink, double unjudged_size) {
@@ -13,7 +17,7 @@ struct survey *survey_new(struct handle_sink sink, double unjudged_size) {
         return NULL;
     }
     survey->sink = sink;
-    survey->limits = (struct cohort_limits){COHORT_MOST_SURVIVORS, unjudged_size};
+    survey->limits = (struct cohort_limits){1, COHORT_MOST_SPECIMENS, unjudged_size};
     return survey;
 }
 
@@ -43,15 +47,35 @@ static struct cohort *cohort_of(struct survey *survey, const struct row *row) {
 
 static void thin(struct survey *survey, struct cohort *cohort) {
     survey->chance = fmod(survey->chance + GOLDEN_RATIO, 1);
+    struct cohort_limits limits = survey->limits;
+    // The cohort of the small sites stands for many.
+    limits.unjudged = cohort->row || limits.unjudged > SMALL_SITES_SPECIMENS ? limits.unjudged : SMALL_SITES_SPECIMENS;
     survey->specimen_count -= cohort->count;
-    cohort_thin(cohort, survey->limits, survey->chance, survey->sink);
+    cohort_thin(cohort, limits, survey->chance, survey->sink);
     survey->specimen_count += cohort->count;
 }
 
+static size_t count_survivors(const struct survey *survey) {
+    size_t count = 0;
+    for (const struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
+        for (uint32_t i = 0; i < cohort->count; i++)
+            count += cohort->specimens[i].survived;
+    return count;
+}
+
 static void make_room(struct survey *survey) {
-    while (survey->specimen_count >= SURVEY_MOST_SPECIMENS && survey->limits.specimens > 2) {
-        survey->limits.specimens -= (survey->limits.specimens + 3) / 4;
-        survey->was_crowded = true;
+    enum {
+        AFTERWARDS = SURVEY_MOST_SPECIMENS / 10 * 9,
+        FEWEST_UNJUDGED = 2,
+        MOST_SURVIVORS = AFTERWARDS - FEWEST_UNJUDGED * SURVEY_MOST_COHORTS - SMALL_SITES_SPECIMENS,
+    };
+    _Static_assert((int)MOST_SURVIVORS > (int)SURVEY_MOST_COHORTS, "thinning can always make room");
+    survey->was_crowded = true;
+    while (survey->specimen_count > AFTERWARDS) {
+        if (survey->limits.unjudged <= FEWEST_UNJUDGED || count_survivors(survey) > MOST_SURVIVORS)
+            survey->limits.coarseness *= 2;
+        else
+            survey->limits.unjudged /= 2;
         for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
             thin(survey, cohort);
     }
@@ -112,7 +136,8 @@ void survey_add(struct survey *survey, const struct offer *offer, const struct r
         survey->specimen_count++;
         if (cohort_is_crowded(cohort, survey->limits))
             thin(survey, cohort);
-        make_room(survey);
+        if (survey->specimen_count >= SURVEY_MOST_SPECIMENS)
+            make_room(survey);
     } else {
         survey->was_crowded = true;
         survey->sink.put(survey->sink.context, offer->handle);
@@ -142,8 +167,9 @@ double survey_judge(struct survey *survey, const struct collection *collection, 
     bool reads = collection->whole || !survey->whole_collections;
     if (reads && survey->reading_count == COHORT_READINGS)
         drop_closest_reading(survey);
-    if (survey->specimen_count < SURVEY_MOST_SPECIMENS / 2 && 2 * survey->limits.specimens <= COHORT_MOST_SURVIVORS)
-        survey->limits.specimens += survey->limits.specimens / 2;
+    survey->limits.unjudged = COHORT_MOST_SPECIMENS;
+    if (survey->specimen_count < SURVEY_MOST_SPECIMENS / 4)
+        survey->limits.coarseness = fmax(1, survey->limits.coarseness / 2);
     double held = 0;
     sources_begin_look(survey->sources);
     for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {

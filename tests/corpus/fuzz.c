@@ -43,8 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool sound = class_parse(&original, source) == CLASS_OK && compare_is_sound(&original);
     class_error_text(&original);
 
-    // Half of the inputs get site numbers too large for sipush.
-    struct offline offline = {.sites_numbered = size % 2 * 40000};
+    // Half of the inputs get site numbers too large for sipush, and half the probes of +live.
+    struct offline offline = {.sites_numbered = size % 2 * 40000, .live = size % 4 >= 2};
     if (offline_rewrite(&offline, source) == CLASS_OK && sound)
         check(&original, offline.rewritten);
     class_release(&offline.file);

@@ -34,7 +34,7 @@ cross_check() {
     rm "$1"
 }
 
-# CHECKS narrows the work to some of: verify, frames, stress, agent.
+# CHECKS narrows the work to some of: verify, live, frames, stress, agent.
 is_wanted() {
     [[ " ${CHECKS:-$1} " == *" $1 "* ]]
 }
@@ -43,6 +43,9 @@ is_wanted() {
 check_classes() {
     if is_wanted verify; then
         "$JTALLY" verify --java "$(jdk_home "$1")" classes
+    fi
+    if is_wanted live; then
+        "$JTALLY" verify --live --java "$(jdk_home "$1")" classes
     fi
     if is_wanted frames; then
         "$JTALLY" rewrite classes rewritten.jar >/dev/null

@@ -96,7 +96,14 @@ attached_it_names_leaks_and_their_holders() {
     assert_equal $'ready\ndone' "$(<out)"
 }
 
-holders_refuses_bad_usage() {
+real_jars_still_verify() {
+    "$JTALLY" verify --live --java "$(jdk_home "$1")" /usr/share/java/js.jar >verified.txt
+    assert_contains verified.txt '^ +[1-9][0-9]{2} +linked by the JVM after rewriting'
+}
+
+bad_usage_is_refused() {
+    assert_status 1 profile "$DEFAULT_JDK" +live:-allocations:cpu=10ms -version
+    assert_contains stderr 'cannot go with -allocations'
     assert_status 2 "$JTALLY" holders $$
     assert_contains stderr 'location is missing'
     assert_status 2 "$JTALLY" holders $$ --location '('
@@ -114,4 +121,5 @@ run_test exports_live_bytes_by_stack "$OLDEST"
 run_test finds_no_leak_once_mended "$DEFAULT_JDK"
 run_test lets_the_jit_remove_objects_and_sees_a_later_leak "$DEFAULT_JDK"
 run_test attached_it_names_leaks_and_their_holders "$NEWEST"
-run_test holders_refuses_bad_usage
+run_test real_jars_still_verify "$DEFAULT_JDK"
+run_test bad_usage_is_refused

@@ -95,7 +95,7 @@ static void random_damage_is_refused_or_rewritten_faithfully(void **state) {
         memcpy(copy, sample().data, damaged.length);
         for (uint32_t left = stress_random(&random) % 4; left > 0; left--)
             copy[stress_random(&random) % damaged.length] = (uint8_t)stress_random(&random);
-        struct offline offline = {0};
+        struct offline offline = {.live = true};
         enum class_status status = offline_rewrite(&offline, damaged);
         outcomes[status]++;
         if (status == CLASS_OK)

@@ -27,6 +27,7 @@ enum class_status offline_rewrite(struct offline *offline, struct bytes original
         .callers = true,
         .reflect = true,
         .chains = true,
+        .follows = offline->live,
         .context = offline,
         .number_sites = number_sites,
         .uncounted = pass_on_uncounted,

@@ -9,6 +9,7 @@ struct offline {
     // Hears of each method whose counts will be incomplete. May be NULL.
     void (*uncounted)(void *context, struct class_file *file, const struct method *method, const char *reason);
     void *context;
+    bool live; // add the probes of +live too
     uint32_t sites_numbered;
 
     // Of the latest class. Call class_release on `file`, whatever the result.

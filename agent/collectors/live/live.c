@@ -79,6 +79,11 @@ static bool activate_probes(JNIEnv *jni) {
     return active = true;
 }
 
+static bool check(const struct options *options, struct problem *problem) {
+    return !options->live || options->allocations ||
+           problem_set(problem, "+live follows the allocations that are counted, so it cannot go with -allocations");
+}
+
 static void prepare(JNIEnv *jni, const struct options *options) {
     // A JVM that starts with the agent has its classes rewritten once only.
     static bool lacks_probes;
@@ -139,4 +144,4 @@ static bool describe(const struct options *options, struct snapshot *into) {
 }
 
 const struct collector live_collector = {
-    .prepare = prepare, .start = start, .stop = stop, .release = release, .snapshot = describe};
+    .check = check, .prepare = prepare, .start = start, .stop = stop, .release = release, .snapshot = describe};

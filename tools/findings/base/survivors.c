@@ -65,6 +65,7 @@ struct finding survivors_finding(const struct survivors *survivors, const struct
                             .figures = {{"margin_bytes", measure_margin(bytes)}},
                             .stack = survivors->largest->key.frames,
                             .depth = survivors->largest->key.depth,
+                            .estimated = true,
                             .subject = survivors->largest->key.row.type};
 }
 

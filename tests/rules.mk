@@ -37,6 +37,12 @@ demo:
 	@$(SUBMAKE) all
 	@tests/demo.sh
 
+.PHONY: service
+service:
+	@$(SETUP) build service
+	@$(SUBMAKE) all
+	@tests/service_demo.sh
+
 .PHONY: test-spark test-aarch64 test-clean-root
 test-spark: all
 	@$(SETUP) test

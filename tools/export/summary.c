@@ -91,6 +91,17 @@ static void write_finding(FILE *out, const struct finding *finding) {
         write_labelled(out, "      ", finding->fix, 2);
 }
 
+// A finding with no fix adds little here to one that has a fix for the same line.
+static bool repeats_another(const struct findings *findings, const struct finding *finding) {
+    for (const struct finding *other = findings->items; !finding->fix && other < findings->items + findings->count;
+         other++) {
+        if (other->fix && other->location.line == finding->location.line &&
+            strcmp(other->location.method, finding->location.method) == 0)
+            return true;
+    }
+    return false;
+}
+
 // Those with a fix come first: the others mostly say when, and the top lines have said where.
 static void write_findings(FILE *out, const struct snapshot *snapshot, struct measured measured) {
     struct findings findings;
@@ -104,7 +115,7 @@ static void write_findings(FILE *out, const struct snapshot *snapshot, struct me
     size_t shown = 0;
     for (int with_fix = 1; with_fix >= 0; with_fix--) {
         for (size_t i = 0; i < findings.count && shown < MOST_FINDINGS; i++) {
-            if ((findings.items[i].fix != NULL) == with_fix) {
+            if ((findings.items[i].fix != NULL) == with_fix && !repeats_another(&findings, &findings.items[i])) {
                 write_finding(out, &findings.items[i]);
                 shown++;
             }

@@ -21,8 +21,8 @@ export "JDK${version}_HOME=$work/jdk" JDKS=$version
 
 # The JVM uses SIGSEGV itself, and neither it nor a command frees its memory before it exits.
 export ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0:detect_leaks=0:log_path=$work/finding
-export ONLY='renamed_threads|many-threads|clone-kinds|last_sections|attached_jvm_that_runs_out|a_named_pipe|missing_end'
+export ONLY='renamed_threads|many-threads|clone-kinds|last_sections|attached_jvm_that_runs_out|a_named_pipe|missing_end|not_disturbed'
 status=0
-tests/run.sh tests/scenarios/{renames,cases,report_files,endings}_test.sh || status=$?
+tests/run.sh tests/scenarios/{renames,cases,report_files,endings,record}_test.sh || status=$?
 if cat "$work"/finding.* 2>/dev/null; then status=1; fi
 exit $status

@@ -96,6 +96,28 @@ no_descriptors_are_left() {
     assert_profile exit
 }
 
+# The JVM needs a new thread even to obey SIGTERM, so it lives on until it is killed.
+no_thread_can_start() {
+    if ((EUID == 0)); then # whom the limit does not bind
+        chmod a+rx "$SCRATCH"
+        chmod a+rwx .
+        cp "$AGENT" "${DRIVEN[2]}"/*.class .
+        AGENT=$PWD/libjtally.so DRIVEN[2]=.
+        LAUNCHER=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+        "${LAUNCHER[@]}" "$(java_of "$1")" -version || skip "other users cannot run JDK $1"
+    fi
+    driven_start "$1" "-agentpath:$AGENT=threshold=0:time=0"
+    order items=8
+    "${LAUNCHER[@]}" prlimit --pid "$PID" --nproc=0
+    kill "$PID"
+    wait_until has_items aprof.txt 8
+    assert_contains aprof.txt '^Written when the JVM was running out of memory'
+    order items=1
+    kill -ABRT "$PID"
+    wait "$PID" || true
+    has_items aprof.txt 9
+}
+
 # killed_when_low_on_memory JDK TROUBLE JVM_FLAG
 killed_when_low_on_memory() {
     start_waiting "$1" "$3" "-agentpath:$AGENT=data=p.json:threshold=0:time=0" Endings "$2"
@@ -238,7 +260,7 @@ for jdk in $(jdks); do
     run_test killed_when_low_on_memory "$jdk" crowd -XX:+UseSerialGC
     run_test killed_when_low_on_memory "$jdk" survive -XX:-UsePerfData
     for test in crashing exiting_without_shutdown a_signal_that_the_jvm_does_not_handle no_descriptors_are_left \
-        an_attached_jvm_that_runs_out_of_memory a_missing_end_shows_in_every_command \
+        no_thread_can_start an_attached_jvm_that_runs_out_of_memory a_missing_end_shows_in_every_command \
         an_earlier_run_does_not_pass_for_this_one relative_paths_are_fixed_at_start standard_output_may_be_a_file \
         a_named_pipe_gets_the_whole_run a_reader_that_stalls_does_not_keep_the_jvm_alive \
         one_file_under_two_names_is_refused run_needs_no_temporary_folder; do

@@ -4,7 +4,7 @@ source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
 JAVA=$(java_of "$DEFAULT_JDK")
-DRIVEN=(-XX:TieredStopAtLevel=1 "${DRIVEN[@]}")
+DRIVEN=(-Xmx64m -XX:TieredStopAtLevel=1 "${DRIVEN[@]}")
 
 items_in() {
     jq '[.rows[] | select(.type == "Item").objects] | add // 0' "$1"
@@ -118,7 +118,7 @@ a_running_jvm_is_attached_and_stopped() {
 a_profiled_jvm_is_not_disturbed() {
     driven_profile file=own.txt:data=own.json:threshold=0:time=0:stacks=16k:timeline=1ms:histogram=4
     order mix
-    order items=100000
+    order items=1000000
     "$JTALLY" dump "$PID" --json -o old.json
     start_recording "$PID"
     assert_contains messages 'is profiled already'
@@ -129,7 +129,7 @@ a_profiled_jvm_is_not_disturbed() {
     driven_end
     assert_recorded profile 50000 summary
     assert_equal 0 "$(items_in idle.json)"
-    assert_equal 150000 "$(SECTION=LAST objects_of own.txt type Item)"
+    assert_equal 1050000 "$(SECTION=LAST objects_of own.txt type Item)"
 
     "$JTALLY" subtract old.json new.json -o window.json
     assert_equal 50000 "$(items_in window.json)"

@@ -188,9 +188,6 @@ bool current_stack_describe_call(JNIEnv *jni, struct arena *arena, struct walked
         return false;
     if (callee.loader)
         (*jni)->DeleteLocalRef(jni, callee.loader);
-    jboolean obsolete = JNI_FALSE;
-    (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, call.caller.method, &obsolete);
-    caller->obsolete = obsolete;
     *called = callee.method;
     return true;
 }

@@ -10,7 +10,6 @@
 struct java_frame {
     struct member method; // lives in the arena
     uint16_t line;
-    bool obsolete;  // it runs code from before a retransformation
     jobject loader; // a local reference, or NULL
 };
 

@@ -4,6 +4,7 @@
 #include "agent/base/log.h"
 #include "agent/instrument/class_dump.h"
 #include "agent/instrument/current_stack.h"
+#include "agent/instrument/early_lambdas.h"
 #include "agent/instrument/fusion.h"
 #include "agent/instrument/idiom_lines.h"
 #include "agent/instrument/java_names.h"
@@ -11,6 +12,7 @@
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
+#include "agent/instrument/unrewritable.h"
 #include "agent/jvm/jit_limits.h"
 #include "agent/origin/app.h"
 #include "agent/origin/source_lines.h"
@@ -21,6 +23,7 @@
 #include <stdio.h>
 
 static _Atomic uint64_t classes_seen, classes_excluded, sites_registered, nanoseconds;
+static _Atomic bool has_surveyed; // the JVM has started, and the probes' native methods are bound
 
 // One class on its way through.
 struct rewrite_job {
@@ -42,7 +45,9 @@ void hook_reset(const struct options *options) {
 }
 
 void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) {
+    has_surveyed = true;
     app_survey(jni, options);
+    unrewritable_survey(jni, options, retransforms && options->allocations);
     if (retransforms)
         source_lines_recover(jni);
 }
@@ -86,6 +91,16 @@ static bool is_library(void *context, struct bytes class_name) {
     return name && !rules_rewrites(job->options, name);
 }
 
+static bool counts_itself(void *context, struct bytes class_name) {
+    (void)context;
+    return unrewritable_construct(class_name);
+}
+
+static bool is_unprobed(void *context, const struct member *method) {
+    (void)context;
+    return unrewritable_implement(method);
+}
+
 static bool is_tracked(void *context, const struct method *method) {
     struct rewrite_job *job = context;
     const char *name = bytes_to_utf8(&job->file.arena, method->name);
@@ -127,11 +142,14 @@ static bool insert_probes(struct rewrite_job *job) {
         .thread_names = jvm.thread_fields || options->threads || options->timeline_ns,
         .follows = options->live,
         .carrier_state = !jvm.thread_fields,
+        .always_announces = job->hidden && !jvm.thread_fields,
         .libraries_know_program = splits_project,
         .context = job,
         .number_sites = number_sites,
         .uncounted = list_method,
         .is_library = splits_project || options->app.count ? is_library : NULL,
+        .counts_itself = unrewritable_exist() ? counts_itself : NULL,
+        .is_unprobed = unrewritable_exist() ? is_unprobed : NULL,
         .is_tracked = options->callers && rules_tracks_any(options) ? is_tracked : NULL,
     };
     classes_excluded += policy.excluded;
@@ -211,6 +229,8 @@ static void finish(struct rewrite_job *job) {
 void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
                                   jobject domain, jint length, const unsigned char *data, jint *new_length,
                                   unsigned char **new_data) {
+    if (!has_surveyed)
+        early_lambdas_see_class(jni, name, hook_hidden_class);
     // JDK 8 offers anonymous classes here too, with no name.
     struct rewrite_job job = {.jni = jni,
                               .options = context_enter(),
@@ -229,7 +249,8 @@ void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
     finish(&job);
 }
 
-jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file) {
+jbyteArray JNICALL hook_hidden_class(JNIEnv *jni, jclass self, jclass host, jbyteArray class_file) {
+    (void)self;
     jbyte *data = (*jni)->GetByteArrayElements(jni, class_file, NULL);
     if (!data) {
         jvm_threw(jni);

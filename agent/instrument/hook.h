@@ -18,7 +18,7 @@ void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
                                   unsigned char **new_data);
 
 // For hidden and anonymous classes, which the JVM does not offer. Returns `class_file` if nothing changes.
-jbyteArray hook_hidden_class(JNIEnv *jni, jclass host, jbyteArray class_file);
+jbyteArray JNICALL hook_hidden_class(JNIEnv *jni, jclass self, jclass host, jbyteArray class_file);
 
 // Adds the figures. False when memory runs out.
 bool hook_describe(const struct options *options, struct snapshot *into);

@@ -15,6 +15,7 @@ EMBED_FILE(probe_callers_class, "probe/java/lang/JTallyCallers.class");
 EMBED_FILE(probe_chains_class, "probe/java/lang/JTallyChains.class");
 EMBED_FILE(probe_follows_class, "probe/java/lang/JTallyFollows.class");
 EMBED_FILE(probe_operations_class, "probe/java/lang/JTallyOperations.class");
+EMBED_FILE(probe_unprobed_class, "probe/java/lang/JTallyUnprobed.class");
 EMBED_FILE(probe_binder_class, "probe/" PROBE_CLASSES_BINDER ".class");
 
 #define LINKS "java/lang/JTallyLinks$"
@@ -101,7 +102,8 @@ bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
         define(jni, probe_callers_class, EMBED_SIZE(probe_callers_class)))
         classes->chains = define(jni, probe_chains_class, EMBED_SIZE(probe_chains_class));
     if (classes->chains && define(jni, probe_follows_class, EMBED_SIZE(probe_follows_class)) &&
-        define(jni, probe_operations_class, EMBED_SIZE(probe_operations_class)))
+        define(jni, probe_operations_class, EMBED_SIZE(probe_operations_class)) &&
+        define(jni, probe_unprobed_class, EMBED_SIZE(probe_unprobed_class)))
         classes->tally = define(jni, probe_tally_class, EMBED_SIZE(probe_tally_class));
     return classes->tally != NULL;
 }

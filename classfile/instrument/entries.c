@@ -49,7 +49,8 @@ bool entries_call_stores(const struct class_file *file, const struct rewrite_pol
     if (policy->is_tracked)
         return true;
     // What is left names one of the program's types. Frameworks put proxies behind its interfaces.
-    if (policy->is_library && pool_tag(&file->pool, index) == POOL_INTERFACE_METHODREF)
+    if (pool_tag(&file->pool, index) == POOL_INTERFACE_METHODREF &&
+        (policy->is_library || (policy->is_unprobed && policy->is_unprobed(policy->context, callee))))
         return true;
     // Native code can call the JDK.
     const struct method *own = own_method(file, callee);

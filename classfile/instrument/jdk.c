@@ -79,6 +79,9 @@ bool jdk_may_own(struct bytes class_name) {
 #define ANNOUNCED_CALL(owner) {owner, "<init>", NULL, PROBE_ANNOUNCE, false, NULL, NULL, NULL},
 #define CONSTRUCTOR(owner) {owner, "<init>", NULL, TRAIT_JVM_CONSTRUCTS},
 #define NATIVE(owner, name, descriptor, probe) {owner, name, descriptor, probe, false, NULL, owner, name}
+// A method handle's call of its target, in the shapes that a `valueOf` or a `clone` has.
+#define LINKED(name, parameter, probe) \
+    {"java/lang/invoke/MethodHandle", name, "(" parameter "Ljava/lang/invoke/MemberName;)Ljava/lang/Object;", probe, true, NULL, "java/lang/invoke/MethodHandle", "invoke"}
 
 static const struct counted_call counted_calls[] = {
     BOX("Integer", "I", PROBE_BOX_INT),
@@ -108,6 +111,13 @@ static const struct counted_call counted_calls[] = {
     NATIVE("java/lang/Class", "getDeclaredConstructors0", "(Z)[L*", PROBE_MEMBERS),
     NATIVE("java/lang/Throwable", "getStackTraceElement", "(I)L*", PROBE_MADE_BY_JVM),
     NATIVE("java/security/AccessController", "getStackAccessControlContext", "()L*", PROBE_CONTEXT),
+    LINKED("linkToStatic", "I", PROBE_LINKED_INT),
+    LINKED("linkToStatic", "J", PROBE_LINKED_LONG),
+    LINKED("linkToStatic", "F", PROBE_LINKED_FLOATING),
+    LINKED("linkToStatic", "D", PROBE_LINKED_FLOATING),
+    LINKED("linkToVirtual", "Ljava/lang/Object;", PROBE_LINKED_CLONE),
+    LINKED("linkToSpecial", "Ljava/lang/Object;", PROBE_LINKED_CLONE),
+    {"java/lang/invoke/LambdaProxyClassArchive", "findFromArchive", NULL, PROBE_UNARCHIVE, false, NULL, NULL, NULL},
     THROWN_BY_JVM(ANNOUNCED_CALL)
     ANNOUNCED_CALL("java/lang/reflect/InvocationTargetException")
     {"java/lang/Throwable", "fillInStackTrace", "(I)Ljava/lang/Throwable;", PROBE_BACKTRACE, false, NULL, NULL, NULL},

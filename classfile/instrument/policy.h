@@ -35,6 +35,8 @@ struct rewrite_policy {
     bool thread_names;  // report Thread.setName
     bool follows;       // hand new objects over, for +live (follows.h)
     bool carrier_state; // a virtual thread shares its caller with its carrier
+    // Announce every constructor call (announcements.h). This is for a class that a later attach cannot rewrite again.
+    bool always_announces;
     // What `is_library` accepts may be a part of the same project, and so take or return the program's types.
     bool libraries_know_program;
 
@@ -45,6 +47,10 @@ struct rewrite_policy {
     void (*uncounted)(void *context, const struct method *method, const char *reason);
     // Whether a class outside the JDK stores no callers, being library code or excluded. NULL if all do.
     bool (*is_library)(void *context, struct bytes class_name);
+    // Whether code with no probes makes objects of this class, or implements an interface's method by entering library
+    // code or a constructor. Both are NULL if there is no such code.
+    bool (*counts_itself)(void *context, struct bytes class_name);
+    bool (*is_unprobed)(void *context, const struct member *method);
     // Whether all that runs below this method is charged to its caller. NULL if no method anywhere is tracked.
     bool (*is_tracked)(void *context, const struct method *method);
 };

@@ -71,9 +71,9 @@ static uint8_t *emit_scratch(uint8_t *out, uint8_t opcode, struct code *code) {
     return emit_local(out, opcode, (size_t)code->max_locals + code->saved_int_local);
 }
 
-static uint8_t *emit_cast_to_owner(uint8_t *out, const struct pool *pool, const struct instruction *call) {
+static uint16_t owner_index(const struct pool *pool, const struct instruction *call) {
     uint16_t callee = call ? call->operand : 0;
-    return emit_with_u2(out, OP_CHECKCAST, bytes_u2(pool_entry(pool, callee, pool_tag(pool, callee))));
+    return bytes_u2(pool_entry(pool, callee, pool_tag(pool, callee)));
 }
 
 static uint8_t *emit_step(uint8_t *out, enum step step, const struct insertion *insertion) {
@@ -88,7 +88,9 @@ static uint8_t *emit_step(uint8_t *out, enum step step, const struct insertion *
     size_t parameter = step > STEP_SLOT_MASK ? step & STEP_SLOT_MASK : 0;
     switch (step - parameter) {
     case STEP_CAST_TO_OWNER:
-        return emit_cast_to_owner(out, &code->file->pool, insertion->instruction);
+        return emit_with_u2(out, OP_CHECKCAST, owner_index(&code->file->pool, insertion->instruction));
+    case STEP_OWNER_CLASS:
+        return emit_constant(out, owner_index(&code->file->pool, insertion->instruction));
     case STEP_THIS_CLASS:
         return emit_constant(out, code->file->this_index);
     case STEP_SITE:

@@ -55,7 +55,7 @@ const struct recipe recipes[PROBE_COUNT] = {
         .before = {STEP_EXPECT_INTRINSIC},
         // array -> array length site caller -> array
         .after = {STEP_DUP, STEP_LENGTH, STEP_SITE, STEP_CALLER, STEP_CALL}},
-    [PROBE_INTRINSIC_OBJECT] = {"unlessBodyRan", ON_OBJECT, .before = {STEP_EXPECT_INTRINSIC}, .after = {PASS_RESULT}},
+    [PROBE_INTRINSIC_OBJECT] = {"intrinsicObject", ON_OBJECT, .before = {STEP_EXPECT_INTRINSIC}, .after = {PASS_RESULT}},
     [PROBE_PRODUCT] = {"product", "([I[III)V",
         // offered -> offered offered -> offered
         .before = {STEP_DUP, STEP_STORE_OBJECT},
@@ -87,6 +87,20 @@ const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_FOLLOW_COPY] = {"followCopy", ON_OBJECT, .after = {PASS_RESULT}},
     [PROBE_FOLLOW_INTRINSIC_BYTES] = {"followIntrinsicBytes", ON_OBJECT, .after = {PASS_RESULT}},
     [PROBE_FOLLOW_CHAIN] = {"followChain", ON_OBJECT, .after = {PASS_RESULT}},
+    [PROBE_LINKED_INT] = {"linkedInt", "(ILjava/lang/Object;II)V",
+        // value member -> value member value member site caller -> value member
+        .before = {STEP_DUP2, STEP_SITE, STEP_CALLER, STEP_CALL}},
+    [PROBE_LINKED_LONG] = {"linkedLong", "(JLjava/lang/Object;II)V",
+        // long member -> long -> long long member site caller -> long -> long member
+        .before = {STEP_STORE_OBJECT, STEP_DUP2, STEP_LOAD_OBJECT, STEP_SITE, STEP_CALLER, STEP_CALL, STEP_LOAD_OBJECT}},
+    [PROBE_LINKED_FLOATING] = {"linkedFloating", ON_OBJECT,
+        // member -> member member site caller -> member
+        .before = {STEP_DUP, STEP_SITE, STEP_CALLER, STEP_CALL}},
+    [PROBE_LINKED_CLONE] = {"linkedClone", "(Ljava/lang/Object;Ljava/lang/Object;II)V",
+        // member -> member member -> member
+        .before = {STEP_DUP, STEP_STORE_OBJECT, STEP_EXPECT_INTRINSIC},
+        // result -> result result member site caller -> result
+        .after = {STEP_DUP, STEP_LOAD_OBJECT, STEP_SITE, STEP_CALLER, STEP_CALL}},
 
     // Around the constructor of an exception that the JVM also makes by itself.
     [PROBE_ANNOUNCE] = {"announce", "()V", .before = {STEP_CALL}},
@@ -98,6 +112,16 @@ const struct recipe recipes[PROBE_COUNT] = {
         // -> class message site caller ->
         .before = {STEP_THIS_CLASS, STEP_LOAD_PARAMETER + 1, STEP_SITE, STEP_CALLER, STEP_CALL}},
 
+    // Around the constructor of an object that code with no probes also makes.
+    [PROBE_ANNOUNCE_CLASS] = {"announceClass", "(Ljava/lang/Class;)V",
+        // -> class ->
+        .before = {STEP_OWNER_CLASS, STEP_CALL}},
+    // A box that is cached, or that C2 removes, runs no constructor that would clear the flag.
+    [PROBE_ANNOUNCE_BOX] = {"announce", "()V", .before = {STEP_CALL}, .after = {STEP_EXPECT_INTRINSIC}},
+    [PROBE_CONSTRUCTED] = {"constructed", "(Ljava/lang/Class;I)V", "libraryConstructed",
+        // -> class site ->
+        .before = {STEP_THIS_CLASS, STEP_SITE, STEP_CALL}},
+
     // Hand a class over to be rewritten, or a thread to be renamed.
     [PROBE_DEFINE_ANONYMOUS] = {"rewriteAnonymous", "(Ljava/lang/Class;[B)[B",
         // host bytes patches -> host bytes host bytes -> host bytes rewritten -> host rewritten patches
@@ -106,6 +130,10 @@ const struct recipe recipes[PROBE_COUNT] = {
         // -> host bytes flags -> rewritten ->
         .before = {STEP_LOAD_PARAMETER + 2, STEP_LOAD_PARAMETER + 4, STEP_LOAD_INT_PARAMETER + 7, STEP_CALL,
                    STEP_STORE_PARAMETER + 4}},
+    // A lambda's class from the class data archive would have no probes, so the JDK is told that it holds none.
+    [PROBE_UNARCHIVE] = {"unarchived", "(Ljava/lang/Class;)Ljava/lang/Class;",
+        // class -> null
+        .after = {STEP_CALL}},
     [PROBE_RENAMED] = {"renamed", "(Ljava/lang/Object;)V",
         // -> thread ->
         .before = {STEP_LOAD_PARAMETER + 0, STEP_CALL}},

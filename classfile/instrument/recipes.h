@@ -36,6 +36,10 @@ enum probe {
     PROBE_MEMBERS,
     PROBE_ELEMENT,
     PROBE_CONTEXT,
+    PROBE_LINKED_INT,
+    PROBE_LINKED_LONG,
+    PROBE_LINKED_FLOATING,
+    PROBE_LINKED_CLONE,
 
     // Hand the new object over, for +live (follows.h).
     PROBE_FOLLOW,
@@ -55,9 +59,15 @@ enum probe {
     PROBE_UNANNOUNCED,
     PROBE_UNANNOUNCED_MESSAGE,
 
+    // Around the constructor of an object that code with no probes also makes (announcements.h).
+    PROBE_ANNOUNCE_CLASS,
+    PROBE_ANNOUNCE_BOX,
+    PROBE_CONSTRUCTED,
+
     // Hand a class over to be rewritten, or a thread to be renamed.
     PROBE_DEFINE_ANONYMOUS,
     PROBE_DEFINE_HIDDEN,
+    PROBE_UNARCHIVE,
     PROBE_RENAMED,
 
     // Keep the thread's caller right.
@@ -93,6 +103,7 @@ enum step {
     STEP_NULL,          // -> null
     STEP_ZERO,          // -> 0
     STEP_THIS_CLASS,    // -> class
+    STEP_OWNER_CLASS,   // -> the class that the instruction's call names
     STEP_SITE,          // -> the site's number
     STEP_ELEMENT,       // -> the kind of element, but nothing unless the probe calls its library method
     STEP_CALLER,        // -> the thread's caller, or 0 where the site counts under none

@@ -1,6 +1,7 @@
 #include "classfile/instrument/sites.h"
 
 #include "classfile/format/descriptor.h"
+#include "classfile/instrument/announcements.h"
 #include "classfile/instrument/callers.h"
 #include "classfile/instrument/copies.h"
 #include "classfile/instrument/entries.h"
@@ -81,7 +82,7 @@ static void plan_counted_call(struct planner *planner, const struct member *call
     const struct counted_call *call = jdk_counted_call(callee);
     if (call->probe == PROBE_ANNOUNCE)
         mark_call(planner, callee);
-    if (call->probe == PROBE_DEFINE_ANONYMOUS || call->probe == PROBE_ANNOUNCE) {
+    if (call->probe == PROBE_DEFINE_ANONYMOUS || call->probe == PROBE_UNARCHIVE || call->probe == PROBE_ANNOUNCE) {
         bool has_caller = call->probe == PROBE_ANNOUNCE && !planner->policy->excluded;
         mark_plumbing(planner, planner->index, has_caller ? PROBE_ANNOUNCE_WITH_CALLER : call->probe);
         return;
@@ -93,6 +94,8 @@ static void plan_counted_call(struct planner *planner, const struct member *call
     if (!boxes)
         mark_call(planner, callee);
     struct site site = {.kind = !call->type ? SITE_ANY_TYPE : boxes ? SITE_OBJECT : SITE_ARRAY};
+    if (call->probe == PROBE_LINKED_CLONE)
+        site.kind = SITE_CLONE;
     if (call->type)
         site.type = bytes_of(call->type);
     if (call->site_owner)
@@ -302,6 +305,7 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
             callers_plan_upkeep(&planner, first_mark);
         if (policy->follows)
             follows_plan(&planner, first_mark);
+        announcements_plan(&planner);
     }
     return (struct method_plan){first_mark, plan_mark_count(plan) - first_mark};
 }

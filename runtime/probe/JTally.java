@@ -14,12 +14,11 @@ import java.lang.reflect.Array;
  *
  * <p>Until the agent sets {@code unsafe}, while the JVM starts, nothing is counted.
  */
-public final class JTally extends JTallyOperations {
+public final class JTally extends JTallyUnprobed {
     private static final int HIDDEN_CLASS = 2;
-    // Further values of the "body ran" flag.
-    private static final int ANNOUNCED = 2, ANNOUNCED_WITH_CALLER = 3, ASKED_FOR_CLASS = 4;
 
     @Stable private static long domainsOffset;
+    private static boolean rewritesEarly; // see agent/instrument/early_lambdas.h
 
     private JTally() {
     }
@@ -77,7 +76,7 @@ public final class JTally extends JTallyOperations {
     @ForceInline @Hidden
     public static void returnedObject(Object object, int site, int caller) {
         countInstance(object.getClass(), site, caller);
-        announceIfThrowable(object);
+        announceConstructor(object.getClass(), object instanceof Throwable);
     }
 
     @ForceInline @Hidden
@@ -195,9 +194,11 @@ public final class JTally extends JTallyOperations {
     }
 
     @ForceInline @Hidden
-    private static void announceIfThrowable(Object unconstructed) {
-        if (unconstructed instanceof Throwable) {
+    private static void announceConstructor(Class<?> type, boolean isThrowable) {
+        if (isThrowable) {
             announce();
+        } else {
+            announceClass(type);
         }
     }
 
@@ -233,7 +234,12 @@ public final class JTally extends JTallyOperations {
             Class<?> type = result.getClass();
             countTyped(type, type.isArray() ? Array.getLength(result) : 0, site, caller);
         }
-        announceIfThrowable(result);
+    }
+
+    @ForceInline @Hidden
+    public static void intrinsicObject(Object object, int site, int caller) {
+        unlessBodyRan(object, site, caller);
+        announceConstructor(object.getClass(), object instanceof Throwable);
     }
 
     @ForceInline @Hidden
@@ -268,7 +274,13 @@ public final class JTally extends JTallyOperations {
 
     @Hidden
     public static byte[] rewriteAnonymous(Class<?> host, byte[] classFile) {
-        return unsafe == null || host == null || classFile == null ? classFile : rewrite(host, classFile);
+        boolean isBound = unsafe != null || rewritesEarly;
+        return !isBound || host == null || classFile == null ? classFile : rewrite(host, classFile);
+    }
+
+    @Hidden
+    public static Class<?> unarchived(Class<?> lambda) {
+        return null;
     }
 
     @Hidden

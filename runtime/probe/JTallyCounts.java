@@ -263,8 +263,12 @@ abstract class JTallyCounts extends JTallyFields {
         if ((caller & ~PINNED) != FORGOTTEN) {
             return caller;
         }
-        int found = findCaller() | (caller & PINNED);
-        at(found);
+        // The agent's answer is negative if it holds for this once only.
+        int answer = findCaller();
+        int found = (answer & Integer.MAX_VALUE) | (caller & PINNED);
+        if (answer >= 0) {
+            at(found);
+        }
         return found;
     }
 

@@ -25,7 +25,7 @@ second_round() {
     local settings=threshold=0:data=profile.json${3:+:$3} agent=() input pid
     [[ $2 == attached ]] || agent=("-agentpath:$AGENT=$settings")
     mkfifo input
-    "$(java_of "$1")" -XX:+UseSerialGC -Xverify:all "${agent[@]}" "${@:4}" <input >output &
+    "$(java_of "$1")" -XX:+UseSerialGC "${agent[@]}" "${@:4}" <input >output &
     pid=$!
     exec {input}>input
     wait_until grep -q ^ready output

@@ -17,9 +17,9 @@ kotlin_lines_are_in_the_file() {
     assert_charged $objects java.util.LinkedHashMap "$work:$(marked_line $source group)"
     assert_charged $objects com.acme.kt.Wrapped "$work:$(marked_line $source wrap)"
     assert_charged $((2 * objects)) com.acme.kt.Key \
-        "$work\$\$inlined\$sortedBy\$1.compare:$(marked_line $source sort)"
+        "com.acme.kt.InlinedKt\$work\$\$inlined\$sortedBy\$1.compare:$(marked_line $source sort)"
     assert_charged $objects java.util.TreeSet "$work:$(marked_line $source runtime)"
-    assert_charged $objects com.acme.kt.Yielded "$work\$3.invokeSuspend:$(marked_line $source yield)"
+    assert_charged $objects com.acme.kt.Yielded "com.acme.kt.InlinedKt\$work\$4.invokeSuspend:$(marked_line $source yield)"
     assert_between 1 "$(wc -l <"$FIXTURES/$source")" "$(jq '[(.frames // [])[], (.rows[] | {method: .site, line},
         {method: .caller, line: .caller_line}) | select(.method // "" | startswith("com.acme")) | .line // 0] | max' \
         profile.json)" "the last line of any site, caller or frame"
@@ -31,7 +31,7 @@ groovy_charges_the_script() {
         groovy.ui.GroovyMain "$FIXTURES/$source"
     objects=$((1000 * $(rounds_counted "$2")))
     assert_equal default "$(jq -r .run.app profile.json)"
-    assert_charged $objects java.util.Hashtable "Report.work:$(marked_line $source runtime)"
+    assert_charged $objects java.util.concurrent.CopyOnWriteArraySet "Report.work:$(marked_line $source runtime)"
     assert_charged $objects "java.util.TreeMap\$Entry" "Report.work:$(marked_line $source put)"
 }
 

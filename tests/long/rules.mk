@@ -47,6 +47,7 @@ test-languages: all
 test-app: all
 	@$(SETUP) build test jdks
 	@EVERY_JDK=1 bash tests/scenarios/app_test.sh
+	@EVERY_JDK=1 bash tests/scenarios/references_test.sh
 
 .PHONY: test-live
 # live.sh lists the variables that choose what runs.

@@ -114,7 +114,8 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
     bridge.layout_method = STEP(activation, GetStaticMethodID, bridge.tally, "layoutOf", "(Ljava/lang/Class;JJ)I");
     bridge.count_method = STEP(activation, GetStaticMethodID, bridge.tally, "madeInC", "(Ljava/lang/Class;II)V");
     bridge.count_object_method = STEP(activation, GetStaticMethodID, bridge.tally, "madeInC", "(Ljava/lang/Object;I)V");
-    bridge.announce_method = STEP(activation, GetStaticMethodID, bridge.tally, "announce", "()V");
+    bridge.announce_method =
+        STEP(activation, GetStaticMethodID, bridge.tally, "announceConstructor", "(Ljava/lang/Class;Z)V");
     jclass throwable = STEP(activation, FindClass, "java/lang/Throwable");
     bridge.throwable_class = STEP(activation, NewGlobalRef, throwable);
     bridge.caller_method = STEP(activation, GetStaticMethodID, bridge.tally, "caller", "()I");
@@ -137,6 +138,11 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
         set_long(activation, "domainsOffset",
                  field_offset(activation, unsafe, "java/security/AccessControlContext", "context",
                               "[Ljava/security/ProtectionDomain;"));
+    set_long(activation, "memberClassOffset",
+             field_offset(activation, unsafe, "java/lang/invoke/MemberName", "clazz", "Ljava/lang/Class;"));
+    set_long(activation, "memberNameOffset",
+             field_offset(activation, unsafe, "java/lang/invoke/MemberName", "name", "Ljava/lang/String;"));
+    set_long(activation, "klassOffset", jvm.thread_fields ? -1 : bridge.klass_offset);
     set_long(activation, "emptyTable", (jlong)(intptr_t)checked(activation, counters_empty_table()));
     set_long(activation, "alignmentMask", -(jlong)alignment);
     copy_integer_cache_limit(activation);
@@ -161,7 +167,7 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
 
 bool activation_run(JNIEnv *jni, const struct probe_classes *classes, const struct options *options) {
     enum {
-        LOCAL_REFERENCES = 64
+        LOCAL_REFERENCES = 96
     };
     const int32_t *klass_at = hotspot_static("java_lang_Class", "_klass_offset");
     const uint32_t *alignment = hotspot_flag("ObjectAlignmentInBytes", false);

@@ -9,12 +9,14 @@
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
+#include "agent/instrument/unrewritable.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/counting/detours.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/options/rules.h"
 
 static const char *start(JNIEnv *jni, const struct options *options) {
+    unrewritable_list_missed(jni, options);
     if (!ledger_open(row_names_fill, options->threads))
         return "out of memory";
     detours_reset();

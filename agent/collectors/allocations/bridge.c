@@ -91,6 +91,15 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     uint64_t begun = detours_begin(DETOUR_COUNT);
     struct counter_table *table = threads_table(jni, carrier);
     struct counter_key key = {(uint32_t)site_number, (uint32_t)caller, 0};
+    if (walked_callers_may_be_stale(key.caller)) {
+        key.caller = walked_callers_find(jni, CALLER_FORGOTTEN) & ~WALKED_CALLERS_FLEETING;
+        bridge_set_caller(jni, (jint)key.caller);
+        // Only a stack overflow can have failed it.
+        if ((*jni)->ExceptionCheck(jni)) {
+            detours_end(begun);
+            return;
+        }
+    }
     uint32_t shape = 0;
     const struct stamped_type *stamped = type ? stamp_class(jni, type, &shape, &key.stamp) : NULL;
     if (!stamped)
@@ -106,7 +115,7 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     }
     if (counter) {
         counters_add(table, counter, (uint32_t)length);
-        if (hot_is_due(counter))
+        if (hot_is_due(counter) && !walked_callers_may_be_stale(key.caller))
             hot_promote(key, counter->shape, hot_entries_publish, jni);
     } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
@@ -121,12 +130,7 @@ static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
 
 static jint JNICALL check_caller(JNIEnv *jni, jclass self, jint stored) {
     (void)self;
-    return (jint)walked_callers_find(jni, (uint32_t)stored);
-}
-
-static jbyteArray JNICALL rewrite(JNIEnv *jni, jclass self, jclass host, jbyteArray class_file) {
-    (void)self;
-    return hook_hidden_class(jni, host, class_file);
+    return (jint)(walked_callers_find(jni, (uint32_t)stored) & ~WALKED_CALLERS_FLEETING);
 }
 
 static void JNICALL rename_thread(JNIEnv *jni, jclass self, jobject thread) {
@@ -153,8 +157,9 @@ void bridge_count_object(JNIEnv *jni, uint32_t site, jobject made) {
 }
 
 void bridge_announce(JNIEnv *jni, jclass type) {
-    if ((*jni)->IsAssignableFrom(jni, type, bridge.throwable_class)) {
-        (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.announce_method);
+    jboolean is_throwable = (*jni)->IsAssignableFrom(jni, type, bridge.throwable_class);
+    if (is_throwable || !jvm.thread_fields) {
+        (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.announce_method, type, is_throwable);
         jvm_threw(jni);
     }
 }
@@ -167,7 +172,7 @@ bool bridge_register_natives(JNIEnv *jni) {
         {"countInC", "(Ljava/lang/Object;IILjava/lang/Class;I)V", (void (*)(void))count_in_c},
         {"findCaller", "()I", (void (*)(void))find_caller},
         {"checkCaller", "(I)I", (void (*)(void))check_caller},
-        {"rewrite", "(Ljava/lang/Class;[B)[B", (void (*)(void))rewrite},
+        {"rewrite", "(Ljava/lang/Class;[B)[B", (void (*)(void))hook_hidden_class},
         {"rename", "(Ljava/lang/Object;)V", (void (*)(void))rename_thread},
     };
     for (size_t i = 0; i < sizeof natives / sizeof natives[0]; i++)

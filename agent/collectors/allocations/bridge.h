@@ -28,7 +28,7 @@ int32_t bridge_stamp(JNIEnv *jni, jclass type);
 void bridge_count(JNIEnv *jni, uint32_t site, jclass type, jint length);
 // The same for one in hand. A String counts with its array.
 void bridge_count_object(JNIEnv *jni, uint32_t site, jobject made);
-// Before native code runs a constructor for an object that it will count, lest an exception count itself as well.
+// Before native code runs a constructor for an object that it will count, lest the constructor count it as well.
 void bridge_announce(JNIEnv *jni, jclass type);
 // The thread's caller, which Java code that throws may leave changed.
 jint bridge_caller(JNIEnv *jni);

@@ -7,7 +7,8 @@
 #include "runtime/counting/detours.h"
 
 enum {
-    REMEMBERED_CALLS = 16
+    REMEMBERED_CALLS = 16,
+    MOST_FLEETING_WALKS = 200000,
 };
 
 // A redefinition moves a method's bytecode but keeps its id, so a call is known by its line and not by its offset.
@@ -15,16 +16,17 @@ struct remembered_call {
     jmethodID caller, called;
     uint32_t run, number;
     uint16_t line;
-    jboolean obsolete;
+    bool whole_method; // it stands for all the calls of an old method
 };
 
-static _Atomic uint32_t run_number;
+static _Atomic uint32_t run_number, fleeting_walks;
 
 void walked_callers_reset(void) {
     run_number++;
+    fleeting_walks = 0;
 }
 
-static uint32_t record_call(JNIEnv *jni, const struct options *options, struct walked_call call) {
+static uint32_t record_call(JNIEnv *jni, const struct options *options, struct walked_call call, bool whole_method) {
     struct arena arena = {0};
     struct java_frame frame;
     struct site site = {.kind = SITE_CALL};
@@ -32,9 +34,8 @@ static uint32_t record_call(JNIEnv *jni, const struct options *options, struct w
     if (current_stack_describe_call(jni, &arena, call, &frame, &site.library)) {
         struct method method = {.name = frame.method.name, .descriptor = frame.method.descriptor};
         site.method = &method;
-        // Code with no probes stores no caller, so this one will stand for all its later calls too.
-        site.line = frame.obsolete ? 0 : frame.line;
-        site.library = frame.obsolete ? (struct member){0} : site.library;
+        site.line = whole_method ? 0 : frame.line;
+        site.library = whole_method ? (struct member){0} : site.library;
         struct site_owner owner = {.class_name = frame.method.owner, .loader = frame.loader};
         number = records_add(jni, options, &owner, &site, 1);
     }
@@ -45,14 +46,26 @@ static uint32_t record_call(JNIEnv *jni, const struct options *options, struct w
 static uint32_t number_call(JNIEnv *jni, const struct options *options, struct walked_call call) {
     static _Thread_local struct remembered_call remembered[REMEMBERED_CALLS];
     struct remembered_call key = {call.caller.method, call.called, run_number, .line = current_stack_line(call.caller)};
-    (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, key.caller, &key.obsolete);
+    jboolean is_old = JNI_FALSE;
+    (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, key.caller, &is_old);
+    // At start, every version of a method has probes.
+    bool is_fleeting = is_old && !jvm.thread_fields && fleeting_walks < MOST_FLEETING_WALKS;
+    if (is_fleeting)
+        fleeting_walks++;
+    key.whole_method = is_old && !jvm.thread_fields && !is_fleeting;
     struct remembered_call *entry = &remembered[((uintptr_t)key.caller / sizeof(void *) + key.line) % REMEMBERED_CALLS];
     if (entry->number == CALLER_NONE || entry->caller != key.caller || entry->called != key.called ||
-        entry->run != key.run || entry->line != key.line || entry->obsolete != key.obsolete) {
-        key.number = record_call(jni, options, call);
+        entry->run != key.run || entry->line != key.line || entry->whole_method != key.whole_method) {
+        key.number = record_call(jni, options, call, key.whole_method);
         *entry = key;
     }
-    return entry->number;
+    return entry->number | (is_fleeting ? WALKED_CALLERS_FLEETING : 0);
+}
+
+bool walked_callers_may_be_stale(uint32_t caller) {
+    struct recorded_site call;
+    return fleeting_walks >= MOST_FLEETING_WALKS && records_find(caller, &call) && call.kind == SITE_CALL &&
+           !call.line && !call.library.owner.data;
 }
 
 uint32_t walked_callers_find(JNIEnv *jni, uint32_t stored) {

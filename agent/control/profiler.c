@@ -88,8 +88,9 @@ static const char *insert_probes(JNIEnv *jni) {
 static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
     // Compiled code that lacks positions has to go. To insert probes does that anyway.
-    if (options->cpu_ns && jit_positions_record_all() && run.attached && !options->allocations)
-        jit_positions_discard_code(jni);
+    if (options->cpu_ns && jit_positions_record_all() && run.attached && !options->allocations &&
+        !jit_positions_discard_code(jni))
+        log_line("Note: in code that is already compiled, CPU time can go to the wrong inlined method.");
     const char *failure = options->allocations ? insert_probes(jni) : NULL;
     if (!options->allocations)
         watch_classes(jni);

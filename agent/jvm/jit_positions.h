@@ -9,8 +9,7 @@
 // Holds for good, for what is compiled from now on. True if this call has made the change.
 bool jit_positions_record_all(void);
 
-// Asks the JVM to discard the code that it has compiled so far. It does that only once, and only if no agent that can
-// redefine classes was there from its start.
-void jit_positions_discard_code(JNIEnv *jni);
+// Has the JVM discard the code that it has compiled so far, with no change to any class. False if it cannot.
+bool jit_positions_discard_code(JNIEnv *jni);
 
 #endif

@@ -2,7 +2,8 @@
 # Measures what jtally costs, and writes results.md and chart.svg into RESULTS. These variables choose what runs:
 #
 #   JDKS            the JDK versions (17 and 25, or else the newest installed)
-#   PARTS           steady, cliffs, startup, threads, memory, dump, attach, bursts, live (all); "none" only writes the results
+#   PARTS           steady, cliffs, startup, threads, memory, dump, attach, bursts, live, cpu_accuracy, cpu_cost (all);
+#                   "none" only writes the results. cpu.sh has more variables.
 #   WORKLOADS       of fixtures/workloads/workloads.tsv (all)
 #   OPERATIONS      of fixtures/bench/cliffs.tsv (all)
 #   CONFIGS         again, jtally, no-callers, library, attached, stacks, timeline-PERIOD, jfr, instrumenter (all)
@@ -25,9 +26,10 @@ source "$ROOT/tests/bench/startup.sh"
 source "$ROOT/tests/bench/scale.sh"
 source "$ROOT/tests/bench/bursts.sh"
 source "$ROOT/tests/bench/live.sh"
+source "$ROOT/tests/bench/cpu.sh"
 
 : "${LAUNCHES:=4}" "${ITERATIONS:=8}" "${WARMUP:=200}" "${CLOCK:=wall}"
-: "${PARTS:=steady cliffs startup threads memory dump attach bursts live}"
+: "${PARTS:=steady cliffs startup threads memory dump attach bursts live cpu_accuracy cpu_cost}"
 # A heap that never grows or meets a fresh page keeps that noise out of both time and resident memory.
 FIXED_HEAP=(-Xms384m -Xmx384m -XX:+AlwaysPreTouch)
 
@@ -90,7 +92,9 @@ for jdk in ${chosen_jdks:-${DEFAULT_JDK:?none of these JDKs is installed}}; do
                     measure "1-$jdk-$workload" measure_steady "$jdk" "$workload"
             done
             ;;
-        cliffs | startup | threads | memory | dump | attach | bursts | live) measure "2-$jdk-$part" "measure_$part" "$jdk" ;;
+        cliffs | startup | threads | memory | dump | attach | bursts | live | cpu_accuracy | cpu_cost)
+            measure "2-$jdk-$part" "measure_$part" "$jdk"
+            ;;
         none) ;;
         *) fail "no part named $part" ;;
         esac

@@ -54,3 +54,13 @@ test-app: all
 test-live: all
 	@$(SETUP) build test jdks
 	@bash tests/long/live.sh
+
+.PHONY: test-cpu-matrix test-cpu-stress
+# CPU_MATRIX_SECONDS (10) and CPU_STRESS_SECONDS (1800) set their lengths.
+test-cpu-matrix: all
+	@$(SETUP) build test
+	@tests/long/cpu_matrix.sh
+
+test-cpu-stress: all
+	@$(SETUP) build test
+	@tests/long/cpu_stress.sh

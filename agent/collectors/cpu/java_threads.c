@@ -2,12 +2,14 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/cpu/clock/sampled_threads.h"
+#include "agent/collectors/cpu/thread_kinds.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "classfile/format/bytes.h"
 #include "runtime/base/interned.h"
 
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,6 +53,10 @@ static const char *lasting_name(JNIEnv *jni, jobject thread) {
 }
 
 void java_threads_add_current(JNIEnv *jni, jobject thread, bool with_name) {
+    char system_name[16] = "";
+    prctl(PR_GET_NAME, system_name);
+    if (thread_kinds_is_ours(system_name))
+        return;
     sampled_threads_add((struct thread_identity){(pid_t)syscall(SYS_gettid), stack_walk_thread(jni, thread),
                                                  with_name ? lasting_name(jni, thread) : ""},
                         true);
@@ -73,6 +79,8 @@ static void for_each_running(JNIEnv *jni, void (*visit)(JNIEnv *, jobject, struc
 }
 
 static void add_running(JNIEnv *jni, jobject thread, struct thread_identity identity, void *with_name) {
+    if (thread_kinds_is_ours(read_name(jni, thread).text))
+        return;
     if (*(bool *)with_name)
         identity.name = lasting_name(jni, thread);
     sampled_threads_add(identity, false);

@@ -1,4 +1,4 @@
-// Introduces the JVM's Java threads to the sampler.
+// Introduces the JVM's Java threads to the sampler. The agent's own take no signals, so they are left out.
 #ifndef JTALLY_AGENT_COLLECTORS_CPU_JAVA_THREADS_H
 #define JTALLY_AGENT_COLLECTORS_CPU_JAVA_THREADS_H
 

@@ -1,8 +1,11 @@
 #include "agent/jvm/walk/top_frame.h"
 
 #include "agent/jvm/walk/peek.h"
+#include "agent/jvm/walk/vm_layout.h"
 
 enum {
+    CONVINCING_STEPS = 6,
+    CALL_STUB_REACH = 128, // in bytes, on each side of its call
     MOST_C_FRAMES = 64,
     // Enough for a stub that saves every vector register, or for another signal handler's context.
     MOST_SEARCHED_WORDS = 1024,
@@ -11,12 +14,13 @@ enum {
 struct frame_search {
     struct stack_bounds stack;
     const struct machine_registers *registers;
+    size_t steps; // that must succeed from a frame
     struct machine_frame found;
 };
 
 static bool try_frame(struct frame_search *search, struct machine_frame frame) {
     search->found = frame;
-    return unwind_is_plausible(search->stack, frame);
+    return unwind_is_plausible(search->stack, frame, search->steps);
 }
 
 // The interpreter pushes the addresses that its Java calls return to, so no call need come before those.
@@ -53,13 +57,16 @@ static bool returns_from_java_method(uintptr_t address) {
     return machine_follows_call(address, &target) && code_blob_at(target).kind == CODE_COMPILED;
 }
 
-// Unused slots still hold the return addresses of earlier calls. Under C code, one from a Java method is such a relic.
-static bool try_every_slot(struct frame_search *search, bool in_c_code) {
+// Unused slots still hold the return addresses of earlier calls. Under C code, one from a Java method is such a relic,
+// unless an exception has removed that method's frame or another signal has interrupted it.
+static bool try_every_slot(struct frame_search *search, bool skips_java_calls) {
     struct machine_frame top = search->registers->frame;
+    // A deep recursion leaves whole chains of them.
+    search->steps = MOST_SEARCHED_WORDS / 2;
     for (size_t words = 1; words <= MOST_SEARCHED_WORDS && top.sp + words * MACHINE_WORD < search->stack.high;
          words++) {
         struct machine_frame caller = unwind_sized_frame(top.sp, words * MACHINE_WORD);
-        if (code_blob_at(caller.pc).kind == CODE_OUTSIDE || (in_c_code && returns_from_java_method(caller.pc)))
+        if (code_blob_at(caller.pc).kind == CODE_OUTSIDE || (skips_java_calls && returns_from_java_method(caller.pc)))
             continue;
         if (try_caller(search, caller) || try_caller(search, (struct machine_frame){caller.pc, caller.sp, top.fp}))
             return true;
@@ -107,8 +114,15 @@ static enum top_frame_kind find_in_compiled_code(struct frame_search *search, co
     return try_leaf_caller(search) ? TOP_FRAME_CALLER : TOP_FRAME_NOT_FOUND;
 }
 
+// The stub through which C calls Java keeps a frame pointer, so any point of it unwinds as its call does.
+static bool try_call_stub(struct frame_search *search) {
+    struct machine_frame top = search->registers->frame;
+    return top.pc - (vm_layout.call_stub_return - CALL_STUB_REACH) < 2 * CALL_STUB_REACH &&
+           try_frame(search, (struct machine_frame){vm_layout.call_stub_return, top.sp, top.fp});
+}
+
 static bool find_caller_of_stub(struct frame_search *search, const struct code_blob *blob) {
-    return try_leaf_caller(search) ||
+    return try_call_stub(search) || try_leaf_caller(search) ||
            (blob->frame_size &&
             try_caller(search, unwind_sized_frame(search->registers->frame.sp, blob->frame_size))) ||
            try_caller_of_method_entry(search);
@@ -116,7 +130,7 @@ static bool find_caller_of_stub(struct frame_search *search, const struct code_b
 
 enum top_frame_kind top_frame_find(struct stack_bounds stack, const struct machine_registers *registers,
                                    const struct code_blob *blob, uintptr_t anchor, struct machine_frame *found) {
-    struct frame_search search = {stack, registers, {0}};
+    struct frame_search search = {stack, registers, CONVINCING_STEPS, {0}};
     struct machine_frame anchored = unwind_anchored_frame(anchor);
     enum top_frame_kind kind = TOP_FRAME_NOT_FOUND;
     if (blob->kind == CODE_INTERPRETER)
@@ -128,7 +142,7 @@ enum top_frame_kind top_frame_find(struct stack_bounds stack, const struct machi
     if (kind == TOP_FRAME_NOT_FOUND &&
         ((anchored.sp && try_frame(&search, anchored)) || (in_c_code && try_leaf_caller(&search)) ||
          (blob->kind == CODE_STUB && find_caller_of_stub(&search, blob)) || try_frame_pointers(&search) ||
-         try_every_slot(&search, in_c_code)))
+         (in_c_code && try_every_slot(&search, true)) || try_every_slot(&search, false)))
         kind = TOP_FRAME_CALLER;
     *found = search.found;
     return kind;

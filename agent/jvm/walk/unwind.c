@@ -9,7 +9,6 @@ enum {
     // In words below an interpreted frame's `fp`.
     SENDER_SP_SLOT = 1,
     METHOD_SLOT = 3,
-    CONVINCING_STEPS = 6,
 };
 
 static uintptr_t slot_below(uintptr_t fp, size_t words) {
@@ -115,9 +114,9 @@ enum unwind_result unwind_step(struct stack_bounds stack, const struct code_blob
     return step_to(stack, frame, unwind_sized_frame(frame->sp, blob->frame_size));
 }
 
-bool unwind_is_plausible(struct stack_bounds stack, struct machine_frame frame) {
+bool unwind_is_plausible(struct stack_bounds stack, struct machine_frame frame, size_t steps) {
     enum unwind_result result = UNWIND_STEPPED;
-    for (size_t i = 0; i < CONVINCING_STEPS && result == UNWIND_STEPPED; i++) {
+    for (size_t i = 0; i < steps && result == UNWIND_STEPPED; i++) {
         struct code_blob blob = code_blob_at(frame.pc);
         result = unwind_step(stack, &blob, &frame);
     }

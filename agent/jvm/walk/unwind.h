@@ -23,8 +23,8 @@ enum unwind_result {
 // `blob` is the code at `frame->pc`. The frame changes only with UNWIND_STEPPED.
 enum unwind_result unwind_step(struct stack_bounds stack, const struct code_blob *blob, struct machine_frame *frame);
 
-// Whether the next few steps from this frame all succeed. Few guesses at a frame pass this by chance.
-bool unwind_is_plausible(struct stack_bounds stack, struct machine_frame frame);
+// Whether the next `steps` from this frame all succeed. Few guesses at a frame pass this by chance.
+bool unwind_is_plausible(struct stack_bounds stack, struct machine_frame frame, size_t steps);
 
 // The frame that a JavaFrameAnchor records. Its `sp` is 0 if there is none.
 struct machine_frame unwind_anchored_frame(uintptr_t anchor);

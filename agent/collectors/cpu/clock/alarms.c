@@ -22,7 +22,7 @@ int64_t alarms_period(const struct alarm_plan *plan, size_t quantity) {
 }
 
 struct alarm_remainder alarms_random_remainder(const struct alarm_plan *plan, uint64_t *random) {
-    struct alarm_remainder remainder = {0};
+    struct alarm_remainder remainder = {.planned = plan->period_ns};
     for (size_t quantity = 0; quantity <= plan->counters.count; quantity++)
         remainder.of[quantity] = pacer_random(random, alarms_period(plan, quantity));
     return remainder;
@@ -30,7 +30,7 @@ struct alarm_remainder alarms_random_remainder(const struct alarm_plan *plan, ui
 
 void alarms_open_silent(struct alarms *alarms, const struct alarm_plan *plan, pid_t thread, int64_t now,
                         bool may_use_perf) {
-    *alarms = (struct alarms){thread, -1, -1, .pacer = pacer_begin(plan->period_ns, now, 0, 0)};
+    *alarms = (struct alarms){thread, -1, -1, .pacer = pacer_begin(plan->period_ns, now, 0, plan->period_ns, 0)};
     for (size_t i = 0; i < plan->counters.count; i++) {
         int descriptor = may_use_perf ? perf_event_open(plan->counters.events[i], plan->access, thread, 0, 0) : -1;
         alarms->counters[i].descriptor = descriptor;
@@ -60,7 +60,8 @@ void alarms_open(struct alarms *alarms, const struct alarm_plan *plan, pid_t thr
         alarms->timer = cpu_timer_open(thread, plan->signal, number);
     for (size_t i = 0; may_use_perf && i < plan->counters.count; i++)
         open_counter(alarms, plan, i, carried->of[QUANTITY_FIRST_COUNTER + i]);
-    alarms->pacer = pacer_begin(plan->period_ns, now, carried->of[QUANTITY_TIME], (uint64_t)(now + thread));
+    alarms->pacer =
+        pacer_begin(plan->period_ns, now, carried->of[QUANTITY_TIME], carried->planned, (uint64_t)(now + thread));
 }
 
 static void set_clock_alarm(struct alarms *alarms, int64_t now) {
@@ -113,7 +114,9 @@ struct alarm_remainder alarms_remainder(const struct alarms *alarms, const struc
     if (misses_kernel(alarms) && now > pacer.due) {
         struct pacer_share missed = pacer_take(&pacer, now);
         remainder.in_kernel += missed.first + missed.repeats;
+        pacer_plan(&pacer);
     }
+    remainder.planned = pacer.due - pacer.charged;
     remainder.of[QUANTITY_TIME] = now - pacer.charged;
     for (size_t i = 0; i < plan->counters.count; i++)
         remainder.of[QUANTITY_FIRST_COUNTER + i] = uncharged(&alarms->counters[i]);

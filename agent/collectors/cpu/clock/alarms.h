@@ -26,6 +26,7 @@ struct alarm_plan {
 // What a thread has used and no sample stands for yet.
 struct alarm_remainder {
     int64_t of[QUANTITIES_MOST];
+    int64_t planned;   // the time that its next sample was to stand for
     int64_t in_kernel; // time that is known to have been spent there
 };
 

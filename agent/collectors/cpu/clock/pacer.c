@@ -11,8 +11,8 @@ int64_t pacer_random(uint64_t *state, int64_t limit) {
     return (int64_t)((bits ^ bits >> 31) % (uint64_t)limit);
 }
 
-struct pacer pacer_begin(int64_t period, int64_t now, int64_t carried, uint64_t seed) {
-    return (struct pacer){period, now - carried, now - carried + period, period, seed};
+struct pacer pacer_begin(int64_t period, int64_t now, int64_t carried, int64_t planned, uint64_t seed) {
+    return (struct pacer){period, now - carried, now - carried + planned, period, seed};
 }
 
 int64_t pacer_set_alarm(struct pacer *pacer, int64_t now) {

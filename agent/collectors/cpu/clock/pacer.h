@@ -21,8 +21,8 @@ struct pacer_share {
     int64_t first, repeats;
 };
 
-// `carried` is the time that the first sample takes over from earlier threads.
-struct pacer pacer_begin(int64_t period, int64_t now, int64_t carried, uint64_t seed);
+// The first sample takes over the time `carried` from earlier threads, and is due when it stands for `planned`.
+struct pacer pacer_begin(int64_t period, int64_t now, int64_t carried, int64_t planned, uint64_t seed);
 
 // How long from `now` the alarm must be set for.
 int64_t pacer_set_alarm(struct pacer *pacer, int64_t now);

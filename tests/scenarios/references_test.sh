@@ -73,10 +73,9 @@ references_from_before_the_start_count() {
 }
 
 running_methods_are_charged_their_own_calls() {
-    local source=references/InFlight.java
     second_round "$1" attached "" -cp "$CLASSES" InFlight 1000
-    assert_charged 1000 "java.util.Collections\$SingletonSet" "InFlight.inner:$(marked_line $source inner)"
-    assert_charged 1000 "java.util.LinkedList\$Node" "InFlight.main:$(marked_line $source outer)"
+    assert_charged 1000 "java.util.Collections\$SingletonSet" InFlight.inner:0
+    assert_charged 1000 "java.util.LinkedList\$Node" InFlight.main:0
 }
 
 a_long_loop_leaves_no_stale_caller_behind() {

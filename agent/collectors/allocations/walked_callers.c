@@ -49,10 +49,10 @@ static uint32_t number_call(JNIEnv *jni, const struct options *options, struct w
     jboolean is_old = JNI_FALSE;
     (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, key.caller, &is_old);
     // At start, every version of a method has probes.
-    bool is_fleeting = is_old && !jvm.thread_fields && fleeting_walks < MOST_FLEETING_WALKS;
+    key.whole_method = is_old && !jvm.thread_fields;
+    bool is_fleeting = key.whole_method && fleeting_walks < MOST_FLEETING_WALKS;
     if (is_fleeting)
         fleeting_walks++;
-    key.whole_method = is_old && !jvm.thread_fields && !is_fleeting;
     struct remembered_call *entry = &remembered[((uintptr_t)key.caller / sizeof(void *) + key.line) % REMEMBERED_CALLS];
     if (entry->number == CALLER_NONE || entry->caller != key.caller || entry->called != key.called ||
         entry->run != key.run || entry->line != key.line || entry->whole_method != key.whole_method) {

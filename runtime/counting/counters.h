@@ -18,10 +18,10 @@ enum {
     COUNTERS_SITE_BITS = 24,
     COUNTERS_CELL_BITS = 13,
     COUNTERS_CELLS = 1 << COUNTERS_CELL_BITS,
-    // A table has a few less, so that all of it takes COUNTERS_TABLE_SIZE of address space.
+    // A table has fewer, so that with its first counters a thread takes under 128 KB of address space.
     COUNTERS_CELLS_PER_BLOCK = 64,
-    COUNTERS_TABLE_CELLS = COUNTERS_CELLS - 2 * COUNTERS_CELLS_PER_BLOCK,
-    COUNTERS_TABLE_SIZE = 128 * 1024,
+    COUNTERS_TABLE_CELLS = COUNTERS_CELLS - 14 * COUNTERS_CELLS_PER_BLOCK,
+    COUNTERS_TABLE_SIZE = 116 * 1024,
     COUNTERS_CELL_SHIFT = 4,
     COUNTERS_SHAPE_SIZE_SHIFT = 8,
     COUNTERS_MOST_TABLES = 1 << 17,

@@ -31,7 +31,7 @@ final class JTallyLayout {
 
     // The entries of runtime/counting/hot.h.
     @Native static final int ENTRY_BITS = 15, SITE_SPREAD = 20251, TYPED = 1 << 17, SITE_SHIFT = 18, CALLER_SHIFT = 28;
-    @Native static final int REHEARSAL_CELL = 8063, DUE_AT = 128, DUE_EVERY = 1 << 16;
+    @Native static final int REHEARSAL_CELL = 7295, DUE_AT = 128, DUE_EVERY = 1 << 16;
 
     @Native static final int MARKS_PER_TABLE = 256, MARKED = 2, SUMMED = 2;
     @Native static final int DIRECTORY_SLOTS = 1 << 17;

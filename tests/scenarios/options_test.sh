@@ -120,7 +120,13 @@ redefinition_is_logged() {
 }
 
 inline_limit() {
-    "$(jdk_home "$DEFAULT_JDK")/bin/jcmd" "$PID" VM.flags -all | awk '$2 == "MaxInlineSize" { print $4 }'
+    "$(jdk_home "${1:-$DEFAULT_JDK}")/bin/jcmd" "$PID" VM.flags -all | awk '$2 == "MaxInlineSize" { print $4 }'
+}
+
+the_limit_that_c1_shares_is_left_alone() {
+    driven_start "$1" "-agentpath:$AGENT"
+    assert_equal 35 "$(inline_limit "$1")"
+    driven_end
 }
 
 inline_limits_are_raised_once_or_left_alone() {
@@ -164,6 +170,7 @@ run_test exported_tracking_reads_back
 run_test without_callers_or_reflection
 run_test signature_aggregate_and_threads
 run_test histograms
+for jdk in $(jdks); do ((jdk > 11)) || run_test the_limit_that_c1_shares_is_left_alone "$jdk"; done
 run_test config_file_comes_first
 run_test logs_and_saved_classes
 run_test redefinition_is_logged

@@ -45,13 +45,13 @@ static bool is_library_by_options(JNIEnv *jni, const struct options *options, st
 }
 
 bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
-    return rewrite_is_jdk_class(class_name, false) ||
-           (rewrite_is_jdk_class(class_name, true) && (!loader || is_platform_loader(jni, loader))) ||
+    return jdk_owns(class_name, false) ||
+           (jdk_owns(class_name, true) && (!loader || is_platform_loader(jni, loader))) ||
            is_library_by_options(jni, options, class_name, loader);
 }
 
 bool current_stack_is_library_by_name(const struct options *options, struct bytes class_name, bool of_jdk_loader) {
-    return rewrite_is_jdk_class(class_name, of_jdk_loader) || is_library_by_options(NULL, options, class_name, NULL);
+    return jdk_owns(class_name, of_jdk_loader) || is_library_by_options(NULL, options, class_name, NULL);
 }
 
 // Moves a string that JVMTI allocated into the arena.

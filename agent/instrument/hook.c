@@ -16,6 +16,7 @@
 #include "agent/jvm/jit_limits.h"
 #include "agent/origin/app.h"
 #include "agent/origin/source_lines.h"
+#include "classfile/instrument/jdk.h"
 #include "runtime/base/clock.h"
 #include "runtime/options/rules.h"
 
@@ -124,7 +125,7 @@ static bool insert_probes(struct rewrite_job *job) {
     const struct options *options = job->options;
     struct class_file *file = &job->file;
     bool splits_project = options->library.count || !rules_rewrites_all(options);
-    if (options->app.count && !rewrite_is_jdk_class(file->name, false))
+    if (options->app.count && !jdk_owns(file->name, false))
         app_see_class(job->jni, options, file, job->owner.loader, job->domain);
     source_lines_prepare(file, job->owner.loader, job->redefined);
     if (!options->allocations)

@@ -4,6 +4,7 @@
 #include "agent/jvm/java_calls.h"
 #include "agent/jvm/loaded_classes.h"
 #include "agent/origin/launch.h"
+#include "classfile/instrument/jdk.h"
 #include "classfile/instrument/policy.h"
 #include "runtime/base/interned.h"
 #include "runtime/options/app_guess.h"
@@ -136,7 +137,7 @@ static void judge_loaded_class(JNIEnv *jni, const struct loaded_class *loaded, v
     (void)context;
     struct app_candidate candidate = {.name = name_of(loaded->name)};
     bool is_hidden = candidate.name.length < loaded->name.length || memchr(loaded->name.data, '.', loaded->name.length);
-    if (!loaded->loader || is_hidden || rewrite_is_jdk_class(loaded->name, false) || choice_holding(candidate.name) ||
+    if (!loaded->loader || is_hidden || jdk_owns(loaded->name, false) || choice_holding(candidate.name) ||
         is_groovy_call_site(jni, candidate.name, loaded->loader))
         return;
     struct app_launch known = launch();

@@ -1,7 +1,6 @@
 #include "classfile/instrument/jdk.h"
 
 #include "classfile/format/descriptor.h"
-#include "classfile/instrument/policy.h"
 
 #include <ctype.h>
 
@@ -38,7 +37,7 @@ static bool is_generated_by_jdk(struct bytes name) {
            (contains(name, "$$TypeSwitch") || contains(name, "$$StringConcat") || contains(name, "$$InjectedInvoker"));
 }
 
-bool rewrite_is_jdk_class(struct bytes name, bool jdk_loader) {
+bool jdk_owns(struct bytes name, bool jdk_loader) {
     // The compiler and its kin are programs like any other.
     static const char *const programs[] = {"com/sun/tools/", "com/sun/source/", NULL};
     // The JDK also defines some of these through other loaders: reflection's accessors, for instance, and the
@@ -51,7 +50,7 @@ bool rewrite_is_jdk_class(struct bytes name, bool jdk_loader) {
 }
 
 bool jdk_may_own(struct bytes class_name) {
-    return rewrite_is_jdk_class(class_name, true);
+    return jdk_owns(class_name, true);
 }
 
 #define BOX(type, primitive, probe)                                                                           \

@@ -32,6 +32,8 @@ enum method_trait {
     TRAIT_BRIEF_UPCALL = 1 << 12,   // like TRAIT_UPCALL, but it allocates at once and runs only the JDK's code
 };
 
+// Whether a class of this name is the JDK's, given whether the boot or platform loader defines it.
+bool jdk_owns(struct bytes name, bool jdk_loader);
 // Whether a class of this name could be the JDK's.
 bool jdk_may_own(struct bytes class_name);
 

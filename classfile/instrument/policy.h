@@ -55,8 +55,4 @@ struct rewrite_policy {
     bool (*is_tracked)(void *context, const struct method *method);
 };
 
-// Whether a class of this name is the JDK's, or one that it generates, given whether the boot or platform loader
-// defines it.
-bool rewrite_is_jdk_class(struct bytes name, bool jdk_loader);
-
 #endif

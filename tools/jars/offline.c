@@ -1,5 +1,7 @@
 #include "tools/jars/offline.h"
 
+#include "classfile/instrument/jdk.h"
+
 // Numbers rise from class to class, as in a JVM, so that their longer encodings are used too.
 static uint32_t number_sites(void *context, const struct site *sites, size_t count) {
     enum {
@@ -23,7 +25,7 @@ enum class_status offline_rewrite(struct offline *offline, struct bytes original
     if (class_parse(file, original) != CLASS_OK)
         return file->error.status;
     struct rewrite_policy policy = {
-        .library = rewrite_is_jdk_class(file->name, true),
+        .library = jdk_owns(file->name, true),
         .callers = true,
         .reflect = true,
         .chains = true,

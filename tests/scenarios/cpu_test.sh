@@ -79,7 +79,8 @@ hard_places_have_whole_stacks() {
 virtual_threads_have_their_own_stacks() {
     sample "$1" cpu=500us:-allocations CpuPlaces 250 virtual
     assert_adds_up p.json
-    assert_between 90 100 "$(share_of '^<virtual thread>;.*CpuPlaces.afterYield:[0-9]+;CpuPlaces.computing' computing)"
+    assert_between 90 100 "$(share_of '^<virtual thread>;[^<]*lambda[^;]*(;CpuPlaces.afterYield:[0-9]+){9};CpuPlaces.computing' computing)" \
+        "whole stacks"
 }
 
 commands_take_cpu_time() {

@@ -42,6 +42,9 @@ bool machine_caller_of_partial_frame(const struct machine_registers *registers, 
 // Whether a call instruction ends at `address`. `*target` becomes the address that it names, or 0 for a computed one.
 bool machine_follows_call(uintptr_t address, uintptr_t *target);
 
+// The address within a reference of the generational ZGC, which keeps marks in the low bits.
+uintptr_t machine_uncolour(uintptr_t reference);
+
 // Whether the thread has just come back from a system call, or is about to repeat one.
 bool machine_at_system_call(uintptr_t pc);
 

@@ -119,6 +119,10 @@ bool machine_follows_call(uintptr_t address, uintptr_t *target) {
     return *target || (instruction & BLR_MASK) == BLR;
 }
 
+uintptr_t machine_uncolour(uintptr_t reference) {
+    return reference >> 16;
+}
+
 bool machine_at_system_call(uintptr_t pc) {
     return instruction_at(pc - INSTRUCTION) == SVC || instruction_at(pc) == SVC;
 }

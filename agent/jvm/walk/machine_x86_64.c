@@ -132,6 +132,12 @@ bool machine_follows_call(uintptr_t address, uintptr_t *target) {
            code[0] == CALL_COMPUTED;
 }
 
+// The address begins just above the lowest of four marks that is set.
+uintptr_t machine_uncolour(uintptr_t reference) {
+    uintptr_t marks = reference & 0xF000;
+    return marks ? reference >> (__builtin_ctzl(marks) + 1) : 0;
+}
+
 bool machine_at_system_call(uintptr_t pc) {
     return peek(pc - 2, 2) == SYSCALL || peek(pc, 2) == SYSCALL;
 }

@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
+#include "agent/jvm/walk/frozen_frames.h"
 #include "agent/jvm/walk/peek.h"
 #include "agent/jvm/walk/top_frame.h"
 #include "agent/jvm/walk/vm_layout.h"
@@ -10,7 +11,8 @@
 #include <ucontext.h>
 
 enum {
-    THREAD_IN_JAVA = 8
+    THREAD_IN_JAVA = 8,
+    MOST_FROZEN_FRAMES = 4096,
 };
 
 struct walker {
@@ -54,6 +56,7 @@ bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem) {
 }
 
 uintptr_t stack_walk_thread(JNIEnv *jni, jobject thread) {
+    frozen_frames_prepare(jni);
     return (uintptr_t)(*jni)->GetLongField(jni, thread, thread_address_field);
 }
 
@@ -98,6 +101,13 @@ static bool visit_interpreted(struct walker *walker, struct machine_frame frame,
     return walker->visit(walker->state, &method, index < method.code_size ? index : 0) || stop(walker, STACK_CUT);
 }
 
+static bool visit_frame(struct walker *walker, const struct code_blob *blob, struct machine_frame frame,
+                        uintptr_t running_bytecode) {
+    if (blob->kind == CODE_INTERPRETER)
+        return visit_interpreted(walker, frame, running_bytecode);
+    return blob->kind == CODE_STUB || visit_compiled(walker, blob, code_blob_original_pc(blob, frame.pc, frame.sp));
+}
+
 static enum stack_end end_of(enum unwind_result result) {
     static const enum stack_end ends[] = {
         [UNWIND_BOTTOM] = STACK_WHOLE, [UNWIND_VIRTUAL_BOTTOM] = STACK_VIRTUAL, [UNWIND_FROZEN] = STACK_FROZEN,
@@ -114,13 +124,23 @@ static enum stack_end walk_from(struct walker *walker, struct machine_frame fram
         enum unwind_result result = unwind_step(walker->stack, &blob, &caller);
         if (result != UNWIND_STEPPED)
             return end_of(result);
-        if (blob.kind == CODE_INTERPRETER && !visit_interpreted(walker, frame, running_bytecode))
-            return walker->end;
-        if ((blob.kind == CODE_COMPILED || blob.kind == CODE_NATIVE_WRAPPER) &&
-            !visit_compiled(walker, &blob, code_blob_original_pc(&blob, frame.pc, frame.sp)))
+        if (!visit_frame(walker, &blob, frame, running_bytecode))
             return walker->end;
         frame = caller;
     }
+}
+
+// Damaged chunks could lead in a circle, so the number of frames has a limit.
+static enum stack_end walk_frozen(struct walker *walker, uintptr_t vm_thread) {
+    struct frozen_cursor cursor;
+    enum frozen_step step = frozen_frames_first(vm_thread, &cursor);
+    for (size_t i = 0; step == FROZEN_AT_FRAME && i < MOST_FROZEN_FRAMES; i++, step = frozen_frames_next(&cursor)) {
+        struct code_blob blob = code_blob_at(cursor.frame.pc);
+        walker->stack = (struct stack_bounds){cursor.chunk, cursor.end};
+        if (!visit_frame(walker, &blob, cursor.frame, 0))
+            break;
+    }
+    return step == FROZEN_NO_MORE ? STACK_VIRTUAL : STACK_FROZEN;
 }
 
 static enum stack_end walk(struct walker *walker, uintptr_t vm_thread, const struct machine_registers *registers,
@@ -138,7 +158,8 @@ static enum stack_end walk(struct walker *walker, uintptr_t vm_thread, const str
     if (kind == TOP_FRAME_CALLER && (running->kind == CODE_COMPILED || running->kind == CODE_NATIVE_WRAPPER) &&
         !visit_method(walker, code_blob_method(running), 0))
         return walker->end;
-    return walk_from(walker, frame, kind == TOP_FRAME_RUNNING ? registers->bytecode : 0);
+    enum stack_end end = walk_from(walker, frame, kind == TOP_FRAME_RUNNING ? registers->bytecode : 0);
+    return end == STACK_FROZEN ? walk_frozen(walker, vm_thread) : end;
 }
 
 struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state) {

@@ -13,7 +13,7 @@
 enum stack_end {
     STACK_WHOLE,
     STACK_VIRTUAL, // the whole stack of a virtual thread
-    STACK_FROZEN,  // the top of a virtual thread's stack, whose older frames are in the heap
+    STACK_FROZEN,  // the top of a virtual thread's stack, whose older frames, in the heap, could not be read
     STACK_CUT,     // the visitor has had enough, or the JVM does not say what lies beyond a call from C
     STACK_FAILED,  // the frames so far are right, but the rest, or all of them, could not be found
 };
@@ -38,7 +38,8 @@ typedef bool walk_visitor(void *state, const struct vm_method *method, size_t by
 // Once the JVM has started, on one of its threads. Any number of calls is fine.
 bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem);
 
-// HotSpot's own record of a running platform thread, or 0, and that thread's id in the kernel.
+// HotSpot's own record of a running platform thread, or 0, and that thread's id in the kernel. The first also learns
+// how to read virtual threads, once there are any to carry.
 uintptr_t stack_walk_thread(JNIEnv *jni, jobject thread);
 pid_t stack_walk_thread_id(uintptr_t vm_thread);
 

@@ -1,0 +1,175 @@
+// Frames lie in a chunk as they did on the stack, except that an interpreted frame's pointers into the stack have
+// become distances in words.
+#include "agent/jvm/walk/frozen_frames.h"
+
+#include "agent/base/context.h"
+#include "agent/jvm/hotspot.h"
+#include "agent/jvm/walk/code_blob.h"
+#include "agent/jvm/walk/peek.h"
+#include "agent/jvm/walk/vm_layout.h"
+#include "agent/jvm/walk/vm_method.h"
+
+#include <stdatomic.h>
+
+#define CHUNK "jdk/internal/vm/StackChunk"
+#define CONTINUATION "jdk/internal/vm/Continuation"
+
+enum {
+    MOST_EMPTY_CHUNKS = 16
+};
+
+static struct heap_layout {
+    uintptr_t mounted; // in HotSpot's record of the carrier
+    uintptr_t continuation, tail, parent, size, sp, bottom, argument_size, header_bytes;
+    bool compressed, coloured;
+    uintptr_t base;
+    unsigned shift;
+} heap;
+
+static _Atomic bool ready;
+static atomic_flag preparing = ATOMIC_FLAG_INIT;
+
+static jclass initialised_class(JNIEnv *jni, const char *name) {
+    jclass type = hotspot_find_class(jni, name, NULL);
+    jint status = 0;
+    if (!jvm_threw(jni) && type)
+        (*jvm.jvmti)->GetClassStatus(jvm.jvmti, type, &status);
+    if (status & JVMTI_CLASS_STATUS_INITIALIZED)
+        return type;
+    (*jni)->DeleteLocalRef(jni, type);
+    return NULL;
+}
+
+// HotSpot's id of an instance field is its offset, above two bits of flags. 0 if there is no such field.
+static uintptr_t field_offset(JNIEnv *jni, jclass type, const char *name, const char *descriptor) {
+    jfieldID id = (*jni)->GetFieldID(jni, type, name, descriptor);
+    return jvm_threw(jni) ? 0 : (uintptr_t)id >> 2;
+}
+
+// The frames follow the fields. The way to the size of those leads through one of the class's methods.
+static uintptr_t instance_bytes(JNIEnv *jni, jclass type) {
+    jmethodID id = (*jni)->GetMethodID(jni, type, "<init>", "()V");
+    struct vm_method method;
+    if (jvm_threw(jni) || !vm_method_open(peek_pointer((uintptr_t)id), &method))
+        return 0;
+    uintptr_t record = peek_pointer(method.pool + vm_layout.pool.holder);
+    return (uintptr_t)peek_int(record + (uintptr_t)hotspot_offset("Klass", "_layout_helper")) & ~(MACHINE_WORD - 1);
+}
+
+static bool is_on(const char *flag, bool if_missing) {
+    const bool *value = hotspot_flag(flag, false);
+    return value ? *value : if_missing;
+}
+
+static uintptr_t compressed_setting(const char *name, const char *older_name) {
+    void *address = hotspot_static("CompressedOops", name);
+    return (uintptr_t)(address ? address : hotspot_static("CompressedOops", older_name));
+}
+
+static bool read_layout(JNIEnv *jni, jclass thread, jclass continuation, jclass chunk) {
+    int64_t mounted = hotspot_offset("JavaThread", "_vthread");
+    heap = (struct heap_layout){
+        .mounted = (uintptr_t)mounted,
+        .continuation = field_offset(jni, thread, "cont", "L" CONTINUATION ";"),
+        .tail = field_offset(jni, continuation, "tail", "L" CHUNK ";"),
+        .parent = field_offset(jni, chunk, "parent", "L" CHUNK ";"),
+        .size = field_offset(jni, chunk, "size", "I"),
+        .sp = field_offset(jni, chunk, "sp", "I"),
+        .bottom = field_offset(jni, chunk, "bottom", "I"),
+        .header_bytes = instance_bytes(jni, chunk),
+        .compressed = is_on("UseCompressedOops", false),
+        .coloured = is_on("UseZGC", false) && is_on("ZGenerational", true),
+        .base = peek_pointer(compressed_setting("_base", "_narrow_oop._base")),
+        .shift = (unsigned)peek_int(compressed_setting("_shift", "_narrow_oop._shift")),
+    };
+    if (!heap.bottom)
+        heap.argument_size = field_offset(jni, chunk, "argsize", "I");
+    return mounted >= 0 && heap.continuation && heap.tail && heap.parent && heap.size && heap.sp &&
+           (heap.bottom || heap.argument_size) && heap.header_bytes;
+}
+
+void frozen_frames_prepare(JNIEnv *jni) {
+    if (vm_layout.release < 21 || atomic_flag_test_and_set(&preparing))
+        return;
+    jclass chunk = initialised_class(jni, CHUNK);
+    jclass continuation = chunk ? initialised_class(jni, CONTINUATION) : NULL;
+    jclass thread = continuation ? initialised_class(jni, "java/lang/VirtualThread") : NULL;
+    // After a real attempt the flag stays set.
+    if (thread)
+        ready = read_layout(jni, thread, continuation, chunk);
+    else
+        atomic_flag_clear(&preparing);
+}
+
+static uintptr_t read_wide_reference(uintptr_t address) {
+    uintptr_t reference = peek_pointer(address);
+    return heap.coloured ? machine_uncolour(reference) : reference;
+}
+
+static uintptr_t read_reference(uintptr_t object, uintptr_t field) {
+    if (!heap.compressed)
+        return read_wide_reference(object + field);
+    uintptr_t reference = peek(object + field, sizeof(uint32_t));
+    return reference ? heap.base + (reference << heap.shift) : 0;
+}
+
+static uintptr_t follow_distance(uintptr_t from, uintptr_t slot) {
+    return from + peek_pointer(slot) * MACHINE_WORD;
+}
+
+// `below` is where the callee's frame ends, with the return address and the saved `fp`.
+static enum frozen_step move_to(struct frozen_cursor *cursor, uintptr_t below, uintptr_t sp) {
+    uintptr_t saved_fp = below - 2 * MACHINE_WORD;
+    struct machine_frame frame = {peek_pointer(below - MACHINE_WORD), sp, follow_distance(saved_fp, saved_fp)};
+    enum code_kind kind = code_blob_at(frame.pc).kind;
+    if (kind == CODE_INTERPRETER)
+        frame.sp = below;
+    bool is_sound = kind == CODE_INTERPRETER ? frame.fp > below && frame.fp < cursor->end
+                                             : kind != CODE_OUTSIDE && sp >= below && sp < cursor->end;
+    cursor->frame = frame;
+    return is_sound ? FROZEN_AT_FRAME : FROZEN_UNREADABLE;
+}
+
+static enum frozen_step enter_chunk(struct frozen_cursor *cursor, uintptr_t chunk) {
+    for (size_t i = 0; chunk && i < MOST_EMPTY_CHUNKS; i++, chunk = read_reference(chunk, heap.parent)) {
+        int64_t size = peek_int(chunk + heap.size);
+        int64_t top = peek_int(chunk + heap.sp);
+        int64_t bottom = heap.bottom ? peek_int(chunk + heap.bottom) : size - peek_int(chunk + heap.argument_size);
+        if (top <= 0 || top > size || bottom > size)
+            return FROZEN_UNREADABLE;
+        if (top >= bottom)
+            continue;
+        uintptr_t sp = chunk + heap.header_bytes + (uintptr_t)top * MACHINE_WORD;
+        cursor->chunk = chunk;
+        cursor->end = chunk + heap.header_bytes + (uintptr_t)bottom * MACHINE_WORD;
+        return move_to(cursor, sp, sp);
+    }
+    return chunk ? FROZEN_UNREADABLE : FROZEN_NO_MORE;
+}
+
+enum frozen_step frozen_frames_first(uintptr_t vm_thread, struct frozen_cursor *cursor) {
+    if (!ready)
+        return FROZEN_UNREADABLE;
+    uintptr_t thread = read_wide_reference(peek_pointer(vm_thread + heap.mounted));
+    uintptr_t chunk = read_reference(read_reference(thread, heap.continuation), heap.tail);
+    return chunk ? enter_chunk(cursor, chunk) : FROZEN_UNREADABLE;
+}
+
+enum frozen_step frozen_frames_next(struct frozen_cursor *cursor) {
+    struct machine_frame frame = cursor->frame;
+    struct code_blob blob = code_blob_at(frame.pc);
+    uintptr_t below = frame.sp + blob.frame_size;
+    uintptr_t caller_sp = below;
+    uintptr_t frame_end = below;
+    if (blob.kind == CODE_INTERPRETER) {
+        size_t locals_slot = machine_bytecode_slot(vm_layout.release) - 1;
+        below = frame.fp + 2 * MACHINE_WORD;
+        caller_sp = follow_distance(frame.fp, frame.fp - MACHINE_WORD);
+        frame_end = follow_distance(frame.fp, frame.fp - locals_slot * MACHINE_WORD) + MACHINE_WORD;
+    }
+    if (below <= frame.sp)
+        return FROZEN_UNREADABLE;
+    if (frame_end >= cursor->end)
+        return enter_chunk(cursor, read_reference(cursor->chunk, heap.parent));
+    return move_to(cursor, below, caller_sp);
+}

@@ -20,7 +20,9 @@ each_habit_fires_and_no_near_miss_does() {
     # With no stacks, an enum's own values() is as near as anything can get to its caller.
     if [[ $2 == *stacks* ]]; then cat "$source"; else sed 's|; // values||; s|enum Colour.*|; // values|' "$source"; fi |
         grep -nE '[;{] // [a-z-]+$' | sed -E 's|:.*// | |' | sort >expected
-    jq -r '.findings[] | select(.fix) | "\(.line) \(.kind)"' findings.json | sort >found
+    # The javac of JDK 8 turns each + into a StringBuilder, which really does regrow.
+    jq -r --argjson jdk "$1" '.findings[] | select(.fix and ($jdk > 8 or .subject != "java.lang.StringBuilder.append"))
+        | "\(.line) \(.kind)"' findings.json | sort >found
     assert_same expected found
     assert_equal "3000 3000 120000 300000" "$(jq -r '[.findings[] | select(.fix)] as $all | [
         ($all[] | select(.via == "java.security.MessageDigest.getInstance")),

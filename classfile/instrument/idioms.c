@@ -157,11 +157,15 @@ static bool logs_quietly(struct member callee) {
            (is_one_of(callee.name, usual) && !bytes_start_with(callee.owner, "org/apache/logging/"));
 }
 
+static bool fetches_argument(uint8_t opcode) {
+    return loads_reference(opcode) || opcode == OP_GETSTATIC || opcode == OP_GETFIELD || opcode == OP_CHECKCAST;
+}
+
 static void find_log_text(const struct idiom_search *search, int32_t call) {
     static const char *const builders[] = {"format", "formatted", "toString", "valueOf", "join", NULL};
     const struct code *code = search->code;
     int32_t last = call - 1;
-    while (last > earliest_searched(call) && loads_reference(code->instructions[last].opcode))
+    while (last > earliest_searched(call) && fetches_argument(code->instructions[last].opcode))
         last--; // an exception or a parameter may follow the message
     struct member maker = callee_at(code, last);
     if (concatenates(maker) || (is_one_of(maker.name, builders) && ends_with(maker.descriptor, ")Ljava/lang/String;")))

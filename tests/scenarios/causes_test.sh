@@ -30,7 +30,7 @@ each_habit_fires_and_no_near_miss_does() {
         ($all[] | select(.kind == "copy-on-write")),
         ($all[] | select(.kind == "varargs"))] | map(.times) | join(" ")' findings.json)" "the times"
     # Linking the concatenation makes a few strings too.
-    assert_between 3000 4000 "$(jq '.findings[] | select(.kind == "logging").times' findings.json)" "the strings logged"
+    assert_between 3000 4000 "$(jq '[.findings[] | select(.kind == "logging").times] | max' findings.json)" "the strings logged"
 }
 
 # -Xbatch makes the program wait for C2, however busy the machine is.

@@ -25,7 +25,7 @@ struct buffer_inquiry {
 
 static void say_buffer(FILE *out, const struct findings *findings, const struct finding *cause) {
     (void)findings;
-    fprintf(out, "A buffer of %s was made %s times to read into.",
+    fprintf(out, "The line made %s of buffer to read into, %s times.",
             words_bytes((double)cause->totals.bytes / (double)cause->times).text, spell_number(cause->times).text);
     cause_say_stake(out, cause);
 }
@@ -63,9 +63,12 @@ static void find_buffer(struct findings *findings, const struct buffer_inquiry *
         if (!is_buffer(inquiry, row))
             continue;
         cause_stake(&cause, row);
-        cause.times = snapshot_sum(cause.times, row->totals.objects);
-        cause.subject = row->key.type;
-        cause.via = row->key.via;
+        if (!cause.subject) {
+            cause.subject = row->key.type;
+            cause.via = row->key.via;
+        }
+        // A reader has one buffer of bytes and one of chars.
+        cause.times = snapshot_sum(cause.times, row->key.type == cause.subject ? row->totals.objects : 0);
     }
     if (cause.times >= LEAST_BUFFERS && cause_matters(findings, &cause) &&
         bytes_kept_from_reading(findings, inquiry, line->place.method) < cause.totals.bytes / 2)

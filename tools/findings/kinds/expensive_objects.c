@@ -30,6 +30,7 @@
 #define OTHER_BUILDER "(?!java\\.|.*(Exception|Error)\\.).*\\.(<init>|getInstance|newInstance)"
 
 enum {
+    LEAST_TIMES = 50, // few, since each one costs so much
     // For each object of a class that is not known.
     LEAST_OBJECTS = 20,
     LEAST_BYTES = 2048,
@@ -150,10 +151,20 @@ static uint64_t estimate_calls(const struct charged_line *line, const char *fact
     for (size_t i = 0; i < line->count; i++) {
         const struct row_key *key = &line->rows[i]->key;
         uint64_t made = key->via == factory && is_product(key->type, factory) ? objects_like(line, key) : 0;
-        if (made >= CAUSE_LEAST_TIMES && (!calls || made < calls))
+        if (made >= LEAST_TIMES && (!calls || made < calls))
             calls = made;
     }
     return calls;
+}
+
+static bool is_part_of(const struct building_inquiry *inquiry, const struct construction *construction,
+                       const struct row_key *key) {
+    const char *builder = construction->key.builder;
+    if (!key->via || key->via == builder)
+        return key->via || key->type == construction->type;
+    // A new object's caches are empty, so using it on the same line is part of what building it costs.
+    return construction->known && strncmp(key->via, builder, class_length(builder)) == 0 &&
+           !pattern_matches(inquiry->known, key->via);
 }
 
 static void consider(struct building_inquiry *inquiry, const struct charged_line *line, const char *builder,
@@ -171,15 +182,9 @@ static void consider(struct building_inquiry *inquiry, const struct charged_line
         .known = known,
         .times = instance ? objects_like(line, instance) : estimate_calls(line, builder),
     };
-    // A new object's caches are empty, so using it on the same line is part of what building it costs.
-    for (size_t i = 0; i < line->count; i++) {
-        const struct row *row = line->rows[i];
-        bool its_own = row->key.via ? row->key.via == builder ||
-                                          (known && strncmp(row->key.via, builder, class_length(builder)) == 0)
-                                    : row->key.type == construction->type;
-        if (its_own && row->verdict != JIT_REMOVED)
-            totals_add(&construction->charged, row->totals);
-    }
+    for (size_t i = 0; i < line->count; i++)
+        if (line->rows[i]->verdict != JIT_REMOVED && is_part_of(inquiry, construction, &line->rows[i]->key))
+            totals_add(&construction->charged, line->rows[i]->totals);
     if (instance)
         cost_of(inquiry, builder)->instances += construction->times;
     TABLE_ADD(inquiry->constructions, &construction->key, sizeof construction->key, construction);
@@ -194,7 +199,7 @@ static void examine_line(struct building_inquiry *inquiry, const struct charged_
             totals_add(&cost_of(inquiry, line->place.method)->totals, line->rows[i]->totals);
     }
     // The parts of a known object are no finding of their own.
-    if (objects < CAUSE_LEAST_TIMES || pattern_matches(inquiry->known, line->place.method))
+    if (objects < LEAST_TIMES || pattern_matches(inquiry->known, line->place.method))
         return;
     for (size_t i = 0; i < line->count; i++) {
         const struct row_key *key = &line->rows[i]->key;
@@ -212,7 +217,7 @@ static void gather_inside(const struct call_path *path, void *context) {
     struct construction *chosen = NULL;
     for (size_t i = 1; i < path->depth && path->row->verdict != JIT_REMOVED; i++) {
         struct construction *found = find_construction(inquiry, path->frames[i].method, path->frames[i - 1]);
-        if (found && found->times >= CAUSE_LEAST_TIMES && (!chosen || (found->known && !chosen->known)))
+        if (found && found->times >= LEAST_TIMES && (!chosen || (found->known && !chosen->known)))
             chosen = found;
     }
     if (chosen && (chosen->key.method != location.method || chosen->key.line != location.line))
@@ -228,7 +233,7 @@ static struct totals share_of_constructors(struct building_inquiry *inquiry, con
 }
 
 static void judge_construction(struct building_inquiry *inquiry, const struct construction *construction) {
-    if (construction->times < CAUSE_LEAST_TIMES)
+    if (construction->times < LEAST_TIMES)
         return;
     bool has_stacks = inquiry->findings->snapshot->stacks != NULL;
     struct totals inside = has_stacks ? construction->inside : share_of_constructors(inquiry, construction);
@@ -248,7 +253,7 @@ static void judge_construction(struct building_inquiry *inquiry, const struct co
     totals_add(&cause.totals, inside);
     bool expensive = construction->known || (cause.totals.objects / cause.times >= LEAST_OBJECTS &&
                                              cause.totals.bytes / cause.times >= LEAST_BYTES);
-    bool mostly_unseen = construction->known && cause.estimated && !has_stacks;
+    bool mostly_unseen = construction->known && cause.estimated && !has_stacks && cause.times >= CAUSE_LEAST_TIMES;
     if (expensive && (mostly_unseen || cause_matters(inquiry->findings, &cause)))
         cause_add(inquiry->findings, cause);
 }

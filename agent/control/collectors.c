@@ -9,10 +9,11 @@
 #include "agent/collectors/timeline/observer.h"
 #include "runtime/counting/ledger.h"
 
-// Every source of data. One that builds on another's figures stands after it.
+// Every source of data. One that builds on another's figures stands after it. Operations are read just before
+// the counts, since those are divided by them.
 static const struct collector *const collectors[] = {
-    &allocations_collector, &new_jdk_collector, &timeline_collector,   &stacks_collector,
-    &live_collector,        &cpu_collector,     &operations_collector,
+    &operations_collector, &allocations_collector, &new_jdk_collector, &timeline_collector,
+    &stacks_collector,     &live_collector,        &cpu_collector,
 };
 
 enum {

@@ -48,7 +48,8 @@ public final class Measurer {
         return within(ANY, objects, block);
     }
 
-    // A measurer may be made for a static field before the agent is there. Within a measurement, it is the API's own work.
+    // A measurer may be made for a static field before the agent is there. Within a measurement, making one is the
+    // API's own work.
     private static Measurer with(boolean allThreads, int warmUpRuns) {
         Meter meter = Meter.ifConnected();
         if (meter != null) {

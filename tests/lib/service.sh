@@ -18,7 +18,8 @@ service_install() {
     (cd war && zip -q -r -0 ../tomcat/webapps/acme.war WEB-INF)
 }
 
-# service_start JDK [JVM_ARGUMENT...]: returns once it answers. Sets TOMCAT_PID and SERVICE_URL; stop it with tomcat_stop.
+# service_start JDK [JVM_ARGUMENT...]: returns once it answers. Sets TOMCAT_PID and SERVICE_URL.
+# Stop it with tomcat_stop.
 service_start() {
     service_start_command "$(java_of "$1")" "${@:2}"
 }

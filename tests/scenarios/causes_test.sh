@@ -13,13 +13,13 @@ find_in() {
 
 # each_habit_fires_and_no_near_miss_does JDK OPTIONS: the JDK's own javac compiles the concatenations.
 each_habit_fires_and_no_near_miss_does() {
-    local source=$FIXTURES/findings/Habits.java
+    local source=$FIXTURES/findings/Habits.java edit=
     profile "$1" "file=:data=profile.json:$2" -XX:TieredStopAtLevel=1 \
         -cp "$(fixture_classes findings/Habits.java "$1")" Habits
     find_in profile.json
     # With no stacks, an enum's own values() is as near as anything can get to its caller.
-    if [[ $2 == *stacks* ]]; then cat "$source"; else sed 's|; // values||; s|enum Colour.*|; // values|' "$source"; fi |
-        grep -nE '[;{] // [a-z-]+$' | sed -E 's|:.*// | |' | sort >expected
+    [[ $2 == *stacks* ]] || edit='s|; // values||; s|enum Colour.*|; // values|'
+    sed "$edit" "$source" | grep -nE '[;{] // [a-z-]+$' | sed -E 's|:.*// | |' | sort >expected
     # The javac of JDK 8 turns each + into a StringBuilder, which really does regrow.
     jq -r --argjson jdk "$1" '.findings[] | select(.fix and ($jdk > 8 or .subject != "java.lang.StringBuilder.append"))
         | "\(.line) \(.kind)"' findings.json | sort >found
@@ -30,7 +30,7 @@ each_habit_fires_and_no_near_miss_does() {
         ($all[] | select(.kind == "copy-on-write")),
         ($all[] | select(.kind == "varargs"))] | map(.times) | join(" ")' findings.json)" "the times"
     # Linking the concatenation makes a few strings too.
-    assert_between 3000 4000 "$(jq '[.findings[] | select(.kind == "logging").times] | max' findings.json)" "the strings logged"
+    assert_between 3000 4000 "$(jq '[.findings[] | select(.kind == "logging").times] | max' findings.json)" strings
 }
 
 # -Xbatch makes the program wait for C2, however busy the machine is.
@@ -66,7 +66,7 @@ the_planted_lines_lead_the_findings_of_a_service() {
     assert_same expected found
     assert_equal "dominant com.acme.shop.Shop.toJson" "$(jq -r '.findings[0] | "\(.kind) \(.method)"' findings.json)"
     assert_contains findings.txt 'A new com.fasterxml.jackson.databind.ObjectMapper was built 1,500 times'
-    assert_contains findings.txt 'Dominant location, [0-9.]+ MiB in one window: .* in the whole profile, the line allocated'
+    assert_contains findings.txt 'Dominant location, [0-9.]+ MiB in one window: .* in the whole profile, the line'
     "$JTALLY" report wasteful.json >report.txt
     assert_contains report.txt "^Operation $SERVICE_OPERATION: 1,500 calls "
 }

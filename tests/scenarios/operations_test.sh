@@ -9,8 +9,9 @@ MOVING_BYTES=2400048
 
 # assert_operation REPORT NAME CALLS MEAN MEDIAN 99TH MAXIMUM: from the last section of a text report.
 assert_operation() {
+    local figures='.*: ([0-9]+) call.*mean ([0-9]+) median ([0-9]+) 99th percentile ([0-9]+) maximum ([0-9]+).*'
     assert_equal "${*:3}" "$(grep -A1 "^Operation $2:" "$1" | tail -n 2 | tr -d , | tr '\n' ' ' |
-        sed -E 's/.*: ([0-9]+) call.*mean ([0-9]+) median ([0-9]+) 99th percentile ([0-9]+) maximum ([0-9]+).*/\1 \2 \3 \4 \5/')" "$2"
+        sed -E "s/$figures/\1 \2 \3 \4 \5/")" "$2"
 }
 
 assert_plain_operations() {
@@ -27,8 +28,12 @@ assert_plain_operations() {
 assert_moving_operations() {
     "$JTALLY" report "$1" >moving.txt
     assert_contains moving.txt "^Operation Calls.moving: $2 calls "
-    assert_between "$MOVING_BYTES" $((MOVING_BYTES + 500000)) "$(smallest_and_largest "$1" | head -n 1)" "the smallest call"
-    assert_between "$MOVING_BYTES" $((MOVING_BYTES + 500000)) "$(smallest_and_largest "$1" | tail -n 1)" "the largest call"
+    local extremes bytes
+    extremes=$(smallest_and_largest "$1")
+    assert_equal 2 "$(wc -l <<<"$extremes")" "the extremes"
+    for bytes in $extremes; do
+        assert_between "$MOVING_BYTES" $((MOVING_BYTES + 500000)) "$bytes" "the bytes of a call"
+    done
 }
 
 smallest_and_largest() {

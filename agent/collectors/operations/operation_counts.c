@@ -16,7 +16,8 @@ static struct counted_operation {
     _Atomic bool wanted;
 } counted[OPERATION_METHODS_MOST];
 
-static const char *failure; // why this run counts no operations
+static const struct name_list *names; // of this run's operations
+static const char *failure;           // why this run counts no operations
 static bool counting;
 
 static jint JNICALL enter_in_c(JNIEnv *jni, jclass self, jint number, jlong total) {
@@ -88,8 +89,7 @@ static const char *begin_counting(JNIEnv *jni, const struct options *options) {
 }
 
 static const char *start(JNIEnv *jni, const struct options *options) {
-    if (!options->allocations)
-        return NULL;
+    names = &options->operation;
     bool wanted = options->operation.count > 0;
     failure = running_totals_switch(jni, wanted) ? NULL : "this JVM would not recompile the probes of an earlier run";
     if (wanted && !failure)
@@ -133,7 +133,9 @@ static bool add_row(struct measure_table *table, const char *name, const struct 
     return gathered.whole && measure_table_add(table, &key, figures);
 }
 
-static bool add_table(const struct options *options, struct snapshot *into) {
+static bool add_table(struct snapshot *into) {
+    if (!names->count || failure)
+        return true;
     static const struct measure measures[] = {
         {.name = OPERATIONS_CALLS, .title = "Calls"},
         {.name = OPERATIONS_OUTERMOST, .title = "Outermost calls"},
@@ -144,29 +146,30 @@ static bool add_table(const struct options *options, struct snapshot *into) {
     struct measure_table *table =
         snapshot_declare(into, OPERATIONS_TABLE, measures, sizeof measures / sizeof *measures);
     bool whole = table && measure_table_declare_distribution(table, &size);
-    for (size_t i = 0; whole && i < options->operation.count; i++) {
-        const char *name = options->operation.items[i];
-        int number = operation_methods_number(name);
-        struct problem remark;
-        if (name_list_holds(&(struct name_list){options->operation.items, i}, name))
-            continue;
-        whole = add_row(table, name, number < 0 ? NULL : counted[number].sizes) &&
-                (!operation_methods_remark(name, &remark) || snapshot_add_note(into, remark.text));
+    for (size_t i = 0; whole && i < names->count; i++) {
+        bool repeated = name_list_holds(&(struct name_list){names->items, i}, names->items[i]);
+        int number = operation_methods_number(names->items[i]);
+        whole = repeated || add_row(table, names->items[i], number < 0 ? NULL : counted[number].sizes);
     }
     return whole;
 }
 
-static bool describe(const struct options *options, struct snapshot *into) {
+static bool add_remarks(const struct options *options, struct snapshot *into) {
     if (!options->operation.count)
         return true;
     if (failure)
         return snapshot_add_uncounted(into, "<operations>", failure);
-    return add_table(options, into) &&
-           (!open_calls_lost() || snapshot_add_uncounted(into, "<some calls of operations>", "memory ran out"));
+    for (size_t i = 0; i < options->operation.count; i++) {
+        struct problem remark;
+        if (operation_methods_remark(options->operation.items[i], &remark) && !snapshot_add_note(into, remark.text))
+            return false;
+    }
+    return !open_calls_lost() || snapshot_add_uncounted(into, "<some calls of operations>", "memory ran out");
 }
 
 const struct collector operations_collector = {
     .start = start,
     .stop = stop,
-    .snapshot = describe,
+    .read_ledger = add_table,
+    .snapshot = add_remarks,
 };

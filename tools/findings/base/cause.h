@@ -8,7 +8,7 @@ enum {
     CAUSE_LEAST_TIMES = 500
 };
 
-// The rows that are charged to one line.
+// The rows that are charged to one line, in the order of row_key_compare.
 struct charged_line {
     struct place place;
     const struct row *const *rows;

@@ -82,7 +82,11 @@ static const struct finding_kind rebuilt = {
 
 static struct construction *find_construction(const struct building_inquiry *inquiry, const char *builder,
                                               struct place place) {
-    struct construction_key key = {builder, place.method, place.line};
+    struct construction_key key;
+    memset(&key, 0, sizeof key);
+    key.builder = builder;
+    key.method = place.method;
+    key.line = place.line;
     struct construction *construction;
     HASH_FIND(hh, inquiry->constructions, &key, sizeof key, construction);
     return construction;
@@ -119,14 +123,16 @@ static const char *constructor_of(const struct snapshot *snapshot, const char *t
     return interned;
 }
 
-// The objects of one type and site under one call, over all threads and processes.
+// Whether two rows of a line differ at most in their thread and process.
+static bool are_alike(const struct row_key *a, const struct row_key *b) {
+    return a->type == b->type && a->via == b->via && row_key_compare_places(a->site, b->site) == 0;
+}
+
 static uint64_t objects_like(const struct charged_line *line, const struct row_key *like) {
     uint64_t objects = 0;
-    for (size_t i = 0; i < line->count; i++) {
-        const struct row_key *key = &line->rows[i]->key;
-        if (key->type == like->type && key->via == like->via && row_key_compare_places(key->site, like->site) == 0)
+    for (size_t i = 0; i < line->count; i++)
+        if (are_alike(&line->rows[i]->key, like))
             objects = snapshot_sum(objects, line->rows[i]->totals.objects);
-    }
     return objects;
 }
 
@@ -150,6 +156,8 @@ static uint64_t estimate_calls(const struct charged_line *line, const char *fact
     uint64_t calls = 0;
     for (size_t i = 0; i < line->count; i++) {
         const struct row_key *key = &line->rows[i]->key;
+        if (i > 0 && are_alike(&line->rows[i - 1]->key, key))
+            continue;
         uint64_t made = key->via == factory && is_product(key->type, factory) ? objects_like(line, key) : 0;
         if (made >= LEAST_TIMES && (!calls || made < calls))
             calls = made;

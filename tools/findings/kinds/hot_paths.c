@@ -126,7 +126,7 @@ static void find_habit(struct findings *findings, const struct charged_line *lin
             cause.via = row->key.via;
         }
     }
-    for (size_t i = 0; i < line->count; i++)
+    for (size_t i = 0; cause.subject && i < line->count; i++)
         if (line->rows[i]->key.type == cause.subject && habit_of(line->rows[i], iterator_call) == habit)
             cause.times = snapshot_sum(cause.times, line->rows[i]->totals.objects);
     if (cause.times < LEAST_TIMES || cause.totals.bytes < findings->all.bytes / LEAST_SHARE)

@@ -6,6 +6,7 @@
 #include "agent/control/followers.h"
 #include "agent/control/profiler.h"
 #include "runtime/base/clock.h"
+#include "runtime/base/gzip.h"
 #include "runtime/base/outfile.h"
 #include "runtime/base/units.h"
 #include "runtime/formats/profile.h"
@@ -154,6 +155,16 @@ static bool render_profile(FILE *out, const void *context) {
     return profile_write(out, ((const struct dump *)context)->total);
 }
 
+// Each report is a gzip member of its own, so reports that are appended still make one valid file.
+static bool render_compressed(FILE *out, const void *context) {
+    const struct rendering *plain = context;
+    FILE *compressing = gzip_open(out);
+    if (!compressing)
+        return false;
+    bool rendered = plain->render(compressing, plain->context);
+    return fclose(compressing) == 0 && rendered;
+}
+
 // A run never adds to an earlier run's file: it appends once its own names begin to repeat.
 static bool appends(const struct reports *reports) {
     const struct options *options = reports->paths.options;
@@ -163,9 +174,10 @@ static bool appends(const struct reports *reports) {
 
 static bool store(const struct dump *dump, struct report_file *file, const char *path) {
     bool is_text = file == &dump->reports->text;
+    struct rendering plain = {is_text ? render_text : render_profile, dump};
     char *anchored = output_paths_anchor(&dump->reports->paths, path);
     bool stored = anchored && destination_write(&file->destination, anchored, is_text && appends(dump->reports),
-                                                (struct rendering){is_text ? render_text : render_profile, dump});
+                                                gzip_is_wanted(path) ? (struct rendering){render_compressed, &plain} : plain);
     free(anchored);
     return stored;
 }

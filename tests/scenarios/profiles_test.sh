@@ -123,7 +123,10 @@ refuses_bad_profiles_and_writes_nothing() {
     head -n 40 "$FIXTURES/profiles/v1.txt" | bad truncated
     echo '{"rows": [1]}' | bad 'not a jtally profile'
     echo hello | bad 'not a jtally profile'
-    gzip <"$SAMPLE" | bad gzip
+    gzip <"$SAMPLE" >whole.gz
+    head -c -4 whole.gz | bad 'truncated: the gzip'
+    cat <(head -c -8 whole.gz) <(printf 12345678) | bad 'gzip data is damaged'
+    "$JTALLY" report "$SAMPLE" --format pprof | bad 'pprof or JFR export cannot be read back'
     iconv -t UTF-16 "$SAMPLE" | bad UTF-16
     jq -S '.version = 2 | .rows = 5' "$SAMPLE" | bad 'format version 2'
     edited '.rows[0].bytes = -1' | bad '"bytes" in "rows" needs a whole number.*line [0-9]+'
@@ -180,6 +183,19 @@ explains_its_usage() {
     assert_contains stdout '--baseline PROFILE'
 }
 
+reads_and_writes_gzip() {
+    "$JTALLY" merge "$SAMPLE" -o sum.json.gz
+    assert_same <("$JTALLY" merge "$SAMPLE" -o -) <(gzip -dc sum.json.gz)
+    assert_equal 10000000 "$(sum_of sum.json.gz)"
+    assert_equal 10000000 "$(gzip <"$FIXTURES/profiles/v1.txt" | sum_of -)"
+    ln -s /dev/full full.gz
+    refused 'No space left' merge "$SAMPLE" -o full.gz
+    profile "$DEFAULT_JDK" data=p.json.gz:file=r.txt.gz:+file.append -version 2>/dev/null
+    gzip -t p.json.gz r.txt.gz
+    assert_equal "$(gzip -dc p.json.gz | jq .totals.bytes)" "$(sum_of r.txt.gz)"
+}
+
+run_test reads_and_writes_gzip
 run_test renders_the_stored_sample
 run_test divides_exact_totals_among_stacks
 run_test filters_rows

@@ -33,10 +33,12 @@ recharges_to_the_application() {
     assert_contains stdout '^Allocated 3,019,200 bytes in 3,800 objects'
     assert_contains stdout '^shop.Invoice.render:31: 2,004,800 '
     assert_contains stdout '^shop.Cart.add:17: 12,000 '
-    assert_contains stdout '^<library org.json>: 2,400 '
+    assert_contains stdout '^<library org.json>: 1,002,400 '
     collapsed "$SAMPLE" --app shop --location render >stacks
     assert_contains stacks '^shop.Web.show;shop.Invoice.render;org.json.Writer.put;java.*;byte.. 2000000$'
     assert_contains <("$JTALLY" report "$SAMPLE" --app shop.Web --by waits) '^ +1,000 ms .*  shop.Web.show:40$'
+    jq '.table_rows = [.rows[0] | del(.objects, .bytes) + {table: "locks", values: {waiters: 7}}]' "$SAMPLE" >bare.json
+    assert_contains <("$JTALLY" report bare.json --app shop --by waiters) '^ +7 .*  shop.Invoice.render:31$'
     assert_status 1 "$JTALLY" check "$SAMPLE" --app shop --location render --per show --max-bytes 2004
     assert_equal true "$("$JTALLY" diff "$SAMPLE" "$SAMPLE" --app shop --format json | jq .estimated)"
     assert_contains <("$JTALLY" findings "$SAMPLE" --app shop) 'shop.Invoice.render:31'

@@ -54,7 +54,7 @@ static void visit_path(const struct path_walker *walker, const struct row *row, 
                        bool unsampled) {
     struct figure figures[] = {
         [MEASURED_OBJECTS] = {.value = totals.objects}, [MEASURED_BYTES] = {.value = totals.bytes}};
-    walker->visit(&(struct call_path){&row->key, walker->frames, depth, figures, row, totals, unsampled},
+    walker->visit(&(struct call_path){&row->key, walker->frames, depth, figures, row, totals, unsampled, NULL},
                   walker->context);
 }
 
@@ -125,6 +125,7 @@ static void walk_declared(const struct measure_table *table, const struct path_w
         struct stack_key stack = {.frames = key->frames, .depth = key->depth};
         struct call_path path = {.key = &key->row, .frames = walker->frames, .figures = row->figures};
         path.unsampled = !key->depth;
+        path.distribution = &row->distribution;
         path.depth =
             key->depth ? append_stack(walker->frames, 0, &stack, 0) : append_short_stack(walker->frames, 0, &key->row);
         walker->visit(&path, walker->context);

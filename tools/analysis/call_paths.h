@@ -18,6 +18,7 @@ struct call_path {
     const struct row *row;        // of allocation only, and otherwise NULL
     struct totals totals;         // of allocation only: the same as `figures`
     bool unsampled;               // no sampled stack was found, so the frames are the short stack
+    const struct distribution *distribution; // of a table's row; NULL for allocation
 };
 
 typedef void call_path_visitor(const struct call_path *path, void *context);

@@ -7,8 +7,11 @@
 #include "tools/text/reader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #define MAX_FILE_MIB 1024
 #define MAX_FILE_BYTES ((size_t)MAX_FILE_MIB << 20)
@@ -21,10 +24,8 @@ static bool starts_with(const char *text, const char *prefix) {
 static bool is_text(const char *text, size_t size, struct problem *problem) {
     if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
         return problem_set(problem, "it is UTF-16: save it as UTF-8");
-    if (starts_with(text, "\x1f\x8b"))
-        return problem_set(problem, "it is compressed with gzip: unpack it first. A pprof export cannot be read back");
     return !memchr(text, 0, size) ||
-           problem_set(problem, "it holds binary data, so it is not a jtally profile or an aprof.txt");
+           problem_set(problem, "it holds binary data, so it is not a jtally profile or an aprof.txt. A pprof or JFR export cannot be read back");
 }
 
 // A stream such as /dev/stdout gets each dump after the one before, and the last one counts, as in a text report.
@@ -53,11 +54,28 @@ static _Noreturn void refuse_size(const char *path) {
     cli_fail("cannot read %s: it is over the limit of %d MiB", path, MAX_FILE_MIB);
 }
 
-// Stops early at binary data, which the parser will refuse whatever follows.
-static char *read_all(FILE *file, const char *path, size_t *size) {
+static void check_reading(gzFile file, const char *path) {
+    int error;
+    gzerror(file, &error);
+    if (error != Z_OK)
+        cli_fail("cannot read %s: %s", path, error == Z_ERRNO ? strerror(errno) : error == Z_BUF_ERROR ? "it is truncated: the gzip data ends early" : error == Z_MEM_ERROR ? "out of memory" : "its gzip data is damaged");
+}
+
+// zlib reads a file that is not compressed as it is.
+static gzFile open_input(const char *path) {
+    int descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
-    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > MAX_FILE_BYTES)
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        cli_fail("cannot read %s: %s", path, strerror(errno));
+    if (S_ISREG(status.st_mode) && (size_t)status.st_size > MAX_FILE_BYTES)
         refuse_size(path);
+    gzFile file = gzdopen(descriptor, "r");
+    cli_need_memory(file);
+    return file;
+}
+
+// Stops early at binary data, which the parser will refuse whatever follows.
+static char *read_all(gzFile file, const char *path, size_t *size) {
     char *text = NULL;
     *size = 0;
     for (size_t room = FIRST_READ;; room = room * 2 < MAX_FILE_BYTES ? room * 2 : MAX_FILE_BYTES + 1) {
@@ -65,9 +83,8 @@ static char *read_all(FILE *file, const char *path, size_t *size) {
         if (!longer)
             cli_fail("cannot read %s: out of memory", path);
         text = longer;
-        size_t count = fread(text + *size, 1, room - *size, file);
-        if (ferror(file))
-            cli_fail("cannot read %s: %s", path, strerror(errno));
+        size_t count = gzfread(text + *size, 1, room - *size, file);
+        check_reading(file, path);
         bool binary = memchr(text + *size, 0, count) != NULL;
         *size += count;
         text[*size] = '\0';
@@ -79,13 +96,10 @@ static char *read_all(FILE *file, const char *path, size_t *size) {
 }
 
 struct snapshot *load_without_warnings(const char *path) {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (!file)
-        cli_fail("cannot read %s: %s", path, strerror(errno));
+    gzFile file = open_input(path);
     size_t size;
     char *text = read_all(file, path, &size);
-    if (file != stdin)
-        fclose(file);
+    gzclose(file);
     struct problem problem;
     struct snapshot *snapshot = load_parse(text, size, &problem);
     free(text);

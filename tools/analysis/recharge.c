@@ -6,7 +6,17 @@
 #include "tools/analysis/call_paths.h"
 #include "tools/base/cli.h"
 
+// Where most of an allocation row went. Rows of other tables that have no stack follow it there.
+struct heaviest_path {
+    const struct row *row;
+    uint64_t bytes;
+    const struct row *recharged;
+    UT_hash_handle hh;
+};
+
 struct recharger {
+    const struct snapshot *source;
+    struct heaviest_path *heaviest;
     struct packages packages;
     struct snapshot *result;
     char label[PACKAGES_LABEL_SIZE];
@@ -35,7 +45,7 @@ static void charge_to_library(struct recharger *recharger, struct row_key *key) 
     // A special name, such as that of the JVM's own threads, says more than a label would.
     if (*snapshot_location(key).method == '<')
         return;
-    packages_label_library(key->site.method, recharger->label);
+    packages_label_library(snapshot_location(key).method, recharger->label);
     key->caller = (struct place){.method = recharger->label};
     key->via = NULL;
 }
@@ -54,6 +64,29 @@ static void charge_by_stack(struct recharger *recharger, struct row_key *key, co
     charge_to_library(recharger, key);
 }
 
+static void remember_path(struct recharger *recharger, const struct call_path *path, const struct row_key *key) {
+    struct heaviest_path *heaviest;
+    HASH_FIND_PTR(recharger->heaviest, &path->row, heaviest);
+    if (!heaviest && (heaviest = calloc(1, sizeof *heaviest))) {
+        heaviest->row = path->row;
+        TABLE_ADD(recharger->heaviest, &heaviest->row, sizeof heaviest->row, heaviest);
+    }
+    cli_need_memory(heaviest);
+    if (path->totals.bytes >= heaviest->bytes) {
+        heaviest->bytes = path->totals.bytes;
+        heaviest->recharged = snapshot_find(recharger->result, key);
+    }
+}
+
+static bool follow_allocation(const struct recharger *recharger, struct row_key *key) {
+    const struct row *row = snapshot_find(recharger->source, key);
+    const struct heaviest_path *heaviest;
+    HASH_FIND_PTR(recharger->heaviest, &row, heaviest);
+    if (heaviest)
+        *key = heaviest->recharged->key;
+    return heaviest != NULL;
+}
+
 static void recharge_path(const struct call_path *path, void *context) {
     struct recharger *recharger = context;
     struct row row = *path->row;
@@ -65,13 +98,19 @@ static void recharge_path(const struct call_path *path, void *context) {
     row.totals = path->totals;
     row.histogram = NULL;
     cli_need_memory(snapshot_add_row(recharger->result, &row));
+    if (recharger->source->tables)
+        remember_path(recharger, path, &row.key);
 }
 
 // Points in time have no stacks to go by. A row with neither stack nor type, such as an operation, keeps its name.
 static bool recharge_table_row(struct table_key *key, void *recharger) {
-    if (!key->end_us && (key->depth || key->row.type) && !charge_exactly(recharger, &key->row))
+    if (key->end_us || (!key->depth && !key->row.type))
+        return !key->end_us;
+    if (!key->depth && follow_allocation(recharger, &key->row))
+        return true;
+    if (!charge_exactly(recharger, &key->row))
         charge_by_stack(recharger, &key->row, key->frames, key->depth, -1);
-    return !key->end_us;
+    return true;
 }
 
 // Histograms cannot be divided among stacks, so no row keeps one.
@@ -114,7 +153,7 @@ static void explain(const struct recharger *recharger, const struct snapshot *sn
 }
 
 struct snapshot *recharge_to_app(const struct snapshot *snapshot, const char *packages, const char *path) {
-    struct recharger recharger = {.result = snapshot_new()};
+    struct recharger recharger = {.source = snapshot, .result = snapshot_new()};
     struct problem problem;
     if (!packages_add(&recharger.packages, packages, &problem))
         cli_fail("--app: %s", problem.text);
@@ -124,11 +163,13 @@ struct snapshot *recharge_to_app(const struct snapshot *snapshot, const char *pa
         cli_fail("--app: %s has no sampled stacks; profile with the agent's option stacks=512k, or with app=", path);
     cli_need_memory(recharger.result && snapshot_copy_header(recharger.result, snapshot));
     recharger.result->facts.callers = true;
+    recharger.result->facts.app = packages;
     recharge_rows(&recharger, snapshot);
     keep_known_app(&recharger, snapshot);
     if (!recharger.found_app)
         cli_fail("--app: %s knows no code in %s", path, packages);
     explain(&recharger, snapshot, packages, path);
+    TABLE_FREE(recharger.heaviest);
     packages_free(&recharger.packages);
     return recharger.result;
 }

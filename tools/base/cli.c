@@ -1,5 +1,6 @@
 #include "tools/base/cli.h"
 
+#include "runtime/base/gzip.h"
 #include "runtime/base/nearest.h"
 #include "runtime/base/outfile.h"
 #include "runtime/base/spelling.h"
@@ -13,6 +14,7 @@
 
 static struct outfile output;
 static const char *output_path;
+static FILE *compressing; // stands in front of the output, or NULL
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format, va_list arguments) {
     char message[8192];
@@ -36,6 +38,8 @@ void cli_fail(const char *format, ...) {
     va_start(arguments, format);
     print_message(format, arguments);
     va_end(arguments);
+    if (compressing)
+        fclose(compressing);
     outfile_discard(&output);
     exit(CLI_BAD_INPUT);
 }
@@ -142,14 +146,30 @@ char *cli_working_directory(void) {
     return directory;
 }
 
-FILE *cli_open_output(const char *path) {
+static FILE *open_output(const char *path, bool compressed) {
     output_path = path && strcmp(path, "-") != 0 ? path : NULL;
     if (output_path && !outfile_open(&output, path))
         cli_fail("cannot write %s: %s", path, strerror(errno));
-    return output_path ? output.stream : stdout;
+    FILE *out = output_path ? output.stream : stdout;
+    cli_need_memory(!compressed || (compressing = gzip_open(out)));
+    return compressed ? compressing : out;
+}
+
+FILE *cli_open_output(const char *path) {
+    return open_output(path, path && gzip_is_wanted(path));
+}
+
+FILE *cli_open_binary_output(const char *path, const char *what, bool always_compressed) {
+    if ((!path || strcmp(path, "-") == 0) && isatty(STDOUT_FILENO))
+        cli_fail("%s is binary: name a file with -o", what);
+    return always_compressed ? open_output(path, true) : cli_open_output(path);
 }
 
 void cli_close_output(void) {
+    // A failure here is one of the stream below, which the next lines find.
+    if (compressing)
+        fclose(compressing);
+    compressing = NULL;
     if (output_path ? !outfile_commit(&output) : fflush(stdout) != 0 || ferror(stdout))
         cli_fail("cannot write %s: %s", output_path ? output_path : "standard output", strerror(errno));
 }

@@ -59,8 +59,10 @@ struct pattern *cli_pattern(const char *flag, const char *value); // NULL for a 
 char *cli_working_directory(void);
 
 // The command's one output: `path`, or standard output for NULL or `-`. The file appears only at cli_close_output, so a
-// failure in between leaves nothing. Both fail with a message when it cannot be written.
+// failure in between leaves nothing. They fail with a message when it cannot be written. A name that ends in `.gz`
+// is compressed. A binary output, named by `what`, is refused on a terminal.
 FILE *cli_open_output(const char *path);
+FILE *cli_open_binary_output(const char *path, const char *what, bool always_compressed);
 void cli_close_output(void);
 
 #endif

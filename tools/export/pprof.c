@@ -9,10 +9,6 @@
 #include "tools/analysis/call_paths.h"
 #include "tools/base/cli.h"
 
-#include <errno.h>
-#include <unistd.h>
-#include <zlib.h>
-
 // Field numbers of profile.proto.
 enum {
     PROFILE_SAMPLE_TYPE = 1,
@@ -59,7 +55,7 @@ struct numbered {
 };
 
 struct pprof {
-    gzFile file;
+    FILE *out;
     struct numbered *strings, *functions, *locations;
     struct interned *made_names;
     const struct export_request *request;
@@ -95,8 +91,8 @@ static void put_pair(struct message *message, unsigned field, uint64_t first, ui
 }
 
 static void emit_fields(const struct pprof *pprof, struct message fields) {
-    if (fields.size && !gzfwrite(fields.bytes, 1, fields.size, pprof->file))
-        cli_fail("cannot write the export: %s", strerror(errno));
+    if (fields.size)
+        fwrite(fields.bytes, 1, fields.size, pprof->out);
 }
 
 static void emit(const struct pprof *pprof, unsigned field, struct message message) {
@@ -243,11 +239,7 @@ static void emit_header(struct pprof *pprof, const struct snapshot *snapshot) {
 }
 
 void formats_write_pprof(FILE *out, const struct snapshot *snapshot, const struct export_request *request) {
-    if (isatty(fileno(out)))
-        cli_fail("a pprof export is binary: name a file with -o");
-    struct pprof pprof = {.file = gzdopen(dup(fileno(out)), "wb1"), .request = request};
-    if (!pprof.file)
-        cli_fail("cannot write the export: %s", strerror(errno));
+    struct pprof pprof = {.out = out, .request = request};
     emit_header(&pprof, snapshot);
     pprof.room = calloc(CALL_PATHS_MAX_DEPTH + pprof.value_count + OTHER_SAMPLE_FIELDS, MAX_FIELD_BYTES);
     cli_need_memory(pprof.room);
@@ -255,8 +247,6 @@ void formats_write_pprof(FILE *out, const struct snapshot *snapshot, const struc
         call_paths_walk_table(snapshot, pprof.table, emit_sample, &pprof);
         pprof.first_value += pprof.table->measure_count;
     }
-    if (gzclose(pprof.file) != Z_OK)
-        cli_fail("cannot write the export: %s", strerror(errno));
     free(pprof.room);
     interned_free(&pprof.made_names);
     TABLE_FREE(pprof.strings);

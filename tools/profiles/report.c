@@ -6,6 +6,7 @@
 #include "tools/base/commands.h"
 #include "tools/export/formats.h"
 #include "tools/export/html/html.h"
+#include "tools/export/jfr/jfr.h"
 #include "tools/export/summary.h"
 
 #include <stdlib.h>
@@ -16,9 +17,10 @@ enum format {
     FORMAT_HTML,
     FORMAT_COLLAPSED,
     FORMAT_PPROF,
+    FORMAT_JFR,
 };
 
-static const char *const format_names[] = {"text", "summary", "html", "collapsed", "pprof", NULL};
+static const char *const format_names[] = {"text", "summary", "html", "collapsed", "pprof", "jfr", NULL};
 
 static double parse_threshold(const char *text) {
     char *end;
@@ -36,7 +38,7 @@ int report_main(int argc, char **argv) {
     const char *source = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
-        {"format", 0, "FORMAT", "text (the default), summary, html, collapsed or pprof", &format_name},
+        {"format", 0, "FORMAT", "text (the default), summary, html, collapsed, pprof or jfr", &format_name},
         {"output", 'o', "FILE", "Write here instead of standard output", &output},
         {"by", 0, "MEASURE", "Rank and weigh by bytes (the default), objects, or another measure of the profile",
          &selection.by},
@@ -53,6 +55,8 @@ int report_main(int argc, char **argv) {
     enum format format = (enum format)cli_choice("--format", format_name, format_names);
     if (source && format != FORMAT_HTML)
         cli_fail("--source goes with --format html");
+    if (selection.per && format == FORMAT_JFR)
+        cli_fail("--per does not go with --format jfr, whose events add up to the totals");
     struct text_style style = TEXT_DEFAULT_STYLE;
     if (threshold)
         style.threshold = parse_threshold(threshold);
@@ -68,7 +72,8 @@ int report_main(int argc, char **argv) {
     style.by_objects = allocation && measured.index == MEASURED_OBJECTS;
     char *heading = selection_heading(&selection, selection.operations, selection.operations);
     struct export_request request = {measured, style.lines, style.threshold, selection.operations, heading};
-    FILE *out = cli_open_output(output);
+    FILE *out = format == FORMAT_PPROF ? cli_open_binary_output(output, "a pprof export", true)
+                : format == FORMAT_JFR ? cli_open_binary_output(output, "a JFR recording", false) : cli_open_output(output);
     if (format == FORMAT_TEXT && (!allocation || selection.per))
         formats_write_measure(out, snapshot, &request);
     else if (format == FORMAT_TEXT)
@@ -79,6 +84,8 @@ int report_main(int argc, char **argv) {
         html_write(out, snapshot,
                    &(struct html_request){
                        .measure = measured, .file = operands.items[0], .selection = &selection, .source = source});
+    else if (format == FORMAT_JFR)
+        jfr_write(out, snapshot);
     else if (format == FORMAT_COLLAPSED)
         formats_write_collapsed(out, snapshot, &request);
     else

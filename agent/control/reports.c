@@ -161,7 +161,7 @@ static bool render_compressed(FILE *out, const void *context) {
     FILE *compressing = gzip_open(out);
     if (!compressing)
         return false;
-    bool rendered = plain->render(compressing, plain->context);
+    bool rendered = plain->write(compressing, plain->context);
     return fclose(compressing) == 0 && rendered;
 }
 
@@ -176,8 +176,9 @@ static bool store(const struct dump *dump, struct report_file *file, const char 
     bool is_text = file == &dump->reports->text;
     struct rendering plain = {is_text ? render_text : render_profile, dump};
     char *anchored = output_paths_anchor(&dump->reports->paths, path);
-    bool stored = anchored && destination_write(&file->destination, anchored, is_text && appends(dump->reports),
-                                                gzip_is_wanted(path) ? (struct rendering){render_compressed, &plain} : plain);
+    bool stored =
+        anchored && destination_write(&file->destination, anchored, is_text && appends(dump->reports),
+                                      gzip_is_wanted(path) ? (struct rendering){render_compressed, &plain} : plain);
     free(anchored);
     return stored;
 }

@@ -55,7 +55,8 @@ FILE *gzip_open(FILE *out) {
         return NULL;
     stream->out = out;
     FILE *compressing = NULL;
-    if (deflateInit2(&stream->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK)
+    if (deflateInit2(&stream->zlib, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) ==
+        Z_OK)
         compressing = fopencookie(stream, "w", (cookie_io_functions_t){.write = write_bytes, .close = finish});
     if (!compressing) {
         deflateEnd(&stream->zlib);

@@ -45,7 +45,10 @@ static const struct counter_event *find(const char *name, struct problem *proble
             return event;
         nearest_offer(&nearest, event->name);
     }
-    problem_set(problem, "there is no event '%.100s'; the nearest is '%s'", name, nearest.best);
+    if (nearest.best)
+        problem_set(problem, "there is no event '%.100s'; the nearest is '%s'", name, nearest.best);
+    else
+        problem_set(problem, "there is no event '%.100s'; the names are perf's, such as page-faults", name);
     return NULL;
 }
 

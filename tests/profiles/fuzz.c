@@ -3,6 +3,7 @@
 #include "tools/analysis/changes.h"
 #include "tools/analysis/load.h"
 #include "tools/export/formats.h"
+#include "tools/export/jfr/jfr.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,8 @@ static void render(const struct snapshot *snapshot) {
         formats_write_collapsed(nowhere, snapshot, &request);
         formats_write_pprof(nowhere, snapshot, &request);
     }
+    if (!snapshot->facts.objects_only)
+        jfr_write(nowhere, snapshot);
     fclose(nowhere);
 }
 

@@ -74,6 +74,10 @@ static long fail_each_allocation(char *(*write)(const struct snapshot *), const 
 static void running_out_of_memory_never_gives_a_wrong_report(void **state) {
     (void)state;
     struct snapshot *source = snapshots_random(5, 15);
+    struct measure_table *table = snapshot_declare(source, "made_up", &(struct measure){.name = "count"}, 1);
+    struct table_key key = {.frames = &(struct place){"a.B.run", 1}, .depth = 1};
+    assert_true(distribution_add(&measure_table_add(table, &key, &(struct figure){5, 1})->distribution, 8, 5));
+    assert_true(measure_table_add_fact(table, &(struct measure){.name = "source"}, 0, "a test"));
     assert_true(fail_each_allocation(dump, source) > 100);
     snapshot_free(source);
 }

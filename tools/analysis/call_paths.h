@@ -14,10 +14,10 @@ struct call_path {
     const struct row_key *key;  // its type, if it has one, is the leaf, which `frames` leaves out
     const struct place *frames; // root first, with interned names
     size_t depth;
-    const struct figure *figures; // one for each measure of the table
-    const struct row *row;        // of allocation only, and otherwise NULL
-    struct totals totals;         // of allocation only: the same as `figures`
-    bool unsampled;               // no sampled stack was found, so the frames are the short stack
+    const struct figure *figures;            // one for each measure of the table
+    const struct row *row;                   // of allocation only, and otherwise NULL
+    struct totals totals;                    // of allocation only: the same as `figures`
+    bool unsampled;                          // no sampled stack was found, so the frames are the short stack
     const struct distribution *distribution; // of a table's row; NULL for allocation
 };
 

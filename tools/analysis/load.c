@@ -24,8 +24,8 @@ static bool starts_with(const char *text, const char *prefix) {
 static bool is_text(const char *text, size_t size, struct problem *problem) {
     if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
         return problem_set(problem, "it is UTF-16: save it as UTF-8");
-    return !memchr(text, 0, size) ||
-           problem_set(problem, "it holds binary data, so it is not a jtally profile or an aprof.txt. A pprof or JFR export cannot be read back");
+    return !memchr(text, 0, size) || problem_set(problem, "it holds binary data, so it is not a jtally profile or an "
+                                                          "aprof.txt. A pprof or JFR export cannot be read back");
 }
 
 // A stream such as /dev/stdout gets each dump after the one before, and the last one counts, as in a text report.
@@ -58,7 +58,11 @@ static void check_reading(gzFile file, const char *path) {
     int error;
     gzerror(file, &error);
     if (error != Z_OK)
-        cli_fail("cannot read %s: %s", path, error == Z_ERRNO ? strerror(errno) : error == Z_BUF_ERROR ? "it is truncated: the gzip data ends early" : error == Z_MEM_ERROR ? "out of memory" : "its gzip data is damaged");
+        cli_fail("cannot read %s: %s", path,
+                 error == Z_ERRNO       ? strerror(errno)
+                 : error == Z_BUF_ERROR ? "it is truncated: the gzip data ends early"
+                 : error == Z_MEM_ERROR ? "out of memory"
+                                        : "its gzip data is damaged");
 }
 
 // zlib reads a file that is not compressed as it is.

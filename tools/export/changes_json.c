@@ -1,4 +1,4 @@
-// Changes for other programs: docs/commands.md describes the keys.
+// Changes for other programs: docs/comparing.md describes the keys.
 #include "tools/export/changes_text.h"
 
 #include "runtime/formats/json_writer.h"

@@ -73,7 +73,8 @@ int report_main(int argc, char **argv) {
     char *heading = selection_heading(&selection, selection.operations, selection.operations);
     struct export_request request = {measured, style.lines, style.threshold, selection.operations, heading};
     FILE *out = format == FORMAT_PPROF ? cli_open_binary_output(output, "a pprof export", true)
-                : format == FORMAT_JFR ? cli_open_binary_output(output, "a JFR recording", false) : cli_open_output(output);
+                : format == FORMAT_JFR ? cli_open_binary_output(output, "a JFR recording", false)
+                                       : cli_open_output(output);
     if (format == FORMAT_TEXT && (!allocation || selection.per))
         formats_write_measure(out, snapshot, &request);
     else if (format == FORMAT_TEXT)

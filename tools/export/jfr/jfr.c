@@ -45,7 +45,8 @@ static uint64_t ticks_at(const struct jfr_writer *writer, uint64_t us) {
 }
 
 // With no timeline, every event stands at the start.
-static uint64_t ticks_of(const struct jfr_writer *writer, const struct call_path *path, uint64_t event, uint64_t events) {
+static uint64_t ticks_of(const struct jfr_writer *writer, const struct call_path *path, uint64_t event,
+                         uint64_t events) {
     if (!writer->times)
         return 0;
     double share = ((double)event + writer->phase) / (double)events;
@@ -101,8 +102,9 @@ static void write_allocations(struct jfr_writer *writer) {
         return;
     writer->quantum = snapshot_totals(writer->snapshot).bytes / TIMED_ALLOCATIONS + 1;
     call_paths_walk(writer->snapshot, write_allocations_of, writer);
-    write_note(writer, writer->times ? "The weights of the allocations are exact. Their times are estimated from a timeline."
-                                     : "The weights of the allocations are exact. Their times were not recorded.");
+    write_note(writer, writer->times
+                           ? "The weights of the allocations are exact. Their times are estimated from a timeline."
+                           : "The weights of the allocations are exact. Their times were not recorded.");
 }
 
 // Viewers count samples, so there is one for each period of CPU time.
@@ -144,7 +146,8 @@ static void write_cpu_samples(struct jfr_writer *writer) {
     call_paths_walk_table(writer->snapshot, writer->measured.table, write_cpu_samples_of, writer);
 }
 
-static uint64_t survival_value(const struct jfr_writer *writer, const struct figure *figures, enum survival_measure measure) {
+static uint64_t survival_value(const struct jfr_writer *writer, const struct figure *figures,
+                               enum survival_measure measure) {
     int index = measure_table_index(writer->measured.table, survival_measures[measure].name);
     return index < 0 ? 0 : figures[index].value;
 }
@@ -182,7 +185,8 @@ static void write_pauses(struct jfr_writer *writer, const struct timeline *timel
             uint64_t start = origin + pause->start + (pause->end - pause->start) / count * part;
             uint64_t duration = part ? (pause->paused - pause->longest) / (count - 1) : pause->longest;
             id++;
-            JFR_BYTES_NUMBERS(&writer->event, JFR_PAUSE, ticks_at(writer, start / UNITS_MICROSECOND), duration, thread, id);
+            JFR_BYTES_NUMBERS(&writer->event, JFR_PAUSE, ticks_at(writer, start / UNITS_MICROSECOND), duration, thread,
+                              id);
             jfr_bytes_string(&writer->event, "GC Pause");
             end_event(writer);
         }
@@ -191,8 +195,13 @@ static void write_pauses(struct jfr_writer *writer, const struct timeline *timel
 
 static void write_header(FILE *out, const struct jfr_writer *writer, size_t checkpoint, size_t metadata) {
     const uint64_t start_ticks = 0;
-    const uint64_t fields[] = {HEADER_BYTES + writer->chunk.size, HEADER_BYTES + checkpoint, HEADER_BYTES + metadata,
-                               writer->start_us * UNITS_MICROSECOND, writer->duration, start_ticks, UNITS_SECOND};
+    const uint64_t fields[] = {HEADER_BYTES + writer->chunk.size,
+                               HEADER_BYTES + checkpoint,
+                               HEADER_BYTES + metadata,
+                               writer->start_us * UNITS_MICROSECOND,
+                               writer->duration,
+                               start_ticks,
+                               UNITS_SECOND};
     const unsigned char magic_and_version[] = {'F', 'L', 'R', 0, 0, 2, 0, 0};
     const unsigned char state_and_flags[] = {0, 0, 0, COMPRESSED_INTEGERS};
     fwrite(magic_and_version, 1, sizeof magic_and_version, out);

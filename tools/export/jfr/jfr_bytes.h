@@ -17,8 +17,9 @@ void jfr_bytes_append(struct jfr_bytes *bytes, const void *data, size_t size);
 void jfr_bytes_number(struct jfr_bytes *bytes, uint64_t value);
 
 // JFR_BYTES_NUMBERS(&bytes, 1, 2, 3) writes each in turn.
-#define JFR_BYTES_NUMBERS(bytes, ...) \
-    jfr_bytes_numbers(bytes, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+#define JFR_BYTES_NUMBERS(bytes, ...)                         \
+    jfr_bytes_numbers(bytes, (const uint64_t[]){__VA_ARGS__}, \
+                      sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 void jfr_bytes_numbers(struct jfr_bytes *bytes, const uint64_t *values, size_t count);
 
 // `text` may be NULL. Control characters are escaped, because `jfr print` shows names as they are.

@@ -158,8 +158,8 @@ static void put_annotation(struct jfr_description *description, enum jfr_type ty
 
 static void put_field(struct jfr_description *description, const struct jfr_field *field) {
     bool pooled = field->type >= JFR_SYMBOL && field->type != JFR_STACK_FRAME;
-    PUT_ELEMENT(description, "field", (size_t)(field->label != NULL) + (field->content != 0), "name", field->name, "class",
-                description->numbers[field->type], "constantPool", pooled ? "true" : NULL, "dimension",
+    PUT_ELEMENT(description, "field", (size_t)(field->label != NULL) + (field->content != 0), "name", field->name,
+                "class", description->numbers[field->type], "constantPool", pooled ? "true" : NULL, "dimension",
                 field->array ? "1" : NULL);
     if (field->label)
         put_annotation(description, JFR_LABEL, field->label);
@@ -171,12 +171,15 @@ static void put_type(struct jfr_description *description, enum jfr_type type) {
     const struct jfr_declaration *declaration = &declarations[type];
     bool is_annotation = type >= JFR_CONTENT_TYPE && type <= JFR_DATA_AMOUNT;
     bool is_content = type >= JFR_TIMESTAMP && type <= JFR_DATA_AMOUNT;
-    const char *parent = is_annotation ? "java.lang.annotation.Annotation" : declaration->category ? "jdk.jfr.Event" : NULL;
+    const char *parent = is_annotation           ? "java.lang.annotation.Annotation"
+                         : declaration->category ? "jdk.jfr.Event"
+                                                 : NULL;
     size_t fields = 0;
     while (declaration->fields[fields].name)
         fields++;
-    PUT_ELEMENT(description, "class", fields + is_content + (declaration->label != NULL) + (declaration->category != NULL),
-                "id", description->numbers[type], "name", declaration->name, "superType", parent, "simpleType",
+    PUT_ELEMENT(description, "class",
+                fields + is_content + (declaration->label != NULL) + (declaration->category != NULL), "id",
+                description->numbers[type], "name", declaration->name, "superType", parent, "simpleType",
                 declaration->simple ? "true" : NULL);
     for (size_t i = 0; i < fields; i++)
         put_field(description, &declaration->fields[i]);

@@ -4,6 +4,7 @@
 #include "agent/control/lifecycle.h"
 #include "runtime/base/channel.h"
 #include "runtime/options/first_jvm.h"
+#include "runtime/options/options_parse.h"
 #include "runtime/options/table.h"
 
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "agent/control/lasting_options.h"
 
+#include "runtime/options/options_parse.h"
 #include "runtime/options/rules.h"
 #include "runtime/options/values.h"
 

@@ -13,6 +13,7 @@
 #include "agent/endings/rescuer.h"
 #include "runtime/base/channel.h"
 #include "runtime/formats/profile.h"
+#include "runtime/options/options_parse.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -11,6 +11,7 @@
 #include "runtime/base/units.h"
 #include "runtime/formats/profile.h"
 #include "runtime/model/timeline.h"
+#include "runtime/options/options_parse.h"
 
 #include <errno.h>
 #include <stdlib.h>

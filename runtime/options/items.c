@@ -16,23 +16,6 @@ static size_t name_length(const char *text) {
     return strspn(text, LETTERS) ? strspn(text, LETTERS "._0123456789") : 0;
 }
 
-size_t items_element_length(const char *text, const char *separators, bool patterns) {
-    if (!patterns)
-        return strcspn(text, separators);
-    int depth = 0;
-    bool in_class = false;
-    const char *at = text;
-    for (; *at && (depth > 0 || in_class || !strchr(separators, *at)); at++) {
-        if (*at == '\\' && at[1])
-            at++;
-        else if (*at == '[' || *at == ']')
-            in_class = *at == '[';
-        else if (!in_class)
-            depth += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
-    }
-    return (size_t)(at - text);
-}
-
 // Whether the text after a comma is a new item, or more of the value before it.
 static bool starts_item(const char *text, bool in_list) {
     text = skip_spaces(text);
@@ -59,7 +42,7 @@ static size_t item_length(const char *text) {
     bool patterns = option && option->kind == OPTION_PATTERNS;
     bool in_list = patterns || (option && option->kind == OPTION_LIST);
     do
-        at += 1 + items_element_length(at + 1, ":,", patterns);
+        at += 1 + name_list_element_length(at + 1, ":,", patterns);
     while (*at == ',' && !starts_item(at + 1, in_list));
     return (size_t)(at - text);
 }

@@ -35,3 +35,20 @@ char *name_list_trim(char *text) {
         text[--length] = '\0';
     return text + strspn(text, NAME_LIST_SPACES);
 }
+
+size_t name_list_element_length(const char *text, const char *separators, bool patterns) {
+    if (!patterns)
+        return strcspn(text, separators);
+    int depth = 0;
+    bool in_class = false;
+    const char *at = text;
+    for (; *at && (depth > 0 || in_class || !strchr(separators, *at)); at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '[' || *at == ']')
+            in_class = *at == '[';
+        else if (!in_class)
+            depth += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
+    }
+    return (size_t)(at - text);
+}

@@ -20,4 +20,7 @@ void name_list_clear(struct name_list *list);
 // Cuts trailing white space in place, and returns where the leading white space ends.
 char *name_list_trim(char *text);
 
+// The length of the first element of a list. With `patterns`, a separator within brackets is part of the element.
+size_t name_list_element_length(const char *text, const char *separators, bool patterns);
+
 #endif

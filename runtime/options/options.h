@@ -77,13 +77,6 @@ struct options {
     struct name_list notes; // lines for the user about options that have no effect
 };
 
-// Reads the config file, then `text` (which may be NULL), then the files that they name. NULL if anything is wrong.
-struct options *options_parse(const char *text, const char *directory, struct problem *problem);
-void options_free(struct options *options);
-
-// Every option and its value, for the report's `Arguments` line. The caller frees it. NULL when memory runs out.
-char *options_describe(const struct options *options);
-
 // A path as typed, put under the options' directory unless it is absolute. The caller frees it.
 char *options_resolve(const struct options *options, const char *path);
 

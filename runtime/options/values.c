@@ -5,7 +5,6 @@
 #include "runtime/options/class_patterns.h"
 #include "runtime/options/counter_events.h"
 #include "runtime/options/histograms.h"
-#include "runtime/options/items.h"
 #include "runtime/options/methods.h"
 
 #include <errno.h>
@@ -84,7 +83,7 @@ static const char *read_scalar(struct options *options, const struct option *opt
 static bool read_list(const char *text, bool patterns, struct name_list *list) {
     name_list_clear(list);
     while (*text) {
-        size_t length = items_element_length(text, ",", patterns);
+        size_t length = name_list_element_length(text, ",", patterns);
         char *copy = strndup(text, length);
         const char *element = copy ? name_list_trim(copy) : NULL;
         bool added = element && (!*element || name_list_add(list, element));
@@ -150,6 +149,16 @@ static void write_decimal(FILE *out, double value) {
     fputs(text, out);
 }
 
+// In the largest unit that gives a whole number, up to minutes, which is how aprof gives it.
+static void write_interval(FILE *out, uint64_t nanoseconds) {
+    const uint64_t minute = 60 * UNITS_SECOND;
+    uint64_t unit = nanoseconds % minute == 0         ? minute
+                    : nanoseconds % UNITS_SECOND == 0 ? UNITS_SECOND
+                                                      : UNITS_MILLISECOND;
+    write_decimal(out, (double)nanoseconds / (double)unit);
+    fputs(unit == minute ? "m" : unit == UNITS_SECOND ? "s" : "ms", out);
+}
+
 void values_write(FILE *out, const struct options *options, const struct option *option) {
     const void *field = option_field(options, option);
     const struct name_list *list = field;
@@ -165,9 +174,8 @@ void values_write(FILE *out, const struct options *options, const struct option 
     case OPTION_PERCENT:
         write_decimal(out, *(const double *)field);
         break;
-    case OPTION_INTERVAL: // in minutes, as aprof gives it
-        write_decimal(out, (double)*(const uint64_t *)field / (60 * UNITS_SECOND));
-        fputc('m', out);
+    case OPTION_INTERVAL:
+        write_interval(out, *(const uint64_t *)field);
         break;
     case OPTION_PERIOD:
         write_decimal(out, (double)*(const uint64_t *)field / UNITS_MILLISECOND);

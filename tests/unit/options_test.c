@@ -1,3 +1,4 @@
+#include "runtime/options/options_parse.h"
 #include "runtime/options/rules.h"
 #include "runtime/options/table.h"
 
@@ -91,7 +92,7 @@ static void reads_back_its_own_description(void **state) {
     (void)state;
     const char *text = "time=2s:timeline=10us:stacks=1m:threshold=0.3:track=A.b,C.*:-callers:port=5";
     char *described = options_describe(parse(text));
-    assert_non_null(strstr(described, ":time=0.03333333333333333m:"));
+    assert_non_null(strstr(described, ":time=2s:"));
     assert_alike(text, described);
     free(described);
 }

@@ -1,5 +1,6 @@
 #include "tools/jvm/agent_options.h"
 
+#include "runtime/options/options_parse.h"
 #include "runtime/options/table.h"
 #include "tools/base/cli.h"
 

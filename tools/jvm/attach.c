@@ -2,6 +2,7 @@
 #include "tools/jvm/attach.h"
 
 #include "runtime/base/channel.h"
+#include "runtime/options/options_parse.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/base/library.h"

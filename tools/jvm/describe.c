@@ -1,4 +1,5 @@
 // The commands that print what the agent is and takes: agentpath, options and export.
+#include "runtime/options/options_parse.h"
 #include "runtime/options/table.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"

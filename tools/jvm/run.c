@@ -3,6 +3,7 @@
 
 #include "runtime/base/channel.h"
 #include "runtime/options/first_jvm.h"
+#include "runtime/options/options_parse.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/base/library.h"

@@ -1,6 +1,7 @@
 // jtally record: one command from a program to its profile, its page and a summary.
 #include "runtime/base/outfile.h"
 #include "runtime/base/units.h"
+#include "runtime/options/options_parse.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/jvm/agent_options.h"

@@ -1,0 +1,137 @@
+#include "runtime/options/options_parse.h"
+
+#include "runtime/base/units.h"
+#include "runtime/options/items.h"
+#include "runtime/options/lines.h"
+#include "runtime/options/rules.h"
+#include "runtime/options/values.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The JVM adopts the user's locale, where the decimal point may be a comma and `I` need not be the capital of `i`.
+// Returns the thread's locale so far. The object for "C" is static in glibc.
+static locale_t use_plain_locale(void) {
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+static bool add_note(struct options *options, const struct problem *note, struct problem *problem) {
+    return name_list_add(&options->notes, note->text) || problem_set(problem, "out of memory");
+}
+
+static bool set_defaults(struct options *options, struct problem *problem) {
+    for (const struct option *option = option_table; option->name; option++) {
+        if (!values_set(options, option, option->initial, problem))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_config_line(void *options, char *line, bool indented, struct problem *problem) {
+    (void)indented;
+    return items_apply(options, line, problem);
+}
+
+// The options hold `text` already, which is how the file's name is known. It is applied again, to have the last word.
+static bool apply_config(struct options *options, const char *text, struct problem *problem) {
+    char *path = options_resolve(options, options->config_file);
+    if (!path)
+        return problem_set(problem, "out of memory");
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    if (!*options->config_file)
+        return true;
+    if (!exists) {
+        struct problem note;
+        problem_set(&note, "config.file %s is not there, and is ignored", options->config_file);
+        return strcmp(options->config_file, option_table[0].initial) == 0 || add_note(options, &note, problem);
+    }
+    // The file cannot name another in its own place.
+    char *chosen = options->config_file;
+    options->config_file = NULL;
+    bool applied = lines_read(options, chosen, apply_config_line, options, problem);
+    free(options->config_file);
+    options->config_file = chosen;
+    return applied && items_apply(options, text, problem);
+}
+
+static bool note_ignored(struct options *options, struct problem *problem) {
+    for (const struct option *option = option_table; option->name; option++) {
+        if (!option->ignored || !*(bool *)option_field(options, option))
+            continue;
+        struct problem note;
+        problem_set(&note, "option '%s' has no effect: %s", option->name, option->help);
+        if (!add_note(options, &note, problem))
+            return false;
+    }
+    return true;
+}
+
+static bool settle_cpu(struct options *options, struct problem *problem) {
+    if (options->counters.count && !options->cpu_ns)
+        options->cpu_ns = 10 * UNITS_MILLISECOND;
+    if (options->allocations)
+        return true;
+    if (!options->cpu_ns)
+        return problem_set(problem, "with -allocations there is nothing to record; add cpu=10ms");
+    if (options->operation.count)
+        return problem_set(problem, "operation measures allocation, so it cannot go with -allocations");
+    struct problem note = {"stacks and +live have no effect with -allocations"};
+    return (!options->stacks_bytes && !options->live) || add_note(options, &note, problem);
+}
+
+static struct options *parse(const char *text, const char *directory, struct problem *problem) {
+    struct options *options = calloc(1, sizeof *options);
+    if (!options || !(options->directory = strdup(directory)))
+        problem_set(problem, "out of memory");
+    else if (set_defaults(options, problem) && items_apply(options, text, problem) &&
+             apply_config(options, text, problem) && note_ignored(options, problem) && settle_cpu(options, problem) &&
+             rules_build(options, problem)) {
+        options->verbose |= options->verbose_redefinition;
+        return options;
+    }
+    options_free(options);
+    return NULL;
+}
+
+struct options *options_parse(const char *text, const char *directory, struct problem *problem) {
+    locale_t before = use_plain_locale();
+    struct options *options = parse(text ? text : "", directory, problem);
+    uselocale(before);
+    return options;
+}
+
+void options_free(struct options *options) {
+    if (!options)
+        return;
+    rules_free(options->rules);
+    for (const struct option *option = option_table; option->name; option++)
+        values_free(options, option);
+    name_list_clear(&options->notes);
+    free(options->directory);
+    free(options);
+}
+
+char *options_describe(const struct options *options) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    locale_t before = use_plain_locale();
+    for (const struct option *option = option_table; option->name; option++) {
+        if (option->alias || option_field(options, option) == &options->help)
+            continue;
+        if (option != option_table)
+            fputc(':', out);
+        values_write(out, options, option);
+    }
+    uselocale(before);
+    bool failed = ferror(out);
+    if (fclose(out) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}

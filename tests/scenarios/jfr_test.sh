@@ -53,12 +53,12 @@ prints_with_the_jfr_command() {
 
 shows_in_the_views() {
     write_recordings
-    jfr "$1" view --width 200 allocation-by-site tables.jfr >view
-    assert_contains view '^java.util.Arrays.copyOf.* 99.36%'
-    jfr "$1" view --width 200 hot-methods tables.jfr >view
-    assert_contains view '^java.util.Vector.add.* 60 +60.00%'
-    jfr "$1" view --width 200 memory-leaks-by-site tables.jfr >view
-    assert_contains view ' shop.Cart.add.* 1.50 s'
+    jfr "$1" view --width 200 allocation-by-site tables.jfr >shown
+    assert_contains shown '^java.util.Arrays.copyOf.* 99.36%'
+    jfr "$1" view --width 200 hot-methods tables.jfr >shown
+    assert_contains shown '^java.util.Vector.add.* 60 +60.00%'
+    jfr "$1" view --width 200 memory-leaks-by-site tables.jfr >shown
+    assert_contains shown ' shop.Cart.add.* 1.50 s'
 }
 
 # shellcheck disable=SC2086 # a list of words

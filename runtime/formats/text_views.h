@@ -2,8 +2,10 @@
 #ifndef JTALLY_RUNTIME_FORMATS_TEXT_VIEWS_H
 #define JTALLY_RUNTIME_FORMATS_TEXT_VIEWS_H
 
-#include "runtime/formats/text.h"
+#include "runtime/formats/text_layout.h"
 #include "runtime/model/grouping.h"
+
+#include <stdio.h>
 
 enum text_view {
     TEXT_BY_LOCATION,

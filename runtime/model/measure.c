@@ -1,5 +1,7 @@
 #include "runtime/model/measure.h"
 
+#include "runtime/model/totals.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,12 +9,8 @@
 const char *const measure_unit_names[] = {"count", "bytes", "nanoseconds", NULL};
 const char *const measure_kind_names[] = {"counter", "gauge", "setting", NULL};
 
-static uint64_t capped_sum(uint64_t a, uint64_t b) {
-    return a + b < a ? UINT64_MAX : a + b;
-}
-
 void measure_add(struct figure *sum, struct figure more) {
-    sum->value = capped_sum(sum->value, more.value);
+    sum->value = snapshot_sum(sum->value, more.value);
     sum->variance += more.variance;
 }
 
@@ -67,7 +65,7 @@ bool distribution_add(struct distribution *distribution, uint64_t value, uint64_
     } else if (at == distribution->count) {
         distribution->buckets[--at].value = value;
     }
-    distribution->buckets[at].count = capped_sum(distribution->buckets[at].count, count);
+    distribution->buckets[at].count = snapshot_sum(distribution->buckets[at].count, count);
     if (value > distribution->maximum)
         distribution->maximum = value;
     return true;

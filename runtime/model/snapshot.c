@@ -41,23 +41,6 @@ static bool own(struct snapshot *snapshot, const char **text) {
     return row_key_store_name(&snapshot->store, text);
 }
 
-uint64_t snapshot_sum(uint64_t a, uint64_t b) {
-    return a + b < a ? UINT64_MAX : a + b;
-}
-
-void totals_add(struct totals *sum, struct totals more) {
-    sum->objects = snapshot_sum(sum->objects, more.objects);
-    sum->bytes = snapshot_sum(sum->bytes, more.bytes);
-}
-
-uint64_t snapshot_less(uint64_t value, uint64_t taken) {
-    return value > taken ? value - taken : 0;
-}
-
-struct totals totals_less(struct totals value, struct totals taken) {
-    return (struct totals){snapshot_less(value.objects, taken.objects), snapshot_less(value.bytes, taken.bytes)};
-}
-
 // Every allocation has a type.
 static struct row_key typed(struct row_key key) {
     key.type = key.type ? key.type : SNAPSHOT_UNKNOWN;

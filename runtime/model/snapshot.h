@@ -4,15 +4,11 @@
 #define JTALLY_RUNTIME_MODEL_SNAPSHOT_H
 
 #include "runtime/model/measure_table.h"
+#include "runtime/model/totals.h"
 
 #define SNAPSHOT_ALLOCATION "allocation" // no other table can have this name
 #define SNAPSHOT_FOLDED "<below threshold>"
 #define SNAPSHOT_MAX_BUCKETS 1024
-
-struct totals {
-    uint64_t objects;
-    uint64_t bytes;
-};
 
 enum jit_verdict {
     JIT_NO_VERDICT,
@@ -168,12 +164,6 @@ struct totals snapshot_totals(const struct snapshot *snapshot);
 struct place snapshot_location(const struct row_key *key);
 
 bool snapshot_is_array(const char *type);
-
-// Sums stop at UINT64_MAX and differences at zero: neither wraps.
-uint64_t snapshot_less(uint64_t value, uint64_t taken);
-struct totals totals_less(struct totals value, struct totals taken);
-uint64_t snapshot_sum(uint64_t a, uint64_t b);
-void totals_add(struct totals *sum, struct totals more);
 
 // Adds each table of `from` to the table of the same name in `into`. `earlier` is NULL, or the snapshot to subtract.
 bool snapshot_copy_tables(struct snapshot *into, const struct snapshot *from, const struct snapshot *earlier,

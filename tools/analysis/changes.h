@@ -28,10 +28,10 @@ struct changes_request {
 };
 
 struct changes {
-    struct change *items; // largest first, growth before an equal loss
-    size_t count;
-    size_t hidden;                       // changes under the minimum
     struct change_amounts before, after; // of the whole snapshots
+    struct change *items;                // largest first, growth before an equal loss
+    size_t count;
+    size_t hidden; // changes under the minimum
     const struct measure *columns[CHANGES_MAX_COLUMNS];
     size_t column_count;
     size_t ranked;                 // the column that ranks them

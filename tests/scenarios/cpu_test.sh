@@ -66,13 +66,20 @@ an_unprivileged_user_sees_time_in_the_kernel() {
     assert_contains stderr 'context-switches would always read zero'
 }
 
+a_thread_that_waits_often_changes_to_a_timer() {
+    sample "$DEFAULT_JDK" cpu=10ms:-allocations CpuPlaces 400 waiting
+    needs_perf_events
+    assert_equal "perf events, and per-thread timers for some threads" "$(cpu_fact p.json clock)"
+    assert_between 200000000 500000000 "$(cpu_sum stacks CpuPlaces.waiting)" "time between the waits"
+}
+
 hard_places_have_whole_stacks() {
     sample "$1" cpu=200us:-allocations CpuPlaces 150 calling recursing throwing reading
     assert_adds_up p.json
-    assert_between 97 100 "$(share_of '^CpuPlaces.main:[0-9]+;CpuPlaces.runAll:[0-9]+;CpuPlaces.takeTurn:[0-9]+;CpuPlaces.run:[0-9]+;CpuPlaces.calling:77;[^;]*area' '\.area')" \
+    assert_between 97 100 "$(share_of '^CpuPlaces.main:[0-9]+;CpuPlaces.runAll:[0-9]+;CpuPlaces.takeTurn:[0-9]+;CpuPlaces.run:[0-9]+;CpuPlaces.calling:78;[^;]*area' '\.area')" \
         "samples in a tiny method with its true callers"
-    assert_contains stacks 'CpuPlaces.calling:77;<stub itable stub> '
-    assert_between 80 100 "$(share_of '^<deeper frames>(;CpuPlaces.recursing:82){200}' recursing)" "cut stacks"
+    assert_contains stacks 'CpuPlaces.calling:78;<stub itable stub> '
+    assert_between 80 100 "$(share_of '^<deeper frames>(;CpuPlaces.recursing:83){200}' recursing)" "cut stacks"
     assert_contains stacks 'CpuPlaces.reading:[0-9]+;.*<kernel> '
 }
 
@@ -92,7 +99,7 @@ commands_take_cpu_time() {
 
     "$JTALLY" report p.json --by cpu >text
     assert_contains text '^ +cpu +collector +share +bytes +survived +live +location$'
-    assert_contains text ' [1-9][0-9,.]* ms +[1-9][0-9,.]* ms +[0-9.]+% +[0-9,]{10,} .* CpuPlaces.allocating:103$'
+    assert_contains text ' [1-9][0-9,.]* ms +[1-9][0-9,.]* ms +[0-9.]+% +[0-9,]{10,} .* CpuPlaces.allocating:109$'
     assert_contains text '% .* main$'
     "$JTALLY" findings p.json --by cpu --window 1h --exclude 'allocating|mix' --format json >findings.json
     assert_contains <(jq -r '.findings[0] | "\(.kind) \(.method) \(.stack[-1].method)"' findings.json) \
@@ -126,7 +133,7 @@ attaching_sees_inlined_methods_and_leaves_nothing_behind() {
     assert_contains <("$JTALLY" stop "$PID") 'No class was changed'
     assert_equal "" "$(find "/proc/$PID/fd" -lname '*perf_event*')" "perf events left open"
     cpu_stacks p.json >stacks
-    assert_between 60 100 "$(share_of 'computing:62;CpuPlaces.mix:5[56]' computing)" "an inlined method's share"
+    assert_between 60 100 "$(share_of 'computing:63;CpuPlaces.mix:5[67]' computing)" "an inlined method's share"
 
     "$JTALLY" attach "$PID" cpu=1ms:+cpu.timers:file=:data=p.json >/dev/null
     echo >&3
@@ -222,6 +229,7 @@ done
 run_test changing_code_is_sampled_safely "$newest"
 run_test timers_take_over_where_perf_is_forbidden
 run_test an_unprivileged_user_sees_time_in_the_kernel
+run_test a_thread_that_waits_often_changes_to_a_timer
 run_test commands_take_cpu_time
 run_test counters_go_to_the_code_that_caused_them
 run_test a_signal_in_use_is_left_alone

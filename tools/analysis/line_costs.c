@@ -1,5 +1,6 @@
 #include "tools/analysis/line_costs.h"
 
+#include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/model/measured.h"
@@ -26,9 +27,14 @@ static void add(uint64_t *sum, uint64_t more) {
 static void add_cpu(struct line_costs *costs, struct measured cpu) {
     for (const struct table_row *row = cpu.table->rows; row; row = row->hh.next) {
         uint64_t time = row->figures[cpu.index].value;
-        bool is_collector = strcmp(snapshot_location(&row->key.row).method, CPU_COLLECTOR) == 0;
+        const char *location = snapshot_location(&row->key.row).method;
         add(&costs->cpu_ns, time);
-        add(is_collector ? &costs->collector_ns : &line_of(costs, &row->key.row)->cpu_ns, time);
+        if (strcmp(location, CPU_COLLECTOR) == 0)
+            add(&costs->collector_ns, time);
+        else if (location[0] == '<' && !packages_is_library_label(location))
+            add(&costs->other_ns, time);
+        else
+            add(&line_of(costs, &row->key.row)->cpu_ns, time);
     }
 }
 

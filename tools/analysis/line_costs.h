@@ -22,6 +22,7 @@ struct line_costs {
     struct line_cost *lines; // by falling sum of the two times
     uint64_t cpu_ns;         // of the whole profile, the collector included
     uint64_t collector_ns;
+    uint64_t other_ns; // of no line: the JIT compiler, jtally and so on
     bool has_survival, uses_survival;
 };
 

@@ -13,6 +13,8 @@ static void write_heading(FILE *out, const struct line_costs *costs, double divi
     fprintf(out, "The collector's %s are shared out by the bytes allocated%s.\n",
             amounts_spell((long double)costs->collector_ns / divisor, MEASURE_NANOSECONDS).text,
             costs->uses_survival ? " and the bytes that it copied, half by each" : "");
+    fprintf(out, "Another %s belong to no line, such as the JIT compiler's time and jtally's.\n",
+            amounts_spell((long double)costs->other_ns / divisor, MEASURE_NANOSECONDS).text);
     fprintf(out, " %14s %14s   share %14s", "cpu", "collector", "bytes");
     if (costs->has_survival)
         fprintf(out, " %14s %14s", "survived", "live");

@@ -20,6 +20,8 @@
 enum {
     // With fewer, a share of one half could be off by more than 14 points.
     FEWEST_SAMPLES = 50,
+    // With fewer, a method may lead by chance.
+    FEWEST_OWN_SAMPLES = 10,
     MOST_WINDOWS = 2000,
 };
 
@@ -156,7 +158,7 @@ static struct window_leader slide(const struct sampled_run *run, uint64_t window
     for (uint64_t start = 0, end = 0; end < run->duration; start += step) {
         end = start + window < run->duration ? start + window : run->duration;
         struct window_leader leader = weigh_window(run, end - window, end);
-        if (leader.all_samples >= FEWEST_SAMPLES && leader.time > best.time)
+        if (leader.all_samples >= FEWEST_SAMPLES && leader.samples >= FEWEST_OWN_SAMPLES && leader.time > best.time)
             best = leader;
     }
     return best;
@@ -214,9 +216,10 @@ static void write_heading(struct findings *findings, const struct sampled_run *r
         fprintf(out, " With --exclude, %s has no method to blame.", words_duration(whole(run->unblamed_time)).text);
     if (findings->count == 0 && (run->unblamed_time < run->time || run->samples < FEWEST_SAMPLES))
         fprintf(out,
-                " There are too few samples to name a hot method: a window needs %d. Record for longer, widen "
+                " There are too few samples to name a hot method: a window needs %d, and its top method %d. Record for "
+                "longer, widen "
                 "--window, or use a shorter period, such as cpu=1ms.",
-                FEWEST_SAMPLES);
+                FEWEST_SAMPLES, FEWEST_OWN_SAMPLES);
     fclose(out);
 }
 

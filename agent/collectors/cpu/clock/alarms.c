@@ -10,6 +10,9 @@
 
 // This is shorter than any kernel's tick.
 #define EVERY_TICK_NS (500 * UNITS_MICROSECOND)
+// A perf clock costs up to about 1% for a thread that runs this long between two waits.
+#define SHORT_RUN_NS ((int64_t)(300 * UNITS_MICROSECOND))
+#define SWITCH_WINDOW_NS (16 * SHORT_RUN_NS)
 // The handler has page faults of its own, and must not make another sample due with them.
 #define SHORTEST_COUNTER_PERIOD 11
 
@@ -98,6 +101,25 @@ void alarms_close(struct alarms *alarms, const struct alarm_plan *plan) {
         close_descriptor(&alarms->counters[i].descriptor);
 }
 
+bool alarms_economise(struct alarms *alarms, const struct alarm_plan *plan, int number) {
+    if (!alarms->switches_often || alarms->perf_clock < 0 || plan->period_ns < cpu_timer_tick_ns() ||
+        (alarms->timer < 0 && (alarms->timer = cpu_timer_open(alarms->thread, plan->signal, number)) < 0))
+        return false;
+    close_descriptor(&alarms->perf_clock);
+    alarms->pacer.charged -= alarms->in_kernel;
+    alarms->in_kernel = 0;
+    set_clock_alarm(alarms, cpu_timer_read_clock(alarms->thread));
+    return true;
+}
+
+static void count_switches(struct alarms *alarms, int64_t now) {
+    int64_t switches = cpu_timer_switches();
+    alarms->switches_often |=
+        alarms->switches_at && (switches - alarms->switches) * SHORT_RUN_NS > now - alarms->switches_at;
+    alarms->switches = switches;
+    alarms->switches_at = now;
+}
+
 static int64_t uncharged(const struct counter_alarm *counter) {
     if (counter->descriptor < 0)
         return 0;
@@ -182,6 +204,8 @@ int64_t alarms_ring(struct alarms *alarms, const struct alarm_plan *plan, const 
 
     if (time.amount > 0)
         take(state, time);
+    if (alarms->perf_clock >= 0 && now - alarms->switches_at > SWITCH_WINDOW_NS)
+        count_switches(alarms, now);
     if (other.amount > 0)
         take(state, other);
     int64_t own = time.amount > 0 || other.amount > 0 ? cpu_timer_read_clock(0) - now : 0;

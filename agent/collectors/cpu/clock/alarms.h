@@ -41,6 +41,8 @@ struct alarms {
     int perf_clock, timer; // each may be -1; with both, the timer looks for time in the kernel
     struct pacer pacer;
     int64_t in_kernel, kernel_ticks;
+    int64_t switches, switches_at; // at the last sample, and the thread's clock then
+    bool switches_often;
     struct counter_alarm counters[COUNTER_EVENTS_MOST];
 };
 
@@ -61,6 +63,10 @@ void alarms_open(struct alarms *alarms, const struct alarm_plan *plan, pid_t thr
                  const struct alarm_remainder *carried, int64_t now);
 void alarms_start(struct alarms *alarms, const struct alarm_plan *plan);
 void alarms_close(struct alarms *alarms, const struct alarm_plan *plan);
+
+// A perf clock costs a few microseconds whenever its thread leaves the processor, and a timer nothing. So a thread that
+// waits very often is given a timer in its place, where that can keep the period. True if this call has done so.
+bool alarms_economise(struct alarms *alarms, const struct alarm_plan *plan, int number);
 
 // A remainder for a thread that has none to take over. It puts the first sample anywhere in the first period.
 struct alarm_remainder alarms_random_remainder(const struct alarm_plan *plan, uint64_t *random);

@@ -4,6 +4,7 @@
 #include "runtime/base/units.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -45,6 +46,18 @@ void cpu_timer_set_period(int timer, uint64_t period_ns) {
 
 int64_t cpu_timer_read_clock(pid_t thread) {
     return read_clock(clock_of(thread, EXACT_TIME));
+}
+
+int64_t cpu_timer_tick_ns(void) {
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return tick.tv_nsec;
+}
+
+int64_t cpu_timer_switches(void) {
+    struct rusage usage = {0};
+    syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 int64_t cpu_timer_kernel_ticks(void) {

@@ -17,6 +17,12 @@ void cpu_timer_set_period(int timer, uint64_t period_ns);
 // In nanoseconds, or -1 if the thread has ended.
 int64_t cpu_timer_read_clock(pid_t thread);
 
+// The time between two of the kernel's ticks.
+int64_t cpu_timer_tick_ns(void);
+
+// How often the calling thread has left its processor so far.
+int64_t cpu_timer_switches(void);
+
 // Grows whenever a tick finds the calling thread in the kernel.
 int64_t cpu_timer_kernel_ticks(void);
 

@@ -190,6 +190,14 @@ static void write_off_overdue(struct sampled_thread *thread) {
     write_off(thread, UNSAMPLED_NO_SIGNAL, part);
 }
 
+static void economise(struct sampled_thread *thread) {
+    if (alarms_economise(&thread->alarms, &registry.plan, (int)(thread - registry.store->records))) {
+        thread->descriptors--;
+        registry.descriptors_left++;
+        registry.totals.with_timer++;
+    }
+}
+
 static void read_thread(struct sampled_thread *thread) {
     int64_t now = cpu_timer_read_clock(thread->identity.id);
     // A clock that has gone back belongs to a new thread with the same id.
@@ -202,6 +210,7 @@ static void read_thread(struct sampled_thread *thread) {
                       remainder_of(thread));
         } else if (!atomic_flag_test_and_set(&thread->in_use)) {
             write_off_overdue(thread);
+            economise(thread);
             atomic_flag_clear(&thread->in_use);
         }
     }

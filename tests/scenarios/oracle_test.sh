@@ -3,6 +3,7 @@
 # `make test-oracle` sets EVERY_PROGRAM, to run all the workloads in every mode on each JDK from 11 on.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
+source "$ROOT/tests/lib/service.sh"
 
 # The oracle hears only of objects that reach the heap, and only outside a thread's own allocation buffer.
 # Under some other collectors the interpreter allocates without it hearing.
@@ -28,15 +29,19 @@ agrees_with_the_oracle() {
     assert_between $((real * $1 / 100 + 1)) "$real" "$agreed" "objects on the right line"
 }
 
-# watch JDK MODE APP JAVA_ARGUMENT...: runs a program under both agents. APP is a package, or - for none.
-# The last argument is the main class.
-watch() {
+# watching JDK MODE APP: sets the array WATCHING to a JVM with both agents. APP is a package, or - for none.
+watching() {
     local jdk=$1 mode=$2 settings=file=:data=profile.json oracle=-agentpath:$ORACLE=real sharing=()
     [[ $3 == - ]] || settings+=:app=$3 oracle+=,${3//.//}
     # A JVM that insists on class data sharing is profiled as an attached one is, by retransformation.
     [[ $mode == start ]] || sharing=(-Xshare:on)
-    timeout -k 5 600 "$(java_of "$jdk")" "${EVERY_OBJECT[@]}" "${sharing[@]}" "-agentpath:$AGENT=$settings" "$oracle" \
-        "${@:4}" >/dev/null
+    WATCHING=("$(java_of "$jdk")" "${EVERY_OBJECT[@]}" "${sharing[@]}" "-agentpath:$AGENT=$settings" "$oracle")
+}
+
+# watch JDK MODE APP JAVA_ARGUMENT...
+watch() {
+    watching "$@"
+    timeout -k 5 600 "${WATCHING[@]}" "${@:4}" >/dev/null
 }
 
 # workload_lines_are_real NAME JDK MODE APP
@@ -52,12 +57,24 @@ detours_are_charged_to_real_lines() {
     agrees_with_the_oracle 80
 }
 
+# service_lines_are_real JDK MODE APP
+service_lines_are_real() {
+    watching "$@"
+    service_start_command "${WATCHING[@]}"
+    service_get 100 >/dev/null
+    tomcat_stop
+    agrees_with_the_oracle 80
+}
+
 [[ -n $(jdks 11) ]] || exit 0
 build_library "$(jdks 11 | head -n 1)" oracle/stack_oracle.c "$ORACLE"
 if [[ -n ${EVERY_PROGRAM:-} ]]; then
     for jdk in $(jdks 11); do
         for mode in start retransformed; do
             run_test detours_are_charged_to_real_lines "$jdk" $mode -
+            run_test detours_are_charged_to_real_lines "$jdk" $mode detours
+            ((jdk < 17)) || run_test service_lines_are_real "$jdk" $mode -
+            ((jdk < 17)) || run_test service_lines_are_real "$jdk" $mode com.acme
             for name in $(workloads "$jdk"); do run_test workload_lines_are_real "$name" "$jdk" $mode -; done
         done
     done

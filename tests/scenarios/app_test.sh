@@ -53,6 +53,18 @@ a_misspelt_package_is_pointed_out() {
     assert_contains stderr "is not the name of a package"
 }
 
+# Most of a test runner's frames are neither a site nor a method that the program calls.
+the_page_knows_which_frames_are_library_code() {
+    second_round "$1" start app=com.acme:stacks=1k -cp "$CLASSES:$GUAVA:$JUNIT" org.junit.runner.JUnitCore \
+        com.acme.tool.Tool
+    "$JTALLY" report profile.json --format html -o page.html
+    sed -n '/<script id="data"/,/<\/script>/{/</!p}' page.html | jq -r '.names[.library[]]' >library
+    jq -r '.frames[].method' profile.json | sort -u >frames
+    assert_contains frames '^org\.junit\.runner\.JUnitCore\.main$'
+    assert_contains frames '^com\.acme\.tool\.Tool\.work$'
+    assert_same <(grep '^com\.acme\.' frames) <(grep -Fxvf library frames)
+}
+
 auto_leaves_out_what_an_executable_jar_packs() {
     add_program . && add_guava .
     pack 'my tool.jar' 'Main-Class: com.acme.tool.Tool'
@@ -116,4 +128,5 @@ else
     run_test auto_finds_tests_in_a_jar "$DEFAULT_JDK" attached
     for jdk in $(jdks 17 | head -n 1); do run_test auto_finds_a_war_in_tomcat "$jdk" start; done
 fi
+for jdk in $(jdks 11 | head -n 1); do run_test the_page_knows_which_frames_are_library_code "$jdk"; done
 run_test a_misspelt_package_is_pointed_out

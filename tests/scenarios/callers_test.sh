@@ -64,6 +64,12 @@ every_branch_of_a_librarys_finally_knows_its_caller() {
     assert_equal 1000 "$(objects_of aprof.txt location Mishaps.cleanUp "Mishaps\$Item")"
 }
 
+an_excluded_class_leaves_no_stale_caller() {
+    profile "$DEFAULT_JDK" threshold=0:exclude=framework -cp "$(fixture_classes oracle)" detours.Detours
+    assert_equal 440 "$(objects_of aprof.txt type 'java.lang.Object[]' 'java.util.ArrayList.<init>' \
+        "detours.Detours\$Service.serve")"
+}
+
 tracking_leaves_an_empty_finalizer_empty() {
     mishap "$DEFAULT_JDK" ":track=Mishaps\$EmptyFinalizer.*" finalizable
     assert_equal 1000 "$(objects_of aprof.txt type "Mishaps\$EmptyFinalizer")"
@@ -105,4 +111,5 @@ for jdk in $(jdks | awk '$1 <= 17'); do
     run_test a_suspended_thread_holds_up_no_class_loading "$jdk"
 done
 run_test every_branch_of_a_librarys_finally_knows_its_caller
+run_test an_excluded_class_leaves_no_stale_caller
 run_test tracking_leaves_an_empty_finalizer_empty

@@ -81,5 +81,5 @@ if [[ -n ${EVERY_PROGRAM:-} ]]; then
 else
     run_test workload_lines_are_real H2Sql "$(jdks 11 | tail -n 1)" start -
     run_test detours_are_charged_to_real_lines "$(jdks 11 | head -n 1)" start -
-    run_test detours_are_charged_to_real_lines "$(jdks 11 | tail -n 1)" retransformed -
+    run_test detours_are_charged_to_real_lines "$(jdks 11 | tail -n 1)" retransformed detours
 fi

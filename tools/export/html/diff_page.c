@@ -111,5 +111,6 @@ void html_write_diff(FILE *out, const struct changes_request *compared, const st
     json_writer_open(json, "tables", '[');
     put_tables(&writer, compared);
     json_writer_close(json, ']');
+    page_mark_library(&writer.page, compared->after.snapshot);
     page_finish(&writer.page, out);
 }

@@ -1,6 +1,8 @@
 #include "tools/export/html/page.h"
 
 #include "runtime/base/embed.h"
+#include "runtime/base/interned.h"
+#include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
 
@@ -142,6 +144,24 @@ static void put_names(struct page *page) {
         json_writer_text(json, NULL, name->text);
     }
     json_writer_close(json, ']');
+}
+
+// The agent lists the application's methods, and so not those of a shaded class in its packages.
+static bool is_listed(const struct snapshot *snapshot, const char *method) {
+    const char *interned = interned_find(snapshot->store.names, method);
+    const struct known_location *known = NULL;
+    HASH_FIND_PTR(snapshot->known, &interned, known);
+    return known || !snapshot->known;
+}
+
+void page_mark_library(struct page *page, const struct snapshot *snapshot) {
+    struct packages app = {0};
+    struct problem problem;
+    if (snapshot->facts.app && packages_add(&app, snapshot->facts.app, &problem))
+        for (struct page_name *name = page->names; name; name = name->hh.next)
+            name->library =
+                !packages_hold_method(&app, name->text) || (name->library && !is_listed(snapshot, name->text));
+    packages_free(&app);
 }
 
 void page_finish(struct page *page, FILE *out) {

@@ -43,6 +43,10 @@ void page_put_figures(struct page *page, const char *key, const struct measure_t
 #define PAGE_FIGURES_OF(totals) \
     ((struct figure[]){[MEASURED_OBJECTS] = {(totals).objects, 0}, [MEASURED_BYTES] = {(totals).bytes, 0}})
 
+// Once all names are in. If the profile says which packages are the application's, marks all other code as library
+// code.
+void page_mark_library(struct page *page, const struct snapshot *snapshot);
+
 // Writes the whole page and frees `page`.
 void page_finish(struct page *page, FILE *out);
 

@@ -100,5 +100,6 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct html_re
     page_tables_put(&page, snapshot);
     if (request->source)
         page_sources_put(&page, snapshot, request->source);
+    page_mark_library(&page, snapshot);
     page_finish(&page, out);
 }

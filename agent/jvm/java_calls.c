@@ -39,13 +39,22 @@ jstring java_string(JNIEnv *jni, const char *text) {
     return text ? unless_thrown(jni, (*jni)->NewStringUTF(jni, text)) : NULL;
 }
 
+jobject java_call_static(JNIEnv *jni, const char *class_name, const char *name, const char *descriptor, ...) {
+    jclass type = unless_thrown(jni, (*jni)->FindClass(jni, class_name));
+    jmethodID method = type ? unless_thrown(jni, (*jni)->GetStaticMethodID(jni, type, name, descriptor)) : NULL;
+    if (!method)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, descriptor);
+    jobject result = (*jni)->CallStaticObjectMethodV(jni, type, method, arguments);
+    va_end(arguments);
+    return unless_thrown(jni, result);
+}
+
 jstring java_property(JNIEnv *jni, const char *name) {
-    static const char descriptor[] = "(Ljava/lang/String;)Ljava/lang/String;";
     jstring key = java_string(jni, name);
-    jclass system = key ? unless_thrown(jni, (*jni)->FindClass(jni, "java/lang/System")) : NULL;
-    jmethodID get =
-        system ? unless_thrown(jni, (*jni)->GetStaticMethodID(jni, system, "getProperty", descriptor)) : NULL;
-    return get ? unless_thrown(jni, (*jni)->CallStaticObjectMethod(jni, system, get, key)) : NULL;
+    return key ? java_call_static(jni, "java/lang/System", "getProperty", "(Ljava/lang/String;)Ljava/lang/String;", key)
+               : NULL;
 }
 
 jobject java_field(JNIEnv *jni, jobject holder, const char *name, const char *descriptor) {

@@ -7,6 +7,7 @@
 
 // Calls a method that returns an object, or nothing.
 jobject java_call(JNIEnv *jni, jobject receiver, const char *name, const char *descriptor, ...);
+jobject java_call_static(JNIEnv *jni, const char *class_name, const char *name, const char *descriptor, ...);
 
 // Makes an object with the constructor that takes one string.
 jobject java_construct(JNIEnv *jni, const char *class_name, jstring argument);

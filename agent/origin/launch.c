@@ -3,7 +3,6 @@
 #include "agent/base/context.h"
 #include "agent/jvm/java_calls.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,13 +32,16 @@ static char *main_class_of_jar(JNIEnv *jni, jstring path, bool *has_library_jars
     return main_class;
 }
 
-// `java -m MODULE` names no class, but by custom a module has the name of its package.
-static char *main_class_of_module(const char *command, size_t length) {
-    const char *slash = memchr(command, '/', length);
-    char *name = NULL;
-    if (slash)
-        return strndup(slash + 1, length - (size_t)(slash + 1 - command));
-    return asprintf(&name, "%.*s.Main", (int)length, command) < 0 ? NULL : name;
+static jobject unwrap(JNIEnv *jni, jobject optional) {
+    return java_call(jni, optional, "orElse", "(Ljava/lang/Object;)Ljava/lang/Object;", NULL);
+}
+
+// For `java -m MODULE`, which names no class.
+static char *main_class_of_module(JNIEnv *jni, jstring name) {
+    jobject layer = java_call_static(jni, "java/lang/ModuleLayer", "boot", "()Ljava/lang/ModuleLayer;");
+    jobject module = unwrap(jni, java_call(jni, layer, "findModule", "(Ljava/lang/String;)Ljava/util/Optional;", name));
+    jobject descriptor = java_call(jni, module, "getDescriptor", "()Ljava/lang/module/ModuleDescriptor;");
+    return java_text(jni, unwrap(jni, java_call(jni, descriptor, "mainClass", "()Ljava/util/Optional;")));
 }
 
 static char *find_main_class(JNIEnv *jni, const char *command, bool *has_library_jars) {
@@ -55,8 +57,12 @@ static char *find_main_class(JNIEnv *jni, const char *command, bool *has_library
     if (main_class)
         return main_class;
     length = strcspn(command, " ");
-    if (java_property(jni, "jdk.module.main") || strncmp(command, "jdk.compiler/", strlen("jdk.compiler/")) == 0)
-        return main_class_of_module(command, length);
+    jstring module = java_property(jni, "jdk.module.main");
+    const char *slash = memchr(command, '/', length);
+    if (slash && (module || strncmp(command, "jdk.compiler/", strlen("jdk.compiler/")) == 0))
+        return strndup(slash + 1, length - (size_t)(slash + 1 - command));
+    if (module)
+        return main_class_of_module(jni, module);
     return runs_jar && first_jar ? NULL : strndup(command, length);
 }
 

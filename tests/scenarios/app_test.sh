@@ -58,11 +58,12 @@ the_page_knows_which_frames_are_library_code() {
     second_round "$1" start app=com.acme:stacks=1k -cp "$CLASSES:$GUAVA:$JUNIT" org.junit.runner.JUnitCore \
         com.acme.tool.Tool
     "$JTALLY" report profile.json --format html -o page.html
-    sed -n '/<script id="data"/,/<\/script>/{/</!p}' page.html | jq -r '.names[.library[]]' >library
-    jq -r '.frames[].method' profile.json | sort -u >frames
-    assert_contains frames '^org\.junit\.runner\.JUnitCore\.main$'
-    assert_contains frames '^com\.acme\.tool\.Tool\.work$'
-    assert_same <(grep '^com\.acme\.' frames) <(grep -Fxvf library frames)
+    sed -n '/<script id="data"/,/<\/script>/{/</!p}' page.html >data.json
+    jq -r '.names[.library[]]' data.json >library
+    assert_contains library '^org\.junit\.runner\.JUnitCore\.main$'
+    jq -r '(.names - [.names[.library[]]])[] | select(. != "")' data.json >own
+    assert_contains own '^com\.acme\.tool\.Tool\.work$'
+    assert_equal 0 "$(grep -cv '^com\.acme\.' own || true)" "other names in the program's colour"
 }
 
 auto_leaves_out_what_an_executable_jar_packs() {
@@ -77,6 +78,13 @@ auto_sees_through_spring_boots_launcher() {
     cp -r "$CLASSES/org" contents
     pack boot.jar 'Main-Class: org.springframework.boot.loader.JarLauncher' 'Start-Class: com.acme.tool.Tool'
     second_round "$1" "$2" app=auto -jar boot.jar
+    assert_own_lines "$2" "has the main class"
+}
+
+auto_asks_a_module_for_its_main_class() {
+    add_program . && add_guava .
+    "$(jdk_home "$1")/bin/jar" --create --file tool.jar --main-class com.acme.tool.Tool -C contents .
+    second_round "$1" "$2" app=auto --module-path tool.jar --module tool
     assert_own_lines "$2" "has the main class"
 }
 
@@ -117,6 +125,7 @@ if [[ -n ${EVERY_JDK:-} ]]; then
                 auto_sees_through_spring_boots_launcher auto_finds_tests_in_a_{folder,jar}; do
                 run_test "$test" "$jdk" $mode
             done
+            ((jdk < 11)) || run_test auto_asks_a_module_for_its_main_class "$jdk" $mode
             ((jdk < 17)) || run_test auto_finds_a_war_in_tomcat "$jdk" $mode
         done
     done

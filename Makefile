@@ -40,7 +40,7 @@ $(BUILD)/libjtally.so: $(call objects,agent) $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,--exclude-libs,ALL,-z,defs,-z,nodelete $^ $(STATIC_LIBS) -o $@
 
 $(BUILD)/jtally: $(call objects,tools) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lzip $(STATIC_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -pthread $^ -lzip $(STATIC_LIBS) -o $@
 
 clean:
 	rm -rf $(BUILD)

@@ -64,3 +64,12 @@ test-cpu-matrix: all
 test-cpu-stress: all
 	@$(SETUP) build test
 	@tests/long/cpu_stress.sh
+
+.PHONY: test-old-glibc test-attach
+test-old-glibc:
+	@$(SETUP) build test jdks
+	@$(SUBMAKE) dist DIST_GLIBC=old
+	@tests/run.sh tests/long/old_glibc.sh
+
+test-attach: all
+	@EVERY_JDK=1 tests/run.sh $(addprefix tests/scenarios/,attach_safety_test.sh attach_swaps_test.sh containers_test.sh)

@@ -16,7 +16,7 @@ builds_and_packages_a_fresh_clone() {
     cd clone
     plain_make
     plain_make install "PREFIX=$INSTALLED"
-    plain_make dist
+    plain_make dist DIST_GLIBC=own # `make test-old-glibc` tests the other kind
     ! command -v dpkg-shlibdeps || plain_make deb
     assert_equal "" "$(git status --porcelain)" "files left in the clone"
     find build -maxdepth 1 \( -name '*.tar.gz' -o -name '*.deb' \) -exec mv -t "$SCRATCH" {} +

@@ -14,7 +14,7 @@ INSTALLED = $(BUILD)/jtally:bin/jtally \
 all: $(BUILD)/jtally.1
 
 $(BUILD)/jtally.1: tools/package/manual.sh $(BUILD)/jtally
-	$^ >$@
+	$(COMMAND_ENVIRONMENT) $^ >$@
 
 install: all
 	@for pair in $(INSTALLED); do \
@@ -26,9 +26,16 @@ uninstall:
 	@for pair in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$${pair#*:}" || exit; done
 	@rm -rf "$(DESTDIR)$(PREFIX)/share/doc/jtally" "$(DESTDIR)$(PREFIX)/lib/jtally"
 
-dist: all
+# The tarball needs only glibc 2.17. With DIST_GLIBC=own it is built like any other target, and needs no micromamba.
+DIST_GLIBC ?= $(if $(shell command -v micromamba),old,own)
+dist:
 	rm -rf $(BUILD)/dist
+ifeq ($(DIST_GLIBC),old)
+	@tools/package/portable.sh $(BUILD)/portable $(BUILD)/dist /$(DIST_NAME)
+else
+	@echo "This tarball will need this system's glibc and libzip. With micromamba, one for glibc 2.17 can be built."
 	@$(SUBMAKE) install DESTDIR=$(BUILD)/dist PREFIX=/$(DIST_NAME)
+endif
 	tar --create --gzip --sort=name --owner=0 --group=0 -f $(BUILD)/$(DIST_NAME).tar.gz -C $(BUILD)/dist $(DIST_NAME)
 
 deb: all

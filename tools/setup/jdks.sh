@@ -44,3 +44,14 @@ conda_prefix() {
     fi
     echo "$prefix"
 }
+
+# Both print a folder, having installed it if it was missing: the tarball's libraries, and a root with glibc 2.17.
+old_glibc_prefix() {
+    local platform
+    platform=$(uname -m)
+    conda_prefix old-glibc "sysroot_linux-${platform/x86_64/64}=2.17" libzip json-c zlib
+}
+
+old_glibc_root() {
+    echo "$(old_glibc_prefix)/$(uname -m)-conda-linux-gnu/sysroot"
+}

@@ -171,7 +171,9 @@ static void inspect_code(struct inspection *inspection, const struct member *met
         inspect_opcodes(inspection, bytecode);
         return;
     }
-    for (uint32_t i = 0; i < code.count; i++)
+    // Nearly every program has a serializable lambda, and hardly any writes one to a stream.
+    bool serialises = java_names_is_lambda(inspection->loaded->name) && bytes_equal(method->name, "writeReplace");
+    for (uint32_t i = 0; i < code.count && !serialises; i++)
         if (makes_array(code.instructions[i].opcode))
             inspection->missed = "arrays";
     if (inspect_calls(inspection, &code) && inspection->pass == PASS_GATHER && inspection->loaded->loader)

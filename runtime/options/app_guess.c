@@ -17,8 +17,9 @@ static const char *const launchers[] = {
 
 // Libraries that are often unpacked beside an application's classes, or that have servlets and tests of their own.
 static const char *const common_libraries[] = {
-    "javax", "jakarta", "com.sun", "kotlinx", "org.jetbrains", "org.intellij", "groovyjarjarantlr", "groovyjarjarantlr4",
-    "groovyjarjarasm", "groovyjarjarpicocli", "akka", "cats", "zio", "reactor", "io.reactivex", "org.reactivestreams",
+    "javax", "jakarta", "com.sun", "kotlinx", "org.jetbrains", "org.intellij",
+    "groovyjarjarantlr", "groovyjarjarantlr4", "groovyjarjarasm", "groovyjarjarpicocli",
+    "akka", "cats", "zio", "reactor", "io.reactivex", "org.reactivestreams",
     "org.springframework", "org.hibernate", "org.glassfish", "io.micronaut", "io.micrometer", "io.netty", "io.grpc",
     "io.undertow", "io.opentelemetry", "io.prometheus", "com.fasterxml", "tools.jackson", "com.google", "com.zaxxer",
     "org.slf4j", "ch.qos", "org.apache", "org.eclipse", "org.codehaus", "org.h2", "org.hsqldb", "org.postgresql",
@@ -33,9 +34,9 @@ static const char *const common_libraries[] = {
 static const char *const entry_marks[] = {
     "Lorg/junit/Test;", "Lorg/junit/jupiter/api/Test;", "Lorg/junit/jupiter/params/ParameterizedTest;",
     "junit/framework/TestCase", "Lorg/testng/annotations/Test;", "Lorg/openjdk/jmh/annotations/Benchmark;",
-    "\x1ejavax/servlet/http/HttpServlet", "\x20jakarta/servlet/http/HttpServlet", "/ws/rs/Path;", "Lorg/springframework/stereotype/",
-    "Lorg/springframework/web/bind/annotation/RestController;", "Lorg/springframework/boot/autoconfigure/SpringBootApplication;",
-    NULL};
+    "\x1ejavax/servlet/http/HttpServlet", "\x20jakarta/servlet/http/HttpServlet", "/ws/rs/Path;",
+    "Lorg/springframework/stereotype/", "Lorg/springframework/web/bind/annotation/RestController;",
+    "Lorg/springframework/boot/autoconfigure/SpringBootApplication;", NULL};
 // clang-format on
 
 static bool is_listed(const char *const *items, struct class_name name) {

@@ -19,7 +19,8 @@ kotlin_lines_are_in_the_file() {
     assert_charged $((2 * objects)) com.acme.kt.Key \
         "com.acme.kt.InlinedKt\$work\$\$inlined\$sortedBy\$1.compare:$(marked_line $source sort)"
     assert_charged $objects java.util.TreeSet "$work:$(marked_line $source runtime)"
-    assert_charged $objects com.acme.kt.Yielded "com.acme.kt.InlinedKt\$work\$4.invokeSuspend:$(marked_line $source yield)"
+    assert_charged $objects com.acme.kt.Yielded \
+        "com.acme.kt.InlinedKt\$work\$4.invokeSuspend:$(marked_line $source yield)"
     assert_between 1 "$(wc -l <"$FIXTURES/$source")" "$(jq '[(.frames // [])[], (.rows[] | {method: .site, line},
         {method: .caller, line: .caller_line}) | select(.method // "" | startswith("com.acme")) | .line // 0] | max' \
         profile.json)" "the last line of any site, caller or frame"

@@ -91,6 +91,9 @@ for jdk in $(if [[ -n ${EVERY_JDK:-} ]]; then jdks; else echo "$DEFAULT_JDK"; fi
     run_test a_long_loop_leaves_no_stale_caller_behind "$jdk"
 done
 for jdk in $(jdks); do
-    if [[ -n ${EVERY_JDK:-} ]] || ((jdk == 8 || jdk == 25)); then run_test kept_references_count_at_each_visit "$jdk"; fi
+    if [[ -n ${EVERY_JDK:-} ]] || ((jdk == 8 || jdk == 25)); then
+        run_test kept_references_count_at_each_visit "$jdk"
+    fi
+    [[ -z ${EVERY_JDK:-} ]] || run_test kept_references_count_at_each_visit "$jdk" -Xbatch -XX:-TieredCompilation
 done
 for jdk in $(jdks 17 | head -n 1); do run_test archived_references_count "$jdk"; done

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Cross-compiles for aarch64, then runs the unit tests, and the selftest on an aarch64 JVM, under qemu.
+# Cross-compiles for aarch64, then runs the unit tests, and the selftest and CPU sampling on an aarch64 JVM, under qemu.
 source "$(dirname "$0")/../lib.sh"
+source "$ROOT/tests/lib/cpu.sh"
 
 SYSROOT=$CACHE/aarch64
 CROSS_JRE=$SYSROOT/usr/lib/jvm/default-java
@@ -38,3 +39,16 @@ PATH=$CROSS_JRE/bin:$PATH EMULATOR=qemu-aarch64 cross_make unit
 printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$CROSS_JRE/bin/java" >java
 chmod +x java
 qemu-aarch64 "$CROSS_BUILD/jtally" selftest --java "$PWD/java"
+
+cpu_sampling_walks_whole_stacks() {
+    JTALLY=$PWD/jtally
+    printf '#!/bin/sh\nexec qemu-aarch64 "%s" "$@"\n' "$CROSS_BUILD/jtally" >"$JTALLY"
+    chmod +x "$JTALLY"
+    "$SCRATCH/java" -XX:+UseSerialGC "-agentpath:$CROSS_BUILD/libjtally.so=cpu=1ms:-allocations:file=:data=p.json" \
+        -cp "$CPU_CLASSES" CpuPlaces 1000 computing calling >truth
+    assert_adds_up p.json
+    assert_between 0 800 "$(worst_error truth all.stacks)" "the worst method's error"
+    assert_contains all.stacks '^CpuPlaces.main:.*;CpuPlaces.computing:[0-9]+;CpuPlaces.mix:[0-9]+ '
+    assert_contains all.stacks '^CpuPlaces.main:.*;CpuPlaces.calling:[0-9]+;[^;]*area:[0-9]+ '
+}
+run_test cpu_sampling_walks_whole_stacks

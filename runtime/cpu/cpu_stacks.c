@@ -47,7 +47,11 @@ static const char *stored_name(struct cpu_stacks *stacks, const char *name) {
 }
 
 const struct cpu_frame *cpu_stacks_frame(struct cpu_stacks *stacks, struct place place, enum cpu_frame_role role) {
-    struct frame_identity identity = {stored_name(stacks, place.method), place.line, role};
+    struct frame_identity identity;
+    memset(&identity, 0, sizeof identity); // it is hashed as bytes
+    identity.method = stored_name(stacks, place.method);
+    identity.line = place.line;
+    identity.role = role;
     struct stored_frame *stored = NULL;
     HASH_FIND(hh, stacks->frames, &identity, sizeof identity, stored);
     if (stored)
@@ -162,7 +166,7 @@ struct table_key cpu_stacks_key(const struct cpu_stacks *stacks, const struct cp
     if (charged == stack->depth && !stacks->by_library)
         charged = running;
     if (charged == stack->depth) {
-        packages_label_library(frames[running].method, parts->label);
+        packages_label_library(stack->frames[running]->place.method, parts->label);
         row.caller.method = parts->label;
     } else if (charged > 0) {
         row.caller = frames[charged];

@@ -14,7 +14,7 @@ enum {
 
 struct counter_event {
     const char *name, *alias; // `alias` may be NULL
-    uint32_t type;            // these two are as perf_event_open takes them
+    uint64_t type;            // these two are as perf_event_open takes them
     uint64_t config;
     uint64_t per_10ms;   // how many lie between two samples at cpu=10ms
     bool only_in_kernel; // it reads zero for a user who may not watch the kernel

@@ -19,7 +19,7 @@ const struct counter_event perf_event_cpu_time = {
 static int open_stopped(const struct counter_event *event, enum perf_access access, pid_t thread, uint64_t period) {
     struct perf_event_attr attributes = {
         .size = PERF_ATTR_SIZE_VER0,
-        .type = event->type,
+        .type = (uint32_t)event->type,
         .config = event->config,
         .sample_period = period,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,

@@ -55,7 +55,8 @@ const struct recipe recipes[PROBE_COUNT] = {
         .before = {STEP_EXPECT_INTRINSIC},
         // array -> array length site caller -> array
         .after = {STEP_DUP, STEP_LENGTH, STEP_SITE, STEP_CALLER, STEP_CALL}},
-    [PROBE_INTRINSIC_OBJECT] = {"intrinsicObject", ON_OBJECT, .before = {STEP_EXPECT_INTRINSIC}, .after = {PASS_RESULT}},
+    [PROBE_INTRINSIC_OBJECT] = {"intrinsicObject", ON_OBJECT,
+        .before = {STEP_EXPECT_INTRINSIC}, .after = {PASS_RESULT}},
     [PROBE_PRODUCT] = {"product", "([I[III)V",
         // offered -> offered offered -> offered
         .before = {STEP_DUP, STEP_STORE_OBJECT},
@@ -92,7 +93,8 @@ const struct recipe recipes[PROBE_COUNT] = {
         .before = {STEP_DUP2, STEP_SITE, STEP_CALLER, STEP_CALL}},
     [PROBE_LINKED_LONG] = {"linkedLong", "(JLjava/lang/Object;II)V",
         // long member -> long -> long long member site caller -> long -> long member
-        .before = {STEP_STORE_OBJECT, STEP_DUP2, STEP_LOAD_OBJECT, STEP_SITE, STEP_CALLER, STEP_CALL, STEP_LOAD_OBJECT}},
+        .before = {STEP_STORE_OBJECT, STEP_DUP2, STEP_LOAD_OBJECT, STEP_SITE, STEP_CALLER, STEP_CALL,
+                   STEP_LOAD_OBJECT}},
     [PROBE_LINKED_FLOATING] = {"linkedFloating", ON_OBJECT,
         // member -> member member site caller -> member
         .before = {STEP_DUP, STEP_SITE, STEP_CALLER, STEP_CALL}},

@@ -56,6 +56,8 @@ compiled_native_methods_count_directly() {
     type=$(if (($1 == 8)); then echo 'char[]'; else echo 'byte[]'; fi)
     # "lib", ten wide characters and ".so" take 32 bytes.
     assert_equal $((20000 * (16 + 32))) "$(bytes_of aprof.txt location HotNatives.viaAnother "$type")"
+    # "made in C" takes 9 bytes, or 18 on JDK 8.
+    assert_equal $((20000 * ($1 == 8 ? 40 : 32))) "$(bytes_of aprof.txt location HotNatives.first "$type")"
     assert_between 0 $TIMES "$(detours 'JNI objects')" "objects that JVMTI had to place"
 }
 

@@ -8,6 +8,7 @@
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/frame_anchor.h"
+#include "agent/jvm/hotspot.h"
 #include "runtime/counting/detours.h"
 #include "runtime/options/rules.h"
 
@@ -26,10 +27,13 @@ struct jni_call {
 
 static _Atomic uint32_t run_number;
 static jfieldID text_field;
+static bool latin1_takes_one_element; // of a string's array, for each character
 
 void jni_counts_start(JNIEnv *jni) {
     jclass string = (*jni)->FindClass(jni, "java/lang/String");
     text_field = string ? (*jni)->GetFieldID(jni, string, "value", jvm.release > 8 ? "[B" : "[C") : NULL;
+    const bool *compact = hotspot_flag("CompactStrings", false);
+    latin1_takes_one_element = jvm.release == 8 || (compact && *compact);
     if (!jvm_threw(jni) && text_field)
         frame_anchor_open(jni);
     run_number++;
@@ -129,7 +133,16 @@ static bool add_directly(JNIEnv *jni, uint32_t site, int32_t stamp, jsize length
     return counter != NULL;
 }
 
-static bool add_string_directly(JNIEnv *jni, const struct jni_call *call, jstring made) {
+static jsize text_length(JNIEnv *jni, jstring string, jsize latin1_length) {
+    if (latin1_length >= 0 && latin1_takes_one_element)
+        return latin1_length;
+    jarray text = (*jni)->GetObjectField(jni, string, text_field);
+    jsize length = (*jni)->GetArrayLength(jni, text);
+    (*jni)->DeleteLocalRef(jni, text);
+    return length;
+}
+
+static bool add_string_directly(JNIEnv *jni, const struct jni_call *call, jstring made, jsize latin1_length) {
     struct counter_table *table = threads_own_table();
     if (!table)
         return false;
@@ -138,10 +151,8 @@ static bool add_string_directly(JNIEnv *jni, const struct jni_call *call, jstrin
     struct counter *of_texts = counters_find(table, (struct counter_key){call->site, caller, call->text_stamp});
     if (!of_strings || !of_texts)
         return false;
-    jarray text = (*jni)->GetObjectField(jni, made, text_field);
     counters_add(table, of_strings, 0);
-    counters_add(table, of_texts, (uint32_t)(*jni)->GetArrayLength(jni, text));
-    (*jni)->DeleteLocalRef(jni, text);
+    counters_add(table, of_texts, (uint32_t)text_length(jni, made, latin1_length));
     return true;
 }
 
@@ -172,11 +183,11 @@ void jni_counts_array(JNIEnv *jni, const void *from, jarray made, jsize length) 
     remember(jni, from, count_by_probe(jni, made, NULL));
 }
 
-void jni_counts_string(JNIEnv *jni, const void *from, jstring made) {
+void jni_counts_string(JNIEnv *jni, const void *from, jstring made, jsize latin1_length) {
     if (!may_count(jni, made))
         return;
     struct jni_call *call = recall(jni, from);
-    if (call && call->site && add_string_directly(jni, call, made))
+    if (call && call->site && add_string_directly(jni, call, made, latin1_length))
         return;
     call = remember(jni, from, count_by_probe(jni, made, NULL));
     if (!call || !call->site)

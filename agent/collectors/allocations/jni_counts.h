@@ -19,7 +19,8 @@ uint32_t jni_counts_site(JNIEnv *jni);
 
 // In the rest, `from` is the address in native code that called JNI, and `made` may be NULL.
 void jni_counts_array(JNIEnv *jni, const void *from, jarray made, jsize length);
-void jni_counts_string(JNIEnv *jni, const void *from, jstring made);
+// `latin1_length` saves asking the JVM, for a string known to hold only Latin-1. Otherwise it is negative.
+void jni_counts_string(JNIEnv *jni, const void *from, jstring made, jsize latin1_length);
 // Only the object itself, since what its constructor has made has met a probe already.
 void jni_counts_constructed(JNIEnv *jni, const void *from, jobject made, jclass type);
 

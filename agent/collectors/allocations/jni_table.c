@@ -21,11 +21,6 @@ static jarray counted_array(JNIEnv *jni, const void *from, jarray made, jsize le
     return made;
 }
 
-static jstring counted_string(JNIEnv *jni, const void *from, jstring made) {
-    jni_counts_string(jni, from, made);
-    return made;
-}
-
 // For an exception whose constructor is about to run, returns its site. Otherwise 0.
 static uint32_t announce(JNIEnv *jni, jclass type) {
     bool is_exception =
@@ -55,11 +50,21 @@ static jobjectArray JNICALL new_object_array(JNIEnv *jni, jsize length, jclass e
 }
 
 static jstring JNICALL new_string(JNIEnv *jni, const jchar *text, jsize length) {
-    return counted_string(jni, CALLED_FROM, inner->NewString(jni, text, length));
+    jstring made = inner->NewString(jni, text, length);
+    unsigned bits = 0;
+    for (jsize i = 0; made && i < length; i++)
+        bits |= text[i];
+    jni_counts_string(jni, CALLED_FROM, made, bits <= UINT8_MAX ? length : -1);
+    return made;
 }
 
 static jstring JNICALL new_string_utf(JNIEnv *jni, const char *text) {
-    return counted_string(jni, CALLED_FROM, inner->NewStringUTF(jni, text));
+    jstring made = inner->NewStringUTF(jni, text);
+    jsize ascii = 0;
+    while (made && ascii < INT32_MAX && (signed char)text[ascii] > 0)
+        ascii++;
+    jni_counts_string(jni, CALLED_FROM, made, made && !text[ascii] ? ascii : -1);
+    return made;
 }
 
 // Always by a probe, which must also tell the one at a call of JDK 8's Unsafe.allocateInstance that it has counted.

@@ -51,6 +51,8 @@ judge_sampler() {
         cpu_stacks "$2.json" >stacks
         failed=$(($(cpu_fact "$2.json" failed_samples) + $(cpu_fact "$2.json" lost_samples)))
         taken=$(cpu_fact "$2.json" samples)
+        sample "CPU sampling: jtally's own share of the CPU time, in percent" "JDK $1" "${SAMPLER_LABELS[$2]}" \
+            $((100 * $(cpu_sum stacks '<jtally>'))) "$(cpu_fact "$2.json" process_cpu)"
         ;;
     *)
         if [[ $2 == async ]]; then mv async.stacks stacks; else jfr_stacks "$1" "$2" >stacks; fi
@@ -95,11 +97,49 @@ time_samplers() {
     for sampler in none "${samplers[@]}"; do stop_stepping "$sampler"; done
 }
 
-measure_cpu_cost() {
+# sampled_step OPTIONS: one iteration of the JVM `visited`, with jtally attached unless there are no options.
+sampled_step() {
+    [[ -z $1 ]] || "$JTALLY" attach "${STEP_PID[visited]}" "$1:-allocations:file=" >/dev/null
+    step visited
+    [[ -z $1 ]] || "$JTALLY" stop "${STEP_PID[visited]}" >/dev/null
+}
+
+# time_visits JDK WORKLOAD LAUNCH: two JVMs differ by more than sampling costs, because each compiles in its own way.
+# So here one JVM runs the same compiled code with sampling on and off.
+time_visits() {
+    local round sampler
+    local -A took wanted=([none]='' [again]='' [perf]=cpu=10ms [timers]=cpu=10ms:+cpu.timers)
+    start_stepping visited "$(java_of "$1")" "${FIXED_HEAP[@]}" "${WORKLOAD[@]}" 1000000 step
+    step visited
+    sampled_step cpu=10ms
+    for ((round = 0; round < $(workload_field "$2" 3) * WARMUP / 100; round++)); do step visited; done
+    for ((round = 0; round < 3 * ITERATIONS; round++)); do
+        for sampler in $(shuf -e "${!wanted[@]}"); do
+            sampled_step "${wanted[$sampler]}"
+            took[$sampler]=$STEP_WALL
+        done
+        for sampler in again perf timers; do
+            sample "JDK $1: time with CPU sampling on, against off in the same JVM" "$2" "${SAMPLER_LABELS[$sampler]}" \
+                "${took[$sampler]}" "${took[none]}" "$3"
+        done
+    done
+    stop_stepping visited
+}
+
+# for_each_launch JDK FUNCTION
+for_each_launch() {
     local workload launch
     for workload in $CPU_WORKLOADS; do
         (($(workload_field "$workload" 2) <= $1)) || continue
         load_workload "$1" "$workload" "$TURN_SIZE"
-        for ((launch = 0; launch < LAUNCHES; launch++)); do time_samplers "$1" "$workload" "$launch"; done
+        for ((launch = 0; launch < LAUNCHES; launch++)); do "$2" "$1" "$workload" "$launch"; done
     done
+}
+
+measure_cpu_cost() {
+    for_each_launch "$1" time_samplers
+}
+
+measure_cpu_visits() {
+    for_each_launch "$1" time_visits
 }

@@ -29,7 +29,7 @@ scenarios: test-programs
 
 .PHONY: test-modes
 test-modes: all
-	@MODES='interpreter c1 c2 attached timeline' TEST_SECONDS=3600 tests/run.sh tests/scenarios/cases_test.sh
+	@MODES='interpreter c1 c2 attached timeline live' TEST_SECONDS=3600 tests/run.sh tests/scenarios/cases_test.sh
 
 .PHONY: demo
 demo:

@@ -70,7 +70,6 @@ static void make_room(struct survey *survey) {
         MOST_SURVIVORS = AFTERWARDS - FEWEST_UNJUDGED * SURVEY_MOST_COHORTS - SMALL_SITES_SPECIMENS,
     };
     _Static_assert((int)MOST_SURVIVORS > (int)SURVEY_MOST_COHORTS, "thinning can always make room");
-    survey->was_crowded = true;
     while (survey->specimen_count > AFTERWARDS) {
         if (survey->limits.unjudged <= FEWEST_UNJUDGED || count_survivors(survey) > MOST_SURVIVORS)
             survey->limits.coarseness *= 2;
@@ -79,6 +78,8 @@ static void make_room(struct survey *survey) {
         for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
             thin(survey, cohort);
     }
+    // Between collections that are far apart, it is usual for the busiest cohorts to be thinned.
+    survey->was_crowded |= survey->limits.coarseness > 1 || survey->limits.unjudged < COHORT_LEAST_SURVIVORS;
 }
 
 // A leak starts small. What sets it apart from the many sites that ran once is that it goes on.

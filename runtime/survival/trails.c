@@ -220,8 +220,9 @@ static void write_commonest(FILE *out, struct tracing *tracing) {
             rest += trail->bytes;
             continue;
         }
-        fprintf(out, "\n%.0f%%: about %s bytes in %s objects of type ", 100 * trail->bytes / total,
-                spell_number((uint64_t)trail->bytes).text, spell_number((uint64_t)llround(trail->objects)).text);
+        fprintf(out, "\n%.0f%%: about %s bytes in %s object%s of type ", 100 * trail->bytes / total,
+                spell_number((uint64_t)trail->bytes).text, spell_number((uint64_t)llround(trail->objects)).text,
+                llround(trail->objects) == 1 ? "" : "s");
         spell_name(out, trail->key.step.name, "");
         fputs(", held by\n", out);
         write_steps(out, trail->key.before);

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Runs the programs of fixtures/cases, each compiled by the JDK that runs it.
-# MODES chooses among tiered (the JVM's default), interpreter, c1, c2, attached and timeline; `make test-modes` runs
+# MODES chooses among tiered (the JVM's default), interpreter, c1, c2, attached, timeline and live;
+# `make test-modes` runs
 # all but the first.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
 ASM=/usr/share/java/asm.jar
 LIBRARIES=$(fixture_classes support any -cp $ASM):$ASM
-declare -A MODE_FLAGS=([tiered]="" [attached]="" [timeline]="" [interpreter]=-Xint
+declare -A MODE_FLAGS=([tiered]="" [attached]="" [timeline]="" [live]="" [interpreter]=-Xint
     [c1]="-Xbatch -XX:TieredStopAtLevel=1" [c2]="-Xbatch -XX:-TieredCompilation")
 
 expected() {
@@ -28,6 +29,7 @@ run_attached() {
 gives_known_counts() {
     local name=$1 jdk=$2 mode=$3 classes flags mode_flags agent_options=threshold=0
     [[ $mode != timeline ]] || agent_options+=,timeline=1ms
+    [[ $mode != live ]] || agent_options+=,+live
     classes=$(fixture_classes "cases/$name" "$jdk" -cp "$LIBRARIES")
     read -ra flags <<<"$(expected "$name" flags)"
     read -ra mode_flags <<<"${MODE_FLAGS[$mode]}"

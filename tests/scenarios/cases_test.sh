@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Runs the programs of fixtures/cases, each compiled by the JDK that runs it.
-# MODES chooses among tiered (the JVM's default), interpreter, c1, c2, attached, timeline and live;
-# `make test-modes` runs
-# all but the first.
+# MODES chooses among tiered (the JVM's default), interpreter, c1, c2, attached, timeline and live.
+# `make test-modes` runs all but the first.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 

@@ -20,6 +20,7 @@ static const struct command {
     {"dump", dump_main, "Print the totals so far, from a process id or a port"},
     {"top", top_main, "Watch a profiled JVM's allocation rates, live"},
     {"holders", holders_main, "Say what keeps a location's objects alive, in a JVM profiled with +live"},
+    {"causal", causal_main, "Measure, by experiment, what making each line faster would gain"},
     {"agentpath", agentpath_main, "Print the JVM flag that loads the agent"},
     {"options", options_main, "List the agent's options"},
     {"export", export_main, "Print the default tracking"},

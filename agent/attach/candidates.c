@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/operation_methods.h"
+#include "agent/instrument/progress_line.h"
 #include "classfile/instrument/jdk.h"
 #include "classfile/instrument/rewrite.h"
 #include "runtime/options/rules.h"
@@ -79,8 +80,9 @@ static bool consider_named(JNIEnv *jni, struct candidate_search *search, jclass 
     found.recorder_event =
         jvm.release > LAST_TO_RETRANSFORM_RECORDER_EVENTS && (fnmatch("jdk.jfr.events.*Event", found.name, 0) == 0 ||
                                                               fnmatch("jdk.internal.event.*Event", found.name, 0) == 0);
-    bool wanted = jdk_owns(name, false) || rules_rewrites(search->options, found.name) ||
-                  operation_methods_concern(search->options, found.name);
+    const struct options *options = search->options;
+    bool wanted = progress_line_concerns(options, found.name) || operation_methods_concern(options, found.name) ||
+                  (options->allocations && (jdk_owns(name, false) || rules_rewrites(options, found.name)));
     return !wanted || add(jni, search, found);
 }
 

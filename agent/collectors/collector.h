@@ -13,6 +13,8 @@ struct collector {
     bool needs_no_probes;
     // Before the JVM is touched, on any thread. False, with the reason, if this machine cannot do what is asked.
     bool (*check)(const struct options *options, struct problem *problem);
+    // Before any class is given probes, for a collector whose probes call a class of its own. False if the JVM refuses.
+    bool (*define_probes)(JNIEnv *jni, const struct options *options);
     // Before any collector starts, so that what it allocates in the heap is not counted.
     void (*prepare)(JNIEnv *jni, const struct options *options);
     // On a JVM thread, once the classes hold their probes. A collector that the options do not ask for does nothing.

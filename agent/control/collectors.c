@@ -2,6 +2,7 @@
 
 #include "agent/collectors/allocations/allocations.h"
 #include "agent/collectors/allocations/new_jdk.h"
+#include "agent/collectors/causal/causal_collector.h"
 #include "agent/collectors/cpu/cpu_collector.h"
 #include "agent/collectors/live/live.h"
 #include "agent/collectors/operations/operation_counts.h"
@@ -13,7 +14,7 @@
 // the counts, since those are divided by them.
 static const struct collector *const collectors[] = {
     &operations_collector, &allocations_collector, &new_jdk_collector, &timeline_collector,
-    &stacks_collector,     &live_collector,        &cpu_collector,
+    &stacks_collector,     &live_collector,        &cpu_collector,     &causal_collector,
 };
 
 enum {
@@ -30,6 +31,13 @@ static bool takes_part(size_t index, bool has_probes) {
 bool collectors_check(const struct options *options, struct problem *problem) {
     for (size_t i = 0; i < COUNT; i++)
         if (collectors[i]->check && !collectors[i]->check(options, problem))
+            return false;
+    return true;
+}
+
+bool collectors_define_probes(JNIEnv *jni, const struct options *options) {
+    for (size_t i = 0; i < COUNT; i++)
+        if (collectors[i]->define_probes && !collectors[i]->define_probes(jni, options))
             return false;
     return true;
 }

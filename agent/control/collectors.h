@@ -10,6 +10,9 @@
 // False, with the reason, if this machine cannot do what the options ask.
 bool collectors_check(const struct options *options, struct problem *problem);
 
+// False if the JVM refuses.
+bool collectors_define_probes(JNIEnv *jni, const struct options *options);
+
 // NULL, or why the JVM cannot be profiled. Call collectors_stop and collectors_release either way.
 const char *collectors_start(JNIEnv *jni, const struct options *options);
 void collectors_stop(JNIEnv *jni);

@@ -8,8 +8,8 @@
 #include <string.h>
 
 // Each is a switch, a list or a path, so its text does not depend on the locale.
-static const char *const names[] = {"reflect", "exclude", "include", "signature", "track",    "track.file",
-                                    "callers", "library", "app",     "live",      "operation"};
+static const char *const names[] = {"reflect", "exclude", "include", "signature", "track",     "track.file",
+                                    "callers", "library", "app",     "live",      "operation", "progress"};
 
 enum {
     COUNT = sizeof names / sizeof names[0]

@@ -16,6 +16,7 @@
 #include "runtime/options/options_parse.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,6 +132,11 @@ static bool anchor_in_place(const struct output_paths *paths, char **path, struc
     return !**path || replace_path(path, output_paths_anchor(paths, *path), problem);
 }
 
+static bool is_writable(const char *path) {
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+    return file >= 0 && close(file) == 0;
+}
+
 // Everything that can be refused, before the program is touched.
 static bool prepare(struct options *options, bool per_process, struct problem *problem) {
     session = (struct session){.options = options, .port_listener = -1};
@@ -139,8 +145,11 @@ static bool prepare(struct options *options, bool per_process, struct problem *p
         return false;
     if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
         !expand_in_place(&paths, &options->dump_classes_dir, problem) ||
-        !anchor_in_place(&session.reports.paths, &options->dump_classes_dir, problem))
+        !anchor_in_place(&session.reports.paths, &options->dump_classes_dir, problem) ||
+        !expand_in_place(&paths, &options->causal, problem))
         return false;
+    if (*options->causal && !is_writable(options->causal))
+        return problem_set(problem, "cannot write %s (option 'causal'): %s", options->causal, strerror(errno));
     if (options->port > 0 && (session.port_listener = port_listen((uint16_t)options->port, problem)) < 0)
         return false;
     if (!log_open(options->log_file))

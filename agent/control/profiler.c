@@ -85,14 +85,31 @@ static const char *insert_probes(JNIEnv *jni) {
     return NULL;
 }
 
+// With no allocations to count, a causal run changes only the class of its progress point.
+static const char *insert_progress_probe(JNIEnv *jni) {
+    const char *failure = visit_check(jni, run.options);
+    if (failure)
+        return failure;
+    follow_threads();
+    hook_survey(jni, run.options, run.attached);
+    return visit_begin(jni, run.options, run.attached);
+}
+
 static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
     // Compiled code that lacks positions has to go. To insert probes does that anyway.
-    if (options->cpu_ns && jit_positions_record_all() && run.attached && !options->allocations &&
+    if ((options->cpu_ns || *options->causal) && jit_positions_record_all() && run.attached && !options->allocations &&
         !jit_positions_discard_code(jni))
         log_line("Note: in code that is already compiled, CPU time can go to the wrong inlined method.");
-    const char *failure = options->allocations ? insert_probes(jni) : NULL;
-    if (!options->allocations)
+    const char *failure = NULL;
+    if (!collectors_define_probes(jni, options))
+        failure =
+            "cannot define the classes that probes call: another copy of jtally may have been loaded into this JVM";
+    else if (options->allocations)
+        failure = insert_probes(jni);
+    else if (*options->causal)
+        failure = insert_progress_probe(jni);
+    else
         watch_classes(jni);
     if (!failure)
         failure = collectors_start(jni, options);
@@ -120,7 +137,7 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
     collectors_release();
     if (jvm.thread_fields)
         return PROFILER_ALL_PROBES;
-    if (!run.options->allocations)
+    if (!run.options->allocations && !*run.options->causal)
         return PROFILER_NO_CHANGES;
     if (restored == RETRANSFORM_CUT_SHORT)
         return PROFILER_NO_ROOM;
@@ -216,7 +233,7 @@ static bool hook_from_the_start(void) {
 
 const char *profiler_load(JavaVM *vm, const struct options *options, const struct profiler_events *events) {
     const char *failure = connect_to(vm);
-    if (failure || (options->allocations && (failure = visit_check_archives())))
+    if (failure || ((options->allocations || *options->causal) && (failure = visit_check_archives())))
         return failure;
     if (options->allocations) {
         archives_waive_on_jdk_8();

@@ -10,6 +10,7 @@
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/probe_classes.h"
+#include "agent/instrument/progress_line.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/instrument/unrewritable.h"
@@ -43,6 +44,7 @@ void hook_reset(const struct options *options) {
     app_reset(options);
     idiom_lines_reset();
     operation_methods_reset();
+    progress_line_reset();
 }
 
 void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) {
@@ -188,6 +190,13 @@ static struct bytes add_operation_probes(struct rewrite_job *job, struct bytes o
     return enclosed.data ? enclosed : rewritten;
 }
 
+static struct bytes add_progress_probe(struct rewrite_job *job, struct bytes original, struct bytes rewritten) {
+    if (!progress_line_concerns(job->options, job->name))
+        return rewritten;
+    struct bytes probed = progress_line_add_probe(job->options, &job->file, rewritten.data ? rewritten : original);
+    return probed.data ? probed : rewritten;
+}
+
 // The new class, which lives until class_release, or no data to keep the original.
 static struct bytes transform(struct rewrite_job *job, struct bytes original, const char *given_name) {
     uint64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -212,7 +221,7 @@ static struct bytes transform(struct rewrite_job *job, struct bytes original, co
                 uncounted_add(job->name, "out of memory");
         }
         if (job->options && !job->hidden)
-            rewritten = add_operation_probes(job, original, rewritten);
+            rewritten = add_progress_probe(job, original, add_operation_probes(job, original, rewritten));
         if (rewritten.data && job->options && *job->options->dump_classes_dir)
             class_dump(job->options->dump_classes_dir, job->name, rewritten);
     }

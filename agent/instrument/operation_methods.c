@@ -2,6 +2,8 @@
 
 #include "agent/instrument/uncounted.h"
 #include "classfile/instrument/operation_probes.h"
+#include "classfile/instrument/policy.h"
+#include "classfile/instrument/progress_probe.h"
 #include "runtime/base/nearest.h"
 
 #include <pthread.h>
@@ -58,7 +60,7 @@ bool operation_methods_concern(const struct options *options, const char *class_
     for (size_t i = 0; i < options->operation.count; i++)
         if (is_in_class(options->operation.items[i], class_name))
             return true;
-    return options->operation.count && strcmp(class_name, VIRTUAL_THREAD) == 0;
+    return options->operation.count && !*options->causal && strcmp(class_name, VIRTUAL_THREAD) == 0;
 }
 
 static void record(int number, enum outcome outcome, const char *remark) {
@@ -84,7 +86,7 @@ static void record_absence(int number, const struct nearest *nearest) {
 }
 
 // Overloads are one operation. A bridge only passes its call on to one of them.
-static bool enclose_methods(struct class_file *file, const char *operation, int number) {
+static bool enclose_methods(struct class_file *file, const char *operation, int number, const char *probe_class) {
     struct nearest nearest = {.word = strrchr(operation, '.') + 1};
     bool changed = false;
     for (struct method *method = file->methods; method < file->methods + file->method_count; method++) {
@@ -94,7 +96,7 @@ static bool enclose_methods(struct class_file *file, const char *operation, int 
         if (!name || strcmp(name, nearest.word) != 0 || !method->code.data || method->new_code.data)
             continue;
         struct problem remark;
-        if (operation_probes_enclose(file, method, (uint16_t)number) == CLASS_OK) {
+        if (operation_probes_enclose(file, method, (uint16_t)number, probe_class) == CLASS_OK) {
             changed = true;
             problem_set(&remark, "is part of the JDK, so its calls are not counted where the JIT replaces it.");
             record(number, PROBES_ADDED, bytes_start_with(file->name, "java/") ? remark.text : NULL);
@@ -118,7 +120,8 @@ static bool add_probes(const struct options *options, const char *class_name, st
     for (size_t i = 0; i < options->operation.count; i++) {
         const char *operation = options->operation.items[i];
         int number = is_in_class(operation, class_name) ? operation_methods_number(operation) : -1;
-        changed |= number >= 0 && enclose_methods(file, operation, number);
+        changed |= number >= 0 && enclose_methods(file, operation, number,
+                                                  *options->causal ? PROGRESS_PROBE_CLASS : REWRITE_PROBE_CLASS);
     }
     return changed;
 }
@@ -152,6 +155,14 @@ bool operation_methods_remark(const char *name, struct problem *remark) {
         problem_set(remark, "The operation %.200s %s", name, text);
     pthread_mutex_unlock(&lock);
     return text != NULL;
+}
+
+bool operation_methods_is_missing(const char *name) {
+    int number = operation_methods_number(name);
+    pthread_mutex_lock(&lock);
+    bool missing = number < 0 || operations[number].outcome == METHOD_NOT_FOUND;
+    pthread_mutex_unlock(&lock);
+    return missing;
 }
 
 void operation_methods_reset(void) {

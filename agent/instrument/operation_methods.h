@@ -24,6 +24,9 @@ struct bytes operation_methods_add_probes(const struct options *options, const c
 // True, with a whole sentence, if the report must say something about this operation: that no method has the name, say.
 bool operation_methods_remark(const char *name, struct problem *remark);
 
+// True if its class has loaded and has no such method.
+bool operation_methods_is_missing(const char *name);
+
 // Forgets what an earlier run found.
 void operation_methods_reset(void);
 

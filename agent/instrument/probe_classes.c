@@ -94,6 +94,10 @@ static jclass define(JNIEnv *jni, const char *start, size_t size) {
     return jvm_threw(jni) || !defined ? NULL : (*jni)->NewGlobalRef(jni, defined);
 }
 
+jclass probe_classes_define_one(JNIEnv *jni, const char *start, size_t size) {
+    return define(jni, start, size);
+}
+
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
     // Each extends the one before.
     classes->state = jvm.thread_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))

@@ -20,6 +20,9 @@ extern struct probe_classes probe_classes;
 // Defines them in the boot loader, and gives global references. False if the JVM refuses.
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes);
 
+// The same for an embedded class that stands alone, or NULL.
+jclass probe_classes_define_one(JNIEnv *jni, const char *start, size_t size);
+
 // Binds a native method of a boot class. False if it has no such method. For one thread at a time.
 bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void));
 

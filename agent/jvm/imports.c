@@ -67,12 +67,35 @@ static bool redirect_in(const struct link_map *library, Elf64_Sxword table_tag, 
     return redirected;
 }
 
-bool imports_redirect(const char *name, void (*replacement)(void)) {
-    Dl_info where;
-    struct link_map *library;
-    if (!dladdr1(*jvm.vm, &where, (void **)&library, RTLD_DL_LINKMAP))
-        return false;
-    // A library that was built with -fno-plt has its functions' slots among those of its data.
+// A library that was built with -fno-plt has its functions' slots among those of its data.
+static bool redirect(const struct link_map *library, const char *name, void (*replacement)(void)) {
     bool as_function = redirect_in(library, DT_JMPREL, DT_PLTRELSZ, name, replacement);
     return redirect_in(library, DT_RELA, DT_RELASZ, name, replacement) || as_function;
+}
+
+// NULL if it is not loaded. The JDK never unloads its own libraries.
+static const struct link_map *find_library(const char *name) {
+    Dl_info where;
+    struct link_map *library = NULL;
+    void *handle = name ? dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!name)
+        dladdr1(*jvm.vm, &where, (void **)&library, RTLD_DL_LINKMAP);
+    if (handle) {
+        dlinfo(handle, RTLD_DI_LINKMAP, (void *)&library);
+        dlclose(handle);
+    }
+    return library;
+}
+
+bool imports_redirect(const char *name, void (*replacement)(void)) {
+    const struct link_map *library = find_library(NULL);
+    return library && redirect(library, name, replacement);
+}
+
+size_t imports_wrap(const char *library_name, const struct import_wrapper *wrappers, bool on) {
+    const struct link_map *library = find_library(library_name);
+    size_t count = 0;
+    for (; library && wrappers->name; wrappers++)
+        count += redirect(library, wrappers->name, on ? wrappers->wrapper : wrappers->original);
+    return count;
 }

@@ -9,7 +9,7 @@ static bool calls_probe(const struct code *code, const char *name) {
         struct member callee;
         if (code->instructions[i].opcode == OP_INVOKESTATIC &&
             pool_member(&code->file->pool, code->instructions[i].operand, &callee) &&
-            bytes_equal(callee.owner, REWRITE_PROBE_CLASS) && bytes_equal(callee.name, name))
+            bytes_start_with(callee.owner, REWRITE_PROBE_CLASS) && bytes_equal(callee.name, name))
             return true;
     }
     return false;
@@ -28,7 +28,8 @@ static enum class_status no_room(const struct code *code) {
     return code_fail(code, CLASS_TOO_LARGE, 0, "the constant pool or the agent's memory is full");
 }
 
-enum class_status operation_probes_enclose(struct class_file *file, struct method *method, uint16_t operation) {
+enum class_status operation_probes_enclose(struct class_file *file, struct method *method, uint16_t operation,
+                                           const char *probe_class) {
     struct code code;
     enum class_status status = code_decode(file, method, &code);
     if (status != CLASS_OK || calls_probe(&code, "operationEntered"))
@@ -37,11 +38,11 @@ enum class_status operation_probes_enclose(struct class_file *file, struct metho
     struct buffer enter = {.arena = &file->scratch}, leave = {.arena = &file->scratch};
     buffer_u1(&enter, OP_SIPUSH); // operation
     buffer_u2(&enter, operation);
-    append_call(&enter, file, OP_INVOKESTATIC, REWRITE_PROBE_CLASS, "operationEntered", "(I)I"); // ticket
+    append_call(&enter, file, OP_INVOKESTATIC, probe_class, "operationEntered", "(I)I"); // ticket
     emit_local_into(&enter, OP_ISTORE, code.max_locals);
 
     emit_local_into(&leave, OP_ILOAD, code.max_locals); // the result or the exception, ticket
-    append_call(&leave, file, OP_INVOKESTATIC, REWRITE_PROBE_CLASS, "operationLeft", "(I)V");
+    append_call(&leave, file, OP_INVOKESTATIC, probe_class, "operationLeft", "(I)V");
     buffer_u1(&leave, OP_ATHROW);
     if (enter.failed || leave.failed)
         return no_room(&code);

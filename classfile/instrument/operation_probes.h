@@ -8,7 +8,8 @@
 // Each function leaves alone a method that has its probes already. On failure see `file->error`.
 
 // Makes a method report its entry, and its end by a return or an exception. It must have code, and be no constructor.
-enum class_status operation_probes_enclose(struct class_file *file, struct method *method, uint16_t operation);
+enum class_status operation_probes_enclose(struct class_file *file, struct method *method, uint16_t operation,
+                                           const char *probe_class);
 
 // Makes java.lang.VirtualThread report each time that a thread gets on or off its carrier.
 enum class_status operation_probes_follow_mounts(struct class_file *file);

@@ -33,6 +33,10 @@ static bool starts_item(const char *text, bool in_list) {
     return (signed_after || !in_list) && strchr(":,", *skip_spaces(after + signed_after));
 }
 
+static bool starts_number(const char *text) {
+    return strspn(skip_spaces(text), "0123456789") > 0;
+}
+
 static size_t item_length(const char *text) {
     const char *name = skip_spaces(text);
     const char *at = name + strcspn(name, "=:,");
@@ -41,9 +45,10 @@ static size_t item_length(const char *text) {
     const struct option *option = option_find(name, name_length(name));
     bool patterns = option && option->kind == OPTION_PATTERNS;
     bool in_list = patterns || (option && option->kind == OPTION_LIST);
+    bool takes_line = option && option->offset == offsetof(struct options, progress);
     do
         at += 1 + name_list_element_length(at + 1, ":,", patterns);
-    while (*at == ',' && !starts_item(at + 1, in_list));
+    while ((*at == ',' && !starts_item(at + 1, in_list)) || (*at == ':' && takes_line && starts_number(at + 1)));
     return (size_t)(at - text);
 }
 

@@ -32,6 +32,12 @@ struct options {
     uint64_t stacks_bytes; // 0 for no sampling
     uint64_t timeline_ns;  // 0 for no timeline
 
+    // Causal experiments.
+    char *causal; // empty for none
+    char *progress;
+    struct name_list scope;
+    uint64_t causal_duration_ns; // 0 for no limit
+
     // Reports.
     char *file;
     char *data;

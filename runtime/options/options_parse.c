@@ -3,6 +3,7 @@
 #include "runtime/base/units.h"
 #include "runtime/options/items.h"
 #include "runtime/options/lines.h"
+#include "runtime/options/progress_point.h"
 #include "runtime/options/rules.h"
 #include "runtime/options/values.h"
 
@@ -10,6 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+// Counting would distort the times that experiments measure, and with no counts there is no report to write.
+#define CAUSAL_DEFAULTS "-allocations:file=:app=auto"
 
 // The JVM adopts the user's locale, where the decimal point may be a comma and `I` need not be the capital of `i`.
 // Returns the thread's locale so far. The object for "C" is static in glibc.
@@ -72,7 +76,7 @@ static bool note_ignored(struct options *options, struct problem *problem) {
 static bool settle_cpu(struct options *options, struct problem *problem) {
     if (options->counters.count && !options->cpu_ns)
         options->cpu_ns = 10 * UNITS_MILLISECOND;
-    if (options->allocations)
+    if (options->allocations || *options->causal)
         return true;
     if (!options->cpu_ns)
         return problem_set(problem, "with -allocations there is nothing to record; add cpu=10ms");
@@ -82,12 +86,29 @@ static bool settle_cpu(struct options *options, struct problem *problem) {
     return (!options->stacks_bytes && !options->live) || add_note(options, &note, problem);
 }
 
-static struct options *parse(const char *text, const char *directory, struct problem *problem) {
+static bool settle_causal(const struct options *options, struct problem *problem) {
+    size_t points = (*options->progress != '\0') + options->operation.count;
+    if (!*options->causal)
+        return (!*options->progress && !options->scope.count && !options->causal_duration_ns) ||
+               problem_set(problem, "progress, scope and causal.duration have no meaning without causal=FILE");
+    if (points != 1)
+        return problem_set(problem, "causal needs one way to see progress: progress=CLASS:LINE, or one operation");
+    if (*options->progress && !progress_point_parse(options->progress, &(struct progress_point){0}))
+        return problem_set(problem,
+                           "option 'progress' takes a class and a line, such as com.acme.Shop:42, not '%.200s'",
+                           options->progress);
+    return !options->cpu_ns ||
+           problem_set(problem, "causal uses the sampler itself, so it cannot go with cpu or counters");
+}
+
+// `defaults` go on top of the table's.
+static struct options *parse(const char *defaults, const char *text, const char *directory, struct problem *problem) {
     struct options *options = calloc(1, sizeof *options);
     if (!options || !(options->directory = strdup(directory)))
         problem_set(problem, "out of memory");
-    else if (set_defaults(options, problem) && items_apply(options, text, problem) &&
-             apply_config(options, text, problem) && note_ignored(options, problem) && settle_cpu(options, problem) &&
+    else if (set_defaults(options, problem) && items_apply(options, defaults, problem) &&
+             items_apply(options, text, problem) && apply_config(options, text, problem) &&
+             note_ignored(options, problem) && settle_cpu(options, problem) && settle_causal(options, problem) &&
              rules_build(options, problem)) {
         options->verbose |= options->verbose_redefinition;
         return options;
@@ -98,7 +119,11 @@ static struct options *parse(const char *text, const char *directory, struct pro
 
 struct options *options_parse(const char *text, const char *directory, struct problem *problem) {
     locale_t before = use_plain_locale();
-    struct options *options = parse(text ? text : "", directory, problem);
+    struct options *options = parse("", text ? text : "", directory, problem);
+    if (options && *options->causal) {
+        options_free(options);
+        options = parse(CAUSAL_DEFAULTS, text ? text : "", directory, problem);
+    }
     uselocale(before);
     return options;
 }

@@ -115,7 +115,7 @@ static bool check_list(const struct options *options, const struct option *optio
         return methods_check_operations(list, problem);
     if (list == &options->histogram)
         return histograms_check(list, problem);
-    if (list == &options->app)
+    if (list == &options->app || list == &options->scope)
         return check_packages(list, problem);
     return list == &options->aggregate || methods_check(list, problem);
 }

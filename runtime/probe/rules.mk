@@ -8,5 +8,5 @@ $(BUILD)/probe/layout.inc: $(BUILD)/probe/compiled
 	sed -n 's/^#define java_lang_JTallyLayout_\([A-Z0-9_]*\) \(.*\)/SAME_IN_C(\1, \2)/p' $(@D)/java_lang_JTallyLayout.h >$@
 	@test -s $@
 
-$(BUILD)/agent/instrument/probe_classes.o: $(BUILD)/probe/compiled
+$(BUILD)/agent/instrument/probe_classes.o $(BUILD)/agent/collectors/causal/progress.o: $(BUILD)/probe/compiled
 $(BUILD)/agent/instrument/probe_layout.o: $(BUILD)/probe/layout.inc

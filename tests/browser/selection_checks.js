@@ -140,3 +140,24 @@ Object.assign(checks, {
         expect([textOf("selected"), tableOf("totals-table")[0][4]], ["Per call of app.Main.often: 97.7 KiB.", "58.6 KiB"]);
     },
 });
+
+// For fixtures/profiles/known.coz.
+Object.assign(checks, {
+    curvesAreDrawn() {
+        const cards = [...byId("curve-cards").children];
+        expect(cards.map(card => card.querySelector("h3 span").textContent.split(" ")[0]),
+               ["+30.0%", "+10.0%", "0.0%", "-10.0%"]);
+        expect(cards[3].textContent, /would SLOW the program/);
+        const canvas = cards[0].querySelector("canvas");
+        const {data: pixels} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const isDot = at => pixels[at + 3] === 255 && pixels[at + 2] > pixels[at] + 100;
+        expect(pixels.some((_, at) => at % 4 === 0 && isDot(at)), true);
+        type("search", "Main:30");
+        expect(byId("curve-cards").children.length, 1);
+    },
+
+    curvesFollowTheSelection() {
+        press("totals-table", "app.Main.small:20");
+        expect([...document.querySelectorAll("#curve-cards .name")].map(name => name.textContent), ["app.Main.small:20"]);
+    },
+});

@@ -33,7 +33,7 @@ static void enclose_methods(struct class_file *file) {
             continue;
         idioms_find(&code, ignore_idiom, NULL);
         if (!bytes_start_with(method->name, "<"))
-            operation_probes_enclose(file, method, 1);
+            operation_probes_enclose(file, method, 1, REWRITE_PROBE_CLASS);
     }
 }
 

@@ -1,7 +1,9 @@
 // For libFuzzer: whatever the readers accept must render in every format, and survive a trip through JSON.
+#include "runtime/causal/coz_file.h"
 #include "tests/unit/support/snapshots.h"
 #include "tools/analysis/changes.h"
 #include "tools/analysis/load.h"
+#include "tools/causal/causal_text.h"
 #include "tools/export/formats.h"
 #include "tools/export/jfr/jfr.h"
 
@@ -40,7 +42,27 @@ static void round_trip(const struct snapshot *snapshot) {
     free(json);
 }
 
+static void read_as_coz(const uint8_t *data, size_t size) {
+    char *text = strndup((const char *)data, size);
+    FILE *nowhere = fopen("/dev/null", "we");
+    if (!text || !nowhere)
+        abort();
+    struct causal_results results = {0};
+    struct coz_reader reader = {.results = &results};
+    struct problem problem;
+    bool sound = true;
+    for (char *rest = text, *line; sound && (line = strsep(&rest, "\n"));)
+        sound = coz_read_line(&reader, line, &problem);
+    if (sound)
+        causal_text_write(nowhere, &results, NULL);
+    causal_results_free(&results);
+    fclose(nowhere);
+    free(reader.selected);
+    free(text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    read_as_coz(data, size);
     char *text = calloc(size + 1, 1);
     if (!text)
         abort();

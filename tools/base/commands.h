@@ -11,6 +11,7 @@ int stop_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
 int top_main(int argc, char **argv);
 int holders_main(int argc, char **argv);
+int causal_main(int argc, char **argv);
 int agentpath_main(int argc, char **argv);
 int options_main(int argc, char **argv);
 int export_main(int argc, char **argv);

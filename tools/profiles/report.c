@@ -4,10 +4,12 @@
 #include "tools/analysis/selection.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
+#include "tools/causal/coz_input.h"
 #include "tools/export/formats.h"
 #include "tools/export/html/html.h"
 #include "tools/export/jfr/jfr.h"
 #include "tools/export/summary.h"
+#include "tools/profiles/causal_report.h"
 
 #include <stdlib.h>
 
@@ -36,6 +38,7 @@ int report_main(int argc, char **argv) {
     const char *lines = NULL;
     const char *threshold = NULL;
     const char *source = NULL;
+    const char *coz_path = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
         {"format", 0, "FORMAT", "text (the default), summary, html, collapsed, pprof or jfr", &format_name},
@@ -46,17 +49,29 @@ int report_main(int argc, char **argv) {
         {"threshold", 0, "PERCENT", "Fold smaller rows in text: 0.01 by default, and 0 folds none", &threshold},
         {"source", 0, "DIR|JAR", "Embed source lines from here in the HTML page; separate several with colons",
          &source},
+        {"causal", 0, "FILE", "Show these causal experiments with the profile, in text or HTML", &coz_path},
         SELECTION_FLAGS(selection),
         {0},
     };
-    const struct cli_usage usage = {
-        "report PROFILE [FLAGS]", "Renders a profile from data=FILE, or an aprof.txt.", flags, 1, 1, false};
+    const struct cli_usage usage = {"report PROFILE [FLAGS]",
+                                    "Renders a profile from data=FILE, an aprof.txt, or the .coz file of a causal run.",
+                                    flags,
+                                    1,
+                                    1,
+                                    false};
     struct cli_operands operands = cli_parse(argc, argv, &usage);
     enum format format = (enum format)cli_choice("--format", format_name, format_names);
     if (source && format != FORMAT_HTML)
         cli_fail("--source goes with --format html");
     if (selection.per && format == FORMAT_JFR)
         cli_fail("--per does not go with --format jfr, whose events add up to the totals");
+    if (coz_path || coz_input_is_coz(operands.items[0])) {
+        if (format != FORMAT_TEXT && format != FORMAT_SUMMARY && format != FORMAT_HTML)
+            cli_fail("causal experiments can be shown as text or html, but not as %s", format_names[format]);
+        struct html_request request = {.file = operands.items[0], .selection = &selection, .source = source};
+        causal_report(coz_path, &selection, format == FORMAT_HTML, output, request);
+        return CLI_OK;
+    }
     struct text_style style = TEXT_DEFAULT_STYLE;
     if (threshold)
         style.threshold = parse_threshold(threshold);

@@ -6,6 +6,7 @@
 #include "tools/base/commands.h"
 #include "tools/jvm/agent_options.h"
 #include "tools/record/recording.h"
+#include "tools/record/waiting.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,16 +17,6 @@
 #define DEFAULT_STACKS "stacks=512k"
 #define DEFAULT_TIMELINE "timeline=10ms"
 #define DEFAULT_CPU "cpu=10ms"
-
-static uint64_t parse_time(const char *flag, const char *text) {
-    uint64_t nanoseconds = 0;
-    if (text && !units_parse_duration(text, &nanoseconds))
-        cli_fail("%s takes a time such as 500ms, 30s or 2m, not '%s'", flag, text);
-    // Elsewhere a bare number is milliseconds, but nobody who types `--duration 30` means that.
-    if (nanoseconds && !text[strspn(text, " 0123456789.")])
-        cli_fail("%s needs a unit, such as %ss", flag, text + strspn(text, " "));
-    return nanoseconds;
-}
 
 static int length_without_extension(const char *name) {
     const char *dot = strrchr(name, '.');
@@ -127,8 +118,8 @@ int record_main(int argc, char **argv) {
 
     struct recording recording = {
         .has_own_options = option_count > 0,
-        .delay = parse_time("--delay", delay),
-        .duration = parse_time("--duration", duration),
+        .delay = waiting_parse_time("--delay", delay),
+        .duration = waiting_parse_time("--duration", duration),
     };
     if (duration && !recording.duration)
         cli_fail("--duration needs a time above zero; without it, the recording lasts until the program ends");

@@ -86,3 +86,13 @@ enum waiting_end waiting_for(const struct waiting *wait) {
         fputs(CLEAR_LINE, stderr);
     return end;
 }
+
+uint64_t waiting_parse_time(const char *flag, const char *text) {
+    uint64_t nanoseconds = 0;
+    if (text && !units_parse_duration(text, &nanoseconds))
+        cli_fail("%s takes a time such as 500ms, 30s or 2m, not '%s'", flag, text);
+    // Elsewhere a bare number is milliseconds, but nobody who types `--duration 30` means that.
+    if (nanoseconds && !text[strspn(text, " 0123456789.")])
+        cli_fail("%s needs a unit, such as %ss", flag, text + strspn(text, " "));
+    return nanoseconds;
+}

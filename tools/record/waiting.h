@@ -19,6 +19,9 @@ struct waiting {
     void *context;
 };
 
+// The value of a flag such as --duration, or 0 for NULL. Fails with a message unless it is a time with its unit.
+uint64_t waiting_parse_time(const char *flag, const char *text);
+
 // From now on SIGINT, SIGTERM and SIGHUP end a wait instead of this process.
 void waiting_catch_signals(void);
 // The signals that were blocked before that, for a child.

@@ -88,9 +88,15 @@ static const char *begin_counting(JNIEnv *jni, const struct options *options) {
     return open_calls_start() ? NULL : "memory ran out";
 }
 
+// In a causal run the operation is the progress point, and its probes go there.
+static bool are_wanted(const struct options *options) {
+    return options->operation.count > 0 && !*options->causal;
+}
+
 static const char *start(JNIEnv *jni, const struct options *options) {
-    names = &options->operation;
-    bool wanted = options->operation.count > 0;
+    static const struct name_list none;
+    names = are_wanted(options) ? &options->operation : &none;
+    bool wanted = are_wanted(options);
     failure = running_totals_switch(jni, wanted) ? NULL : "this JVM would not recompile the probes of an earlier run";
     if (wanted && !failure)
         failure = begin_counting(jni, options);
@@ -155,7 +161,7 @@ static bool add_table(struct snapshot *into) {
 }
 
 static bool add_remarks(const struct options *options, struct snapshot *into) {
-    if (!options->operation.count)
+    if (!are_wanted(options))
         return true;
     if (failure)
         return snapshot_add_uncounted(into, "<operations>", failure);

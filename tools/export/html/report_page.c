@@ -2,6 +2,7 @@
 #include "runtime/model/operations.h"
 #include "tools/base/cli.h"
 #include "tools/export/html/html.h"
+#include "tools/export/html/page_causal.h"
 #include "tools/export/html/page_facts.h"
 #include "tools/export/html/page_sources.h"
 #include "tools/export/html/page_tables.h"
@@ -43,6 +44,9 @@ static void put_findings(struct json_writer *json, const struct snapshot *snapsh
     for (size_t i = 0; i < findings.count; i++)
         put_finding(json, &findings, &findings.items[i]);
     json_writer_close(json, ']');
+    char *warning = findings_warning(&findings);
+    json_writer_optional_text(json, "findings_warning", warning);
+    free(warning);
     findings_free(&findings);
 }
 
@@ -78,6 +82,20 @@ static void put_processes(struct page *page, const struct snapshot *snapshot) {
     json_writer_close(&page->json, ']');
 }
 
+// A profile that knows the application's packages also lists its methods, and so tells them from all the others.
+static void mark_library_frames(struct page *page, const struct snapshot *snapshot) {
+    if (!snapshot->facts.app || !snapshot->known)
+        return;
+    for (struct page_name *name = page->names; name; name = name->hh.next)
+        name->library = true;
+    for (const struct known_location *known = snapshot->known; known; known = known->hh.next) {
+        struct page_name *name;
+        HASH_FIND(hh, page->names, known->method, strlen(known->method), name);
+        if (name)
+            name->library = false;
+    }
+}
+
 void html_write(FILE *out, const struct snapshot *snapshot, const struct html_request *request) {
     struct page page;
     struct json_writer *json = &page.json;
@@ -98,6 +116,9 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct html_re
     }
     put_processes(&page, snapshot);
     page_tables_put(&page, snapshot);
+    mark_library_frames(&page, snapshot);
+    if (request->causal)
+        page_causal_put(&page, request->causal);
     if (request->source)
         page_sources_put(&page, snapshot, request->source);
     page_mark_library(&page, snapshot);

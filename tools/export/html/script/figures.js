@@ -105,5 +105,3 @@ function showSelection() {
     byId("search").setAttribute("aria-invalid", String(Boolean(problem)));
     byId("selection").hidden = !selection.narrows && !problem && !calls;
 }
-
-onChange([...SELECTION_CHOICES, "per"], showSelection);

@@ -67,7 +67,8 @@ function showFindings(findings, chart) {
     const list = count => byId("finding-cards").replaceChildren(...shown.slice(0, count).map(finding => findingCard(finding, chart)));
     list(FINDINGS_AT_FIRST);
     byId("findings").hidden = !findings.length;
-    byId("findings-note").textContent = selection.narrows ? `${shown.length} of ${findings.length} are on the selected stacks` : "";
+    byId("findings-note").textContent = (selection.narrows ? `${shown.length} of ${findings.length} are on the selected stacks. ` : "") +
+                                        (data.findings_warning ?? "");
     Object.assign(byId("more-findings"), {
         hidden: shown.length <= FINDINGS_AT_FIRST,
         textContent: `Show all ${shown.length}`,
@@ -110,25 +111,35 @@ function connectControls() {
     matchMedia("(prefers-color-scheme: dark)").onchange = () => announce(["theme"]);
     byId("theme").onclick = () => change({theme: isDark() ? "light" : "dark"});
     onChange(["theme"], () => document.documentElement.classList.toggle("dark", isDark()));
-    connectMeasures();
-    connectDivisors();
     connectSearch();
 }
 
-connectControls();
-showFigures();
-showFacts();
-const findings = data.findings ?? [];
-const chart = data.timeline ? new TimelineChart(data.timeline, findings.filter(finding => finding.kind === "burst")) : null;
-onChange([...FILTERS, "search"], () => showFindings(findings, chart));
-const flame = new FlameGraph();
-new TotalsTables();
-if (data.operations?.length)
-    showOperations(data.operations);
-if (!data.diff) {
-    new Neighbours();
-    showNotRecorded();
+function showProfile() {
+    const findings = data.findings ?? [];
+    const chart = data.timeline ? new TimelineChart(data.timeline, findings.filter(finding => finding.kind === "burst")) : null;
+    connectMeasures();
+    connectDivisors();
+    showFigures();
+    onChange([...SELECTION_CHOICES, "per"], showSelection);
+    onChange([...FILTERS, "search"], () => showFindings(findings, chart));
+    new TotalsTables();
+    if (data.operations?.length)
+        showOperations(data.operations);
+    if (!data.diff) {
+        new Neighbours();
+        showNotRecorded();
+    }
 }
+
+connectControls();
+showFacts();
+// The page of a .coz file has curves and nothing else.
+const flame = tables.length ? new FlameGraph() : null;
+byId("flame").hidden = byId("totals").hidden = !tables.length;
+if (tables.length)
+    showProfile();
+if (data.causal)
+    onChange([...FILTERS, "search", "theme"], showCurves);
 announce(CHOICES);
 
 let drawnWidth = document.body.clientWidth;

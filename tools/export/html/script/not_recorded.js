@@ -13,6 +13,7 @@ function showNotRecorded() {
         [hasMeasure("live"), "What survives", "Record with +live."],
         [hasMeasure("cpu"), "CPU time", "Record with cpu=10ms."],
         [Boolean(data.operations?.length), "Bytes per request", "Record with operation=com.acme.Shop.doGet."],
+        [Boolean(data.causal), "What a faster line would gain", "Run jtally causal, and add --causal FILE to jtally report."],
         [Boolean(data.sources), "Source", "Make the page with jtally report --source DIR."],
     ];
     const missing = parts.filter(([present]) => !present);

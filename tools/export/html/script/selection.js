@@ -43,7 +43,7 @@ function compileSearch(text) {
 /**
  * The search as a test of a place's key, or why it is no search.
  * @param {string} text
- * @returns {{test?: PlaceTest, problem?: string}}
+ * @returns {{test?: PlaceTest, matches?: (name: string) => boolean, problem?: string}}
  */
 function prepareSearch(text) {
     if (!text)
@@ -51,6 +51,7 @@ function prepareSearch(text) {
     try {
         const matches = compileSearch(text), known = new Map([[0, false]]);
         return {
+            matches,
             test(key) {
                 if (!known.has(key))
                     known.set(key, matches(placeOfKey(key)) || matches(names[nameOfKey(key)]));

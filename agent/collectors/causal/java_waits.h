@@ -1,0 +1,19 @@
+// Accounts for every way in which a Java thread blocks on another: monitors, wait, park, join and sleep.
+//
+// HotSpot does all of them with a condition variable, so this stands between it and the C library. A thread that is
+// woken takes over the time of the thread that woke it, and pays what is left before it goes on.
+#ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_JAVA_WAITS_H
+#define JTALLY_AGENT_COLLECTORS_CAUSAL_JAVA_WAITS_H
+
+#include <jni.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// On a delayed thread, which it blocks for a few milliseconds. False if this JVM's waits cannot be recognised.
+bool java_waits_start(JNIEnv *jni);
+void java_waits_stop(void);
+
+// What the thread that last started a thread had paid then.
+int64_t java_waits_starter_paid(void);
+
+#endif

@@ -1,0 +1,40 @@
+// Charges each sample to the nearest line in scope, and makes the selected line virtually faster.
+//
+// The signal handler only counts under numbers. Everything that takes a name or a lock is left to scope_lines_update.
+#ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_SCOPE_LINES_H
+#define JTALLY_AGENT_COLLECTORS_CAUSAL_SCOPE_LINES_H
+
+#include "agent/collectors/cpu/clock/sampled_threads.h"
+#include "runtime/options/options.h"
+
+enum {
+    SCOPE_LINES_MOST = 8192,
+    SCOPE_LINES_NONE = SCOPE_LINES_MOST,
+};
+
+struct scope_line {
+    const char *name; // `com.acme.Shop:42`, with the top-level class, which stands for the file
+    uint64_t time_ns, samples;
+};
+
+extern const struct thread_listener scope_lines_listener;
+
+// The listener may be called between these two. False when memory runs out.
+bool scope_lines_open(const struct options *options);
+void scope_lines_close(void);
+
+// The rest are for one thread at a time.
+
+// Names what has been sampled since the last call, and brings the lines' figures up to date.
+void scope_lines_update(void);
+
+// A line keeps its number for the whole run.
+size_t scope_lines_count(void);
+const struct scope_line *scope_lines_at(size_t number);
+
+void scope_lines_select(size_t number, unsigned percent);
+
+// Lists the packages outside the JDK that samples have found, for a scope that they never find. "" if there is none.
+const char *scope_lines_other_packages(void);
+
+#endif

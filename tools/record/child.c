@@ -1,0 +1,53 @@
+#include "tools/record/child.h"
+
+#include "tools/base/cli.h"
+#include "tools/record/waiting.h"
+
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SIGNAL_STATUS 128
+
+void child_start(struct child *child, char **command) {
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, waiting_original_mask());
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    // What a launch script leaves in the background then stays among our children.
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL);
+    signal(SIGCHLD, SIG_DFL);
+    int error = posix_spawnp(&child->pid, command[0], NULL, &attributes, command, environ);
+    if (error)
+        cli_fail("cannot run %s: %s", command[0], strerror(error));
+    posix_spawnattr_destroy(&attributes);
+}
+
+bool child_has_ended(struct child *child) {
+    int status;
+    pid_t ended;
+    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (ended == child->pid) {
+            child->pid = 0;
+            child->status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+        }
+    }
+    child->has_descendants = ended == 0;
+    return !child->pid;
+}
+
+static bool has_ended(void *child) {
+    return child_has_ended(child);
+}
+
+void child_await(struct child *child, uint64_t limit, bool *interrupted) {
+    for (bool pass_on = *interrupted; !child_has_ended(child); *interrupted = pass_on = true) {
+        if (pass_on && waiting_signal_to_pass_on())
+            kill(child->pid, waiting_signal_to_pass_on());
+        if (waiting_for(&(struct waiting){NULL, limit, has_ended, child}) != WAITING_INTERRUPTED)
+            break;
+    }
+}

@@ -16,7 +16,9 @@
 #include <errno.h>
 #include <string.h>
 
-#define SAMPLING_PERIOD UNITS_MILLISECOND
+// A sample takes its whole share off the line at once. With longer periods, those jolts make threads collide at a lock
+// more than they would in the faster program.
+#define SAMPLING_PERIOD (250 * UNITS_MICROSECOND)
 
 static _Atomic bool experimenting;
 static bool has_started;

@@ -78,17 +78,20 @@ public final class Measurer {
             for (int run = 0; run < warmUpRuns; run++) {
                 meter.measure(block, false);
             }
-            Measurement found = meter.measure(block, allThreads);
-            if (found.bytes() > bytes) {
-                throw overBudget(bytes, "byte", found);
-            }
-            if (found.objects() > objects) {
-                throw overBudget(objects, "object", found);
-            }
-            return found;
+            return check(bytes, objects, meter.measure(block, allThreads));
         } finally {
             meter.resume();
         }
+    }
+
+    Measurement check(long bytes, long objects, Measurement found) {
+        if (found.bytes() > bytes) {
+            throw overBudget(bytes, "byte", found);
+        }
+        if (found.objects() > objects) {
+            throw overBudget(objects, "object", found);
+        }
+        return found;
     }
 
     private AssertionError overBudget(long budget, String unit, Measurement found) {

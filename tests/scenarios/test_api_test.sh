@@ -60,8 +60,33 @@ one_more_object_in_a_million_fails_junit_and_is_named() {
         "Main.work:$(grep -n 'new int' Main.java | cut -d: -f1): 24 bytes in 1 object of int\[\]"
 }
 
+# Offline, Maven may still read a repository of files. It may write to its own, so that has links to Debian's.
+maven_finds_the_jar_and_junit_enforces_the_annotation() {
+    local versions=("$BUILD"/maven/jtally/jtally-test/*) jdk
+    unzip -l "${versions[-1]}"/*-sources.jar >sources
+    assert_contains sources jtally/AllocationBudget.java
+    unzip -l "$API" >classes
+    assert_lacks classes org/junit
+    cp -r "$FIXTURES/maven_budget" project
+    cp -rs /usr/share/maven-repo repository
+    echo '<settings/>' >settings.xml
+    JAVA_HOME=$(jdk_home "$DEFAULT_JDK") MAVEN_SKIP_RC=1 MAVEN_OPTS=-XX:TieredStopAtLevel=1 \
+        mvn --offline -Daether.offline.protocols=file --batch-mode --settings settings.xml --file project \
+        "-Dmaven.repo.local=$PWD/repository" "-Djtally.repository=$BUILD/maven" \
+        "-Djtally.version=${versions[-1]##*/}" test-compile
+    for jdk in $(jdks 11 | sed -n '1p; $p' | uniq); do # Debian's JUnit needs 11
+        assert_status 1 profile "$jdk" file= -XX:TieredStopAtLevel=1 -cp "project/target/test-classes:$JUNIT" \
+            org.junit.platform.console.ConsoleLauncher --disable-ansi-colors --select-class BudgetTest
+        assert_contains stdout ' 4 tests successful'
+        assert_contains stdout 'failsByOneObject.* Expected at most 1 object, but the block allocated .* in 2 objects'
+        assert_contains stdout 'failsByItself.* its own failure'
+        assert_contains stdout 'failsWithNoBudget.* needs bytes, objects or both'
+    done
+}
+
 for jdk in $(jdks); do run_test measures_exactly "$jdk"; done
 run_test measures_exactly "$DEFAULT_JDK" +threads:timeline=1ms:stacks=4k:histogram=4:time=10ms:data=profile.json
 run_test says_how_to_add_the_agent
 for jdk in $(jdks | sed -n '1p; $p' | uniq); do run_test follows_attach_and_stop "$jdk"; done
 run_test one_more_object_in_a_million_fails_junit_and_is_named
+run_test maven_finds_the_jar_and_junit_enforces_the_annotation

@@ -8,6 +8,7 @@ INSTALLED = $(BUILD)/jtally:bin/jtally \
 	tools/package/completion.bash:share/bash-completion/completions/jtally \
 	tools/package/NOTICES:share/doc/jtally/NOTICES \
 	$(BUILD)/jtally-test.jar:share/java/jtally-test.jar \
+	$(foreach file,$(MAVEN_FILES),$(BUILD)/$(file):share/jtally/$(file)) \
 	$(foreach file,LICENSE README.md $(wildcard docs/*.* docs/*/*.*),$(file):share/doc/jtally/$(file))
 
 .PHONY: install uninstall dist deb
@@ -24,7 +25,7 @@ install: all
 
 uninstall:
 	@for pair in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$${pair#*:}" || exit; done
-	@rm -rf "$(DESTDIR)$(PREFIX)/share/doc/jtally" "$(DESTDIR)$(PREFIX)/lib/jtally"
+	@rm -rf "$(DESTDIR)$(PREFIX)/share/doc/jtally" "$(DESTDIR)$(PREFIX)/lib/jtally" "$(DESTDIR)$(PREFIX)/share/jtally"
 
 # The tarball needs only glibc 2.17. With DIST_GLIBC=own it is built like any other target, and needs no micromamba.
 DIST_GLIBC ?= $(if $(shell command -v micromamba),old,own)

@@ -1,0 +1,5 @@
+package org.junit.jupiter.api.extension;
+
+/** Stands in for the JUnit type while the jar is compiled, so that building needs no JUnit. It is not in the jar. */
+public interface ExtensionContext {
+}

@@ -21,7 +21,8 @@ start_with_trouble() {
 }
 
 little_metaspace_is_refused() {
-    driven_start "$1" -XX:MaxMetaspaceSize=7m -XX:+ExitOnOutOfMemoryError
+    # Older JDKs do not start with less than 10 MB.
+    driven_start "$1" "-XX:MaxMetaspaceSize=$(($1 < 17 ? 10 : 7))m" -XX:+ExitOnOutOfMemoryError
     refused_unharmed "its metaspace has too little room: $FIGURES \(-XX:MaxMetaspaceSize\)"
 }
 
@@ -70,7 +71,7 @@ attach_in_group() {
 the_limits_of_a_control_group_count() {
     unshare --mount true || skip 'a mount namespace needs root'
     driven_start "$DEFAULT_JDK"
-    local nearly_full=(memory.{max,limit_in_bytes}=$((512 << 20)) memory.{current,usage_in_bytes}=$((505 << 20)))
+    local nearly_full=(memory.{max,limit_in_bytes}"=$((512 << 20))" memory.{current,usage_in_bytes}"=$((505 << 20))")
     refused 'too few threads left: 98 of 100' attach_in_group pids.max=100 pids.current=98
     refused 'too little memory left: 505 MB of 512 MB' attach_in_group "${nearly_full[@]}"
     attach_in_group "${nearly_full[@]}" pids.max=max pids.current=98 \
@@ -178,8 +179,8 @@ a_jvm_that_writes_an_archive_is_refused() {
     pack_program
     assert_status 1 "$(java_of "$1")" "-agentpath:$AGENT" "${@:2}" "${DRIVEN[@]}" items=1
     # With some of these flags, HotSpot itself takes no agent.
-    cat stdout stderr >output
-    assert_contains output "jtally: .* it writes .*${2%=*}|does not support native JVMTI agent"
+    cat stdout stderr >both
+    assert_contains both "jtally: .* it writes .*${2%=*}|does not support native JVMTI agent"
     driven_start "$@"
     refused "it writes .*${2%=*}" "$JTALLY" attach "$PID"
     echo exit=0 >&"$driven_input"

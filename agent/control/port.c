@@ -2,9 +2,13 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+
+#define HTTP_GET "GET /"
+#define METRICS_PATH "metrics"
 
 int port_listen(uint16_t port, struct problem *problem) {
     struct sockaddr_in address = {
@@ -20,8 +24,36 @@ int port_listen(uint16_t port, struct problem *problem) {
     return -1;
 }
 
+static bool render_metrics(struct reports *reports, char **text, size_t *size) {
+    struct snapshot *total = reports_snapshot(reports);
+    FILE *out = total ? open_memstream(text, size) : NULL;
+    bool rendered = out && reports_write_metrics(reports, out, total);
+    snapshot_free(total);
+    return out && fclose(out) == 0 && rendered;
+}
+
+// The request line is all that matters, and the connection ends with the answer.
+static void answer_http(const char *target, FILE *reply, struct reports *reports) {
+    char *text = NULL;
+    size_t size = 0;
+    const char *status = "200 OK";
+    if (strncmp(target, METRICS_PATH, strlen(METRICS_PATH)) != 0 || !strchr(" ?", target[strlen(METRICS_PATH)]))
+        status = "404 Not Found";
+    else if (!render_metrics(reports, &text, &size))
+        status = "503 Service Unavailable";
+    size = *status == '2' ? size : 0;
+    fprintf(reply,
+            "HTTP/1.0 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: %zu\r\n\r\n%s",
+            status, size, size ? text : "");
+    free(text);
+}
+
 static bool answer(char *line, FILE *reply, void *reports) {
     const char *request = name_list_trim(line);
+    if (strncmp(request, HTTP_GET, strlen(HTTP_GET)) == 0) {
+        answer_http(request + strlen(HTTP_GET), reply, reports);
+        return true;
+    }
     if (strcasecmp(request, "DUMP") != 0)
         return strcasecmp(request, "BYE") == 0;
     struct text_style style = reports_style(reports);

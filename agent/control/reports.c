@@ -53,10 +53,15 @@ static bool all_names_differ(const struct reports *reports, struct problem *prob
     if (*options->file && strcmp(options->file, options->data) == 0)
         return problem_set(problem, "options 'file' and 'data' both name %s", options->file);
     char *data = *options->data ? path_of(reports, &reports->data, 1) : NULL;
+    char *metrics = *options->metrics_file ? path_of(reports, &reports->metrics, 1) : NULL;
     char *log = *options->log_file ? output_paths_expand(&reports->paths, options->log_file) : NULL;
     bool differ = names_differ(reports, &reports->text, "data", data, problem) &&
                   names_differ(reports, &reports->text, "log.file", log, problem) &&
-                  names_differ(reports, &reports->data, "log.file", log, problem);
+                  names_differ(reports, &reports->data, "log.file", log, problem) &&
+                  names_differ(reports, &reports->text, "metrics.file", metrics, problem) &&
+                  names_differ(reports, &reports->data, "metrics.file", metrics, problem) &&
+                  names_differ(reports, &reports->metrics, "log.file", log, problem);
+    free(metrics);
     free(data);
     free(log);
     return differ;
@@ -67,7 +72,9 @@ bool reports_open(struct reports *reports, const struct output_paths *paths, str
     *reports = (struct reports){.paths = *paths,
                                 .writing = PTHREAD_MUTEX_INITIALIZER,
                                 .text = {.option = "file", .pattern = options->file},
-                                .data = {.option = "data", .pattern = options->data}};
+                                .data = {.option = "data", .pattern = options->data},
+                                .metrics = {.option = "metrics.file", .pattern = options->metrics_file},
+                                .series_lock = PTHREAD_MUTEX_INITIALIZER};
     courier_engage();
     reports->paths.home = getcwd(NULL, 0);
     // Uptime runs from the agent's start, so that it covers the rewriting done before counting begins.
@@ -77,13 +84,15 @@ bool reports_open(struct reports *reports, const struct output_paths *paths, str
     if (!(reports->arguments = options_describe(options)))
         return problem_set(problem, "out of memory");
     return all_names_differ(reports, problem) && open_file(reports, &reports->text, problem) &&
-           open_file(reports, &reports->data, problem);
+           open_file(reports, &reports->data, problem) && open_file(reports, &reports->metrics, problem);
 }
 
 void reports_close(struct reports *reports) {
     courier_dismiss();
     destination_close(&reports->text.destination);
     destination_close(&reports->data.destination);
+    destination_close(&reports->metrics.destination);
+    prometheus_forget(&reports->series);
     snapshot_free(reports->previous);
     free(reports->arguments);
     free(reports->paths.home);
@@ -156,6 +165,18 @@ static bool render_profile(FILE *out, const void *context) {
     return profile_write(out, ((const struct dump *)context)->total);
 }
 
+bool reports_write_metrics(struct reports *reports, FILE *out, const struct snapshot *total) {
+    pthread_mutex_lock(&reports->series_lock);
+    bool written = prometheus_write(out, total, &reports->series);
+    pthread_mutex_unlock(&reports->series_lock);
+    return written;
+}
+
+static bool render_metrics(FILE *out, const void *context) {
+    const struct dump *dump = context;
+    return reports_write_metrics(dump->reports, out, dump->total);
+}
+
 // Each report is a gzip member of its own, so reports that are appended still make one valid file.
 static bool render_compressed(FILE *out, const void *context) {
     const struct rendering *plain = context;
@@ -176,6 +197,8 @@ static bool appends(const struct reports *reports) {
 static bool store(const struct dump *dump, struct report_file *file, const char *path) {
     bool is_text = file == &dump->reports->text;
     struct rendering plain = {is_text ? render_text : render_profile, dump};
+    if (file == &dump->reports->metrics)
+        plain.write = render_metrics;
     char *anchored = output_paths_anchor(&dump->reports->paths, path);
     bool stored =
         anchored && destination_write(&file->destination, anchored, is_text && appends(dump->reports),
@@ -229,7 +252,8 @@ static bool write_file(const struct dump *dump, struct report_file *file, struct
 
 static bool write_files(struct reports *reports, enum dump_reason reason, struct problem *problem) {
     bool followed = dump_reason_is_last(reason) && followers_are_waiting();
-    if (!followed && !wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason))
+    if (!followed && !wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason) &&
+        !wants(reports, &reports->metrics, reason))
         return true;
     struct snapshot *total = reports_snapshot(reports);
     if (total) {
@@ -239,6 +263,7 @@ static bool write_files(struct reports *reports, enum dump_reason reason, struct
     struct dump dump = {reports, reason, total};
     bool data_written = write_file(&dump, &reports->data, problem);
     bool text_written = write_file(&dump, &reports->text, problem);
+    bool metrics_written = write_file(&dump, &reports->metrics, problem);
     if (followed)
         followers_send(total && profiler_add_methods(total) ? total : NULL);
     if (total && text_written && wants(reports, &reports->text, reason)) {
@@ -249,7 +274,7 @@ static bool write_files(struct reports *reports, enum dump_reason reason, struct
     } else {
         snapshot_free(total);
     }
-    return text_written && data_written;
+    return text_written && data_written && metrics_written;
 }
 
 bool reports_write(struct reports *reports, enum dump_reason reason, struct problem *problem) {
@@ -267,7 +292,7 @@ bool reports_write(struct reports *reports, enum dump_reason reason, struct prob
 }
 
 void reports_list(const struct reports *reports, const char *label, FILE *out) {
-    const struct report_file *files[] = {&reports->text, &reports->data};
+    const struct report_file *files[] = {&reports->text, &reports->data, &reports->metrics};
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         char *path = files[i]->written ? path_of(reports, files[i], files[i]->written) : NULL;
         if (path)

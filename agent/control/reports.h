@@ -3,6 +3,7 @@
 #define JTALLY_AGENT_CONTROL_REPORTS_H
 
 #include "agent/control/destination.h"
+#include "runtime/formats/prometheus.h"
 #include "runtime/formats/text.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/options/output_paths.h"
@@ -29,7 +30,10 @@ struct reports {
         struct destination destination;
         _Atomic uint64_t written;
         bool failing;
-    } text, data;
+    } text, data, metrics;
+
+    pthread_mutex_t series_lock; // no other lock is taken under it
+    struct prometheus_series series;
 };
 
 // Refuses a path that cannot be written, and one file that is named twice. Call reports_close either way.
@@ -45,6 +49,9 @@ bool reports_write(struct reports *reports, enum dump_reason reason, struct prob
 
 // The totals so far, with the facts that only the shell knows, or NULL. Any thread may ask; LAST is not disturbed.
 struct snapshot *reports_snapshot(const struct reports *reports);
+
+// The file and the port show the same series. Any thread may ask.
+bool reports_write_metrics(struct reports *reports, FILE *out, const struct snapshot *total);
 
 struct text_style reports_style(const struct reports *reports);
 

@@ -41,6 +41,7 @@ struct options {
     // Reports.
     char *file;
     char *data;
+    char *metrics_file;
     int64_t filecount;
     uint64_t interval_ns; // 0 for no periodic reports
     double threshold;     // percent

@@ -67,6 +67,8 @@ const struct option option_table[] = {
     {VALUE("include", PATTERNS, include, "PATTERNS", ""), .help = "Rewrite and count only the matching classes."},
     {SWITCH("threads", threads, false), .help = "Also break the totals down by thread name."},
     {VALUE("data", PATH, data, "FILE", ""), .help = "Also write the whole profile, as JSON, with each report."},
+    {VALUE("metrics.file", PATH, metrics_file, "FILE", ""),
+     .help = "Also write the totals for Prometheus with each report."},
     {VALUE("stacks", SIZE, stacks_bytes, "SIZE", "0"),
      .help = "Sample a full stack about every SIZE bytes, such as 512k (JDK 11 and later)."},
     {VALUE("timeline", PERIOD, timeline_ns, "TIME", "0"),

@@ -12,7 +12,7 @@ static _Atomic bool probing;
 static _Atomic pthread_t retransformer; // the thread in late_hook_retransform, or 0
 
 static void hand_back(struct bytes bytes, jint *new_size, unsigned char **new_bytes) {
-    if ((*environment)->Allocate(environment, (jlong)bytes.length, new_bytes) == JVMTI_ERROR_NONE) {
+    if (bytes.data && (*environment)->Allocate(environment, (jlong)bytes.length, new_bytes) == JVMTI_ERROR_NONE) {
         memcpy(*new_bytes, bytes.data, bytes.length);
         *new_size = (jint)bytes.length;
     }

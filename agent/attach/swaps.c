@@ -92,6 +92,7 @@ static void settle(struct class_history *history, uintptr_t version) {
 }
 
 // An environment that cannot retransform hears of redefinitions only, and before those that can.
+// NOLINTBEGIN(readability-non-const-parameter): jvmti.h declares it so
 static void JNICALL on_redefinition(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
                                     jobject domain, jint size, const unsigned char *bytes, jint *new_size,
                                     unsigned char **new_bytes) {
@@ -105,6 +106,7 @@ static void JNICALL on_redefinition(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefin
     keep(&history->proposed.swapped, (struct bytes){bytes, (size_t)size});
     pthread_mutex_unlock(&lock);
 }
+// NOLINTEND(readability-non-const-parameter)
 
 bool swaps_open(void) {
     tags = jvm_new_environment(

@@ -46,7 +46,8 @@ void courier_withdraw_offer(void) {
 
 void courier_engage(void) {
     pthread_mutex_lock(&lock);
-    if ((in_use = wanted)) {
+    in_use = wanted;
+    if (in_use) {
         replace(&engaged, offered);
         offered = -1;
     }

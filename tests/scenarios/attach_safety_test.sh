@@ -203,8 +203,8 @@ a_flight_recording_goes_on_in_silence() {
     driven_start "$1" -XX:StartFlightRecording=filename=flight.jfr -Xlog:jfr+startup=off
     attach_cycles 1
     driven_end
-    "$(jdk_home "$1")/bin/jfr" summary flight.jfr >summary
-    assert_contains summary 'jdk.ActiveRecording +[1-9]'
+    "$(jdk_home "$1")/bin/jfr" summary flight.jfr >events
+    assert_contains events 'jdk.ActiveRecording +[1-9]'
 }
 
 newest=$(jdks | tail -n 1)

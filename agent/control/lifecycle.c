@@ -266,8 +266,8 @@ static const char *restore_program(JNIEnv *jni) {
     static const char *const outcomes[] = {
         [PROFILER_NO_CHANGES] = "Sampling has ended. No class was changed.",
         [PROFILER_NO_PROBES] = "The original bytecode is restored.",
-        [PROFILER_SOME_PROBES] = "The original bytecode is restored, except in classes that the JVM would not "
-                                 "retransform, or was slow to load.",
+        [PROFILER_SOME_PROBES] = ("The original bytecode is restored, except in classes that the JVM would not "
+                                  "retransform, or was slow to load."),
         [PROFILER_ALL_PROBES] = "This JVM was started with -agentpath, so its classes keep their probes until it ends.",
         [PROFILER_NO_ROOM] = "The JVM has too little memory to restore every class, so some keep idle probes.",
     };

@@ -42,12 +42,13 @@ char *attach_and_count(const struct target *target, const char *text) {
     struct options *options = agent_options_check(text);
     bool contained = inside_has_own_files(target->pid);
     char *extended = contained ? contained_lend_inputs(target, options, text) : NULL;
-    char *request = attach_request(CHANNEL_ATTACH, extended ? extended : text);
+    const char *sent = contained ? extended : text;
+    char *request = attach_request(CHANNEL_ATTACH, sent);
     if (!remote_has_agent(target))
         load_agent(target);
     if (contained && contained_receive_reports(target, options)) {
         free(request);
-        request = attach_request(CHANNEL_ATTACH_CARRIED, extended);
+        request = attach_request(CHANNEL_ATTACH_CARRIED, sent);
     }
     free(extended);
     struct reply reply;

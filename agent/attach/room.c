@@ -89,6 +89,11 @@ bool room_for_visit(JNIEnv *jni, const struct options *options, struct problem *
            headroom_check(getpid(), need.whole + class_files, problem);
 }
 
+bool room_is_limited(JNIEnv *jni) {
+    struct metaspace_usage usage = pools_metaspace(jni);
+    return usage.whole.limit || usage.class_space.limit;
+}
+
 bool room_for_batch(JNIEnv *jni, const struct candidate *batch, size_t count, struct problem *problem) {
     struct metaspace_usage usage = pools_metaspace(jni);
     struct metaspace_need need = {0};

@@ -7,6 +7,9 @@
 // Before anything is changed: for adding the probes, running with them, and taking them out again. After klass_open.
 bool room_for_visit(JNIEnv *jni, const struct options *options, struct problem *problem);
 
+// Whether the user has limited metaspace.
+bool room_is_limited(JNIEnv *jni);
+
 // Whether metaspace still has room for new versions of these classes.
 bool room_for_batch(JNIEnv *jni, const struct candidate *batch, size_t count, struct problem *problem);
 

@@ -80,7 +80,7 @@ the_limits_of_a_control_group_count() {
 }
 
 running_out_of_memory_ends_the_attempt() {
-    start_with_trouble "$1" memory
+    start_with_trouble "$1" memory -XX:MaxMetaspaceSize=500m
     refused_unharmed 'it ran out of memory. jtally stopped at once'
     assert_equal 2 "$(grep -c ^retransformation driven.err)"
 }

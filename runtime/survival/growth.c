@@ -207,8 +207,11 @@ static enum growth_kind judge_turnover(const struct survey *survey, const struct
         return GROWTH_BOUNDED;
     enum evidence history = weigh_history(survey, view, births);
     bool turns_over = cohort->lost > 0.15 * births.bytes;
-    if (history == EVIDENCE_AGAINST || (turns_over && births.shape == SHAPE_RISING && history != EVIDENCE_FOR))
+    if (history == EVIDENCE_AGAINST)
         return GROWTH_BOUNDED;
+    // A cache that evicts at random looks like this, and it too has grown since a reading from before it was full.
+    if (turns_over && births.shape == SHAPE_RISING)
+        return history == EVIDENCE_FOR ? GROWTH_UNSETTLED : GROWTH_BOUNDED;
     bool from_the_first = start - first <= (end - first) / 16;
     if (history == EVIDENCE_FOR || from_the_first || (!turns_over && !few_collections))
         return GROWTH_LEAK;

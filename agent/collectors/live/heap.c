@@ -104,13 +104,19 @@ static uint64_t used_now(void) {
     return used > 0 ? (uint64_t)used : 0;
 }
 
+// Generational ZGC kills a sample only once that has been promoted. A canary must be as young as the samples that it
+// speaks for, and so does not wait.
+static size_t queue_length(void) {
+    return keeps_young ? 1 : WAITING_CANARIES;
+}
+
 // Not in a heap that is nearly full, where this very object could be the one that does not fit.
 static void refill_queue(JNIEnv *jni) {
-    size_t last = (next_waiting + WAITING_CANARIES - 1) % WAITING_CANARIES;
-    if (waiting[last] || used_now() > heap_limit() / 4 * 3)
+    size_t last = (next_waiting + queue_length() - 1) % queue_length();
+    if (waiting[last] || used_now() > heap_limit() / 10 * 9)
         return;
-    for (size_t i = 0; i < WAITING_CANARIES; i++) {
-        jobject *place = &waiting[(next_waiting + i) % WAITING_CANARIES];
+    for (size_t i = 0; i < queue_length(); i++) {
+        jobject *place = &waiting[(next_waiting + i) % queue_length()];
         if (*place)
             continue;
         jobject canary = (*jni)->AllocObject(jni, object_class);
@@ -141,7 +147,7 @@ static void release_canary(JNIEnv *jni) {
     released_count++;
     (*jni)->DeleteGlobalRef(jni, *canary);
     *canary = NULL;
-    next_waiting = (next_waiting + 1) % WAITING_CANARIES;
+    next_waiting = (next_waiting + 1) % queue_length();
 }
 
 const char *heap_open(JNIEnv *jni, void (*paused)(void)) {

@@ -102,6 +102,7 @@ static void fold_small_cohorts(struct survey *survey) {
     for (struct cohort *cohort = survey->cohorts, *next; small && cohort; cohort = next) {
         next = cohort->hh.next;
         cohort->active = false;
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that uthash moves the head on
         if (HASH_COUNT(survey->cohorts) <= SURVEY_MOST_COHORTS / 4 * 3 || cohort == small ||
             !cohort_absorb(small, cohort))
             continue;

@@ -91,6 +91,7 @@ static struct trail_step step_to(const struct tracing *tracing, const struct hea
 static struct trail *append(struct tracing *tracing, struct trail *before, struct trail_step step) {
     struct trail_key key = {before, step};
     struct trail *trail = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes the bytes of pointers for garbage
     HASH_FIND(hh, tracing->trails, &key, sizeof key, trail);
     if (!trail && (trail = calloc(1, sizeof *trail))) {
         trail->key = key;

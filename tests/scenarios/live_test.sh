@@ -28,7 +28,7 @@ tells_leaks_from_caches() {
     # The launcher of JDK 8 earns one warning by itself, with no Java frame.
     assert_lacks live.out '^\s+at '
     assert_every_suspect_judged
-    assert_contains <("$JTALLY" findings live.json) 'as a cache does while it fills'
+    assert_contains <("$JTALLY" findings live.json --format json) 'as a cache does while it fills'
     assert_contains <(finding_member regrowth Suspects.leakOneArray fix) '^This line leaks'
 }
 

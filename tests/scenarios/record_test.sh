@@ -115,6 +115,23 @@ a_running_jvm_is_attached_and_stopped() {
     assert_equal main "$(jq -r '.rows[] | select(.type == "Item").thread' last.json)"
 }
 
+a_jvm_that_dies_while_it_is_recorded() {
+    driven_profile file=
+    start_recording "$PID"
+    order items=9
+    prlimit --pid "$PID" --core=0
+    kill -ABRT "$PID"
+    await_recording
+    assert_recorded profile 9 summary
+
+    driven_profile file=
+    start_recording "$PID" -o killed
+    kill -KILL "$PID"
+    assert_status 2 wait "$RECORDER"
+    assert_contains messages 'ended without giving its profile'
+    test ! -e killed.json
+}
+
 a_profiled_jvm_is_not_disturbed() {
     driven_profile file=own.txt:data=own.json:threshold=0:time=0:stacks=16k:timeline=1ms:histogram=4
     order mix
@@ -187,6 +204,7 @@ for jdk in $(jdks); do
 done
 run_test every_jvm_of_a_script_is_added_up
 run_test a_window_of_a_command_leaves_it_running
+run_test a_jvm_that_dies_while_it_is_recorded
 run_test a_profiled_jvm_is_not_disturbed
 run_test a_terminal_gets_a_bar_and_ctrl_c_gives_a_whole_result
 run_test bad_usage_is_refused

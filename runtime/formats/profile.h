@@ -1,4 +1,4 @@
-// A whole snapshot as versioned JSON: docs/profile-format.md.
+// A whole snapshot as versioned JSON: docs/reference/profile-format.md.
 #ifndef JTALLY_RUNTIME_FORMATS_PROFILE_H
 #define JTALLY_RUNTIME_FORMATS_PROFILE_H
 

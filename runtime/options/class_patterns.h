@@ -1,4 +1,4 @@
-// The classes that `include`, `exclude` or `library` choose. docs/options.md says how a pattern is anchored.
+// The classes that `include`, `exclude` or `library` choose. docs/reference/options.md says how a pattern is anchored.
 #ifndef JTALLY_RUNTIME_OPTIONS_CLASS_PATTERNS_H
 #define JTALLY_RUNTIME_OPTIONS_CLASS_PATTERNS_H
 

@@ -50,7 +50,7 @@ every_page_is_linked_and_every_link_leads_somewhere() {
     for page in "${pages[@]:1}"; do assert_contains "$ROOT/README.md" "\\($page\\)"; done
 }
 
-mapfile -t pages < <(cd "$ROOT" && printf '%s\n' README.md docs/*.md)
+mapfile -t pages < <(cd "$ROOT" && printf '%s\n' README.md docs/*.md docs/*/*.md)
 (prepare_folder)
 for page in "${pages[@]}"; do
     [[ -z $(commands_of "$page") ]] || run_test commands_work "$page"

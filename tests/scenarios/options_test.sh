@@ -153,7 +153,7 @@ options_with_no_meaning_get_a_note() {
 
 the_manual_lists_the_table() {
     "$JTALLY" options --markdown >expected
-    sed -n '/^| Option | Default/,/^$/p' "$ROOT/docs/options.md" | grep . >actual
+    sed -n '/^| Option | Default/,/^$/p' "$ROOT/docs/reference/options.md" | grep . >actual
     assert_same expected actual
 }
 

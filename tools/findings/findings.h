@@ -1,4 +1,4 @@
-// What dominates a profile, when, and which of the usual causes are behind it: docs/findings.md.
+// What dominates a profile, when, and which of the usual causes are behind it: docs/reference/findings.md.
 #ifndef JTALLY_TOOLS_FINDINGS_FINDINGS_H
 #define JTALLY_TOOLS_FINDINGS_FINDINGS_H
 

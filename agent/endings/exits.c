@@ -1,6 +1,8 @@
 #include "agent/endings/exits.h"
 
+#include "agent/base/context.h"
 #include "agent/endings/rescuer.h"
+#include "agent/jvm/hotspot.h"
 #include "agent/jvm/imports.h"
 
 #include <signal.h>
@@ -69,9 +71,15 @@ static void on_fatal_signal(int number) {
     (void)raise(number);
 }
 
+// Under -Xcheck:jni, JDK 8 reports a handler for this signal on the program's standard output.
+static bool is_checked_by_jvm(int number) {
+    const bool *checks = number == SIGUSR1 && jvm.release == 8 ? hotspot_flag("CheckJNICalls", false) : NULL;
+    return checks && *checks;
+}
+
 static void replace_handlers(void (*found)(int), void (*wanted)(int)) {
     for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++) {
-        if (is_handled_by(fatal_signals[i], found))
+        if (is_handled_by(fatal_signals[i], found) && !is_checked_by_jvm(fatal_signals[i]))
             set_handler(fatal_signals[i], wanted);
     }
 }

@@ -1,6 +1,7 @@
 // libFuzzer's entry: whatever the bytes, nothing crashes, and a sound class is still sound once patched.
 #include "classfile/instrument/idioms.h"
 #include "classfile/instrument/operation_probes.h"
+#include "classfile/instrument/progress_probe.h"
 #include "tests/unit/support/exact_arena.h"
 #include "tests/unit/support/stress.h"
 #include "tools/jars/compare.h"
@@ -37,6 +38,14 @@ static void enclose_methods(struct class_file *file) {
     }
 }
 
+// Makes a progress point of the first line with code from line 20 on.
+static enum class_status mark_first_line(struct class_file *file) {
+    bool probed = false;
+    struct line_neighbours neighbours = {0};
+    enum class_status status = progress_probe_add(file, 20, &probed, &neighbours);
+    return status != CLASS_OK || probed ? status : progress_probe_add(file, neighbours.after, &probed, &neighbours);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct bytes source = {data, size};
     struct class_file original;
@@ -60,6 +69,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (sound)
         check(&original, class_bytes(&enclosed));
     class_release(&enclosed);
+
+    struct class_file marked;
+    if (class_parse(&marked, source) == CLASS_OK && mark_first_line(&marked) == CLASS_OK && sound)
+        check(&original, class_bytes(&marked));
+    class_release(&marked);
     class_release(&original);
     return 0;
 }

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# A loaded Tomcat with one-second dumps, stacks and a timeline, for SOAK_MINUTES; then SOAK_KILLS kills.
+# A loaded Tomcat with one-second dumps and every collector on, for SOAK_MINUTES; then causal runs, and SOAK_KILLS kills.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/tomcat.sh"
 source "$ROOT/tests/tomcat_load.sh"
 source "$ROOT/tests/driven.sh"
 
-OPTIONS=time=1s:threshold=0:data=profile.json:stacks=512k:timeline=10ms
+OPTIONS=time=1s:threshold=0:data=profile.json:stacks=512k:timeline=10ms:+threads:+live:cpu=10ms:counters=page-faults
+OPTIONS+=:app=auto:operation=ShopServlet.doGet:metrics.file=metrics.prom
 # A heap that is resident from the start leaves only native memory to grow.
 HEAP=(-Xms256m -Xmx256m -XX:+AlwaysPreTouch)
 ALLOWED_GROWTH_KB=16384
@@ -31,7 +32,24 @@ loses_nothing_and_does_not_grow() {
     tomcat_stop
     echo "$REQUESTS requests; peak resident KB in each third: $warming, $middle, $last" >&3
     assert_equal $((REQUESTS * 100)) "$(shop_items aprof.txt)"
+    assert_equal "$REQUESTS" "$(sed -n 's/^jtally_operation_calls_total{.*} //p' metrics.prom)" "calls of the operation"
     assert_between 0 $((middle + ALLOWED_GROWTH_KB)) "$last" "resident KB"
+    "$JTALLY" findings profile.json --format json >findings.json
+    assert_equal 0 "$(jq '[.findings[] | select(.kind == "leak")] | length' findings.json)" "leaks found"
+}
+
+# Causal experiments cannot share a run with cpu=.
+loses_nothing_during_or_after_causal_runs() {
+    tomcat_start "$1"
+    load_start
+    for _ in 1 2; do
+        "$JTALLY" causal --operation ShopServlet.doGet --scope org.apache --duration 25s "$TOMCAT_PID" >report.txt
+        sleep 3
+    done
+    load_stop
+    tomcat_stop
+    assert_contains profile.coz '^experiment.*speedup=0.50'
+    echo "$REQUESTS requests around $(grep -c ^experiment profile.coz) experiments on JDK $1" >&3
 }
 
 # Reports come back to back here, so that most kills land in the middle of one.
@@ -51,4 +69,5 @@ files_are_whole_after_sigkill() {
 }
 
 run_test loses_nothing_and_does_not_grow
+for jdk in $(JDKS="17 25" jdks); do run_test loses_nothing_during_or_after_causal_runs "$jdk"; done
 for ((round = 1; round <= ${SOAK_KILLS:-20}; round++)); do run_test files_are_whole_after_sigkill "$round"; done

@@ -1,5 +1,5 @@
 # Builds the agent and the command. A folder adds rules of its own in a rules.mk.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 ifeq ($(JAVA_HOME),)
 JAVA_HOME := $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))

@@ -23,10 +23,10 @@ static const struct command {
     {"causal", causal_main, "Measure, by experiment, what making each line faster would gain"},
     {"agentpath", agentpath_main, "Print the JVM flag that loads the agent"},
     {"options", options_main, "List the agent's options"},
-    {"export", export_main, "Print the default tracking"},
+    {"export", export_main, "Print a track file to start from, which says what counts as library code"},
 
     // Reading profiles
-    {"report", report_main, "Render a profile as text, HTML, collapsed stacks or pprof"},
+    {"report", report_main, "Render a profile as text, a summary, HTML, collapsed stacks, pprof or JFR"},
     {"diff", diff_main, "List what grew, shrank, appeared and went between two profiles"},
     {"merge", merge_main, "Add up the profiles of many processes"},
     {"subtract", subtract_main, "Make a profile of the window between two dumps of one run"},

@@ -28,7 +28,7 @@ struct collector {
     // Both add what was collected since the start, on any native thread, and return false when memory runs out.
     // First, every `read_ledger` runs under one hold of the ledger's lock, for figures that must add up to the counts.
     bool (*read_ledger)(struct snapshot *into);
-    // Then each `snapshot` runs with no lock held, and sees what the collectors before it have added.
+    // Then each `snapshot` runs without that lock, and sees what the collectors before it have added.
     bool (*snapshot)(const struct options *options, struct snapshot *into);
 
     // On the platform thread itself, between runs too. `allocated` is the JVM's figure for that thread.

@@ -39,17 +39,20 @@ an_attached_run_ends_on_interrupt_and_leaves_the_program_going() {
     [[ ! -e aprof.txt ]] || fail "a causal run wrote an allocation report"
 }
 
+has_more_experiments_than() {
+    (($(grep -c '^experiment' run.coz) > $1))
+}
+
 a_killed_run_keeps_its_results_and_the_next_adds_to_them() {
-    local options=causal=run.coz:operation=Bottlenecks.finish:scope=Bottlenecks
-    bottlenecks_start "$1" socket "-agentpath:$AGENT=$options"
+    local experiment=causal=run.coz:operation=Bottlenecks.finish:scope=Bottlenecks
+    bottlenecks_start "$1" socket "-agentpath:$AGENT=$experiment"
     wait_until has_round run.coz
     kill -KILL "$PID"
     assert_contains run.coz '^latency-point	name=Bottlenecks.finish latency	arrivals=[1-9][0-9]*	departures=[1-9]'
     local first
     first=$(grep -c '^experiment' run.coz)
-    bottlenecks_start "$1" join "-agentpath:$AGENT=$options:+allocations:data=profile.json"
-    has_more() { (($(grep -c '^experiment' run.coz) > first)); }
-    wait_until has_more
+    bottlenecks_start "$1" join "-agentpath:$AGENT=$experiment:+allocations:data=profile.json"
+    wait_until has_more_experiments_than "$first"
     bottlenecks_end
     "$JTALLY" report run.coz >report.txt
     assert_contains report.txt "^Causal profile of $(grep -c '^experiment' run.coz) experiments"
@@ -134,6 +137,7 @@ a_lines_garbage_is_priced_by_its_share_of_the_pauses() {
         "$FIXTURES/profiles/v1-timeline.json" >profile.json
     "$JTALLY" report profile.json --causal "$KNOWN" >report.txt
     assert_contains report.txt '^ +\+12\.[01]% +[0-9.]+% +60.0%  app.Main.large:10$'
+    assert_contains <("$JTALLY" report "$FIXTURES/profiles/v1.json" --causal "$KNOWN") 'no estimate for garbage: the profile'
     "$JTALLY" report profile.json --causal "$KNOWN" --format html -o page.html
     check_page chromium curvesAreDrawn curvesFollowTheSelection
     "$JTALLY" report "$KNOWN" --format html -o page.html

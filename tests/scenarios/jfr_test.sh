@@ -61,8 +61,7 @@ shows_in_the_views() {
     assert_contains shown ' shop.Cart.add.* 1.50 s'
 }
 
-# shellcheck disable=SC2086 # a list of words
-for jdk in $(printf '%s\n' $JDKS | grep -vx 8); do
+for jdk in $(jdks | grep -vx 8); do
     run_test gives_events_that_add_up "$jdk"
     run_test prints_with_the_jfr_command "$jdk"
     ((jdk < 21)) || run_test shows_in_the_views "$jdk"

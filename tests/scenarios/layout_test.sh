@@ -19,7 +19,7 @@ wrong_crossings() {
 
 # cycles TREE SUFFIX: prints the members of each cycle, among what is left of the paths when SUFFIX is cut off.
 cycles() {
-    includes "$1" | sed -E "s,$2( |\$),\1,g" | { tsort 2>&1 >/dev/null || true; }
+    includes "$1" | sed -E "s,$2( |\$),\1,g" | { tsort >/dev/null || true; } 2>&1
 }
 
 folder_cycles() {

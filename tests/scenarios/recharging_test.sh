@@ -42,6 +42,8 @@ recharges_to_the_application() {
     assert_status 1 "$JTALLY" check "$SAMPLE" --app shop --location render --per show --max-bytes 2004
     assert_equal true "$("$JTALLY" diff "$SAMPLE" "$SAMPLE" --app shop --format json | jq .estimated)"
     assert_contains <("$JTALLY" findings "$SAMPLE" --app shop) 'shop.Invoice.render:31'
+    jq -s '.[0] + (.[1] | {timeline})' "$SAMPLE" "$FIXTURES/profiles/v1-timeline.json" >timed.json
+    assert_contains <("$JTALLY" findings timed.json --app shop) 'To see when, leave out --app'
 }
 
 refuses_what_it_cannot_recharge() {

@@ -97,7 +97,8 @@ static void the_plan_spends_experiments_where_they_tell_most(void **state) {
         try_line(&results, lines[chosen], slopes[chosen], most[chosen], &seed, &candidates[chosen]);
     }
     assert_null(candidates[3].curve);
-    assert_true(candidates[2].curve->count * 3 < candidates[1].curve->count);
+    assert_true(candidates[1].curve && candidates[2].curve &&
+                candidates[2].curve->count * 3 < candidates[1].curve->count);
     assert_float_equal(causal_gain_at(candidates[0].curve, 0.5).gain, 0.1, 0.03);
     assert_float_equal(causal_gain_at(candidates[1].curve, 0.5).gain, 0, 0.03);
     causal_results_free(&results);
@@ -117,7 +118,9 @@ static void what_is_written_reads_back(void **state) {
     struct problem problem;
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         assert_true(coz_read_line(&reader, line, &problem));
-    const struct causal_curve *throughput = results.curves, *latency = throughput->hh.next;
+    const struct causal_curve *throughput = results.curves, *latency = throughput ? throughput->hh.next : NULL;
+    if (!latency)
+        abort();
     assert_string_equal(throughput->subject.line, "a\\u003d\\u003cb\\u003e\\u0009:7");
     assert_memory_equal(throughput->trials, (&(struct causal_trial){0.35, 1000, 40}), sizeof(struct causal_trial));
     assert_memory_equal(latency->trials, (&(struct causal_trial){0.35, 2500, 40}), sizeof(struct causal_trial));

@@ -2,7 +2,6 @@
 
 #include "runtime/base/spelling.h"
 #include "tools/analysis/line_costs.h"
-#include "tools/base/cli.h"
 #include "tools/causal/causal_ranking.h"
 
 #include <stdlib.h>
@@ -40,8 +39,13 @@ static int more_collector_time(const struct line_cost *a, const struct line_cost
 // Without a line's garbage, the pauses would be shorter by that line's share of the collector's work.
 static void write_garbage(FILE *out, const struct causal_curve *pauses, const struct snapshot *profile) {
     struct line_costs costs = line_costs_of(profile);
-    if (!costs.collector_ns)
-        cli_fail("the profile does not say who keeps the collector busy; make one with `jtally record +live`");
+    if (!costs.collector_ns) {
+        fputs("\nThere is no estimate for garbage: the profile has no CPU time of the collector. Make one with `jtally "
+              "record +live`.\n",
+              out);
+        line_costs_free(&costs);
+        return;
+    }
     fprintf(out,
             "\nWhat shorter pauses alone would gain if a line made no garbage, estimated from %s\n%8s %7s %10s  line\n",
             costs.uses_survival ? "its bytes and what survives of them" : "its bytes (record with +live to do better)",

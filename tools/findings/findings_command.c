@@ -38,6 +38,7 @@ int findings_main(int argc, char **argv) {
     struct pattern *exclude = cli_pattern("--exclude", exclude_text);
 
     struct snapshot *snapshot = load_profile(operands.items[0]);
+    bool timeline_left_out = app && snapshot->timeline;
     if (app) {
         struct snapshot *recharged = recharge_to_app(snapshot, app, operands.items[0]);
         snapshot_free(snapshot);
@@ -48,8 +49,10 @@ int findings_main(int argc, char **argv) {
     if (by_cpu && !measured_find(snapshot, CPU_TIME).table)
         cli_fail("%s has no CPU samples: record with the agent's option cpu=10ms", operands.items[0]);
     (by_cpu ? findings_collect_cpu : findings_collect)(&findings, snapshot, window, exclude);
+    findings.timeline_left_out = timeline_left_out;
     if (window && !findings.timeline && !by_cpu)
-        cli_warn("--window has no effect: the profile has no timeline");
+        cli_warn("--window has no effect: %s",
+                 timeline_left_out ? "--app leaves the timeline out" : "the profile has no timeline");
     (json ? findings_write_json : findings_write_text)(cli_open_output(output), &findings);
     cli_close_output();
 

@@ -66,7 +66,9 @@ static void write_heading(FILE *out, const struct findings *findings) {
     const struct timeline *timeline = findings->timeline;
     fprintf(out, "%s allocated", words_bytes((double)snapshot_totals(findings->snapshot).bytes).text);
     if (!timeline) {
-        fputs(". The profile has no timeline: record with timeline=1ms to see when.\n", out);
+        fputs(findings->timeline_left_out ? ". To see when, leave out --app, which cannot use the timeline.\n"
+                                          : ". The profile has no timeline: record with timeline=1ms to see when.\n",
+              out);
         return;
     }
     fprintf(out, " in %s, seen through a window of %s.\n", words_duration(timeline_end(timeline)).text,

@@ -88,7 +88,9 @@ static void release(JNIEnv *jni, struct delayed_thread *record) {
 }
 
 bool delayed_threads_open(JNIEnv *jni) {
-    if (!store && !(store = pages_reserve(sizeof *store, PAGES_ANYWHERE)))
+    if (store == NULL)
+        store = pages_reserve(sizeof *store, PAGES_ANYWHERE);
+    if (store == NULL)
         return false;
     is_open = true;
     jint count = 0;

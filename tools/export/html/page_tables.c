@@ -47,6 +47,7 @@ static unsigned node_of(struct table_writer *writer, const struct call_path *pat
         struct page_node_key key = {parent, page_name(writer->page, path->frames[i].method)->number,
                                     path->frames[i].line};
         struct page_node *node;
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the key has no padding
         HASH_FIND(hh, writer->nodes, &key, sizeof key, node);
         if (!node) {
             node = calloc(1, sizeof *node);

@@ -72,6 +72,7 @@ struct findings {
     char heading[512];     // what findings about CPU time rest on; empty for those about allocation
     struct finding *items; // in the order of tools/findings/kinds/kinds.h
     size_t count;
+    bool timeline_left_out; // the profile has one, but --app cannot recharge it
 };
 
 // Ends the command with a message if memory runs out.

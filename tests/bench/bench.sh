@@ -93,8 +93,11 @@ for jdk in ${chosen_jdks:-${DEFAULT_JDK:?none of these JDKs is installed}}; do
                     measure "1-$jdk-$workload" measure_steady "$jdk" "$workload"
             done
             ;;
-        cliffs | startup | threads | memory | dump | attach | bursts | live | cpu_accuracy | cpu_cost | cpu_visits | causal)
+        cliffs | startup | threads | memory | dump | attach | bursts | live | cpu_accuracy | cpu_cost | cpu_visits)
             measure "2-$jdk-$part" "measure_$part" "$jdk"
+            ;;
+        causal)
+            for shape in $SHAPES; do measure "3-$jdk-$shape" measure_shape "$jdk" "$shape"; done
             ;;
         none) ;;
         *) fail "no part named $part" ;;

@@ -28,8 +28,3 @@ measure_shape() {
         sample "$table" "$2, line $piece" "seconds of experiments" "$took"
     done <truth
 }
-
-measure_causal() {
-    local shape
-    for shape in $SHAPES; do measure_shape "$1" "$shape"; done
-}

@@ -52,9 +52,11 @@ void delays_credit(struct delay_account *account, int64_t paused) {
     add_to(account, paused);
 }
 
-void delays_woken(struct delay_account *account, int64_t waker_paid, int64_t blocked) {
-    int64_t most = delays_paid(account) + blocked;
-    account->paid = waker_paid < most ? waker_paid : most;
+void delays_woken(struct delay_account *account, int64_t waker_paid, struct delay_wait wait) {
+    if (waker_paid - delays_paid(account) > wait.blocked - wait.waking)
+        delays_hasten(account, wait.blocked);
+    else
+        account->paid = waker_paid;
 }
 
 void delays_pay(struct delay_account *account) {

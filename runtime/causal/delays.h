@@ -29,9 +29,15 @@ void delays_charge_all(int64_t removed);
 // The thread has been held up for this long.
 void delays_credit(struct delay_account *account, int64_t paused);
 
-// The thread was blocked for `blocked`, until a thread that had paid `waker_paid` woke it. It goes on at that thread's
-// time, or at its own if that is later.
-void delays_woken(struct delay_account *account, int64_t waker_paid, int64_t blocked);
+// In real time.
+struct delay_wait {
+    int64_t blocked; // from when the thread blocked until it ran again
+    int64_t waking;  // the last part of that, after it had been told to wake; 0 if unknown
+};
+
+// A thread that had paid `waker_paid` has woken this one. It goes on at that thread's time, or at its own if that is
+// later. In that case the faster program would not have blocked here, and so would not have taken time to wake.
+void delays_woken(struct delay_account *account, int64_t waker_paid, struct delay_wait wait);
 
 // Pauses the calling thread until it has paid what it owes now. It returns within a few milliseconds of delays_forgive.
 void delays_pay(struct delay_account *account);

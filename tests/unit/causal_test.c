@@ -26,16 +26,27 @@ static void a_hastened_thread_makes_the_others_owe(void **state) {
     assert_int_equal(delays_debt(&first), 0);
 }
 
+static void waking_takes_no_time_if_the_faster_program_would_not_block(void **state) {
+    (void)state;
+    struct delay_account hastened = {0}, waiter = {0};
+    delays_hasten(&hastened, 1000);
+    int64_t before = delays_paid(&waiter);
+    delays_woken(&waiter, delays_paid(&hastened), (struct delay_wait){.blocked = 1200, .waking = 300});
+    assert_int_equal(delays_paid(&waiter) - before, 1200);
+    assert_int_equal(delays_debt(&hastened), 200);
+    delays_forgive();
+}
+
 static void a_woken_thread_goes_on_at_the_later_time(void **state) {
     (void)state;
     struct delay_account hastened = {0}, long_blocked = {0}, briefly_blocked = {0}, behind = {0};
     delays_hasten(&hastened, 1000);
-    delays_woken(&long_blocked, delays_paid(&hastened), 5000);
-    delays_woken(&briefly_blocked, delays_paid(&hastened), 300);
+    delays_woken(&long_blocked, delays_paid(&hastened), (struct delay_wait){5000, 100});
+    delays_woken(&briefly_blocked, delays_paid(&hastened), (struct delay_wait){300, 100});
     assert_int_equal(delays_debt(&long_blocked), 0);
     assert_int_equal(delays_debt(&briefly_blocked), 700);
     // A waker that has not paid is at a later time, and hands its debt on.
-    delays_woken(&hastened, delays_paid(&behind), 5000);
+    delays_woken(&hastened, delays_paid(&behind), (struct delay_wait){5000, 100});
     assert_int_equal(delays_debt(&hastened), 1000);
     delays_forgive();
 }
@@ -152,6 +163,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hastened_thread_makes_the_others_owe),
         cmocka_unit_test(a_woken_thread_goes_on_at_the_later_time),
+        cmocka_unit_test(waking_takes_no_time_if_the_faster_program_would_not_block),
         cmocka_unit_test(paying_leaves_no_debt),
         cmocka_unit_test(the_margin_holds_the_true_gain_nineteen_times_in_twenty),
         cmocka_unit_test(the_plan_spends_experiments_where_they_tell_most),

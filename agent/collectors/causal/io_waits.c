@@ -68,7 +68,8 @@ static void after_input(struct input_wait wait, int descriptor, bool has_arrived
     if (has_arrived) {
         int64_t writer_paid = descriptor == ANY_CONNECTION ? paid_on_any : paid_on[connection_of(descriptor)];
         if (writer_paid > delays_paid(&wait.thread->account))
-            delays_woken(&wait.thread->account, writer_paid, (int64_t)(clock_ns(CLOCK_MONOTONIC) - wait.since));
+            delays_woken(&wait.thread->account, writer_paid,
+                         (struct delay_wait){.blocked = (int64_t)(clock_ns(CLOCK_MONOTONIC) - wait.since)});
     }
     delayed_threads_pay(wait.thread);
     wait.thread->waiting = false;

@@ -38,6 +38,7 @@ static _Thread_local uintptr_t last_timed_mutex;
 static struct waker_slot {
     const pthread_cond_t *_Atomic condition;
     _Atomic int64_t paid;
+    _Atomic uint64_t time;
 } wakers[WAKER_SLOTS];
 
 static _Atomic int64_t starter_paid;
@@ -69,9 +70,12 @@ static void settle(struct delayed_thread *thread, pthread_cond_t *condition, pth
                    bool was_woken) {
     int error = errno;
     const struct waker_slot *waker = slot_of(condition);
+    uint64_t woken_at = waker->time;
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    bool knows_waker = waker->condition == condition && woken_at >= since;
     if (was_woken)
-        delays_woken(&thread->account, waker->condition == condition ? waker->paid : delays_owed_by_all(),
-                     (int64_t)(clock_ns(CLOCK_MONOTONIC) - since));
+        delays_woken(&thread->account, knows_waker ? waker->paid : delays_owed_by_all(),
+                     (struct delay_wait){(int64_t)(now - since), knows_waker ? (int64_t)(now - woken_at) : 0});
     if (delays_debt(&thread->account) > 0) {
         pthread_mutex_unlock(mutex);
         delays_pay(&thread->account);
@@ -106,6 +110,7 @@ static int accounted_timed_wait(pthread_cond_t *condition, pthread_mutex_t *mute
 static int accounted_signal(pthread_cond_t *condition) {
     struct waker_slot *waker = slot_of(condition);
     waker->paid = paid_by_current();
+    waker->time = clock_ns(CLOCK_MONOTONIC);
     waker->condition = condition;
     return pthread_cond_signal(condition);
 }

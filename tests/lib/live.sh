@@ -37,11 +37,10 @@ assert_size_within_a_fifth() {
     assert_between $((truth * 4 / 5)) $((truth * 6 / 5)) "$(finding_member "$1" "Leak.$2" bytes)" "bytes of $2"
 }
 
-assert_leak_and_sizes() {
+assert_leak_and_table() {
     assert_equal Leak.slowLeak "$(found leak)" leaks
     assert_size_within_a_fifth leak slowLeak
     assert_size_within_a_fifth retained startupTable
-    assert_size_within_a_fifth retained boundedCache
 }
 
 assert_every_suspect_judged() {

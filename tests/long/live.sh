@@ -9,7 +9,8 @@ source "$ROOT/tests/lib/service.sh"
 
 slow_leak() {
     run_live "$1" "$2" -Xmx512m Leak
-    assert_leak_and_sizes
+    assert_leak_and_table
+    assert_size_within_a_fifth retained boundedCache
 }
 
 slow_leak_mended() {

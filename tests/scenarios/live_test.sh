@@ -7,11 +7,14 @@ SHORT_RUN=$((1 << 26))
 
 names_the_slow_leak_and_nothing_else() {
     run_live "$1" "$2" -Xmx256m Leak 32768 gc "$SHORT_RUN"
-    assert_leak_and_sizes
+    assert_leak_and_table
     assert_between 1 100000 "$(finding_member leak Leak.slowLeak seconds_until_full)" "seconds until the heap is full"
-    assert_contains <(finding_member retained Leak.boundedCache summary) 'bounded cache'
     assert_contains <(finding_member retained Leak.startupTable summary) 'built at the start'
-    [[ $2 == Z ]] || assert_contains <(found promotion) Leak.boundedCache
+    # Generational ZGC can leave the cache's entries out as too young, so tests/long/live.sh judges that over many runs.
+    [[ $2 != Z ]] || return 0
+    assert_size_within_a_fifth retained boundedCache
+    assert_contains <(finding_member retained Leak.boundedCache summary) 'bounded cache'
+    assert_contains <(found promotion) Leak.boundedCache
 }
 
 # The dead entries of the cache look alive in the old generation.

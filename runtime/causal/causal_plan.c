@@ -31,14 +31,19 @@ static double doubt_about(const struct causal_candidate *candidate) {
     return gain.known ? fmin(gain.margin, most) : most;
 }
 
+// A round teaches less the more there have been, so one noisy line does not keep the others from being tried.
+static double urgency_of(const struct causal_candidate *candidate) {
+    return (doubt_about(candidate) - CLEAR_MARGIN) / sqrt((double)rounds_of(candidate) + 1);
+}
+
 size_t causal_plan_choose(const struct causal_candidate *candidates, size_t count) {
     size_t chosen = count;
-    double most_doubt = -1;
+    double most_urgency = -INFINITY;
     for (size_t i = 0; i < count; i++) {
-        double doubt = causal_plan_is_worth_trying(&candidates[i]) ? doubt_about(&candidates[i]) : -1;
-        if (doubt > most_doubt) {
+        double urgency = causal_plan_is_worth_trying(&candidates[i]) ? urgency_of(&candidates[i]) : -INFINITY;
+        if (urgency > most_urgency) {
             chosen = i;
-            most_doubt = doubt;
+            most_urgency = urgency;
         }
     }
     return chosen;
@@ -63,6 +68,6 @@ void causal_plan_round(const struct causal_candidate *candidate, uint64_t *rando
 }
 
 bool causal_plan_is_clear(const struct causal_candidate *candidates, size_t count) {
-    size_t least_known = causal_plan_choose(candidates, count);
-    return least_known < count && doubt_about(&candidates[least_known]) <= CLEAR_MARGIN;
+    size_t most_urgent = causal_plan_choose(candidates, count);
+    return most_urgent < count && doubt_about(&candidates[most_urgent]) <= CLEAR_MARGIN;
 }

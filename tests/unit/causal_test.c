@@ -115,6 +115,19 @@ static void the_plan_spends_experiments_where_they_tell_most(void **state) {
     causal_results_free(&results);
 }
 
+static void a_noisy_line_leaves_room_for_one_that_is_hardly_tried(void **state) {
+    (void)state;
+    struct causal_candidate candidates[] = {{1, NULL}, {0.05, NULL}};
+    struct causal_results results = {0};
+    unsigned seed = 3;
+    for (int round = 0; round < 10; round++)
+        try_line(&results, "noisy", 0, 1, &seed, &candidates[0]);
+    try_line(&results, "small", 0, 1, &seed, &candidates[1]);
+    assert_true(causal_gain_at(candidates[0].curve, 0.5).margin > 0.04);
+    assert_int_equal(causal_plan_choose(candidates, 2), 1);
+    causal_results_free(&results);
+}
+
 static void what_is_written_reads_back(void **state) {
     (void)state;
     char *text = NULL;
@@ -167,6 +180,7 @@ int main(void) {
         cmocka_unit_test(paying_leaves_no_debt),
         cmocka_unit_test(the_margin_holds_the_true_gain_nineteen_times_in_twenty),
         cmocka_unit_test(the_plan_spends_experiments_where_they_tell_most),
+        cmocka_unit_test(a_noisy_line_leaves_room_for_one_that_is_hardly_tried),
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(a_progress_point_is_read_as_people_type_it),
     };

@@ -100,7 +100,8 @@ void causal_text_write(FILE *out, const struct causal_results *results, const st
 
 void causal_text_write_standing(FILE *out, const struct causal_results *results) {
     struct causal_ranking ranking = causal_ranking_of(results);
-    fprintf(out, "%s experiments so far", spell_number(results->experiments).text);
+    fprintf(out, "%s experiment%s so far", spell_number(results->experiments).text,
+            results->experiments == 1 ? "" : "s");
     const struct ranked_line *line = ranking.lines;
     for (size_t i = 0; i < LEADERS && line->is_ranked && causal_ranking_is_same_point(line, ranking.lines);
          i++, line++) {

@@ -17,7 +17,7 @@ measure_shape() {
         -o "$2.coz" "$PID" >report.txt 2>progress.txt 7>&- || fail "$(<progress.txt)"
     took=$((SECONDS - started))
     bottlenecks_end
-    "$(java_of "$1")" -cp "$(fixture_classes causal)" Bottlenecks "$2" truth "$TRUTH_SECONDS" >truth
+    "$(java_of "$1")" -cp "$(fixture_classes causal)" Bottlenecks "$2" truth "$TRUTH_SECONDS" >real-gains
     while read -r piece real; do
         line=$(bottleneck_line "piece $piece of $2")
         [[ $line != *: ]] || continue
@@ -26,5 +26,5 @@ measure_shape() {
         sample "$table" "$2, line $piece" margin "$margin"
         sample "$table" "$2, line $piece" real "$real"
         sample "$table" "$2, line $piece" "seconds of experiments" "$took"
-    done <truth
+    done <real-gains
 }

@@ -201,6 +201,9 @@ bool coz_read_line(struct coz_reader *reader, char *line, struct problem *proble
     if (strncmp(line, SPELLING_BYTE_ORDER_MARK, strlen(SPELLING_BYTE_ORDER_MARK)) == 0)
         line += strlen(SPELLING_BYTE_ORDER_MARK);
     line = trimmed(line);
+    if (strchr(line, '\r'))
+        return problem_set(problem, "line %" PRIu64 ": it holds a carriage return; end each line with LF or CRLF",
+                           reader->line_number);
     char *body = after_log_prefix(line);
     if (!*body)
         return true;

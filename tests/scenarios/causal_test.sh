@@ -128,6 +128,9 @@ a_damaged_file_gets_its_line_number() {
         assert_status 2 "$JTALLY" report damaged.coz
         assert_contains stderr 'cannot read damaged.coz: line 4: '
     done
+    tr '\n' '\r' <"$KNOWN" >damaged.coz
+    assert_status 2 "$JTALLY" report damaged.coz
+    assert_contains stderr 'line 1: it holds a carriage return'
 }
 
 # The profile gives app.Main.large 60% of the bytes, and halving the pauses gains 10%.

@@ -120,7 +120,7 @@ static void a_noisy_line_leaves_room_for_one_that_is_hardly_tried(void **state) 
     struct causal_candidate candidates[] = {{1, NULL}, {0.05, NULL}};
     struct causal_results results = {0};
     unsigned seed = 3;
-    for (int round = 0; round < 10; round++)
+    for (int round = 0; round < 15; round++)
         try_line(&results, "noisy", 0, 1, &seed, &candidates[0]);
     try_line(&results, "small", 0, 1, &seed, &candidates[1]);
     assert_true(causal_gain_at(candidates[0].curve, 0.5).margin > 0.04);

@@ -55,7 +55,8 @@ loses_nothing_during_or_after_causal_runs() {
 # Reports come back to back here, so that most kills land in the middle of one.
 files_are_whole_after_sigkill() {
     tomcat_start "$DEFAULT_JDK" "-agentpath:$AGENT=$OPTIONS:time=1ms"
-    load_start
+    # The kill cuts a request short, so this load ends at its first failure.
+    while tomcat_get 200 >/dev/null; do :; done &
     wait_until grep -q '^ShopServlet.Item' aprof.txt
     sleep "$((RANDOM % 2)).$RANDOM"
     kill -KILL "$TOMCAT_PID"

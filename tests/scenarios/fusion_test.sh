@@ -5,19 +5,24 @@ source "$(dirname "$0")/../lib.sh"
 read -ra C2 <<<"$(tier_flags c2)"
 CHAIN_METHODS='^Chains\.(plain|sized|seeded|buffer|operator|money|statements|withThrowing)'
 
+# chain_rows PROFILE: without class initialisation, whose hash tables collide differently in each run.
+chain_rows() {
+    charged_rows "$1" "$CHAIN_METHODS" | grep -vF '<clinit>'
+}
+
 fused_chains_count_as_unfused() {
     local classes plain profiled
     classes=$(fixture_classes fusion)
     plain=$("$(java_of "$1")" "${C2[@]}" -cp "$classes" Chains)
     profiled=$(profile "$1" data=fused.json "${C2[@]}" -cp "$classes" Chains)
     assert_between $((plain * 99 / 100)) $((plain * 101 / 100)) "$profiled"
-    charged_rows fused.json "$CHAIN_METHODS" >fused
+    chain_rows fused.json >fused
     assert_contains fused 'Chains.plain.*StringBuilder.append.*Arrays.copyOf'
 
     # With any class excluded, each call of a chain gets a probe of its own.
     profiled=$(profile "$1" data=probed.json:exclude=Absent "${C2[@]}" -cp "$classes" Chains)
     ((profiled > plain * 3 / 2)) || fail "the chains were not fused in the first place"
-    charged_rows probed.json "$CHAIN_METHODS" >probed
+    chain_rows probed.json >probed
     assert_same probed fused
 }
 
@@ -40,7 +45,7 @@ fusion_survives_retransformation() {
     profiled=$(profile "$1" data=fused.json -Xshare:on -Xverify:remote "${C2[@]}" -cp "$classes" Chains)
     assert_between $((plain * 99 / 100)) $((plain * 101 / 100)) "$profiled"
     profile "$1" data=c1.json -XX:TieredStopAtLevel=1 -cp "$classes" Chains >/dev/null
-    assert_same <(charged_rows c1.json "$CHAIN_METHODS") <(charged_rows fused.json "$CHAIN_METHODS")
+    assert_same <(chain_rows c1.json) <(chain_rows fused.json)
 }
 
 for jdk in $(jdks); do

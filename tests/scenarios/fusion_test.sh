@@ -5,9 +5,12 @@ source "$(dirname "$0")/../lib.sh"
 read -ra C2 <<<"$(tier_flags c2)"
 CHAIN_METHODS='^Chains\.(plain|sized|seeded|buffer|operator|money|statements|withThrowing)'
 
-# chain_rows PROFILE: without class initialisation, whose hash tables collide differently in each run.
+# chain_rows PROFILE: keys collide differently in each run, so the two lines where putVal makes a node are added up.
 chain_rows() {
-    charged_rows "$1" "$CHAIN_METHODS" | grep -vF '<clinit>'
+    charged_rows "$1" "$CHAIN_METHODS" | awk -F '\t' -v OFS='\t' '
+        $4 != "java.util.concurrent.ConcurrentHashMap.putVal" { print; next }
+        { key = $1 OFS $2 OFS $3 OFS $4 OFS $6; objects[key] += $7; bytes[key] += $8 }
+        END { for (key in objects) print key, objects[key], bytes[key] }' | sort
 }
 
 fused_chains_count_as_unfused() {

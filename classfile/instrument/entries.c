@@ -37,9 +37,19 @@ static const struct method *own_method(const struct class_file *file, const stru
     return NULL;
 }
 
+// Every switch on an enum makes this call. Of the JDK's classes, only Enum has such a method to inherit.
+static bool is_ordinal(const struct member *callee) {
+    return bytes_equal(callee->name, "ordinal") && bytes_equal(callee->descriptor, "()I");
+}
+
 static bool may_be_inherited(const struct rewrite_policy *policy, const struct member *callee) {
     return !bytes_equal(callee->name, "<init>") && !mentions_program_class(policy, callee->descriptor) &&
-           (policy->is_library || jdk_is_inheritable(callee));
+           (policy->is_library || (jdk_is_inheritable(callee) && !is_ordinal(callee)));
+}
+
+// A JDK proxy puts the arguments in a new array, and an annotation's proxy copies the array that it returns.
+static bool proxy_would_allocate(struct bytes descriptor) {
+    return !bytes_start_with(descriptor, "()") || bytes_start_with(descriptor, "()[");
 }
 
 bool entries_call_stores(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
@@ -50,7 +60,8 @@ bool entries_call_stores(const struct class_file *file, const struct rewrite_pol
         return true;
     // What is left names one of the program's types. Frameworks put proxies behind its interfaces.
     if (pool_tag(&file->pool, index) == POOL_INTERFACE_METHODREF &&
-        (policy->is_library || (policy->is_unprobed && policy->is_unprobed(policy->context, callee))))
+        (policy->is_library || proxy_would_allocate(callee->descriptor) ||
+         (policy->is_unprobed && policy->is_unprobed(policy->context, callee))))
         return true;
     // Native code can call the JDK.
     const struct method *own = own_method(file, callee);
@@ -77,5 +88,6 @@ bool entries_method_forgets(const struct class_file *file, const struct rewrite_
     if ((method->access & (ACCESS_STATIC | ACCESS_PRIVATE)) || bytes_equal(method->name, "<init>"))
         return false;
     return has_program_superclass(file, policy) ||
-           !may_be_inherited(policy, &(struct member){file->name, method->name, method->descriptor});
+           (!proxy_would_allocate(method->descriptor) &&
+            !may_be_inherited(policy, &(struct member){file->name, method->name, method->descriptor}));
 }

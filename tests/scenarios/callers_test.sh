@@ -59,6 +59,14 @@ classes_from_the_shared_archive_are_counted() {
     assert_equal 100000 "$(objects_of aprof.txt location Mishaps.outlastsAttach "java.util.TreeMap\$Entry")"
 }
 
+calls_that_cannot_allocate_store_no_caller() {
+    profile "$1" threshold=0:+verbose.tracked:log.file=agent.log -cp "$(fixture_classes callers/Harmless.java)" Harmless
+    assert_contains agent.log 'call of java\.util\.List\.size in Harmless\.decoy'
+    assert_lacks agent.log ' in Harmless(\.harmless|[$]Empty\.<init>)'
+    assert_lacks aprof.txt 'Harmless\.(main|decoy)'
+    assert_equal 1000 "$(objects_of aprof.txt location Harmless.harmless "Harmless\$Empty")"
+}
+
 every_branch_of_a_librarys_finally_knows_its_caller() {
     mishap "$DEFAULT_JDK" ":library=Mishaps\$Library" cleanUp
     assert_equal 1000 "$(objects_of aprof.txt location Mishaps.cleanUp "Mishaps\$Item")"
@@ -101,6 +109,7 @@ for jdk in $(jdks); do
 done
 for jdk in $(jdks | sed -n '1p; 1!{$p}'); do
     run_test every_inheritable_method_is_listed "$jdk"
+    run_test calls_that_cannot_allocate_store_no_caller "$jdk"
     run_test counts_where_class_sharing_is_required "$jdk"
     run_test classes_from_the_shared_archive_are_counted "$jdk"
     run_test a_method_that_probes_make_huge_is_still_compiled "$jdk"

@@ -19,9 +19,9 @@ repeat() {
         "-Doperation=$2" -Dtimes=$TIMES -Didle.threads=20 "${@:4}" -cp "$classes" Cliffs 1
 }
 
-# walks_no_stack JDK OPERATION TYPE LOCATION
+# walks_no_stack JDK OPERATION TYPE LOCATION [OPTIONS]
 walks_no_stack() {
-    repeat "$1" "$2" "library=Cliffs\$Framework"
+    repeat "$1" "$2" "${5:-library=Cliffs\$Framework}"
     # Each of JDK 8's two loaders makes a lock for loadClass.
     local expected=$TIMES
     [[ $1:$2 != 8:load-class ]] || expected=$((2 * TIMES))
@@ -71,7 +71,9 @@ for jdk in $(JDKS=${JDKS:-$DEFAULT_JDK} jdks); do
     run_test walks_no_stack "$jdk" load-class java.lang.Object Cliffs.loadClass
     run_test walks_no_stack "$jdk" deep-catch 'int[]' Cliffs.iteration
     run_test walks_no_stack "$jdk" deep-reflect java.lang.reflect.InvocationTargetException Cliffs.iteration
-    run_test walks_no_stack "$jdk" proxy-with-library 'java.lang.Object[]' Cliffs.callProxy
+    run_test walks_no_stack "$jdk" proxy 'java.lang.Object[]' Cliffs.callProxy
+    run_test walks_no_stack "$jdk" proxy 'java.lang.Object[]' Cliffs.callProxy +callers
+    run_test walks_no_stack "$jdk" annotation 'long[]' Cliffs.readAnnotation +callers
     run_test exceptions_that_the_jvm_makes_deep_in_a_library_keep_their_caller "$jdk"
     run_test histograms_stay_in_java "$jdk"
     run_test compiled_native_methods_count_directly "$jdk"

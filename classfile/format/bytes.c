@@ -54,19 +54,25 @@ static uint32_t take_code_point(struct cursor *cursor) {
     return unit == 0 || (unit & SURROGATE_MASK) == LOW_SURROGATE ? REPLACEMENT : unit;
 }
 
-char *bytes_to_utf8(struct arena *arena, struct bytes modified) {
+void bytes_copy_as_utf8(char *text, size_t size, struct bytes modified) {
     static const uint8_t lead_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
-    char *text = arena_alloc(arena, 3 * modified.length + 1);
-    if (!text)
-        return NULL;
     char *out = text;
     for (struct cursor cursor = {.source = modified}; cursor.position < modified.length;) {
         uint32_t point = take_code_point(&cursor);
         int following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+        if ((size_t)(out - text + following) + 1 >= size)
+            break;
         *out++ = (char)(lead_bits[following] | point >> 6 * following);
         while (following-- > 0)
             *out++ = (char)(0x80 | (point >> 6 * following & 0x3F));
     }
     *out = '\0';
+}
+
+char *bytes_to_utf8(struct arena *arena, struct bytes modified) {
+    size_t size = 3 * modified.length + 1;
+    char *text = arena_alloc(arena, size);
+    if (text)
+        bytes_copy_as_utf8(text, size, modified);
     return text;
 }

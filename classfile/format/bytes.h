@@ -34,6 +34,8 @@ static inline bool bytes_start_with(struct bytes bytes, const char *prefix) {
 // Modified UTF-8 as NUL-terminated standard UTF-8. NUL, lone surrogates and damaged sequences become U+FFFD.
 // Returns NULL when memory runs out.
 char *bytes_to_utf8(struct arena *arena, struct bytes modified);
+// The same into `size` bytes, at least one. It stops before the first character that does not fit.
+void bytes_copy_as_utf8(char *text, size_t size, struct bytes modified);
 
 static inline uint16_t bytes_u2(const uint8_t *at) {
     return (uint16_t)(at[0] << 8 | at[1]);

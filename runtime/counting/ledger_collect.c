@@ -5,7 +5,6 @@
 #include "runtime/counting/renames.h"
 #include "runtime/options/options.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -85,7 +84,9 @@ static void credit_cell(struct counter_table *table, uint32_t slot, struct total
 }
 
 static void set_name(struct counter_table *table, const char *name) {
-    (void)snprintf(table->name, sizeof table->name, "%s", name);
+    size_t length = strnlen(name, sizeof table->name - 1);
+    memcpy(table->name, name, length);
+    table->name[length] = '\0';
 }
 
 // The counter may have been retired since the rename, and even reused.

@@ -285,7 +285,7 @@ public final class JTally extends JTallyUnprobed {
 
     @Hidden
     public static void renamed(Object thread) {
-        if (unsafe != null) {
+        if (unsafe != null && thread instanceof Thread) {
             rename(thread);
         }
     }

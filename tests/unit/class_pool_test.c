@@ -80,6 +80,11 @@ static void converts_modified_utf8(void **state) {
     assert_string_equal(bytes_to_utf8(&arena, LITERAL("x\xC0\x80y")), "x\uFFFDy");
     assert_string_equal(bytes_to_utf8(&arena, LITERAL("\xED\xA0\xB5x\xED\xB2\xB3")), "\uFFFDx\uFFFD");
     assert_string_equal(bytes_to_utf8(&arena, LITERAL("\xFF\xE2\x82x\xC3")), "\uFFFD\uFFFDx\uFFFD");
+    char cut[5];
+    bytes_copy_as_utf8(cut, sizeof cut, LITERAL("a€b"));
+    assert_string_equal(cut, "a€");
+    bytes_copy_as_utf8(cut, sizeof cut, LITERAL("ab€"));
+    assert_string_equal(cut, "ab");
 }
 
 static void walks_descriptors(void **state) {

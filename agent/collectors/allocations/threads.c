@@ -6,10 +6,8 @@
 #include "runtime/counting/ledger.h"
 
 #include <pthread.h>
-#include <stdio.h>
 
 static pthread_key_t table_key;
-static jclass thread_class;
 static jfieldID name_field, id_field;
 // By a table's number: another thread has given it to its owner, which may already have been past its last event.
 static _Atomic bool unclaimed[COUNTERS_MOST_TABLES];
@@ -23,8 +21,7 @@ static void end_table(void *table) {
 
 bool threads_prepare(JNIEnv *jni, jintArray callers) {
     jclass found = (*jni)->FindClass(jni, "java/lang/Thread");
-    thread_class = found ? (*jni)->NewGlobalRef(jni, found) : NULL;
-    name_field = thread_class ? (*jni)->GetFieldID(jni, found, "name", "Ljava/lang/String;") : NULL;
+    name_field = found ? (*jni)->GetFieldID(jni, found, "name", "Ljava/lang/String;") : NULL;
     id_field = name_field ? (*jni)->GetFieldID(jni, found, "tid", "J") : NULL;
     bool prepared = id_field && thread_state_prepare(jni, found, callers);
     return !jvm_threw(jni) && prepared && pthread_key_create(&table_key, end_table) == 0;
@@ -32,15 +29,12 @@ bool threads_prepare(JNIEnv *jni, jintArray callers) {
 
 void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
     jstring string = (*jni)->GetObjectField(jni, thread, name_field);
-    const char *modified = string ? (*jni)->GetStringUTFChars(jni, string, NULL) : NULL;
-    struct arena arena = {0};
-    const char *text = modified ? bytes_to_utf8(&arena, bytes_of(modified)) : NULL;
-    (void)snprintf(name, COUNTERS_NAME_SIZE, "%s", text && *text ? text : "<unnamed>");
-    arena_release(&arena);
-    if (modified)
-        (*jni)->ReleaseStringUTFChars(jni, string, modified);
-    else
-        jvm_threw(jni);
+    jsize length = string ? (*jni)->GetStringLength(jni, string) : 0;
+    // A character takes three bytes at most, and the JVM need not end them with a NUL.
+    char modified[3 * COUNTERS_NAME_SIZE + 1] = "";
+    if (length)
+        (*jni)->GetStringUTFRegion(jni, string, 0, length < COUNTERS_NAME_SIZE ? length : COUNTERS_NAME_SIZE, modified);
+    bytes_copy_as_utf8(name, COUNTERS_NAME_SIZE, bytes_of(length ? modified : "<unnamed>"));
     (*jni)->DeleteLocalRef(jni, string);
 }
 
@@ -154,8 +148,6 @@ void threads_ending(JNIEnv *jni, jobject thread) {
 }
 
 void threads_renamed(JNIEnv *jni, jobject thread) {
-    if (!thread || !(*jni)->IsInstanceOf(jni, thread, thread_class))
-        return;
     char name[COUNTERS_NAME_SIZE];
     threads_name(jni, thread, name);
     jlong id = (*jni)->GetLongField(jni, thread, id_field);

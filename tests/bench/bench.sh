@@ -10,7 +10,7 @@
 #   ASYNC_PROFILER  the path of libasyncProfiler.so, which adds the configuration async-profiler
 #   BASELINE        another build folder, which adds baseline-jtally. Any of jtally's configurations takes that prefix.
 #   LAUNCHES        how often each JVM is started afresh (4)
-#   ITERATIONS      the measured iterations of a launch (8)
+#   ITERATIONS      the measured iterations of a launch (8). A workload gets twelve short ones for each, or Javac two.
 #   WARMUP          the warm-up, in percent of the iterations in workloads.tsv (200)
 #   CLOCK           wall, or cpu: the working threads' time, steadier on a busy machine but without GC (wall)
 #   RESULTS         the folder (build/bench)

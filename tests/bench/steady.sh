@@ -9,8 +9,11 @@
 # Every third-party library that a workload uses.
 LIBRARIES='^com\.google\.,^com\.fasterxml\.,^org\.h2\.,^org\.apache\.,^org\.mozilla\.,^jakarta\.,^scala\.'
 INSTRUMENTER=/usr/share/java/java-allocation-instrumenter.jar
-# In percent of the full size. Short turns put the two halves of a pair close together.
+# In percent of the full size. The warm-ups in workloads.tsv are for turns of this size.
 TURN_SIZE=25
+# A shared core changes its speed by half, many times a second. Turns of 10 to 25 ms mostly run at one speed or the
+# other, so the median of many such pairs is sharp, where that of long turns is not.
+SHORT_TURNS_PER_TURN=6
 
 label_of() {
     case $1 in
@@ -85,17 +88,19 @@ play_round() {
 }
 
 measure_steady() {
-    local jdk=$1 workload=$2 configs=() config launch round
+    local jdk=$1 workload=$2 configs=() config launch round split=$SHORT_TURNS_PER_TURN
     local -A label
+    # One compilation cannot be split.
+    [[ $workload != Javac ]] || split=1
     for config in $CONFIGS; do
         [[ $config == *stacks && $jdk == 8 ]] || configs+=("$config")
         label[$config]=$(label_of "$config")
     done
-    load_workload "$jdk" "$workload" $TURN_SIZE
+    load_workload "$jdk" "$workload" $((TURN_SIZE / split))
     for ((launch = 0; launch < LAUNCHES; launch++)); do
         for config in none "${configs[@]}"; do start_config "$jdk" "$config"; done
-        warm_up $(($(workload_field "$workload" 3) * WARMUP / 100)) none "${configs[@]}"
-        for ((round = 0; round < ITERATIONS; round++)); do
+        warm_up $(($(workload_field "$workload" 3) * split * WARMUP / 100)) none "${configs[@]}"
+        for ((round = 0; round < 2 * ITERATIONS * split; round++)); do
             play_round none "${configs[@]}"
             for config in "${configs[@]}"; do
                 assert_equal "${CHECK[none]}" "${CHECK[$config]}" "result of $workload under $config"

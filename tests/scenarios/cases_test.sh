@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs the programs of fixtures/cases, each compiled by the JDK that runs it.
 # MODES chooses among tiered (the JVM's default), interpreter, c1, c2, attached, timeline and live.
-# `make test-modes` runs all but the first.
+# `make test-modes` runs all but the first. With neither MODES nor JDKS, only the oldest, the default and the newest JDK
+# run, and .ci/run does the rest.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
@@ -25,11 +26,25 @@ run_attached() {
     grep -Ev '^done [01]$' driven.out
 }
 
+# cases_for JDK: the names of those that can run on it.
+cases_for() {
+    local folder
+    for folder in "$FIXTURES"/cases/*/; do
+        (($(expected "$(basename "$folder")" jdk) > $1)) || basename "$folder"
+    done
+}
+
+# compile_cases JDK NAME...
+compile_cases() {
+    local names=("${@:2}")
+    "$(java_of "$1")" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp "$(fixture_classes compiler)" CompileEach \
+        "$SCRATCH/classes-$1" "$LIBRARIES" "${names[@]/#/$FIXTURES/cases/}"
+}
+
 gives_known_counts() {
-    local name=$1 jdk=$2 mode=$3 classes flags mode_flags agent_options=threshold=0
+    local name=$1 jdk=$2 mode=$3 classes=$SCRATCH/classes-$2/$1 flags mode_flags agent_options=threshold=0
     [[ $mode != timeline ]] || agent_options+=,timeline=1ms
     [[ $mode != live ]] || agent_options+=,+live
-    classes=$(fixture_classes "cases/$name" "$jdk" -cp "$LIBRARIES")
     read -ra flags <<<"$(expected "$name" flags)"
     read -ra mode_flags <<<"${MODE_FLAGS[$mode]}"
     local program=("${flags[@]}" -cp "$classes:$LIBRARIES" Main) plain=$SCRATCH/$name-$jdk.out
@@ -44,15 +59,17 @@ gives_known_counts() {
     report_rows aprof.txt | awk -v expect="$FIXTURES/cases/$name/expect" -f "$ROOT/tests/lib/expect.awk"
 }
 
-for folder in "$FIXTURES"/cases/*/; do
-    name=$(basename "$folder")
-    # An attached JVM keeps a thread's table and caller in another way.
-    case $name in
-    many-threads | virtual-threads | callers-everywhere) usual_modes="tiered attached" ;;
-    probe-at-stack-edge) usual_modes="tiered attached timeline" ;;
-    *) usual_modes=tiered ;;
-    esac
-    for jdk in $(jdks "$(expected "$name" jdk)"); do
+[[ -n ${JDKS:-}${MODES:-} ]] || JDKS=$({ jdks | sed -n '1p; $p' && echo "$DEFAULT_JDK"; } | sort -nu)
+for jdk in $(jdks); do
+    mapfile -t names < <(cases_for "$jdk")
+    compile_cases "$jdk" "${names[@]}"
+    for name in "${names[@]}"; do
+        # An attached JVM keeps a thread's table and caller in another way.
+        case $name in
+        many-threads | virtual-threads | callers-everywhere) usual_modes="tiered attached" ;;
+        probe-at-stack-edge) usual_modes="tiered attached timeline" ;;
+        *) usual_modes=tiered ;;
+        esac
         for mode in ${MODES:-$usual_modes}; do
             run_test gives_known_counts "$name" "$jdk" "$mode"
         done

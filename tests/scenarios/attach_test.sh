@@ -52,7 +52,8 @@ jni_counts_only_while_attached() {
     local visit
     build_library "$1" jni/natives.c libnatives.so
     DRIVEN[2]+=:$(fixture_classes jni)
-    driven_start "$1" -Xcheck:jni
+    # Without the second flag, JDK 8 complains of a background job's SIGINT in the middle of the program's own lines.
+    driven_start "$1" -Xcheck:jni -XX:+AllowUserSignalHandlers
     for visit in first second; do
         "$JTALLY" attach "$PID" threshold=0 file=$visit.txt
         order "main=Natives=$PWD/libnatives.so"

@@ -6,7 +6,8 @@
 #define STACK_SIZE (2 << 20)
 
 bool native_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
-    // A blocked fault would kill the process without the JVM's crash report.
+    // The kernel ends the process if a thread blocks a signal that it causes itself. Other tools cause SIGTRAP with
+    // their breakpoints, and a seccomp filter can cause SIGSYS.
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
@@ -14,6 +15,8 @@ bool native_thread_start(pthread_t *thread, const char *name, void *(*run)(void 
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGFPE);
     sigdelset(&blocked, SIGILL);
+    sigdelset(&blocked, SIGTRAP);
+    sigdelset(&blocked, SIGSYS);
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

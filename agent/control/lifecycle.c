@@ -254,14 +254,6 @@ static bool end_reports(FILE *reply, struct problem *problem) {
     return true;
 }
 
-// HotSpot keeps each replaced class until a full collection, and walks them all at every later replacement. One or two
-// visits are not worth that collection's pause, but without it the pauses of further visits grow to many seconds.
-static void discard_old_classes(void) {
-    static unsigned stops;
-    if (++stops > 2)
-        (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti);
-}
-
 static const char *restore_program(JNIEnv *jni) {
     static const char *const outcomes[] = {
         [PROFILER_NO_CHANGES] = "Sampling has ended. No class was changed.",
@@ -271,10 +263,7 @@ static const char *restore_program(JNIEnv *jni) {
         [PROFILER_ALL_PROBES] = "This JVM was started with -agentpath, so its classes keep their probes until it ends.",
         [PROFILER_NO_ROOM] = "The JVM has too little memory to restore every class, so some keep idle probes.",
     };
-    enum profiler_remains remains = profiler_stop(jni);
-    if (remains != PROFILER_NO_CHANGES)
-        discard_old_classes();
-    return outcomes[remains];
+    return outcomes[profiler_stop(jni)];
 }
 
 // Holds no lock while it is in the JVM, which must be able to exit even if this never returns.

@@ -5,6 +5,7 @@
 #include "agent/attach/visit.h"
 #include "agent/base/context.h"
 #include "agent/base/log.h"
+#include "agent/base/undo.h"
 #include "agent/collectors/allocations/activation.h"
 #include "agent/collectors/allocations/natives.h"
 #include "agent/collectors/allocations/threads.h"
@@ -120,6 +121,10 @@ static const char *start_counting(JNIEnv *jni) {
     return NULL;
 }
 
+static void log_what_stays(const char *name) {
+    log_line("Left in place, and idle: %s", name);
+}
+
 enum profiler_remains profiler_stop(JNIEnv *jni) {
     run.counting = false;
     collectors_stop(jni);
@@ -135,6 +140,7 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
         log_line("Took back the tables of %u threads that ended while jtally attached", taken);
     context_end();
     collectors_release();
+    undo_all(run.options->verbose ? log_what_stays : NULL);
     if (jvm.thread_fields)
         return PROFILER_ALL_PROBES;
     if (!run.options->allocations && !*run.options->causal)

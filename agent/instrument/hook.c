@@ -6,6 +6,7 @@
 #include "agent/instrument/current_stack.h"
 #include "agent/instrument/early_lambdas.h"
 #include "agent/instrument/fusion.h"
+#include "agent/instrument/heirs.h"
 #include "agent/instrument/idiom_lines.h"
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/operation_methods.h"
@@ -51,6 +52,8 @@ void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) 
     has_surveyed = true;
     app_survey(jni, options);
     unrewritable_survey(jni, options, retransforms && options->allocations);
+    if (options->allocations)
+        heirs_survey(jni);
     if (retransforms)
         source_lines_recover(jni);
 }
@@ -147,6 +150,8 @@ static bool insert_probes(struct rewrite_job *job) {
         .carrier_state = !jvm.thread_fields,
         .always_announces = job->hidden && !jvm.thread_fields,
         .libraries_know_program = splits_project,
+        .excludes_classes = !rules_rewrites_all(options),
+        .expects_heirs = job->owner.library && heirs_may_inherit_unlisted(file->name),
         .context = job,
         .number_sites = number_sites,
         .uncounted = list_method,
@@ -155,6 +160,7 @@ static bool insert_probes(struct rewrite_job *job) {
         .is_unprobed = unrewritable_exist() ? is_unprobed : NULL,
         .is_tracked = options->callers && rules_tracks_any(options) ? is_tracked : NULL,
     };
+    heirs_see_class(job->jni, file, &policy);
     classes_excluded += policy.excluded;
     if (policy.excluded && !policy.library)
         return false;

@@ -16,6 +16,7 @@ enum class_status {
 enum access_flag {
     ACCESS_PUBLIC = 0x0001,
     ACCESS_PRIVATE = 0x0002,
+    ACCESS_PROTECTED = 0x0004,
     ACCESS_STATIC = 0x0008,
     ACCESS_FINAL = 0x0010,
     ACCESS_SYNCHRONIZED = 0x0020,

@@ -129,7 +129,11 @@ void callers_plan_upkeep(struct planner *planner, size_t first_mark) {
         plan_handlers(planner, PROBE_RESTORE, tracked ? PROBE_PIN : upcall ? PROBE_FORGET : PROBE_NONE);
     else if (!planner->stored_caller)
         plan_handlers(planner, sets_caller ? PROBE_FORGET : PROBE_RESTORE, PROBE_NONE);
-    if (restores || plan_mark_count(planner->plan) > body_marks)
+    bool saves = restores || plan_mark_count(planner->plan) > body_marks;
+    // Before the save, so that a handler does not put a stale caller back.
+    if (planner->plan->may_have_heirs && has_calls(code) && entries_method_asks_for_heirs(code->file, code->method))
+        mark_callers(planner, PLAN_PROLOGUE, PROBE_ASK_FOR_HEIRS);
+    if (saves)
         mark_callers(planner, PLAN_PROLOGUE, PROBE_SAVE);
     if (sets_caller)
         mark_callers(planner, PLAN_PROLOGUE, tracked ? PROBE_PIN : upcall ? upcall : PROBE_NO_CALLER);

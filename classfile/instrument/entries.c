@@ -52,6 +52,11 @@ static bool proxy_would_allocate(struct bytes descriptor) {
     return !bytes_start_with(descriptor, "()") || bytes_start_with(descriptor, "()[");
 }
 
+static bool can_be_overridden(const struct class_file *file, const struct method *method) {
+    return !(file->access & ACCESS_FINAL) && !(method->access & (ACCESS_STATIC | ACCESS_PRIVATE | ACCESS_FINAL)) &&
+           !bytes_equal(method->name, "<init>");
+}
+
 bool entries_call_stores(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
                          const struct member *callee) {
     if (may_be_library(policy, callee->owner))
@@ -63,8 +68,10 @@ bool entries_call_stores(const struct class_file *file, const struct rewrite_pol
         (policy->is_library || proxy_would_allocate(callee->descriptor) ||
          (policy->is_unprobed && policy->is_unprobed(policy->context, callee))))
         return true;
-    // Native code can call the JDK.
     const struct method *own = own_method(file, callee);
+    if (own && policy->excludes_classes && can_be_overridden(file, own))
+        return true;
+    // Native code can call the JDK.
     if (own && !(own->access & ACCESS_ABSTRACT))
         return own->access & ACCESS_NATIVE;
     return may_be_inherited(policy, callee);
@@ -90,4 +97,30 @@ bool entries_method_forgets(const struct class_file *file, const struct rewrite_
     return has_program_superclass(file, policy) ||
            (!proxy_would_allocate(method->descriptor) &&
             !may_be_inherited(policy, &(struct member){file->name, method->name, method->descriptor}));
+}
+
+bool entries_may_have_heirs(const struct class_file *file, const struct rewrite_policy *policy) {
+    // With either of the last two, every call that could reach an inherited method stores.
+    if (!policy->expects_heirs || policy->hidden || (file->access & ACCESS_FINAL) || policy->is_library ||
+        policy->is_tracked)
+        return false;
+    for (size_t i = 0; i < file->method_count; i++)
+        if (bytes_equal(file->methods[i].name, "<init>") && !(file->methods[i].access & ACCESS_PRIVATE))
+            return true;
+    return file->access & ACCESS_INTERFACE;
+}
+
+bool entries_method_asks_for_heirs(const struct class_file *file, const struct method *method) {
+    static const struct rewrite_policy only_jdk_is_library;
+    bool is_interface_static = (file->access & ACCESS_INTERFACE) && (method->access & ACCESS_STATIC);
+    return (method->access & (ACCESS_PUBLIC | ACCESS_PROTECTED)) && !is_interface_static &&
+           !bytes_start_with(method->name, "<") &&
+           !may_be_inherited(&only_jdk_is_library, &(struct member){file->name, method->name, method->descriptor});
+}
+
+uint16_t entries_class_slot(struct bytes class_name) {
+    uint32_t hash = 0;
+    for (size_t i = 0; i < class_name.length; i++)
+        hash = hash * 31 + class_name.data[i];
+    return (uint16_t)(hash % ENTRIES_CLASS_SLOTS);
 }

@@ -16,4 +16,21 @@ bool entries_stands_in(const struct class_file *file, const struct rewrite_polic
 bool entries_method_forgets(const struct class_file *file, const struct rewrite_policy *policy,
                             const struct method *method);
 
+// jdk.h lists the methods of the JDK's main API, and a call that could reach one stores the caller. The program can also
+// inherit from any other module, from an internal package or from a newer JDK, and a call does not show that. So each
+// such method asks, as it starts, whether a class of the program has turned out to descend from its class.
+
+enum {
+    ENTRIES_CLASS_SLOTS = 1 << 15
+};
+
+// Whether a class of the program could descend from this one, and reach it by calls that store nothing.
+bool entries_may_have_heirs(const struct class_file *file, const struct rewrite_policy *policy);
+
+// Whether this method of such a class must ask.
+bool entries_method_asks_for_heirs(const struct class_file *file, const struct method *method);
+
+// The number by which the class asks. Classes may share one, which only costs time.
+uint16_t entries_class_slot(struct bytes class_name);
+
 #endif

@@ -31,6 +31,7 @@ struct plan {
     struct buffer marks; // of struct mark
     uint8_t *call_facts; // by pool index, so that each callee is judged once
     bool stands_in;      // the class is library code that the program can call by its own types (entries.h)
+    bool may_have_heirs; // the program may inherit its methods, and call them with no store (entries.h)
 };
 
 static inline struct site *plan_sites(const struct plan *plan) {

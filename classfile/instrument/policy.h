@@ -39,6 +39,8 @@ struct rewrite_policy {
     bool always_announces;
     // What `is_library` accepts may be a part of the same project, and so take or return the program's types.
     bool libraries_know_program;
+    bool excludes_classes; // any of the program's classes may have a subclass with no probes
+    bool expects_heirs;    // the class is the JDK's, and may have inheritable methods that jdk.h does not list
 
     void *context;
     // Returns the first of `count` consecutive numbers for these sites, or 0 if there are none to give. Required.

@@ -1,7 +1,7 @@
 #include "classfile/instrument/probes.h"
 
 #include "classfile/format/emit.h"
-#include "classfile/instrument/policy.h"
+#include "classfile/instrument/entries.h"
 
 enum {
     MOST_STACK = 6,     // dup2, then a site number in two halves or a site and a caller
@@ -93,6 +93,8 @@ static uint8_t *emit_step(uint8_t *out, enum step step, const struct insertion *
         return emit_constant(out, owner_index(&code->file->pool, insertion->instruction));
     case STEP_THIS_CLASS:
         return emit_constant(out, code->file->this_index);
+    case STEP_CLASS_SLOT:
+        return emit_with_u2(out, OP_SIPUSH, entries_class_slot(code->file->name));
     case STEP_SITE:
         return emit_number(out, &code->file->pool, use.site);
     case STEP_ELEMENT:

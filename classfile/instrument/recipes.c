@@ -164,6 +164,9 @@ const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_DOUBT_UNLESS_ANNOUNCED] = {"doubtUnlessAnnounced", "()V", .before = {STEP_CALL}},
     [PROBE_ASK_FOR_CLASS] = {"askForClass", "()V", .before = {STEP_CALL}, .after = {STEP_EXPECT_INTRINSIC}},
     [PROBE_FORGET_UNLESS_ASKED] = {"forgetUnlessAsked", "()V", .before = {STEP_CALL}},
+    [PROBE_ASK_FOR_HEIRS] = {"askForHeirs", "(I)V",
+        // -> slot ->
+        .before = {STEP_CLASS_SLOT, STEP_CALL}},
     [PROBE_PIN] = {"pin", "()V", .before = {STEP_CALL}},
     [PROBE_CHAIN_CALLS] = {"enterChain", "(I)V",
         // -> site ->

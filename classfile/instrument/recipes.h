@@ -82,6 +82,7 @@ enum probe {
     PROBE_DOUBT_UNLESS_ANNOUNCED,
     PROBE_ASK_FOR_CLASS,
     PROBE_FORGET_UNLESS_ASKED,
+    PROBE_ASK_FOR_HEIRS,
     PROBE_PIN,
     PROBE_NO_CALLER,
     PROBE_CHAIN_CALLS,
@@ -104,6 +105,7 @@ enum step {
     STEP_ZERO,          // -> 0
     STEP_THIS_CLASS,    // -> class
     STEP_OWNER_CLASS,   // -> the class that the instruction's call names
+    STEP_CLASS_SLOT,    // -> the number by which this class asks for its heirs
     STEP_SITE,          // -> the site's number
     STEP_ELEMENT,       // -> the kind of element, but nothing unless the probe calls its library method
     STEP_CALLER,        // -> the thread's caller, or 0 where the site counts under none

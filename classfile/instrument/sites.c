@@ -21,6 +21,7 @@ bool sites_start_plan(struct plan *plan, struct class_file *file, const struct r
     *plan = (struct plan){.file = file, .policy = policy, .sites.arena = &file->arena, .marks.arena = &file->arena};
     plan->call_facts = arena_zeroed(&file->arena, file->pool.count, 1);
     plan->stands_in = entries_stands_in(file, policy);
+    plan->may_have_heirs = entries_may_have_heirs(file, policy);
     return plan->call_facts != NULL;
 }
 

@@ -30,7 +30,8 @@ enum {
     COUNTERS_NAME_SIZE = 256,
 
     CALLER_NONE = 0,
-    CALLER_FORGOTTEN = 1,
+    CALLER_FORGOTTEN = 1, // the next count walks the stack, and stores what it finds
+    CALLER_UNSTORED = 2,  // each count walks, since no method would put the old caller back
     CALLER_IN_CHAIN = 1 << COUNTERS_SITE_BITS,
     CALLER_PINNED = 2 << COUNTERS_SITE_BITS,
 

@@ -8,6 +8,8 @@ import java.lang.JTallyLinks.Hidden;
 
 /** The probes that count nothing, but tell later ones how the thread got there (classfile/instrument/callers.h). */
 abstract class JTallyCallers extends JTallyCounts {
+    private static long heirs; // the address of a flag for each class slot, or 0 while none is set
+
     JTallyCallers() {
     }
 
@@ -45,6 +47,21 @@ abstract class JTallyCallers extends JTallyCounts {
     public static void doubt() {
         if (unsafe != null && caller() < PINNED) {
             at(checkCaller(caller()));
+        }
+    }
+
+    /** For a method that the program may have inherited, and called with no store (classfile/instrument/entries.h). */
+    @ForceInline @Hidden
+    public static void askForHeirs(int classSlot) {
+        if (heirs != 0) {
+            walkIfInherited(classSlot);
+        }
+    }
+
+    @Hidden
+    private static void walkIfInherited(int classSlot) {
+        if (unsafe != null && unsafe.getByte(null, heirs + classSlot) != 0) {
+            at(UNSTORED);
         }
     }
 

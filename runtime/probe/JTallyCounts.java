@@ -260,13 +260,13 @@ abstract class JTallyCounts extends JTallyFields {
     /** Finds the caller if it is forgotten. */
     @ForceInline @Hidden
     static int recall(int caller) {
-        if ((caller & ~PINNED) != FORGOTTEN) {
+        if ((caller & ~PINNED) != FORGOTTEN && caller != UNSTORED) {
             return caller;
         }
         // The agent's answer is negative if it holds for this once only.
         int answer = findCaller();
         int found = (answer & Integer.MAX_VALUE) | (caller & PINNED);
-        if (answer >= 0) {
+        if (answer >= 0 && caller != UNSTORED) {
             at(found);
         }
         return found;

@@ -7,8 +7,9 @@ import java.lang.annotation.Native;
  * The build fails unless agent/instrument/probe_layout.c gives the same value for each.
  */
 final class JTallyLayout {
-    // A caller is the number of a call, or one of the first two. It is pinned while a tracked method runs.
-    @Native static final int NO_CALLER = 0, FORGOTTEN = 1, IN_CHAIN = 1 << 24, PINNED = 1 << 25;
+    // A caller is the number of a call, or one of the first three. It is pinned while a tracked method runs.
+    @Native static final int NO_CALLER = 0, FORGOTTEN = 1, UNSTORED = 2;
+    @Native static final int IN_CHAIN = 1 << 24, PINNED = 1 << 25;
 
     // enum probe_element
     @Native static final int BYTES = 0, CHARS = 1, INTS = 2, REFERENCES = 4;

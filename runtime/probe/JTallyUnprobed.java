@@ -65,7 +65,7 @@ abstract class JTallyUnprobed extends JTallyOperations {
     @DontInline @Hidden
     private static void countConstructed(Class<?> type, int site, boolean inLibrary) {
         int caller = caller();
-        countInstance(type, site, inLibrary || caller != FORGOTTEN ? caller : NO_CALLER);
+        countInstance(type, site, inLibrary || (caller != FORGOTTEN && caller != UNSTORED) ? caller : NO_CALLER);
     }
 
     // These stand at a method handle's call of its target, which `member` describes.

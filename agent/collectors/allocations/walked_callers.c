@@ -74,7 +74,7 @@ uint32_t walked_callers_find(JNIEnv *jni, uint32_t stored) {
         return CALLER_NONE;
     uint64_t begun = detours_begin(DETOUR_WALK);
     struct walked_call call;
-    enum walk_end end = current_stack_walk(jni, options, stored != CALLER_FORGOTTEN, &call);
+    enum walk_end end = current_stack_walk(jni, options, stored > CALLER_UNSTORED || stored == CALLER_NONE, &call);
     uint32_t number = end == WALK_FOUND_LIBRARY ? stored : CALLER_NONE;
     if (end == WALK_FOUND_CALLER)
         number = number_call(jni, options, call);

@@ -16,9 +16,9 @@ bool entries_stands_in(const struct class_file *file, const struct rewrite_polic
 bool entries_method_forgets(const struct class_file *file, const struct rewrite_policy *policy,
                             const struct method *method);
 
-// jdk.h lists the methods of the JDK's main API, and a call that could reach one stores the caller. The program can also
-// inherit from any other module, from an internal package or from a newer JDK, and a call does not show that. So each
-// such method asks, as it starts, whether a class of the program has turned out to descend from its class.
+// jdk.h lists the methods of the JDK's main API, and a call that could reach one stores the caller. The program can
+// also inherit from any other module, from an internal package or from a newer JDK, and a call does not show that. So
+// each such method asks, as it starts, whether a class of the program has turned out to descend from its class.
 
 enum {
     ENTRIES_CLASS_SLOTS = 1 << 15

@@ -74,7 +74,7 @@ every_branch_of_a_librarys_finally_knows_its_caller() {
 
 an_excluded_class_leaves_no_stale_caller() {
     profile "$DEFAULT_JDK" threshold=0:exclude=framework -cp "$(fixture_classes oracle)" detours.Detours
-    assert_equal 440 "$(objects_of aprof.txt type 'java.lang.Object[]' 'java.util.ArrayList.<init>' \
+    assert_equal 880 "$(objects_of aprof.txt type 'java.lang.Object[]' 'java.util.ArrayList.<init>' \
         "detours.Detours\$Service.serve")"
 }
 

@@ -11,7 +11,7 @@ assert_marked() {
 
 methods_inherited_from_internal_packages() {
     local exports=() classes
-    (($1 == 8)) || exports=(--add-exports=java.base/sun.{net.www,security.util}=ALL-UNNAMED)
+    (($1 == 8)) || exports=(--add-exports=java.base/sun.{net.www,security.util}"=ALL-UNNAMED")
     classes=$(fixture_classes stale_callers/Heirs.java any -XDignore.symbol.file)
     second_round "$1" "$2" "" "${exports[@]}" -cp "$classes" Heirs
     assert_marked 1000 'boolean[]' Heirs.work instance

@@ -4,7 +4,7 @@ source "$(dirname "$0")/../lib.sh"
 
 API=$BUILD/jtally-test.jar
 MEASURED=(-cp "$(fixture_classes api any -cp "$API"):$API" Measured)
-JUNIT=$(printf '/usr/share/java/%s.jar:' junit-jupiter-{api,engine} junit-platform-{commons,console,engine,launcher} \
+JUNIT=$(printf '/usr/share/java/%s.jar:' junit-jupiter-{api,engine,params} junit-platform-{commons,console,engine,launcher} \
     junit-platform-reporting opentest4j{,-reporting-events,-reporting-schema} picocli apiguardian-api)$API
 
 measures_exactly() {
@@ -60,6 +60,23 @@ one_more_object_in_a_million_fails_junit_and_is_named() {
         "Main.work:$(grep -n 'new int' Main.java | cut -d: -f1): 24 bytes in 1 object of int\[\]"
 }
 
+# count_endings PATTERN
+count_endings() {
+    grep -Ec -- "-- $1" stdout || true
+}
+
+a_budget_works_beside_other_extensions() {
+    assert_status 1 profile "$1" file= -XX:TieredStopAtLevel=1 \
+        -cp "$(fixture_classes junit/Intercepted.java any -cp "$JUNIT"):$JUNIT" org.junit.platform.console.ConsoleLauncher \
+        --disable-ansi-colors --details-theme ascii --select-class Intercepted
+    assert_equal 5 "$(count_endings 'passes.* \[OK\]')" passed
+    assert_contains stdout ' 5 tests successful'
+    assert_equal 3 "$(count_endings 'exceeds.* \[X\] .*Expected no allocation, .* in 1 object')" 'over the budget'
+    assert_equal 3 "$(count_endings 'unmeasured.* \[X\] @AllocationBudget measured nothing')" unmeasured
+    assert_equal 1 "$(count_endings 'aborts.* \[A\]')" aborted
+    assert_equal 1 "$(count_endings 'refused.* \[X\] .*cannot measure dynamic tests')" refused
+}
+
 # Offline, Maven may still read a repository of files. It may write to its own, so that has links to Debian's.
 maven_finds_the_jar_and_junit_enforces_the_annotation() {
     local versions=("$BUILD"/maven/jtally/jtally-test/*) jdk
@@ -89,4 +106,5 @@ run_test measures_exactly "$DEFAULT_JDK" +threads:timeline=1ms:stacks=4k:histogr
 run_test says_how_to_add_the_agent
 for jdk in $(jdks | sed -n '1p; $p' | uniq); do run_test follows_attach_and_stop "$jdk"; done
 run_test one_more_object_in_a_million_fails_junit_and_is_named
+for jdk in $(jdks 11 | sed -n '1p; $p' | uniq); do run_test a_budget_works_beside_other_extensions "$jdk"; done
 run_test maven_finds_the_jar_and_junit_enforces_the_annotation

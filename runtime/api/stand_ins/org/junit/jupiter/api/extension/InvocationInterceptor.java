@@ -5,6 +5,8 @@ import java.lang.reflect.Method;
 /** Stands in for the JUnit type while the jar is compiled, so that building needs no JUnit. It is not in the jar. */
 public interface InvocationInterceptor {
     interface Invocation<T> {
+        T proceed() throws Throwable;
+
         void skip();
     }
 

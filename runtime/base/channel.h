@@ -15,7 +15,7 @@
 #define CHANNEL_DUMP "DUMP"
 #define CHANNEL_PROFILE "PROFILE"
 #define CHANNEL_BRIEF_PROFILE "BRIEF-PROFILE" // for frequent use; the first release does not know it
-#define CHANNEL_HOLDERS "HOLDERS "            // then the most objects to walk, a space, and a pattern for locations
+#define CHANNEL_HOLDERS "HOLDERS "            // then OBJECTS[,PAUSE_NS], a space, and a pattern for locations
 #define CHANNEL_FOLLOW "FOLLOW"               // is answered only when profiling ends, with the last profile
 #define CHANNEL_CARRY "CARRY"                 // after a reply with no text, the agent sends parcels on this connection
 #define CHANNEL_ATTACH_CARRIED "ATTACH-CARRIED " // as CHANNEL_ATTACH, with the reports sent as such parcels

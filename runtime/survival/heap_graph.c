@@ -36,6 +36,11 @@ bool heap_graph_add_link(struct heap_graph *graph, uint32_t holder, uint32_t tar
         roots[graph->root_count++] = (struct heap_root){holder, target, link};
         return true;
     }
+    if (link.kind == LINK_ELEMENT) {
+        if (graph->objects[target].holder == holder)
+            return true;
+        graph->objects[target].holder = holder;
+    }
     struct heap_edge *edges = with_room(graph->edges, &graph->edge_room, graph->edge_count, sizeof *edges);
     if (!edges)
         return false;
@@ -71,6 +76,8 @@ static void spread(struct heap_graph *graph, size_t next, heap_graph_is_weak *is
 bool heap_graph_find_paths(struct heap_graph *graph, heap_graph_is_weak *is_weak, void *context) {
     if (!(graph->order = calloc(graph->object_count + 1, sizeof *graph->order)))
         return false;
+    for (size_t i = 0; i < graph->object_count; i++)
+        graph->objects[i].holder = 0;
     for (int lasting = 1; lasting >= 0; lasting--) {
         size_t first = graph->reached;
         for (size_t i = 0; i < graph->root_count; i++)

@@ -31,6 +31,7 @@ struct heap_object {
     uint32_t type; // its class, or 0 if that is not known
     uint32_t first_edge;
     // The last step of its path. With a root, `holder` is 0 or the class that has the static field.
+    // Until paths are found, it is the array that was last seen to hold the object.
     uint32_t holder;
     struct heap_link link; // LINK_NONE if there is no path
 };
@@ -58,7 +59,7 @@ struct heap_graph {
 
 // The new object's number, or 0 when memory runs out.
 uint32_t heap_graph_add_object(struct heap_graph *graph, uint32_t type);
-// False when memory runs out.
+// False when memory runs out. An array that holds an object many times gets one link to it.
 bool heap_graph_add_link(struct heap_graph *graph, uint32_t holder, uint32_t target, struct heap_link link);
 
 // Whether this field of this class is the referent of a java.lang.ref.Reference.

@@ -9,6 +9,7 @@
 
 enum {
     MOST_STEPS = 40,
+    MOST_TRAILS = 20000, // beyond these, the rest of a new path is left out
     MOST_SHOWN = 10,
     MOST_CHAIN_FIELDS = 3,
     // In place of a link's kind.
@@ -88,11 +89,16 @@ static struct trail_step step_to(const struct tracing *tracing, const struct hea
     return step;
 }
 
-static struct trail *append(struct tracing *tracing, struct trail *before, struct trail_step step) {
-    struct trail_key key = {before, step};
+static struct trail *find(const struct tracing *tracing, struct trail_key key) {
     struct trail *trail = NULL;
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes the bytes of pointers for garbage
     HASH_FIND(hh, tracing->trails, &key, sizeof key, trail);
+    return trail;
+}
+
+static struct trail *append(struct tracing *tracing, struct trail *before, struct trail_step step) {
+    struct trail_key key = {before, step};
+    struct trail *trail = find(tracing, key);
     if (!trail && (trail = calloc(1, sizeof *trail))) {
         trail->key = key;
         trail->length = before ? before->length + 1 : 1;
@@ -113,9 +119,11 @@ static struct trail *extend(struct tracing *tracing, struct trail *before, struc
         }
         latest = earlier;
     }
-    if (!before || before->length < MOST_STEPS)
-        return append(tracing, before, step);
-    return before->length > MOST_STEPS ? before : append(tracing, before, (struct trail_step){.kind = STEP_LEFT_OUT});
+    if (before && before->key.step.kind == STEP_LEFT_OUT)
+        return before;
+    bool fits = (!before || before->length < MOST_STEPS) &&
+                (HASH_COUNT(tracing->trails) < MOST_TRAILS || find(tracing, (struct trail_key){before, step}));
+    return append(tracing, before, fits ? step : (struct trail_step){.kind = STEP_LEFT_OUT});
 }
 
 static void lengthen_chain(struct traced_object *object, const struct traced_object *holder, const char *field) {
@@ -230,6 +238,11 @@ static void write_commonest(FILE *out, struct tracing *tracing) {
     }
     if (count > MOST_SHOWN)
         fprintf(out, "\n%.0f%% is held in %zu other ways.\n", 100 * rest / total, count - MOST_SHOWN);
+}
+
+// An end can add two more: its steps that are left out, and its type.
+uint64_t trails_most(uint64_t end_count) {
+    return (end_count * MOST_STEPS < MOST_TRAILS ? end_count * MOST_STEPS : MOST_TRAILS) + 2 * end_count;
 }
 
 bool trails_write(FILE *out, const struct heap_graph *graph, const struct heap_namer *namer,

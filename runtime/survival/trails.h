@@ -20,6 +20,9 @@ struct trail_end {
     double bytes, objects; // that it stands for
 };
 
+// The most trails that trails_write keeps in memory for so many ends.
+uint64_t trails_most(uint64_t end_count);
+
 // The graph must have its paths. Ends that have none are left out. False when memory runs out.
 bool trails_write(FILE *out, const struct heap_graph *graph, const struct heap_namer *namer,
                   const struct trail_end *ends, size_t end_count);

@@ -14,6 +14,7 @@ enum {
     DEFAULT_LIMIT = 10000000,
     LARGEST_LIMIT = 1000000000,
     LONGEST_PATTERN = 4096,
+    LONGEST_PAUSE_MINUTES = 4, // the command waits five for an answer
 };
 
 static void check_pattern(const char *location) {
@@ -31,10 +32,12 @@ static void check_pattern(const char *location) {
 int holders_main(int argc, char **argv) {
     const char *location = NULL;
     const char *limit = NULL;
+    const char *pause = NULL;
     const char *path = NULL;
     const struct cli_flag flags[] = {
         {"location", 0, "REGEX", "the locations whose objects to look for; required", &location},
         {"limit", 0, "OBJECTS", "end the walk after this many objects (default 10000000)", &limit},
+        {"pause", 0, "DURATION", "end the walk after this long (default 5s)", &pause},
         {"output", 'o', "FILE", "write here instead of standard output", &path},
         {0},
     };
@@ -51,9 +54,16 @@ int holders_main(int argc, char **argv) {
     uint64_t most = DEFAULT_LIMIT;
     if (limit && (!units_parse_count(limit, &most) || most == 0 || most > LARGEST_LIMIT))
         cli_fail("--limit takes a number of objects from 1 to %d, not '%s'", LARGEST_LIMIT, limit);
+    uint64_t pause_ns = 0;
+    char pause_field[32] = "";
+    if (pause && (!units_parse_duration(pause, &pause_ns) || pause_ns == 0 ||
+                  pause_ns > UNITS_SECOND * 60 * LONGEST_PAUSE_MINUTES))
+        cli_fail("--pause takes a duration such as 500ms or 30s, of at most %dm, not '%s'", LONGEST_PAUSE_MINUTES, pause);
+    if (pause)
+        (void)snprintf(pause_field, sizeof pause_field, ",%" PRIu64, pause_ns);
     struct target target = remote_find(pid);
     char *request = NULL;
-    cli_need_memory(asprintf(&request, CHANNEL_HOLDERS "%" PRIu64 " %s\n", most, location) >= 0);
+    cli_need_memory(asprintf(&request, CHANNEL_HOLDERS "%" PRIu64 "%s %s\n", most, pause_field, location) >= 0);
     remote_print(&target, request, path);
     free(request);
     return CLI_OK;

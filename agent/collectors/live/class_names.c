@@ -99,12 +99,13 @@ void class_names_free(struct class_names *names) {
     free(names);
 }
 
-bool class_names_is_primitive_array(const struct class_names *names, jlong type) {
-    return (size_t)type < names->class_count && names->classes[type].primitive_array;
+bool class_names_is_primitive_array(const struct class_names *names, uint32_t type) {
+    return type < names->class_count && names->classes[type].primitive_array;
 }
 
 uint32_t class_names_add_method(struct class_names *names, jmethodID method) {
-    for (size_t probes = 0, i = (uintptr_t)method / sizeof(void *); probes < MOST_METHODS; probes++, i++) {
+    // An id is an address before JDK 26, and a serial number since.
+    for (size_t probes = 0, i = (uintptr_t)method * 0x9E3779B97F4A7C15U >> 32; probes < MOST_METHODS; probes++, i++) {
         jmethodID *known = &names->methods[i % MOST_METHODS];
         if (!*known && names->method_count < MOST_METHODS / 2) {
             *known = method;
@@ -167,9 +168,10 @@ static void add_interfaces(struct class_names *names, struct named_class *named,
         return;
     jvm_expect_references(names->jni, count);
     for (jint i = 0; i < count; i++) {
-        jlong number = 0;
-        (*names->jvmti)->GetTag(names->jvmti, interfaces[i], &number);
-        if ((size_t)number < names->class_count && !seen[number]) {
+        jlong tag = 0;
+        (*names->jvmti)->GetTag(names->jvmti, interfaces[i], &tag);
+        uint32_t number = (uint32_t)tag; // the walk keeps a mark in the upper half
+        if (number < names->class_count && !seen[number]) {
             seen[number] = true;
             add_declared(names, named, interfaces[i], false);
             add_interfaces(names, named, interfaces[i], seen);

@@ -197,6 +197,10 @@ uint64_t heap_limit(void) {
     return (uint64_t)max_memory();
 }
 
+uint64_t heap_committed(void) {
+    return (uint64_t)total_memory();
+}
+
 static bool is_dead(JNIEnv *jni, jweak handle) {
     return concurrent ? (*jni)->IsSameObject(jni, handle, NULL) : heap_address(handle) == 0;
 }

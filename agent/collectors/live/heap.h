@@ -22,6 +22,7 @@ bool heap_keeps_young(void);
 
 // The rest are for one thread of the JVM's.
 uint64_t heap_limit(void);
+uint64_t heap_committed(void);
 
 // What has happened since the last call.
 struct heap_news {

@@ -2,22 +2,33 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/live/class_names.h"
+#include "agent/collectors/live/heap.h"
 #include "agent/collectors/live/watcher.h"
 #include "runtime/base/channel.h"
 #include "runtime/base/clock.h"
+#include "runtime/base/headroom.h"
 #include "runtime/base/pattern.h"
 #include "runtime/base/spelling.h"
 #include "runtime/base/units.h"
+#include "runtime/survival/walk_budget.h"
 
 #include <inttypes.h>
+#include <malloc.h>
+
+#define DEFAULT_PAUSE (5 * UNITS_SECOND)
+// A tag is an object's number, with this bit once the JVM has been told to visit it.
+#define QUEUED (INT64_C(1) << 32)
 
 struct holders_inquiry {
     const struct options *options;
     const char *expression;
     const struct pattern *location;
-    uint64_t most_objects;
+    uint64_t pause_ns;
     FILE *reply;
     const char *failure;
+    struct problem shortage;
+    struct free_memory free;
+    struct walk_budget budget;
 
     JNIEnv *jni;
     jvmtiEnv *jvmti; // its own, so that all the tags go with it
@@ -26,7 +37,6 @@ struct holders_inquiry {
     struct trail_end *ends;
     size_t end_count;
     bool survivors_only;
-    bool cut_short, out_of_memory;
 };
 
 // A name that was copied from a report matches too, though it may hold a `$`.
@@ -107,21 +117,36 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     (void)length;
     struct holders_inquiry *inquiry = context;
     struct heap_graph *graph = &inquiry->graph;
-    if (!*tag && class_names_is_primitive_array(inquiry->names, type))
-        return 0;
-    inquiry->cut_short = !*tag && graph->object_count > inquiry->most_objects;
-    if (inquiry->cut_short)
+    if (!walk_budget_allows(&inquiry->budget, graph))
         return JVMTI_VISIT_ABORT;
+    if (!*tag && class_names_is_primitive_array(inquiry->names, (uint32_t)type))
+        return 0;
     if (!*tag)
         *tag = heap_graph_add_object(graph, 0);
+    uint32_t target = (uint32_t)*tag;
     // The graph knows each object's class, and needs no edge to it.
-    inquiry->out_of_memory = !*tag || (kind != JVMTI_HEAP_REFERENCE_CLASS &&
-                                       !heap_graph_add_link(graph, holder ? (uint32_t)*holder : 0, (uint32_t)*tag,
-                                                            link_of(inquiry, kind, info)));
-    if (inquiry->out_of_memory)
+    if (!target || (kind != JVMTI_HEAP_REFERENCE_CLASS &&
+                    !heap_graph_add_link(graph, holder ? (uint32_t)*holder : 0, target, link_of(inquiry, kind, info)))) {
+        inquiry->budget.end = WALK_OUT_OF_MEMORY;
         return JVMTI_VISIT_ABORT;
-    graph->objects[*tag].type = (uint32_t)type;
+    }
+    // HotSpot would put the object on its visit stack once for each reference that it meets before the visit.
+    if (*tag & QUEUED)
+        return 0;
+    *tag |= QUEUED;
+    graph->objects[target].type = (uint32_t)type;
     return JVMTI_VISIT_OBJECTS;
+}
+
+static void write_early_end(const struct holders_inquiry *inquiry) {
+    static const char consequence[] = "so some paths may be missing or roundabout";
+    if (inquiry->budget.end == WALK_OUT_OF_OBJECTS)
+        fprintf(inquiry->reply, "The walk ended at its limit, %s. --limit raises it.\n", consequence);
+    else if (inquiry->budget.end == WALK_OUT_OF_TIME)
+        fprintf(inquiry->reply, "The walk ended early at its time limit, %s. --pause raises it.\n", consequence);
+    else if (inquiry->budget.end == WALK_OUT_OF_MEMORY)
+        fprintf(inquiry->reply, "The walk ended early for lack of memory, %s. %.0f MB were free (%s).\n", consequence,
+                headroom_megabytes(inquiry->free.bytes), inquiry->free.limit);
 }
 
 static void write_heading(const struct holders_inquiry *inquiry, uint64_t pause_ns) {
@@ -131,30 +156,55 @@ static void write_heading(const struct holders_inquiry *inquiry, uint64_t pause_
     fprintf(inquiry->reply, "The JVM was paused for %s ms to walk %s objects.\n",
             spell_number((pause_ns + UNITS_MILLISECOND - 1) / UNITS_MILLISECOND).text,
             spell_number(inquiry->graph.reached).text);
-    if (inquiry->cut_short)
-        fputs("The walk ended at its limit, so some paths may be missing or roundabout. --limit raises it.\n",
-              inquiry->reply);
+    write_early_end(inquiry);
     fprintf(inquiry->reply, "It reached %s of %s sampled objects%s. Sizes are estimated from them.\n",
             spell_number(reached).text, spell_number(inquiry->end_count).text,
             inquiry->survivors_only ? " that had outlived a collection" : "");
+}
+
+static bool budget_memory(struct holders_inquiry *inquiry, struct walk_outlook outlook) {
+    uint64_t least = walk_budget_least(outlook);
+    if (inquiry->free.bytes < least)
+        return problem_set(&inquiry->shortage,
+                           "it has too little memory left to walk its heap: %.0f MB are free (%s), and at least "
+                           "%.0f MB are needed",
+                           headroom_megabytes(inquiry->free.bytes), inquiry->free.limit, headroom_megabytes(least));
+    inquiry->budget.bytes = walk_budget_bytes(outlook, inquiry->free.bytes);
+    return true;
+}
+
+static size_t count_asked_for(const struct holders_inquiry *inquiry, const struct survey *survey) {
+    size_t count = 0;
+    for (const struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
+        count += cohort->count && is_asked_for(inquiry, cohort) ? cohort->count : 0;
+    return count;
 }
 
 static const char *walk(struct holders_inquiry *inquiry, const struct survey *survey) {
     jvmtiEnv *jvmti = inquiry->jvmti;
     if ((*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_tag_objects = 1}) != JVMTI_ERROR_NONE)
         return "this JVM does not let agents walk its heap";
+    // The first check is for listing the classes.
+    struct walk_outlook outlook = {jvm.release, heap_committed(), 0, count_asked_for(inquiry, survey)};
+    inquiry->free = headroom_free_memory();
+    if (!budget_memory(inquiry, outlook))
+        return inquiry->shortage.text;
     inquiry->names = class_names_new(inquiry->jni, jvmti, inquiry->options, &inquiry->graph);
+    outlook.classes = inquiry->graph.object_count;
+    if (!budget_memory(inquiry, outlook))
+        return inquiry->shortage.text;
     inquiry->ends = calloc(survey->specimen_count, sizeof *inquiry->ends);
     if (!inquiry->names || !inquiry->ends || !tag_specimens(inquiry, survey))
         return "out of memory";
     uint64_t start = clock_ns(CLOCK_MONOTONIC);
+    inquiry->budget.deadline_ns = start + inquiry->pause_ns;
     jvmtiError error = (*jvmti)->FollowReferences(
         jvmti, 0, NULL, NULL, &(jvmtiHeapCallbacks){.heap_reference_callback = on_reference}, inquiry);
     uint64_t pause = clock_ns(CLOCK_MONOTONIC) - start;
     struct heap_namer namer = class_names_namer(inquiry->names);
     if (error != JVMTI_ERROR_NONE)
         return "the JVM could not walk its heap";
-    if (inquiry->out_of_memory || !heap_graph_find_paths(&inquiry->graph, namer.is_weak, namer.context))
+    if (!heap_graph_find_paths(&inquiry->graph, namer.is_weak, namer.context))
         return "out of memory";
     write_heading(inquiry, pause);
     bool written = trails_write(inquiry->reply, &inquiry->graph, &namer, inquiry->ends, inquiry->end_count);
@@ -190,11 +240,16 @@ static void inquire(JNIEnv *jni, const struct survey *survey, void *context) {
     (*jni)->PopLocalFrame(jni, NULL);
     heap_graph_free(&inquiry->graph);
     free(inquiry->ends);
+    // The tags were millions of small blocks, whose pages malloc would keep.
+    malloc_trim(0);
 }
 
 bool holders_answer(const char *request, FILE *reply, struct problem *problem) {
     char *expression = NULL;
-    struct holders_inquiry inquiry = {.most_objects = strtoull(request, &expression, 10), .reply = reply};
+    struct holders_inquiry inquiry = {
+        .budget.objects = strtoull(request, &expression, 10), .pause_ns = DEFAULT_PAUSE, .reply = reply};
+    if (*expression == ',')
+        inquiry.pause_ns = strtoull(expression + 1, &expression, 10);
     if (*expression != ' ')
         return problem_set(problem, "the request is damaged");
     struct pattern *location = pattern_compile(expression + 1, problem);

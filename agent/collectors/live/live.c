@@ -9,12 +9,14 @@
 #include "agent/collectors/stacks/recorder.h"
 #include "agent/instrument/records.h"
 #include "runtime/base/clock.h"
+#include "runtime/base/headroom.h"
 #include "runtime/survival/survival_table.h"
 
 #include <stdio.h>
 
 enum {
-    STACK_ROOM = SAMPLES_ROOM / 5
+    STACK_ROOM = SAMPLES_ROOM / 5,
+    MOST_MEMORY = 32 << 20, // with as many samples and sites as the survey takes
 };
 
 static _Atomic(struct recorder *) recorder; // only with stacks=
@@ -92,6 +94,8 @@ static void prepare(JNIEnv *jni, const struct options *options) {
         return;
     if (lacks_probes)
         failure = "this JVM was started with -agentpath, and its classes were rewritten without +live";
+    else if (headroom_free_memory().bytes < MOST_MEMORY)
+        failure = "the process has less than the 32 MB of free memory that it can take";
     else if (!activate_probes(jni))
         failure = "this JDK's classes are not as jtally expects, or its heap is full";
     else

@@ -21,13 +21,16 @@ struct controller {
 
 // Above memory.high, Linux slows a group to a crawl. The hierarchical limit covers ancestors that are out of sight.
 static const struct controller controllers[][2] = {
-    [GROUP_MEMORY] =
-        {{"cgroup2", "", "memory.current", {{"memory.max", ""}, {"memory.high", ""}}, {"inactive_file ", "active_file "}},
-         {"cgroup",
-          "memory",
-          "memory.usage_in_bytes",
-          {{"memory.limit_in_bytes", ""}, {"memory.stat", "hierarchical_memory_limit "}},
-          {"total_inactive_file ", "total_active_file "}}},
+    [GROUP_MEMORY] = {{"cgroup2",
+                       "",
+                       "memory.current",
+                       {{"memory.max", ""}, {"memory.high", ""}},
+                       {"inactive_file ", "active_file "}},
+                      {"cgroup",
+                       "memory",
+                       "memory.usage_in_bytes",
+                       {{"memory.limit_in_bytes", ""}, {"memory.stat", "hierarchical_memory_limit "}},
+                       {"total_inactive_file ", "total_active_file "}}},
     [GROUP_THREADS] = {{"cgroup2", "", "pids.current", {{"pids.max", ""}}, {NULL}},
                        {"cgroup", "pids", "pids.current", {{"pids.max", ""}}, {NULL}}},
 };

@@ -58,7 +58,8 @@ int holders_main(int argc, char **argv) {
     char pause_field[32] = "";
     if (pause && (!units_parse_duration(pause, &pause_ns) || pause_ns == 0 ||
                   pause_ns > UNITS_SECOND * 60 * LONGEST_PAUSE_MINUTES))
-        cli_fail("--pause takes a duration such as 500ms or 30s, of at most %dm, not '%s'", LONGEST_PAUSE_MINUTES, pause);
+        cli_fail("--pause takes a duration such as 500ms or 30s, of at most %dm, not '%s'", LONGEST_PAUSE_MINUTES,
+                 pause);
     if (pause)
         (void)snprintf(pause_field, sizeof pause_field, ",%" PRIu64, pause_ns);
     struct target target = remote_find(pid);

@@ -125,8 +125,8 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
         *tag = heap_graph_add_object(graph, 0);
     uint32_t target = (uint32_t)*tag;
     // The graph knows each object's class, and needs no edge to it.
-    if (!target || (kind != JVMTI_HEAP_REFERENCE_CLASS &&
-                    !heap_graph_add_link(graph, holder ? (uint32_t)*holder : 0, target, link_of(inquiry, kind, info)))) {
+    if (!target || (kind != JVMTI_HEAP_REFERENCE_CLASS && !heap_graph_add_link(graph, holder ? (uint32_t)*holder : 0,
+                                                                               target, link_of(inquiry, kind, info)))) {
         inquiry->budget.end = WALK_OUT_OF_MEMORY;
         return JVMTI_VISIT_ABORT;
     }

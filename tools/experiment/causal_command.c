@@ -9,8 +9,8 @@
 #include "tools/jvm/attach.h"
 #include "tools/jvm/remote.h"
 #include "tools/jvm/run.h"
-#include "tools/record/child.h"
-#include "tools/record/waiting.h"
+#include "tools/session/child.h"
+#include "tools/session/waiting.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "tools/base/commands.h"
 #include "tools/jvm/agent_options.h"
 #include "tools/record/recording.h"
-#include "tools/record/waiting.h"
+#include "tools/session/waiting.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 #include "runtime/base/units.h"
 #include "tools/base/cli.h"
 #include "tools/jvm/run.h"
-#include "tools/record/child.h"
-#include "tools/record/launched_jvms.h"
 #include "tools/record/recording.h"
-#include "tools/record/waiting.h"
+#include "tools/session/child.h"
+#include "tools/session/launched_jvms.h"
+#include "tools/session/waiting.h"
 
 #include <stdlib.h>
 

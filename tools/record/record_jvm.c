@@ -5,7 +5,7 @@
 #include "tools/jvm/attach.h"
 #include "tools/jvm/remote.h"
 #include "tools/record/recording.h"
-#include "tools/record/waiting.h"
+#include "tools/session/waiting.h"
 
 #include <poll.h>
 #include <stdlib.h>

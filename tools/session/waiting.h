@@ -1,6 +1,6 @@
 // Waits for a time, with a progress bar on a terminal, until the user or the program ends the wait.
-#ifndef JTALLY_TOOLS_RECORD_WAITING_H
-#define JTALLY_TOOLS_RECORD_WAITING_H
+#ifndef JTALLY_TOOLS_SESSION_WAITING_H
+#define JTALLY_TOOLS_SESSION_WAITING_H
 
 #include <signal.h>
 #include <stdbool.h>

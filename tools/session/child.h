@@ -1,6 +1,6 @@
 // A command that jtally has started. Only a signal that the user sends ever ends it early.
-#ifndef JTALLY_TOOLS_RECORD_CHILD_H
-#define JTALLY_TOOLS_RECORD_CHILD_H
+#ifndef JTALLY_TOOLS_SESSION_CHILD_H
+#define JTALLY_TOOLS_SESSION_CHILD_H
 
 #include <stdbool.h>
 #include <stdint.h>

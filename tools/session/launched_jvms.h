@@ -1,6 +1,6 @@
 // The JVMs that a recorded command has started. Each shows itself by the profile that it writes at start-up.
-#ifndef JTALLY_TOOLS_RECORD_LAUNCHED_JVMS_H
-#define JTALLY_TOOLS_RECORD_LAUNCHED_JVMS_H
+#ifndef JTALLY_TOOLS_SESSION_LAUNCHED_JVMS_H
+#define JTALLY_TOOLS_SESSION_LAUNCHED_JVMS_H
 
 #include "runtime/model/snapshot.h"
 

@@ -1,4 +1,4 @@
-#include "tools/record/waiting.h"
+#include "tools/session/waiting.h"
 
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"

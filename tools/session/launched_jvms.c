@@ -1,4 +1,4 @@
-#include "tools/record/launched_jvms.h"
+#include "tools/session/launched_jvms.h"
 
 #include "runtime/base/channel.h"
 #include "runtime/base/clock.h"

@@ -1,7 +1,7 @@
-#include "tools/record/child.h"
+#include "tools/session/child.h"
 
 #include "tools/base/cli.h"
-#include "tools/record/waiting.h"
+#include "tools/session/waiting.h"
 
 #include <signal.h>
 #include <spawn.h>

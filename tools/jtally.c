@@ -3,8 +3,10 @@
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static const struct command {
     const char *name;
@@ -70,8 +72,16 @@ static void refuse_costly_pattern(const char *text) {
     cli_fail("a pattern takes too many steps to match against '%s'; simplify its repetitions", text);
 }
 
-int main(int argc, char **argv) {
-    pattern_on_giving_up(refuse_costly_pattern);
+// A file or socket that got the number of a closed stream would get its output too. Using these fails just the same,
+// and a program that we start finds them closed.
+static void reserve_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)!open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    }
+}
+
+static int run_command(int argc, char **argv) {
     if (argc < 2) {
         print_usage(stderr);
         return CLI_BAD_INPUT;
@@ -86,4 +96,10 @@ int main(int argc, char **argv) {
         return find_command(argv[2])->main(2, (char *[]){argv[2], "--help", NULL});
     print_usage(stdout);
     return CLI_OK;
+}
+
+int main(int argc, char **argv) {
+    reserve_closed_streams();
+    pattern_on_giving_up(refuse_costly_pattern);
+    cli_exit(run_command(argc, argv));
 }

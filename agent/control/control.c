@@ -3,11 +3,13 @@
 #include "agent/collectors/live/holders.h"
 #include "agent/control/courier.h"
 #include "agent/control/followers.h"
+#include "agent/control/leases.h"
 #include "agent/control/lifecycle.h"
 #include "agent/control/server.h"
 #include "runtime/base/channel.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -53,20 +55,34 @@ static bool takes_over(const char *request, int connection) {
     return true;
 }
 
-static bool attach(JavaVM *vm, char *options, bool carried, FILE *reply, struct problem *problem) {
+static bool has_hung_up(int connection) {
+    return poll(&(struct pollfd){.fd = connection}, 1, 0) > 0;
+}
+
+static bool attach(JavaVM *vm, int connection, char *options, bool carried, FILE *reply, struct problem *problem) {
     const char *directory = strsep(&options, "\t");
     if (carried)
         courier_mark_offer_wanted();
-    bool attached = lifecycle_attach(vm, options, directory, reply, problem);
+    // The request may have waited for a JVM that was suspended, until its command gave up.
+    bool attached = has_hung_up(connection) ? problem_set(problem, "the command has gone")
+                                            : lifecycle_attach(vm, options, directory, reply, problem);
     courier_withdraw_offer();
+    if (attached && leases_include(connection))
+        leases_note_attach(connection);
     return attached;
 }
 
-static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem) {
+static bool obey(JavaVM *vm, int connection, char *request, FILE *reply, struct problem *problem) {
     if (strncmp(request, CHANNEL_ATTACH, strlen(CHANNEL_ATTACH)) == 0)
-        return attach(vm, request + strlen(CHANNEL_ATTACH), false, reply, problem);
+        return attach(vm, connection, request + strlen(CHANNEL_ATTACH), false, reply, problem);
     if (strncmp(request, CHANNEL_ATTACH_CARRIED, strlen(CHANNEL_ATTACH_CARRIED)) == 0)
-        return attach(vm, request + strlen(CHANNEL_ATTACH_CARRIED), true, reply, problem);
+        return attach(vm, connection, request + strlen(CHANNEL_ATTACH_CARRIED), true, reply, problem);
+    if (strcmp(request, CHANNEL_LEASE) == 0 || strcmp(request, CHANNEL_SOLE_LEASE) == 0)
+        return leases_grant(connection, strcmp(request, CHANNEL_SOLE_LEASE) == 0, problem);
+    if (strcmp(request, CHANNEL_RELEASE) == 0) {
+        leases_end(connection);
+        return leases_stop_unneeded(vm, reply, problem);
+    }
     if (strcmp(request, CHANNEL_STOP) == 0)
         return lifecycle_stop(vm, reply, problem);
     if (strcmp(request, CHANNEL_DUMP) == 0)
@@ -80,17 +96,26 @@ static bool obey(JavaVM *vm, char *request, FILE *reply, struct problem *problem
     return problem_set(problem, "its agent, version " JTALLY_VERSION ", does not know this request");
 }
 
-static bool answer(char *request, FILE *reply, void *vm) {
+static enum server_verdict answer(char *request, int connection, FILE *reply, void *vm) {
     struct problem problem;
     if (!*request)
-        return false;
-    bool obeyed = obey(vm, request, reply, &problem);
+        return SERVER_IGNORE;
+    bool obeyed = obey(vm, connection, request, reply, &problem);
     if (!obeyed) {
         rewind(reply);
         fputs(problem.text, reply);
     }
-    fprintf(reply, "%c%c", '\0', obeyed ? CHANNEL_DONE : CHANNEL_REFUSED);
-    return true;
+    fprintf(reply, "%c%c", '\0', obeyed ? CHANNEL_DONE : lifecycle_state());
+    return leases_include(connection) ? SERVER_REPLY_AND_KEEP : SERVER_REPLY_AND_CLOSE;
+}
+
+static void closing(int connection) {
+    leases_end(connection);
+    followers_drop_those_gone();
+}
+
+static bool after_round(void *vm) {
+    return leases_clean_up(vm);
 }
 
 bool control_open(JavaVM *vm, bool prefer_hidden) {
@@ -107,7 +132,11 @@ bool control_open(JavaVM *vm, bool prefer_hidden) {
                               .admits = hidden ? NULL : is_own_user_or_root,
                               .takes_over = takes_over,
                               .answer = answer,
-                              .context = vm};
+                              .closing = closing,
+                              .after_round = after_round,
+                              .context = vm,
+                              .kept_seconds = CHANNEL_LEASE_SECONDS,
+                              .keeps_spares = true};
     if (!(server = server_start(listener, &service))) {
         int cause = errno;
         close(listener);

@@ -28,8 +28,8 @@ void courier_offer(int connection) {
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     pthread_mutex_lock(&lock);
-    replace(&offered, fcntl(connection, F_DUPFD_CLOEXEC, 0));
-    send(connection, (const char[]){'\0', offered >= 0 ? CHANNEL_DONE : CHANNEL_REFUSED}, 2, MSG_NOSIGNAL);
+    replace(&offered, connection);
+    send(connection, (const char[]){'\0', CHANNEL_DONE}, 2, MSG_NOSIGNAL);
     pthread_mutex_unlock(&lock);
 }
 

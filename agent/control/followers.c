@@ -4,16 +4,13 @@
 #include "runtime/base/channel.h"
 #include "runtime/formats/profile.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
-#define MOST_FOLLOWERS 8
-
 // No other lock is taken under it.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int connections[MOST_FOLLOWERS];
+static int connections[CHANNEL_MAX_LEASES];
 static size_t count;
 
 // A follower sends nothing after its request, so any event means that it has gone.
@@ -29,8 +26,16 @@ static void drop_those_gone(void) {
 void followers_add(int connection) {
     pthread_mutex_lock(&lock);
     drop_those_gone();
-    if (count < MOST_FOLLOWERS && (connections[count] = fcntl(connection, F_DUPFD_CLOEXEC, 0)) >= 0)
-        count++;
+    if (count < CHANNEL_MAX_LEASES)
+        connections[count++] = connection;
+    else
+        close(connection);
+    pthread_mutex_unlock(&lock);
+}
+
+void followers_drop_those_gone(void) {
+    pthread_mutex_lock(&lock);
+    drop_those_gone();
     pthread_mutex_unlock(&lock);
 }
 

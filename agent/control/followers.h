@@ -4,9 +4,10 @@
 
 #include "runtime/model/snapshot.h"
 
-// Keeps a copy of the connection, if there is room for one more.
+// Takes over the connection, and closes it if there is no room for one more.
 void followers_add(int connection);
 
+void followers_drop_those_gone(void);
 bool followers_are_waiting(void);
 
 // Answers each of them, and lets them go. NULL only lets them go.

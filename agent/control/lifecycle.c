@@ -11,7 +11,6 @@
 #include "agent/endings/exits.h"
 #include "agent/endings/low_memory.h"
 #include "agent/endings/rescuer.h"
-#include "runtime/base/channel.h"
 #include "runtime/formats/profile.h"
 #include "runtime/options/options_parse.h"
 
@@ -22,6 +21,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define EXITING "the JVM is exiting"
 #define STILL_RESTORING "an earlier stop is still waiting for the JVM, which a debugger may have suspended"
 
 enum {
@@ -32,12 +32,13 @@ enum {
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static bool jvm_exiting;
 
-static struct session {
+static struct profiling {
     struct options *options; // NULL between sessions
     struct reports reports;
     int port_listener;
     struct server *port_server;
     bool attached;
+    bool leased;
     bool reporting;
     bool reports_ended;          // by a stop that has yet to release the JVM
     struct problem last_failure; // of that stop's report
@@ -113,7 +114,7 @@ static void close_session(void) {
     if (!context_is_in_use())
         options_free(session.options);
     log_open("");
-    session = (struct session){0};
+    session = (struct profiling){0};
 }
 
 static bool replace_path(char **path, char *replacement, struct problem *problem) {
@@ -139,7 +140,7 @@ static bool is_writable(const char *path) {
 
 // Everything that can be refused, before the program is touched.
 static bool prepare(struct options *options, bool per_process, struct problem *problem) {
-    session = (struct session){.options = options, .port_listener = -1};
+    session = (struct profiling){.options = options, .port_listener = -1};
     struct output_paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
     if (!collectors_check(options, problem))
         return false;
@@ -167,6 +168,29 @@ bool lifecycle_is_open(void) {
     return session.options != NULL;
 }
 
+enum channel_status lifecycle_state(void) {
+    pthread_mutex_lock(&lock);
+    enum channel_status state = jvm_exiting         ? CHANNEL_EXITING
+                                : session.reporting ? CHANNEL_PROFILING
+                                : session.options   ? CHANNEL_CHANGING
+                                                    : CHANNEL_IDLE;
+    pthread_mutex_unlock(&lock);
+    return state;
+}
+
+void lifecycle_mark_leased(void) {
+    pthread_mutex_lock(&lock);
+    session.leased = true;
+    pthread_mutex_unlock(&lock);
+}
+
+bool lifecycle_is_leased(void) {
+    pthread_mutex_lock(&lock);
+    bool leased = session.leased && !release.under_way && !jvm_exiting;
+    pthread_mutex_unlock(&lock);
+    return leased;
+}
+
 bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem) {
     if (!prepare(options, per_process, problem))
         return false;
@@ -182,7 +206,7 @@ bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struc
 
 static bool is_idle(struct problem *problem) {
     if (jvm_exiting)
-        return problem_set(problem, CHANNEL_EXITING);
+        return problem_set(problem, EXITING);
     if (release.under_way)
         return problem_set(problem, STILL_RESTORING);
     return !session.options || problem_set(problem, "jtally is already attached%s; `jtally stop` ends that",
@@ -232,7 +256,7 @@ bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE 
 
 static bool is_reporting(struct problem *problem) {
     if (jvm_exiting)
-        return problem_set(problem, CHANNEL_EXITING);
+        return problem_set(problem, EXITING);
     if (!session.options || session.reports_ended)
         return problem_set(problem, CHANNEL_NOT_ATTACHED);
     return session.reporting ||

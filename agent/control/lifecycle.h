@@ -2,12 +2,18 @@
 #ifndef JTALLY_AGENT_CONTROL_LIFECYCLE_H
 #define JTALLY_AGENT_CONTROL_LIFECYCLE_H
 
+#include "runtime/base/channel.h"
 #include "runtime/options/options.h"
 
 #include <jni.h>
 #include <stdio.h>
 
 bool lifecycle_is_open(void);
+enum channel_status lifecycle_state(void);
+
+// Marks the open stretch as one that ends with its leases. The mark goes once a stop is under way.
+void lifecycle_mark_leased(void);
+bool lifecycle_is_leased(void);
 
 // From Agent_OnLoad. Takes over the options. `per_process` puts the process id in the names of its files.
 bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem);

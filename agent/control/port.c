@@ -48,14 +48,15 @@ static void answer_http(const char *target, FILE *reply, struct reports *reports
     free(text);
 }
 
-static bool answer(char *line, FILE *reply, void *reports) {
+static enum server_verdict answer(char *line, int connection, FILE *reply, void *reports) {
+    (void)connection;
     const char *request = name_list_trim(line);
     if (strncmp(request, HTTP_GET, strlen(HTTP_GET)) == 0) {
         answer_http(request + strlen(HTTP_GET), reply, reports);
-        return true;
+        return SERVER_REPLY_AND_CLOSE;
     }
     if (strcasecmp(request, "DUMP") != 0)
-        return strcasecmp(request, "BYE") == 0;
+        return strcasecmp(request, "BYE") == 0 ? SERVER_REPLY_AND_CLOSE : SERVER_IGNORE;
     struct text_style style = reports_style(reports);
     // As aprof's client does.
     style.threshold = TEXT_DEFAULT_STYLE.threshold;
@@ -64,7 +65,7 @@ static bool answer(char *line, FILE *reply, void *reports) {
     if (!total || !text_write_dump(reply, total, &style))
         fputs("jtally: out of memory\n", reply);
     snapshot_free(total);
-    return true;
+    return SERVER_REPLY_AND_CLOSE;
 }
 
 struct server *port_serve(int listener, struct reports *reports) {

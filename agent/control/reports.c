@@ -14,6 +14,7 @@
 #include "runtime/options/options_parse.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -207,12 +208,16 @@ static bool store(const struct dump *dump, struct report_file *file, const char 
     return stored;
 }
 
-// What an earlier run left under this name would pass for this run's result.
+// What an earlier run left under this name would pass for this run's result. An empty profile also tells
+// `jtally record` that this JVM ran, on a disk with no room for more.
 static void empty_earlier_file(const struct reports *reports, const struct report_file *file) {
     char *path = *file->pattern && !file->written && !file->destination.is_stream ? path_of(reports, file, 1) : NULL;
     char *anchored = path ? output_paths_anchor(&reports->paths, path) : NULL;
-    if (anchored && !courier_is_engaged())
-        (void)!truncate(anchored, 0);
+    if (anchored && !courier_is_engaged() && truncate(anchored, 0) != 0 && file == &reports->data) {
+        int created = open(anchored, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (created >= 0)
+            close(created);
+    }
     free(anchored);
     free(path);
 }

@@ -6,6 +6,7 @@
 #include "runtime/base/units.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +17,14 @@
 // Past this many, the oldest gives way: idle clients can neither lock others out nor use up the program's descriptors.
 #define MAX_CLIENTS 32
 #define CLIENT_TIME (60 * UNITS_SECOND)
+// As many as a recording has connections.
+#define MAX_SPARES 2
+#define ROUND_MS 1000
+#define ACCEPT_PAUSE_MS 100
 
 struct client {
-    int socket;
+    int socket; // -1 once the service has taken it over
+    bool kept;
     uint64_t deadline;
     char *input; // everything received: a client that sends more than CHANNEL_MAX_REQUEST is dropped
     size_t received;
@@ -35,33 +41,65 @@ struct server {
     pthread_t thread;
     struct client clients[MAX_CLIENTS]; // oldest first
     size_t count;
+    int spares[MAX_SPARES];
+    size_t spare_count;
 };
+
+static void add_spares(struct server *server) {
+    while (server->service.keeps_spares && server->spare_count < MAX_SPARES &&
+           (server->spares[server->spare_count] = fcntl(server->stop_event, F_DUPFD_CLOEXEC, 0)) >= 0)
+        server->spare_count++;
+}
+
+static bool close_spare(struct server *server) {
+    return server->spare_count && close(server->spares[--server->spare_count]) == 0;
+}
 
 static void drop(struct server *server, size_t index) {
     struct client *client = &server->clients[index];
-    close(client->socket);
+    if (client->socket >= 0) {
+        if (server->service.closing)
+            server->service.closing(client->socket);
+        close(client->socket);
+        add_spares(server);
+    }
     free(client->input);
     free(client->reply);
     memmove(client, client + 1, (--server->count - index) * sizeof *client);
 }
 
-static void welcome(struct server *server) {
+static void make_room(struct server *server) {
+    size_t oldest = 0;
+    while (oldest + 1 < server->count && server->clients[oldest].kept)
+        oldest++;
+    drop(server, oldest);
+}
+
+// False if the connection has to wait, most likely for a descriptor.
+static bool welcome(struct server *server) {
     int connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (connection < 0) {
-        // Out of descriptors, most likely. The listener stays ready, so trying again at once would spin.
-        poll(NULL, 0, 100);
-        return;
-    }
+    if (connection < 0 && errno == EMFILE && close_spare(server))
+        connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (connection < 0)
+        return false;
     char *input =
         !server->service.admits || server->service.admits(connection) ? malloc(CHANNEL_MAX_REQUEST + 1) : NULL;
     if (!input) {
         close(connection);
-        return;
+        add_spares(server);
+        return true;
     }
     if (server->count == MAX_CLIENTS)
-        drop(server, 0);
+        make_room(server);
     server->clients[server->count++] =
         (struct client){.socket = connection, .deadline = clock_ns(CLOCK_MONOTONIC) + CLIENT_TIME, .input = input};
+    return true;
+}
+
+static void forget_reply(struct client *client) {
+    free(client->reply);
+    client->reply = NULL;
+    client->reply_size = client->sent = 0;
 }
 
 // Each of the next three returns whether to keep the client.
@@ -70,17 +108,16 @@ static bool answer(const struct service *service, struct client *client, char *l
     FILE *reply = open_memstream(&client->reply, &client->reply_size);
     if (!reply)
         return false;
-    bool answered = service->answer(line, reply, service->context);
+    enum server_verdict verdict = service->answer(line, client->socket, reply, service->context);
     bool whole = !ferror(reply);
     whole = fclose(reply) == 0 && whole;
-    if (answered) {
-        client->deadline = clock_ns(CLOCK_MONOTONIC) + CLIENT_TIME;
-        return whole && client->reply && client->reply_size;
+    if (verdict == SERVER_IGNORE) {
+        forget_reply(client);
+        return true;
     }
-    free(client->reply);
-    client->reply = NULL;
-    client->reply_size = 0;
-    return true;
+    client->kept = verdict == SERVER_REPLY_AND_KEEP;
+    client->deadline = clock_ns(CLOCK_MONOTONIC) + CLIENT_TIME;
+    return whole && client->reply && client->reply_size;
 }
 
 static bool receive(const struct service *service, struct client *client) {
@@ -95,7 +132,9 @@ static bool receive(const struct service *service, struct client *client) {
         char *line = client->input + client->consumed;
         *end = '\0';
         client->consumed = (size_t)(end + 1 - client->input);
-        if ((service->takes_over && service->takes_over(line, client->socket)) || !answer(service, client, line))
+        if (service->takes_over && service->takes_over(line, client->socket))
+            client->socket = -1;
+        if (client->socket < 0 || !answer(service, client, line))
             return false;
     }
     return client->sent < client->reply_size || (got > 0 && client->received < CHANNEL_MAX_REQUEST);
@@ -106,6 +145,11 @@ static bool transmit(struct client *client) {
     if (sent < 0)
         return errno == EAGAIN;
     client->sent += (size_t)sent;
+    if (client->sent == client->reply_size && client->kept) {
+        forget_reply(client);
+        client->received = client->consumed = 0;
+        return true;
+    }
     // Closing now, with input unread, would reset the connection and lose the end of the reply.
     if (client->sent == client->reply_size)
         return shutdown(client->socket, SHUT_WR) == 0 && client->received < CHANNEL_MAX_REQUEST;
@@ -116,33 +160,51 @@ static bool is_sending(const struct client *client) {
     return client->sent < client->reply_size;
 }
 
+// `polled` is when the round began. The answer to one client can take long, which is no fault of the others.
+static void serve_client(struct server *server, size_t index, bool ready, uint64_t polled) {
+    struct client *client = &server->clients[index];
+    bool keep = !ready || (is_sending(client) ? transmit(client) : receive(&server->service, client));
+    if (ready && client->kept)
+        client->deadline = clock_ns(CLOCK_MONOTONIC) + server->service.kept_seconds * UNITS_SECOND;
+    if (!keep || polled > client->deadline)
+        drop(server, index);
+}
+
 static void *serve(void *argument) {
     struct server *server = argument;
-    for (;;) {
+    for (bool accepting = true, has_work = false;;) {
         struct pollfd watched[MAX_CLIENTS + 2];
         size_t count = server->count;
         for (size_t i = 0; i < count; i++)
             watched[i] = (struct pollfd){.fd = server->clients[i].socket,
                                          .events = is_sending(&server->clients[i]) ? POLLOUT : POLLIN};
-        watched[count] = (struct pollfd){.fd = server->listener, .events = POLLIN};
+        // After a failed accept the listener stays ready, so trying again at once would spin.
+        watched[count] = (struct pollfd){.fd = server->listener, .events = accepting ? POLLIN : 0};
         watched[count + 1] = (struct pollfd){.fd = server->stop_event, .events = POLLIN};
-        poll(watched, count + 2, count ? 1000 : -1);
+        uint64_t polled = clock_ns(CLOCK_MONOTONIC);
+        if (poll(watched, count + 2, !accepting ? ACCEPT_PAUSE_MS : count || has_work ? ROUND_MS : -1) < 0) {
+            poll(NULL, 0, ACCEPT_PAUSE_MS);
+            continue;
+        }
         // A listener that is no longer valid was closed by the program, and its number may now be the program's.
         if (watched[count + 1].revents || (watched[count].revents & POLLNVAL))
             break;
-        for (size_t i = count; i-- > 0;) {
-            struct client *client = &server->clients[i];
-            bool keep =
-                !watched[i].revents || (is_sending(client) ? transmit(client) : receive(&server->service, client));
-            if (!keep || clock_ns(CLOCK_MONOTONIC) > client->deadline)
-                drop(server, i);
-        }
-        if (watched[count].revents)
-            welcome(server);
+        for (size_t i = count; i-- > 0;)
+            serve_client(server, i, watched[i].revents != 0, polled);
+        accepting = !watched[count].revents || welcome(server);
+        has_work = server->service.after_round && server->service.after_round(server->service.context);
     }
+    server->service.keeps_spares = false;
     while (server->count)
         drop(server, 0);
     return NULL;
+}
+
+static void close_own_descriptors(struct server *server) {
+    while (server->spare_count)
+        close_spare(server);
+    if (server->stop_event >= 0)
+        close(server->stop_event);
 }
 
 struct server *server_start(int listener, const struct service *service) {
@@ -150,10 +212,10 @@ struct server *server_start(int listener, const struct service *service) {
     if (!server)
         return NULL;
     *server = (struct server){.service = *service, .listener = listener, .stop_event = eventfd(0, EFD_CLOEXEC)};
+    add_spares(server);
     if (server->stop_event >= 0 && native_thread_start(&server->thread, service->thread_name, serve, server))
         return server;
-    if (server->stop_event >= 0)
-        close(server->stop_event);
+    close_own_descriptors(server);
     free(server);
     return NULL;
 }
@@ -163,6 +225,6 @@ void server_stop(struct server *server) {
         return;
     eventfd_write(server->stop_event, 1);
     pthread_join(server->thread, NULL);
-    close(server->stop_event);
+    close_own_descriptors(server);
     free(server);
 }

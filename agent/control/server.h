@@ -5,15 +5,27 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+enum server_verdict {
+    SERVER_IGNORE,
+    SERVER_REPLY_AND_CLOSE,
+    SERVER_REPLY_AND_KEEP, // for another request, which must come within `kept_seconds`
+};
+
+// All but `answer` may be left out.
 struct service {
     const char *thread_name;
-    // Whether to serve a new connection. NULL admits all.
+    // Whether to serve a new connection.
     bool (*admits)(int connection);
-    // True if the service has taken a copy of the connection, to answer this line later. NULL takes none.
+    // True if the connection is now the service's, to answer and to close.
     bool (*takes_over)(const char *line, int connection);
-    // True ends the conversation, once whatever was written to `reply` is sent; false ignores the line.
-    bool (*answer)(char *line, FILE *reply, void *context);
+    enum server_verdict (*answer)(char *line, int connection, FILE *reply, void *context);
+    // Just before the server closes a connection.
+    void (*closing)(int connection);
+    // After each round of requests. True asks for another round within a second.
+    bool (*after_round)(void *context);
     void *context;
+    unsigned kept_seconds;
+    bool keeps_spares; // descriptors, so that it can be reached when the program has used up all others
 };
 
 struct server;

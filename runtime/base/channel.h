@@ -2,7 +2,11 @@
 //
 // The agent listens on an abstract Unix socket, so there is no file to plant, swap or leave behind. The name ends in
 // random digits, so nobody can take it first; the command finds it in /proc, and each side asks the kernel who the
-// other is. A request is one line. The reply is text, a NUL, and CHANNEL_DONE or CHANNEL_REFUSED.
+// other is. A request is one line. The reply is text, a NUL, and an `enum channel_status`.
+//
+// A connection serves one request, unless that is CHANNEL_LEASE. It is then a *lease*, and takes one request after
+// another. Profiling that was started over a lease stops when the last lease has ended: by CHANNEL_RELEASE, by closing
+// as its command dies, or by CHANNEL_LEASE_SECONDS without a request. A lease stops no other profiling.
 #ifndef JTALLY_RUNTIME_BASE_CHANNEL_H
 #define JTALLY_RUNTIME_BASE_CHANNEL_H
 
@@ -14,16 +18,28 @@
 #define CHANNEL_STOP "STOP"
 #define CHANNEL_DUMP "DUMP"
 #define CHANNEL_PROFILE "PROFILE"
-#define CHANNEL_BRIEF_PROFILE "BRIEF-PROFILE" // for frequent use; the first release does not know it
 #define CHANNEL_HOLDERS "HOLDERS "            // then OBJECTS[,PAUSE_NS], a space, and a pattern for locations
+#define CHANNEL_BRIEF_PROFILE "BRIEF-PROFILE" // for frequent use: it may lack the list of methods
 #define CHANNEL_FOLLOW "FOLLOW"               // is answered only when profiling ends, with the last profile
 #define CHANNEL_CARRY "CARRY"                 // after a reply with no text, the agent sends parcels on this connection
 #define CHANNEL_ATTACH_CARRIED "ATTACH-CARRIED " // as CHANNEL_ATTACH, with the reports sent as such parcels
-#define CHANNEL_DONE '+'
-#define CHANNEL_REFUSED '-'
+#define CHANNEL_LEASE "LEASE"                    // on a lease, it only renews
+#define CHANNEL_SOLE_LEASE "SOLE-LEASE"          // what it starts ends with it, whatever other leases there are
+#define CHANNEL_RELEASE "RELEASE"                // is answered once the profiling that it ends has stopped
 #define CHANNEL_MAX_REQUEST 65536
-#define CHANNEL_EXITING "the JVM is exiting"
+#define CHANNEL_MAX_LEASES 16
+#define CHANNEL_LEASE_SECONDS 30
 #define CHANNEL_NOT_ATTACHED "jtally is not attached; `jtally attach` starts it"
+
+// All but the first are refusals, whose text says why. The last four also tell the agent's state.
+enum channel_status {
+    CHANNEL_DONE = '+',
+    CHANNEL_REFUSED = '-',
+    CHANNEL_IDLE = 'i',
+    CHANNEL_PROFILING = 'p',
+    CHANNEL_CHANGING = 'c', // it is starting or stopping
+    CHANNEL_EXITING = 'x',
+};
 
 // As the options of Agent_OnAttach: open the channel and wait for a request, whose reply can say what went wrong.
 #define CHANNEL_OPEN_ONLY "open-channel"

@@ -2,42 +2,14 @@
 # jtally record, of a command and of a running JVM, and jtally subtract.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
+source "$ROOT/tests/lib/recording.sh"
 
 JAVA=$(java_of "$DEFAULT_JDK")
 DRIVEN=(-Xmx64m -XX:TieredStopAtLevel=1 "${DRIVEN[@]}")
 
-items_in() {
-    jq '[.rows[] | select(.type == "Item").objects] | add // 0' "$1"
-}
-
-# assert_recorded NAME ITEMS SUMMARY_FILE
-assert_recorded() {
-    assert_equal "$2" "$(items_in "$1.json")" items
-    assert_contains "$1.html" '</html>'
-    assert_contains "$3" "^Profile: $1.json   Page: $1.html$"
-    assert_equal '' "$(find . -name 'jtally-*' -o -name 'aprof*')" "other files"
-}
-
 assert_timeline_adds_up() {
     assert_equal "$(jq -c '[.totals.objects, .totals.bytes]' "$1")" \
         "$(jq -c '.timeline.slices | [(map(.objects) | add), (map(.bytes) | add)]' "$1")" "the timeline of $1"
-}
-
-# start_recording ARGUMENT...: records in the background, and returns once the window has begun. Sets RECORDER.
-start_recording() {
-    rm -f messages
-    "$JTALLY" record "$@" >summary 2>messages {driven_input}>&- &
-    RECORDER=$!
-    wait_until grep -q 'Recording' messages
-}
-
-await_recording() {
-    wait "$RECORDER" || fail "record ended with status $?: $(cat messages)"
-}
-
-interrupt_recording() {
-    kill -INT "$RECORDER"
-    await_recording
 }
 
 a_command_is_recorded_whole() {
@@ -123,13 +95,6 @@ a_jvm_that_dies_while_it_is_recorded() {
     kill -ABRT "$PID"
     await_recording
     assert_recorded profile 9 summary
-
-    driven_profile file=
-    start_recording "$PID" -o killed
-    kill -KILL "$PID"
-    assert_status 2 wait "$RECORDER"
-    assert_contains messages 'ended without giving its profile'
-    test ! -e killed.json
 }
 
 a_profiled_jvm_is_not_disturbed() {

@@ -44,6 +44,12 @@ void cli_fail(const char *format, ...) {
     exit(CLI_BAD_INPUT);
 }
 
+void cli_exit(int status) {
+    cli_open_output(NULL);
+    cli_close_output();
+    exit(status);
+}
+
 static _Noreturn void print_help(const struct cli_usage *usage) {
     printf("Usage: jtally %s\n\n%s\n%s", usage->synopsis, usage->description, usage->flags ? "\n" : "");
     for (const struct cli_flag *flag = usage->flags; flag && flag->name; flag++) {
@@ -51,7 +57,7 @@ static _Noreturn void print_help(const struct cli_usage *usage) {
         width += printf("--%s %s", flag->name, flag->takes ? flag->takes : "");
         printf("%*s%s\n", width < 32 ? 32 - width : 1, "", flag->help);
     }
-    exit(CLI_OK);
+    cli_exit(CLI_OK);
 }
 
 // Sets `attached` to a value given in the same word.

@@ -45,6 +45,9 @@ struct cli_operands cli_parse(int argc, char **argv, const struct cli_usage *usa
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// Exits with this status, or fails with a message if standard output has not taken all that was printed.
+_Noreturn void cli_exit(int status);
+
 // Fails with "out of memory" unless `allocated`. Inline, so that the analyser sees that it does not return then.
 static inline void cli_need_memory(bool allocated) {
     if (!allocated)

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -103,6 +104,10 @@ void receiver_start(int connection, const struct name_list *patterns) {
         cli_fail("cannot start a process to receive the reports: %s", strerror(errno));
     if (child == 0) {
         setsid();
+        // The command may have blocked the signals that end a process.
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
         close_all_but(connection);
         receiver_serve(connection, patterns);
         _exit(CLI_OK);

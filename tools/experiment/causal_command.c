@@ -1,16 +1,11 @@
 // jtally causal: measures what speeding up each line would gain.
-#include "runtime/base/channel.h"
 #include "runtime/options/options_parse.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/causal/causal_text.h"
 #include "tools/experiment/causal_watch.h"
 #include "tools/jvm/agent_options.h"
-#include "tools/jvm/attach.h"
-#include "tools/jvm/remote.h"
-#include "tools/jvm/run.h"
-#include "tools/session/child.h"
-#include "tools/session/waiting.h"
+#include "tools/session/session.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,23 +17,21 @@ struct causal_flags {
 };
 
 struct causal_run {
+    struct session session;
     struct causal_watch watch;
     uint64_t duration; // 0 for no limit
-    pid_t attached;    // or else 0, and there is a child
-    struct child child;
 };
 
-static bool is_alive(pid_t pid) {
-    struct target target;
-    struct problem ignored;
-    return process_find(pid, &target, &ignored);
+static bool update(struct causal_run *run) {
+    bool is_over = causal_watch_update(&run->watch);
+    for (size_t i = 0; run->session.launched && i < run->watch.jvm_count; i++)
+        session_add_jvm(&run->session, run->watch.jvms[i]);
+    return is_over;
 }
 
-static bool has_ended(void *context) {
+static bool is_done(void *context) {
     struct causal_run *run = context;
-    bool program_ended =
-        run->attached ? !is_alive(run->attached) : child_has_ended(&run->child) && !run->child.has_descendants;
-    if (causal_watch_update(&run->watch) || program_ended)
+    if (update(run))
         return true;
     bool gives_up = !run->duration && causal_watch_is_hopeless(&run->watch);
     if (gives_up)
@@ -46,73 +39,52 @@ static bool has_ended(void *context) {
     return gives_up;
 }
 
-static void stop_jvm(pid_t pid) {
-    struct target target;
-    struct reply reply;
-    struct problem problem;
-    if (!process_find(pid, &target, &problem) || !remote_has_agent(&target))
-        return;
-    if (remote_ask(&target, CHANNEL_STOP "\n", &reply, &problem))
-        free(reply.text);
-    else if (is_alive(pid) && !strstr(problem.text, CHANNEL_EXITING))
-        cli_warn("could not stop the experiments: %s; `jtally stop %d` tries again", problem.text, pid);
-}
-
 // Returns whether this run has added any experiment.
-static bool conclude(struct causal_run *run) {
-    struct causal_watch *watch = &run->watch;
-    if (run->attached)
-        stop_jvm(run->attached);
-    for (size_t i = 0; !run->attached && i < watch->jvm_count; i++)
-        stop_jvm(watch->jvms[i]);
-    causal_watch_update(watch);
+static bool print_ranking(const struct causal_watch *watch) {
     bool has_results = watch->results.experiments > watch->earlier_experiments;
     if (watch->is_clear)
         cli_warn("the ranking is clear");
     if (has_results) {
-        causal_text_write(stdout, &watch->results, NULL);
-        printf("\nThe experiments are in %s.\n", watch->path);
-        fflush(stdout);
+        FILE *out = cli_open_output(NULL);
+        causal_text_write(out, &watch->results, NULL);
+        fprintf(out, "\nThe experiments are in %s.\n", watch->path);
+        cli_close_output();
     } else {
-        cli_warn("no experiment ran%s", !watch->has_started     ? ", because no JVM wrote to the output file"
-                                        : watch->has_complained ? ""
-                                                                : ": the run ended before the program had warmed up");
+        cli_warn("no experiment ran%s", !watch->has_started ? ", because no JVM wrote to the output file"
+                                        : watch->has_complained || watch->has_failed
+                                            ? ""
+                                            : ": the run ended before the program had warmed up");
     }
     return has_results;
 }
 
-static enum waiting_end await_experiments(struct causal_run *run) {
-    return waiting_for(&(struct waiting){run->duration ? "Experimenting" : NULL, run->duration, has_ended, run});
+static int experiment(struct causal_run *run) {
+    update(run);
+    if (run->session.launched || run->watch.has_started)
+        session_wait(&run->session, run->duration ? "Experimenting" : NULL, run->duration);
+    update(run);
+    session_stop(&run->session);
+    causal_watch_update(&run->watch);
+    bool has_results = print_ranking(&run->watch);
+    return session_close(&run->session, has_results && !run->watch.has_failed);
 }
 
-static int run_attached(struct causal_run *run, const char *pid, const char *options, const char *path) {
+static int run_attached(struct causal_run *run, const char *pid, const char *path) {
     struct target target = remote_find(pid);
-    run->attached = target.pid;
     bool is_new = access(path, F_OK) != 0;
     causal_watch_open(&run->watch, path, true);
     // The JVM writes the file, and root may have made it for another user's.
     if (is_new && geteuid() == 0 && fchown(fileno(run->watch.file), target.owner.user, (gid_t)-1) != 0)
         cli_fail("cannot give %s to the JVM's user: %s", path, strerror(errno));
-    waiting_catch_signals();
-    free(attach_and_count(&target, options));
-    causal_watch_update(&run->watch);
-    if (run->watch.has_started)
-        await_experiments(run);
-    return conclude(run) ? CLI_OK : CLI_BAD_INPUT;
+    session_attach(&run->session, &target);
+    return experiment(run);
 }
 
 // The agent's log goes to the same terminal, so its messages need no repeating.
-static int run_command(struct causal_run *run, char **command, const char *options, const char *path) {
+static int run_command(struct causal_run *run, char **command, const char *path) {
     causal_watch_open(&run->watch, path, false);
-    run_set_environment(options);
-    waiting_catch_signals();
-    child_start(&run->child, command);
-    bool interrupted = await_experiments(run) == WAITING_INTERRUPTED;
-    bool has_results = conclude(run);
-    if (!interrupted && !child_has_ended(&run->child))
-        cli_warn("the experiments are over, and the command is still running; Ctrl-C ends it");
-    child_await(&run->child, 0, &interrupted);
-    return !interrupted && run->child.status ? run->child.status : has_results ? CLI_OK : CLI_BAD_INPUT;
+    session_launch(&run->session, command);
+    return experiment(run);
 }
 
 // To be freed. The user's own options come last, and so have the last word.
@@ -178,9 +150,9 @@ int causal_main(int argc, char **argv) {
         cli_fail("causal needs either a process id, or a command after --\nUsage: jtally %s", usage.synopsis);
     struct causal_run run = {.duration = waiting_parse_time("--duration", given.duration)};
     char *options = options_for(&given, operands.items, option_count);
-    int status = has_command
-                     ? run_command(&run, operands.items + option_count, options, given.output)
-                     : run_attached(&run, given.pid ? given.pid : operands.items[option_count], options, given.output);
+    run.session = (struct session){.options = options, .is_done = is_done, .context = &run};
+    int status = has_command ? run_command(&run, operands.items + option_count, given.output)
+                             : run_attached(&run, given.pid ? given.pid : operands.items[option_count], given.output);
     causal_watch_close(&run.watch);
     free(options);
     return status;

@@ -19,7 +19,8 @@ struct causal_watch {
     pid_t jvms[CAUSAL_WATCH_MOST_JVMS]; // that have started and not said that they have ended
     size_t jvm_count;
     bool has_started, has_complained, is_clear;
-    bool echoes; // it repeats the agents' messages, which the user would not see otherwise
+    bool has_failed; // experiments could not be stored
+    bool echoes;     // it repeats the agents' messages, which the user would not see otherwise
     uint64_t opened, next_standing;
 };
 
@@ -27,7 +28,8 @@ struct causal_watch {
 void causal_watch_open(struct causal_watch *watch, const char *path, bool echoes);
 void causal_watch_close(struct causal_watch *watch);
 
-// Takes in what is new. True once there is no more to wait for, because the ranking is clear or every agent has ended.
+// Takes in what is new. True once there is no more to wait for, because the ranking is clear, the run has failed or
+// every agent has ended.
 bool causal_watch_update(struct causal_watch *watch);
 
 // True if an agent has said what is wrong, and no experiment has come of half a minute.

@@ -24,7 +24,7 @@ struct options *agent_options_check(const char *text) {
         cli_fail("%s", problem.text);
     if (options->help) {
         option_write_help(stdout);
-        exit(CLI_OK);
+        cli_exit(CLI_OK);
     }
     return options;
 }

@@ -5,6 +5,7 @@
 #include "runtime/options/options_parse.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
+#include "tools/base/interrupts.h"
 #include "tools/base/library.h"
 #include "tools/container/staging.h"
 #include "tools/jvm/agent_options.h"
@@ -28,7 +29,9 @@ static char *attach_request(const char *verb, const char *text) {
     return request;
 }
 
-static void load_agent(const struct target *target) {
+void attach_load_agent(const struct target *target) {
+    if (remote_has_agent(target))
+        return;
     char *library = library_path();
     bool apart = inside_has_own_files(target->pid);
     char *lent = apart ? staging_lend(target->pid, target->owner, library, LIBRARY_NAME) : NULL;
@@ -38,29 +41,27 @@ static void load_agent(const struct target *target) {
     free(library);
 }
 
-char *attach_and_count(const struct target *target, const char *text) {
+bool attach_and_count(const struct target *target, int lease, const char *text, struct reply *reply,
+                      struct problem *problem) {
     struct options *options = agent_options_check(text);
     bool contained = inside_has_own_files(target->pid);
     char *extended = contained ? contained_lend_inputs(target, options, text) : NULL;
     const char *sent = contained ? extended : text;
     char *request = attach_request(CHANNEL_ATTACH, sent);
-    if (!remote_has_agent(target))
-        load_agent(target);
+    attach_load_agent(target);
     if (contained && contained_receive_reports(target, options)) {
         free(request);
         request = attach_request(CHANNEL_ATTACH_CARRIED, sent);
     }
     free(extended);
-    struct reply reply;
-    struct problem problem;
-    if (!remote_ask(target, request, &reply, &problem))
-        cli_fail("%s", problem.text);
+    bool attached =
+        lease < 0 ? remote_ask(target, request, reply, problem) : remote_ask_on(lease, target, request, reply, problem);
     staging_clear();
-    for (size_t i = 0; i < options->notes.count; i++)
+    for (size_t i = 0; attached && i < options->notes.count; i++)
         cli_warn("note: %s", options->notes.items[i]);
     options_free(options);
     free(request);
-    return reply.text;
+    return attached;
 }
 
 int attach_main(int argc, char **argv) {
@@ -76,10 +77,15 @@ int attach_main(int argc, char **argv) {
     char *text = agent_options_join(operands.items + 1, operands.count - 1);
     options_free(agent_options_check(text));
     struct target target = remote_find(operands.items[0]);
-    char *answer = attach_and_count(&target, text);
-    fputs(answer, cli_open_output(NULL));
+    struct reply reply;
+    struct problem problem;
+    interrupts_catch();
+    if (!attach_and_count(&target, -1, text, &reply, &problem))
+        cli_fail("%s%s", problem.text,
+                 reply.status ? "" : ". If it has begun to attach, it will finish; `jtally stop` ends that");
+    fputs(reply.text, cli_open_output(NULL));
     cli_close_output();
-    free(answer);
+    free(reply.text);
     free(text);
     return CLI_OK;
 }

@@ -6,6 +6,7 @@
 #include "runtime/base/headroom.h"
 #include "runtime/options/name_list.h"
 #include "tools/base/cli.h"
+#include "tools/base/interrupts.h"
 #include "tools/jvm/exchange.h"
 #include "tools/jvm/hotspot_state.h"
 
@@ -19,6 +20,7 @@
 #include <unistd.h>
 
 #define STEP_MS 10
+#define QUIET_MS 1000
 #define LISTENING_MS 10000
 #define PATIENCE_SECONDS 60
 #define MAX_ARGUMENT 1024
@@ -96,13 +98,21 @@ static int start_listener(struct attempt *attempt) {
     snprintf(attempt->trigger, sizeof attempt->trigger, ".attach_pid%d", attempt->target.own_pid);
     int folder = place_trigger_in_sight(attempt);
     int connection = -1;
-    for (int waited = 0; connection < 0 && waited < LISTENING_MS; waited += STEP_MS) {
+    bool interrupted = false;
+    for (int waited = 0; connection < 0 && !interrupted && waited < LISTENING_MS; waited += STEP_MS) {
         if (kill(pid, waited == 0 ? SIGQUIT : 0) != 0)
             break;
         poll(NULL, 0, STEP_MS);
         connection = connect_to_listener(attempt);
+        if (waited == QUIET_MS)
+            cli_warn("waiting for process %d to open its attach socket; Ctrl-C gives up", pid);
+        interrupted = waited >= QUIET_MS && interrupts_await(0);
     }
-    unlinkat(folder, attempt->trigger, 0);
+    // A JVM that has yet to handle the signal would print its threads if it found no file.
+    if (connection >= 0 || !(interrupted || process_is_suspended(pid)))
+        unlinkat(folder, attempt->trigger, 0);
+    if (connection < 0 && interrupted)
+        cli_fail("interrupted before process %d had opened its attach socket", pid);
     if (connection < 0)
         cli_fail("process %d did not open its attach socket within %d seconds: attach may be disabled, the JVM may "
                  "hang, or /tmp/.java_pid%d may have been deleted",
@@ -147,7 +157,7 @@ void attach_socket_load(const struct target *target, const char *library, const 
     cli_need_memory(size >= 0);
     struct reply reply;
     if (!exchange(reach(target), request, (size_t)size + 1, PATIENCE_SECONDS, &reply))
-        cli_fail("process %d did not answer the attach request: %s", target->pid, strerror(errno));
+        cli_fail("process %d did not answer the attach request: %s", target->pid, exchange_failure(errno));
     char *answer = name_list_trim(reply.text);
     if (strstr(answer, "EnableDynamicAgentLoading"))
         cli_fail("attach is disabled for agents in process %d (-XX:-EnableDynamicAgentLoading); start it with "

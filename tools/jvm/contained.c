@@ -7,10 +7,8 @@
 #include "tools/container/staging.h"
 #include "tools/jvm/remote.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 static const char *const inputs[] = {"config.file", "track.file", "histogram.file", NULL};
@@ -69,23 +67,19 @@ static void list_reports(const struct options *options, struct name_list *patter
     free(directory);
 }
 
-static bool agrees_to_carry(int connection) {
-    char answer[2] = "";
-    fcntl(connection, F_SETFL, 0);
-    return send(connection, CHANNEL_CARRY "\n", strlen(CHANNEL_CARRY "\n"), MSG_NOSIGNAL) > 0 &&
-           recv(connection, answer, sizeof answer, MSG_WAITALL) == sizeof answer && answer[0] == '\0' &&
-           answer[1] == CHANNEL_DONE;
-}
-
 bool contained_receive_reports(const struct target *target, const struct options *options) {
     struct name_list patterns = {0};
     list_reports(options, &patterns);
     int connection = patterns.count ? remote_connect(target) : -1;
-    bool carried = connection >= 0 && agrees_to_carry(connection);
-    if (carried)
+    bool carried = connection >= 0;
+    if (carried) {
+        struct reply reply;
+        struct problem problem;
+        if (!remote_ask_on(connection, target, CHANNEL_CARRY "\n", &reply, &problem))
+            cli_fail("%s", problem.text);
+        free(reply.text);
         receiver_start(connection, &patterns);
-    else if (connection >= 0)
-        close(connection);
+    }
     name_list_clear(&patterns);
     return carried;
 }

@@ -9,7 +9,7 @@
 // staging_clear once the agent has answered.
 char *contained_lend_inputs(const struct target *target, const struct options *options, const char *text);
 
-// Arranges for the reports to be written out here. False if there are none, or the JVM's agent is too old for that.
+// Arranges for the reports to be written out here. False if there are none.
 bool contained_receive_reports(const struct target *target, const struct options *options);
 
 #endif

@@ -57,7 +57,7 @@ static void check_whole(const char *dump, const char *address) {
 static void print_from_port(int connection, const char *address, const char *path) {
     struct reply reply;
     if (!exchange(connection, PORT_REQUEST, strlen(PORT_REQUEST), PATIENCE_SECONDS, &reply))
-        cli_fail("%s did not answer: %s", address, strerror(errno));
+        cli_fail("%s did not answer: %s", address, exchange_failure(errno));
     if (strlen(reply.text) != reply.size || !strstr(reply.text, "\nDUMP allocation dump for "))
         cli_fail("what listens on %s is not a jtally agent", address);
     check_whole(reply.text, address);

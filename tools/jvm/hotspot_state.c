@@ -1,9 +1,10 @@
 #include "tools/jvm/hotspot_state.h"
 
+#include "runtime/base/units.h"
 #include "tools/base/cli.h"
+#include "tools/base/interrupts.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #define FLAG "DisableAttachMechanism"
 #define STEP_MS 20
 #define WITHOUT_COUNTERS_MS 1000
+#define QUIET_MS 2000
 #define STARTING_MS 30000
 
 enum verdict {
@@ -81,7 +83,10 @@ void hotspot_state_await_start(const struct target *target) {
         if (counters.size ? counter_value(&counters, START_FINISHED, sizeof(uint64_t)) != 0
                           : waited >= WITHOUT_COUNTERS_MS)
             return;
-        poll(NULL, 0, STEP_MS);
+        if (waited == QUIET_MS)
+            cli_warn("waiting for process %d to finish starting; Ctrl-C gives up", target->pid);
+        if (interrupts_await(STEP_MS * UNITS_MILLISECOND))
+            cli_fail("interrupted before process %d had finished starting", target->pid);
     }
     cli_fail("process %d has not finished starting; it may be waiting for a debugger", target->pid);
 }

@@ -74,6 +74,12 @@ bool process_find(pid_t pid, struct target *target, struct problem *problem) {
     return true;
 }
 
+bool process_is_suspended(pid_t pid) {
+    struct target target;
+    struct problem ignored;
+    return process_find(pid, &target, &ignored) && target.suspended;
+}
+
 char *process_mapped_file(pid_t pid, const char *pattern) {
     FILE *maps = process_open(pid, "maps");
     if (!maps)

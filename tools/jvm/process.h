@@ -23,6 +23,9 @@ pid_t process_parse_id(const char *text);
 // False unless the process lives, and is ours or we are root.
 bool process_find(pid_t pid, struct target *target, struct problem *problem);
 
+// As by SIGSTOP.
+bool process_is_suspended(pid_t pid);
+
 // Opens /proc/PID/`name`, or returns NULL.
 FILE *process_open(pid_t pid, const char *name);
 

@@ -11,9 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-// Attaching rewrites every loaded class before it answers.
-#define PATIENCE_SECONDS 300
-
 // An abstract socket belongs to a network namespace. Only root can join another, and for the rest nothing changes.
 static void join_network(pid_t pid) {
     FILE *namespace = process_open(pid, "ns/net");
@@ -68,21 +65,36 @@ bool remote_has_agent(const struct target *target) {
     return connection >= 0;
 }
 
+bool remote_accepts(const struct target *target, struct reply *reply, struct problem *problem) {
+    if (reply->status == CHANNEL_DONE)
+        return true;
+    problem_set(problem, "process %d: %s", target->pid,
+                reply->status ? reply->text : "it ended the connection before its answer was whole");
+    free(reply->text);
+    reply->text = NULL;
+    return false;
+}
+
+bool remote_ask_on(int connection, const struct target *target, const char *request, struct reply *reply,
+                   struct problem *problem) {
+    *reply = (struct reply){0};
+    if (exchange_send(connection, request, strlen(request)) &&
+        exchange_await(connection, -1, REMOTE_PATIENCE_SECONDS, reply))
+        return remote_accepts(target, reply, problem);
+    problem_set(problem, "process %d did not answer: %s", target->pid, exchange_failure(errno));
+    free(reply->text);
+    reply->text = NULL;
+    return false;
+}
+
 bool remote_ask(const struct target *target, const char *request, struct reply *reply, struct problem *problem) {
     int connection = remote_connect(target);
+    *reply = (struct reply){.status = CHANNEL_IDLE};
     if (connection < 0)
         return problem_set(problem, "process %d: " CHANNEL_NOT_ATTACHED, target->pid);
-    if (!exchange(connection, request, strlen(request), PATIENCE_SECONDS, reply))
-        return problem_set(problem, "process %d did not answer: %s", target->pid, strerror(errno));
-    bool whole = reply->size >= 2 && !reply->text[reply->size - 2];
-    if (whole && reply->text[reply->size - 1] == CHANNEL_DONE) {
-        reply->size -= 2;
-        return true;
-    }
-    problem_set(problem, "process %d: %s", target->pid,
-                whole ? reply->text : "it ended the connection before its answer was whole");
-    free(reply->text);
-    return false;
+    bool accepted = remote_ask_on(connection, target, request, reply, problem);
+    close(connection);
+    return accepted;
 }
 
 void remote_print(const struct target *target, const char *request, const char *path) {

@@ -1,9 +1,9 @@
-// One recording, of a running JVM or of a command: what the user asked for, and how the window is taken.
+// One recording, of a running JVM or of a command: what the user asked for, and what they get.
 #ifndef JTALLY_TOOLS_RECORD_RECORDING_H
 #define JTALLY_TOOLS_RECORD_RECORDING_H
 
-#include "runtime/model/snapshot.h"
-#include "tools/jvm/process.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 struct recording {
     char *options;        // for the agent: the defaults, then the user's
@@ -13,15 +13,6 @@ struct recording {
     char *profile_path;
     char *page_path;
 };
-
-// The JVM's totals so far. NULL if it does not give them.
-struct snapshot *recording_dump(const struct target *target, struct problem *problem);
-
-// Takes over both. With no `baseline`, the window is all of `last`.
-struct snapshot *recording_window(struct snapshot *baseline, struct snapshot *last, struct problem *problem);
-
-// Writes the profile and the page, prints the summary, and frees the snapshot.
-void recording_deliver(const struct recording *recording, struct snapshot *snapshot);
 
 // Each of these makes the whole recording, and returns the exit status.
 int recording_of_jvm(const struct recording *recording, const char *pid);

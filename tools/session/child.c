@@ -1,6 +1,7 @@
 #include "tools/session/child.h"
 
 #include "tools/base/cli.h"
+#include "tools/base/interrupts.h"
 #include "tools/session/waiting.h"
 
 #include <signal.h>
@@ -15,7 +16,7 @@
 void child_start(struct child *child, char **command) {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, waiting_original_mask());
+    posix_spawnattr_setsigmask(&attributes, interrupts_original_mask());
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     // What a launch script leaves in the background then stays among our children.
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
@@ -45,8 +46,8 @@ static bool has_ended(void *child) {
 
 void child_await(struct child *child, uint64_t limit, bool *interrupted) {
     for (bool pass_on = *interrupted; !child_has_ended(child); *interrupted = pass_on = true) {
-        if (pass_on && waiting_signal_to_pass_on())
-            kill(child->pid, waiting_signal_to_pass_on());
+        if (pass_on && interrupts_signal_to_pass_on())
+            kill(child->pid, interrupts_signal_to_pass_on());
         if (waiting_for(&(struct waiting){NULL, limit, has_ended, child}) != WAITING_INTERRUPTED)
             break;
     }

@@ -12,7 +12,7 @@ struct child {
     bool has_descendants;
 };
 
-// After waiting_catch_signals. Fails with a message if the command cannot be run.
+// After interrupts_catch. Fails with a message if the command cannot be run.
 void child_start(struct child *child, char **command);
 
 bool child_has_ended(struct child *child);

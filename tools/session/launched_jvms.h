@@ -1,4 +1,5 @@
-// The JVMs that a recorded command has started. Each shows itself by the profile that it writes at start-up.
+// The profiles that a command's JVMs keep on disk. Each JVM shows itself by the one that it writes at start-up, and
+// one that is short-lived or out of reach has no other way to give its result.
 #ifndef JTALLY_TOOLS_SESSION_LAUNCHED_JVMS_H
 #define JTALLY_TOOLS_SESSION_LAUNCHED_JVMS_H
 
@@ -7,23 +8,18 @@
 #include <sys/types.h>
 
 struct launched_jvms {
-    char *prefix; // of their files' paths, which go on with the process id and `.json`
-    struct launched_jvm *table;
+    char *prefix;     // of their files' paths, which go on with the process id and `.json`
+    const char *name; // the part of it after the folder, which no other run has
 };
 
 // Their files go into the folder of `beside`. Returns the agent option that puts them there, to be freed.
 char *launched_jvms_open(struct launched_jvms *jvms, const char *beside);
 
-// Looks for new ones, and returns the id of one that is still profiled, or 0.
-pid_t launched_jvms_any_running(struct launched_jvms *jvms);
+void launched_jvms_visit(const struct launched_jvms *jvms, void (*visit)(void *context, pid_t pid), void *context);
 
-// Leaves out everything that has happened so far.
-void launched_jvms_begin_window(struct launched_jvms *jvms);
+// NULL if that JVM could write nothing.
+struct snapshot *launched_jvms_load(const struct launched_jvms *jvms, pid_t pid);
 
-// Stops profiling those that still run, and returns the sum of them all, or NULL if there was none.
-struct snapshot *launched_jvms_collect(struct launched_jvms *jvms);
-
-// Deletes their files.
-void launched_jvms_close(struct launched_jvms *jvms);
+void launched_jvms_delete_files(struct launched_jvms *jvms);
 
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 #include "tools/base/cli.h"
+#include "tools/base/interrupts.h"
 #include "tools/findings/base/words.h"
 
 #include <inttypes.h>
@@ -11,37 +12,6 @@
 #define TURN (50 * UNITS_MILLISECOND)
 #define BAR_WIDTH 30
 #define CLEAR_LINE "\r\033[K"
-
-static sigset_t caught, blocked_before;
-static siginfo_t interruption;
-
-static bool is_ignored(int number) {
-    struct sigaction action;
-    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
-// A blocked signal arrives even if it is ignored, as SIGINT is in a script's background job. `nohup` is respected.
-void waiting_catch_signals(void) {
-    sigemptyset(&caught);
-    sigaddset(&caught, SIGINT);
-    sigaddset(&caught, SIGTERM);
-    if (!is_ignored(SIGHUP))
-        sigaddset(&caught, SIGHUP);
-    sigset_t blocked = caught;
-    // A reader of our messages that goes away must not leave the JVM profiled for good.
-    sigaddset(&blocked, SIGPIPE);
-    sigprocmask(SIG_BLOCK, &blocked, &blocked_before);
-}
-
-const sigset_t *waiting_original_mask(void) {
-    return &blocked_before;
-}
-
-int waiting_signal_to_pass_on(void) {
-    if (is_ignored(interruption.si_signo))
-        return SIGTERM;
-    return interruption.si_signo == SIGINT && interruption.si_code == SI_KERNEL ? 0 : interruption.si_signo;
-}
 
 static void draw_bar(const struct waiting *wait, uint64_t elapsed) {
     fprintf(stderr, CLEAR_LINE "%s ", wait->activity);
@@ -68,8 +38,10 @@ static enum waiting_end take_turns(const struct waiting *wait, bool with_bar) {
         if (with_bar)
             draw_bar(wait, elapsed);
         uint64_t sleep = wait->limit && wait->limit - elapsed < TURN ? wait->limit - elapsed : TURN;
-        if (sigtimedwait(&caught, &interruption, &(struct timespec){.tv_nsec = (long)sleep}) > 0)
+        if (interrupts_await(sleep)) {
+            interrupts_acknowledge();
             return WAITING_INTERRUPTED;
+        }
         if (wait->has_ended(wait->context))
             return WAITING_PROGRAM_ENDED;
     }

@@ -2,7 +2,6 @@
 #ifndef JTALLY_TOOLS_SESSION_WAITING_H
 #define JTALLY_TOOLS_SESSION_WAITING_H
 
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -22,15 +21,7 @@ struct waiting {
 // The value of a flag such as --duration, or 0 for NULL. Fails with a message unless it is a time with its unit.
 uint64_t waiting_parse_time(const char *flag, const char *text);
 
-// From now on SIGINT, SIGTERM and SIGHUP end a wait instead of this process.
-void waiting_catch_signals(void);
-// The signals that were blocked before that, for a child.
-const sigset_t *waiting_original_mask(void);
-
+// After interrupts_catch. It acknowledges the interrupt that ends it.
 enum waiting_end waiting_for(const struct waiting *wait);
-
-// After WAITING_INTERRUPTED: the signal that would have the same effect on a child, or 0 if the terminal has sent it to
-// the child too.
-int waiting_signal_to_pass_on(void);
 
 #endif

@@ -36,8 +36,7 @@ static int64_t now_ms(void) {
 
 static bool refresh(struct watch *watch, struct problem *problem) {
     struct reply reply = {0};
-    if (!remote_ask(&watch->target, CHANNEL_BRIEF_PROFILE "\n", &reply, problem) &&
-        !remote_ask(&watch->target, CHANNEL_PROFILE "\n", &reply, problem))
+    if (!remote_ask(&watch->target, CHANNEL_BRIEF_PROFILE "\n", &reply, problem))
         return false;
     struct snapshot *newest = profile_parse(reply.text, reply.size, problem);
     free(reply.text);

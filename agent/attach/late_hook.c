@@ -1,15 +1,18 @@
 #include "agent/attach/late_hook.h"
 
 #include "agent/attach/candidates.h"
+#include "agent/attach/stalls.h"
 #include "agent/attach/swaps.h"
 #include "agent/base/context.h"
 #include "agent/instrument/hook.h"
+#include "runtime/base/clock.h"
 
 #include <pthread.h>
 
 static jvmtiEnv *environment;
 static _Atomic bool probing;
 static _Atomic pthread_t retransformer; // the thread in late_hook_retransform, or 0
+static uint64_t last_class_ns;          // when that thread last left the hook
 
 static void hand_back(struct bytes bytes, jint *new_size, unsigned char **new_bytes) {
     if (bytes.data && (*environment)->Allocate(environment, (jlong)bytes.length, new_bytes) == JVMTI_ERROR_NONE) {
@@ -38,6 +41,8 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
     if (start.data && !*new_bytes && ((ours && !probing) || start.data != bytes))
         hand_back(start, new_size, new_bytes);
     arena_release(&arena);
+    if (ours)
+        last_class_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
 static bool meet(JNIEnv *jni, jclass type, void *context) {
@@ -63,7 +68,10 @@ void late_hook_set_probing(bool on) {
 
 jvmtiError late_hook_retransform(JNIEnv *jni, const jclass *classes, jint count) {
     retransformer = pthread_self();
+    last_class_ns = clock_ns(CLOCK_MONOTONIC);
     jvmtiError error = (*environment)->RetransformClasses(environment, count, classes);
+    // The JVM prepares every class while the program runs, and stops it only after the last.
+    stalls_note_wait(clock_ns(CLOCK_MONOTONIC) - last_class_ns);
     retransformer = 0;
     jvm_threw(jni);
     return error;

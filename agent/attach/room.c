@@ -13,6 +13,7 @@ enum {
     // From then on, each retransformation frees the versions that the one before it replaced.
     FIRST_TO_FREE_OLD_VERSIONS = 17,
     HEAP_BYTES_PER_CLASS = 256,
+    COLLECTION_PATIENCE_MS = 1000,
     // The rest are percentages of a class's own size. A whole visit takes a little less on each tested JDK.
     WITH_OLD_VERSIONS_KEPT = 280,
     FOR_AN_ARCHIVED_CLASS = 190, // whose first version took no metaspace, and so frees none
@@ -46,14 +47,26 @@ static bool fits_metaspace(const struct metaspace_usage *usage, struct metaspace
                 need.class_space + MEGABYTE / 4 + usage->class_space.limit / 32, problem);
 }
 
+// Only a collection shows how much of a full heap is garbage. A program that allocates is about to have one anyway.
+// One that is idle gets one from us, unless its flags rule that out.
+static struct pool_usage heap_without_garbage(uint64_t needed) {
+    struct pool_usage heap = pools_heap();
+    for (int waited = 0; heap.used + needed > heap.limit && waited < COLLECTION_PATIENCE_MS; waited += 10) {
+        usleep(10 * 1000);
+        heap = pools_heap();
+    }
+    const bool *forbidden = hotspot_flag("DisableExplicitGC", false);
+    if (heap.used + needed <= heap.limit || (forbidden && *forbidden))
+        return heap;
+    (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti);
+    return pools_heap();
+}
+
 // The probes' arrays, and what each class resolves again. A collector cannot use quite all of its heap.
 static bool fits_heap(size_t classes, struct problem *problem) {
-    struct pool_usage heap = pools_heap();
-    uint64_t needed = 2 * MEGABYTE + classes * HEAP_BYTES_PER_CLASS + heap.limit / 128;
-    // So full a heap is about to be collected anyway, and only then does its garbage show.
-    if (heap.used + needed > heap.limit && (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti) == JVMTI_ERROR_NONE)
-        heap = pools_heap();
-    return fits("heap", "-Xmx", heap, needed, problem);
+    uint64_t limit = pools_heap().limit;
+    uint64_t needed = 2 * MEGABYTE + classes * HEAP_BYTES_PER_CLASS + limit / 128;
+    return !limit || fits("heap", "-Xmx", heap_without_garbage(needed), needed, problem);
 }
 
 // All hot code is compiled again, larger, while the old code waits to be swept. A full cache turns the compilers off.

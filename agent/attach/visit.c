@@ -8,8 +8,6 @@
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/archives.h"
 #include "agent/jvm/hotspot.h"
-#include "runtime/base/clock.h"
-#include "runtime/base/units.h"
 
 static enum {
     NO_VISIT,
@@ -18,7 +16,6 @@ static enum {
 } state;
 
 static struct problem failure;
-static uint64_t retransform_ms;
 
 const char *visit_check_archives(void) {
     const char *flag = archives_writing_flag();
@@ -54,20 +51,14 @@ const char *visit_begin(JNIEnv *jni, const struct options *options, bool program
     list_archived_classes();
     if (program_runs)
         loading_await(jni);
-    uint64_t start = clock_ns(CLOCK_MONOTONIC);
     struct problem shortage;
     enum retransform_outcome outcome = retransform_add_probes(jni, options, &shortage);
-    retransform_ms = (clock_ns(CLOCK_MONOTONIC) - start) / UNITS_MILLISECOND;
     if (outcome != RETRANSFORM_CUT_SHORT)
         return NULL;
     state = CUT_SHORT;
     problem_set(&failure, "%s. jtally stopped at once, and the classes that it had changed keep idle probes",
                 shortage.text);
     return failure.text;
-}
-
-uint64_t visit_retransform_ms(void) {
-    return retransform_ms;
 }
 
 enum retransform_outcome visit_end(JNIEnv *jni, const struct options *options) {

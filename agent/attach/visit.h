@@ -14,9 +14,6 @@ const char *visit_check(JNIEnv *jni, const struct options *options);
 // `program_runs` is false while the JVM starts. Call visit_end after a failure too.
 const char *visit_begin(JNIEnv *jni, const struct options *options, bool program_runs);
 
-// How long that took to retransform the classes.
-uint64_t visit_retransform_ms(void);
-
 // Does nothing unless a visit has begun.
 enum retransform_outcome visit_end(JNIEnv *jni, const struct options *options);
 

@@ -52,6 +52,12 @@ jvmtiEnv *jvm_new_environment(const jvmtiCapabilities *capabilities, const jvmti
     return NULL;
 }
 
+JNIEnv *jvm_jni(void) {
+    JNIEnv *jni = NULL;
+    (*jvm.vm)->GetEnv(jvm.vm, (void **)&jni, JNI_VERSION_1_8);
+    return jni;
+}
+
 bool jvm_switch_event(jvmtiEnv *jvmti, jvmtiEvent event, bool on) {
     return (*jvmti)->SetEventNotificationMode(jvmti, on ? JVMTI_ENABLE : JVMTI_DISABLE, event, NULL) ==
            JVMTI_ERROR_NONE;

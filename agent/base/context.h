@@ -26,6 +26,9 @@ bool context_is_in_use(void);
 const struct options *context_enter(void);
 void context_leave(void);
 
+// The calling thread's, or NULL if the JVM does not know that thread.
+JNIEnv *jvm_jni(void);
+
 // An environment with these callbacks, all still off, or NULL. `capabilities` may be NULL.
 jvmtiEnv *jvm_new_environment(const jvmtiCapabilities *capabilities, const jvmtiEventCallbacks *callbacks);
 bool jvm_switch_event(jvmtiEnv *jvmti, jvmtiEvent event, bool on);

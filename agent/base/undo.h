@@ -18,7 +18,7 @@ struct undo_entry {
 // Lists a change that has just been made. One that is still listed keeps its place. Not for a signal handler.
 void undo_add(struct undo_entry *change);
 
-// Calls `stays`, unless that is NULL, with the name of each change that could not be undone.
+// On a JVM thread. Calls `stays`, unless that is NULL, with the name of each change that could not be undone.
 void undo_all(void (*stays)(const char *name));
 
 #endif

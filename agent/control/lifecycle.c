@@ -105,7 +105,6 @@ static const struct profiler_events events = {.started = started, .exiting = exi
 
 static void close_session(void) {
     stop_threads();
-    exits_release_signals();
     rescuer_stop();
     if (session.port_listener >= 0)
         close(session.port_listener);
@@ -246,8 +245,10 @@ bool lifecycle_attach(JavaVM *vm, const char *text, const char *directory, FILE 
         return false;
     pthread_mutex_lock(&lock);
     bool attached = is_idle(problem) && attach(vm, text, directory, problem);
-    if (attached && reply)
+    if (attached && reply) {
         reports_list(&session.reports, "Writing ", reply);
+        profiler_describe_attach(reply);
+    }
     pthread_mutex_unlock(&lock);
     if (outsider)
         (*vm)->DetachCurrentThread(vm);

@@ -2,6 +2,7 @@
 // already running gets the thread directory instead, and has its classes retransformed.
 #include "agent/control/profiler.h"
 
+#include "agent/attach/stalls.h"
 #include "agent/attach/visit.h"
 #include "agent/base/context.h"
 #include "agent/base/log.h"
@@ -21,6 +22,11 @@
 #include "agent/jvm/jit_positions.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/counting/hot.h"
+#include "runtime/formats/attach_words.h"
+
+#define COARSE_POSITIONS                                                                                             \
+    "Code that was compiled before the attach has coarser positions, so its CPU time can show on a nearby line, or " \
+    "in the method that it was inlined into."
 
 static _Atomic bool active; // probes count, from the first run on
 
@@ -29,6 +35,7 @@ static struct run {
     struct profiler_events events;
     jvmtiEnv *hook; // the environment whose load hook is on, in a run that does not retransform
     bool retransforms, attached;
+    struct attach_times attach_times;
     _Atomic bool counting;
 } run;
 
@@ -98,10 +105,8 @@ static const char *insert_progress_probe(JNIEnv *jni) {
 
 static const char *start_counting(JNIEnv *jni) {
     const struct options *options = run.options;
-    // Compiled code that lacks positions has to go. To insert probes does that anyway.
-    if ((options->cpu_ns || *options->causal) && jit_positions_record_all() && run.attached && !options->allocations &&
-        !jit_positions_discard_code(jni))
-        log_line("Note: in code that is already compiled, CPU time can go to the wrong inlined method.");
+    if (options->cpu_ns || *options->causal)
+        jit_positions_record_all();
     const char *failure = NULL;
     if (!collectors_define_probes(jni, options))
         failure =
@@ -114,6 +119,8 @@ static const char *start_counting(JNIEnv *jni) {
         watch_classes(jni);
     if (!failure)
         failure = collectors_start(jni, options);
+    if (run.attached)
+        run.attach_times = stalls_end();
     if (failure)
         return failure;
     run.counting = true;
@@ -122,7 +129,7 @@ static const char *start_counting(JNIEnv *jni) {
 }
 
 static void log_what_stays(const char *name) {
-    log_line("Left in place, and idle: %s", name);
+    log_line("Left in place: %s", name);
 }
 
 enum profiler_remains profiler_stop(JNIEnv *jni) {
@@ -131,8 +138,9 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
     if (run.hook)
         jvm_switch_event(run.hook, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     enum retransform_outcome restored = visit_end(jni, run.options);
-    if (!jvm.thread_fields && restored != RETRANSFORM_CUT_SHORT)
-        jit_limits_restore();
+    bool changed_classes = run.options->allocations || *run.options->causal;
+    if (changed_classes && !jvm.thread_fields && restored != RETRANSFORM_CUT_SHORT)
+        jit_limits_note_probes_gone();
     run.hook = NULL;
     natives_unwrap();
     unsigned taken = active ? threads_take_back_tables(jni) : 0;
@@ -143,7 +151,7 @@ enum profiler_remains profiler_stop(JNIEnv *jni) {
     undo_all(run.options->verbose ? log_what_stays : NULL);
     if (jvm.thread_fields)
         return PROFILER_ALL_PROBES;
-    if (!run.options->allocations && !*run.options->causal)
+    if (!changed_classes)
         return PROFILER_NO_CHANGES;
     if (restored == RETRANSFORM_CUT_SHORT)
         return PROFILER_NO_ROOM;
@@ -255,6 +263,7 @@ const char *profiler_attach(JavaVM *vm, const struct options *options, const str
     const char *failure = connect_to(vm);
     if (failure || (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) != JNI_OK)
         return failure ? failure : "not called on a JVM thread";
+    stalls_begin();
     begin(options, events, true);
     failure = start_counting(jni);
     if (failure)
@@ -262,13 +271,25 @@ const char *profiler_attach(JavaVM *vm, const struct options *options, const str
     return failure;
 }
 
+void profiler_describe_attach(FILE *out) {
+    fprintf(out, "Attached %s.\n", attach_words(run.attach_times.whole_ms, run.attach_times.longest_pause_ms).text);
+}
+
+// To insert probes has the JVM compile everything again. To discard its code only for better positions would slow the
+// program down for longer than many recordings last.
+static bool has_coarse_positions(void) {
+    return run.attached && run.options->cpu_ns && !run.options->allocations && !jit_positions_were_always_recorded();
+}
+
 struct snapshot *profiler_snapshot(void) {
     struct snapshot *snapshot = snapshot_new();
     if (!snapshot)
         return NULL;
     snapshot->facts.attached = run.attached;
-    snapshot->facts.attach_pause_ms = run.attached ? visit_retransform_ms() : 0;
-    if (collectors_snapshot(run.options, snapshot))
+    snapshot->facts.attach_ms = run.attach_times.whole_ms;
+    snapshot->facts.attach_pause_ms = run.attach_times.longest_pause_ms;
+    if (collectors_snapshot(run.options, snapshot) &&
+        (!has_coarse_positions() || snapshot_add_note(snapshot, COARSE_POSITIONS)))
         return snapshot;
     snapshot_free(snapshot);
     return NULL;

@@ -38,4 +38,7 @@ struct snapshot *profiler_snapshot(void);
 // Adds the program's methods, which a snapshot has by itself only under `data`. False when memory runs out.
 bool profiler_add_methods(struct snapshot *snapshot);
 
+// One line on how long profiler_attach took.
+void profiler_describe_attach(FILE *out);
+
 #endif

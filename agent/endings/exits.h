@@ -3,11 +3,10 @@
 #ifndef JTALLY_AGENT_ENDINGS_EXITS_H
 #define JTALLY_AGENT_ENDINGS_EXITS_H
 
-// Lasts for as long as the process does. Calling it again changes nothing.
+// Both last until the next stop. Only the exit handler stays, and does nothing without the rescuer.
 void exits_watch_calls(void);
 
 // Takes only those signals that would kill the process at once, so the JVM must have taken its own already.
 void exits_watch_signals(void);
-void exits_release_signals(void);
 
 #endif

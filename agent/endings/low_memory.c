@@ -1,6 +1,9 @@
+// JVMTI has an event for an OutOfMemoryError, but HotSpot prints a line on the program's standard output whenever it
+// sends one. So this file watches for what comes before each kind of that error.
 #include "agent/endings/low_memory.h"
 
 #include "agent/base/context.h"
+#include "agent/base/undo.h"
 #include "agent/endings/rescuer.h"
 #include "agent/jvm/heap_gauge.h"
 #include "agent/jvm/hotspot.h"
@@ -8,6 +11,7 @@
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 
+#include <pthread.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -22,6 +26,8 @@
 static jvmtiEnv *environment;
 static unsigned pauses_needed, full_pauses;
 static _Atomic uint64_t next_report, gap;
+static jobject soft_reference;
+static _Atomic jlong referent_tag = 1; // a new one for each run, since an earlier run's referent is garbage
 
 // A program can live with a full heap for days, so the gap between reports doubles for as long as the trouble lasts.
 static void report_if_due(void) {
@@ -44,13 +50,18 @@ static void JNICALL on_pause_end(jvmtiEnv *jvmti) {
         report_if_due();
 }
 
-static void JNICALL on_out_of_memory(jvmtiEnv *jvmti, JNIEnv *jni, jint flags, const void *reserved, const char *what) {
+static void JNICALL on_object_freed(jvmtiEnv *jvmti, jlong tag) {
     (void)jvmti;
-    (void)jni;
-    (void)flags;
-    (void)reserved;
-    (void)what;
-    report_if_due();
+    if (tag == referent_tag)
+        report_if_due();
+}
+
+static int create_thread_or_report(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                                   void *argument) {
+    int error = pthread_create(thread, attributes, run, argument);
+    if (error)
+        report_if_due();
+    return error;
 }
 
 // The JVM starts a program only to run a command such as -XX:OnOutOfMemoryError='kill -9 %p'.
@@ -71,22 +82,62 @@ static bool is_set(const char *flag) {
     return value && *value;
 }
 
-static void enable(jvmtiEvent event, jvmtiCapabilities needed) {
-    if ((*environment)->AddCapabilities(environment, &needed) == JVMTI_ERROR_NONE)
-        (*environment)->SetEventNotificationMode(environment, JVMTI_ENABLE, event, NULL);
+static bool enable(jvmtiEvent event, jvmtiCapabilities needed) {
+    return (*environment)->AddCapabilities(environment, &needed) == JVMTI_ERROR_NONE &&
+           jvm_switch_event(environment, event, true);
+}
+
+// The JVM clears every soft reference before it gives up on the heap or on metaspace. Otherwise it clears only those
+// that have long been unused, and this one was last used in the far future.
+static void plant_soft_reference(JNIEnv *jni) {
+    jclass type = hotspot_find_class(jni, "java/lang/ref/SoftReference", NULL);
+    jmethodID constructor = type ? (*jni)->GetMethodID(jni, type, "<init>", "(Ljava/lang/Object;)V") : NULL;
+    jfieldID last_use = constructor ? (*jni)->GetFieldID(jni, type, "timestamp", "J") : NULL;
+    jobject referent = last_use ? (*jni)->NewByteArray(jni, 0) : NULL;
+    jobject reference = referent ? (*jni)->NewObject(jni, type, constructor, referent) : NULL;
+    if (!jvm_threw(jni) && reference) {
+        (*jni)->SetLongField(jni, reference, last_use, INT64_MAX / 2);
+        soft_reference = (*jni)->NewGlobalRef(jni, reference);
+        if (soft_reference)
+            (*environment)->SetTag(environment, referent, referent_tag);
+    }
+    (*jni)->DeleteLocalRef(jni, reference);
+    (*jni)->DeleteLocalRef(jni, referent);
+    (*jni)->DeleteLocalRef(jni, type);
+}
+
+static bool stop_watching(void *unused) {
+    (void)unused;
+    referent_tag++;
+    jvm_switch_event(environment, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, false);
+    jvm_switch_event(environment, JVMTI_EVENT_OBJECT_FREE, false);
+    JNIEnv *jni = jvm_jni();
+    if (soft_reference)
+        (*jni)->DeleteGlobalRef(jni, soft_reference);
+    soft_reference = NULL;
+    return true;
+}
+
+static void watch_collections(void) {
+    static struct undo_entry entry = {.name = "the watch on collections", .undo = stop_watching};
+    jvmtiEventCallbacks callbacks = {.GarbageCollectionFinish = on_pause_end, .ObjectFree = on_object_freed};
+    if (!environment && !(environment = jvm_new_environment(NULL, &callbacks)))
+        return;
+    undo_add(&entry);
+    pauses_needed = is_set("UseZGC") || is_set("UseShenandoahGC") ? CONCURRENT_PAUSES : 1;
+    if (heap_gauge_open())
+        enable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, (jvmtiCapabilities){.can_generate_garbage_collection_events = 1});
+    // Shenandoah also clears them all at every System.gc.
+    if (!is_set("UseShenandoahGC") &&
+        enable(JVMTI_EVENT_OBJECT_FREE,
+               (jvmtiCapabilities){.can_tag_objects = 1, .can_generate_object_free_events = 1}))
+        plant_soft_reference(jvm_jni());
 }
 
 void low_memory_watch(void) {
     next_report = 0;
-    if (environment || (*jvm.vm)->GetEnv(jvm.vm, (void **)&environment, JVMTI_VERSION_1_2) != JNI_OK)
-        return;
-    jvmtiEventCallbacks callbacks = {.GarbageCollectionFinish = on_pause_end, .ResourceExhausted = on_out_of_memory};
-    (*environment)->SetEventCallbacks(environment, &callbacks, sizeof callbacks);
-    enable(JVMTI_EVENT_RESOURCE_EXHAUSTED, (jvmtiCapabilities){.can_generate_resource_exhaustion_heap_events = 1,
-                                                               .can_generate_resource_exhaustion_threads_events = 1});
-    pauses_needed = is_set("UseZGC") || is_set("UseShenandoahGC") ? CONCURRENT_PAUSES : 1;
-    if (heap_gauge_open())
-        enable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, (jvmtiCapabilities){.can_generate_garbage_collection_events = 1});
+    watch_collections();
+    imports_redirect("pthread_create", (void (*)(void))create_thread_or_report);
     const char *const *command = (const char *const *)hotspot_flag("OnOutOfMemoryError", false);
     if (command && *command && **command) {
         imports_redirect("posix_spawn", (void (*)(void))spawn_after_report);

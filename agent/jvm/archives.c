@@ -1,6 +1,7 @@
 #include "agent/jvm/archives.h"
 
 #include "agent/base/context.h"
+#include "agent/jvm/flags.h"
 #include "agent/jvm/hotspot.h"
 
 #include <string.h>
@@ -52,7 +53,7 @@ bool archives_must_stay_shared(void) {
 }
 
 void archives_waive_on_jdk_8(void) {
-    bool *required = jvm.release == 8 ? hotspot_flag("RequireSharedSpaces", false) : NULL;
-    if (required)
-        *required = false;
+    static struct flag_change flag = {.name = "RequireSharedSpaces"};
+    if (jvm.release == 8)
+        flags_set(&flag, hotspot_flag(flag.name, false), false);
 }

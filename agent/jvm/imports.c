@@ -2,42 +2,11 @@
 #include "agent/jvm/imports.h"
 
 #include "agent/base/context.h"
+#include "agent/jvm/import_slots.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-struct protection_search {
-    uintptr_t page, page_size;
-    bool read_only;
-};
-
-// The loader protects the whole pages of this segment once it has filled them.
-static int find_protection(struct dl_phdr_info *library, size_t size, void *context) {
-    (void)size;
-    struct protection_search *search = context;
-    for (const Elf64_Phdr *segment = library->dlpi_phdr; segment < library->dlpi_phdr + library->dlpi_phnum;
-         segment++) {
-        uintptr_t start = library->dlpi_addr + segment->p_vaddr;
-        search->read_only |= segment->p_type == PT_GNU_RELRO && search->page + search->page_size > start &&
-                             search->page + search->page_size <= start + segment->p_memsz;
-    }
-    return search->read_only;
-}
-
-static bool fill_slot(uintptr_t slot, void (*function)(void)) {
-    struct protection_search search = {.page_size = (uintptr_t)getpagesize()};
-    search.page = slot & ~(search.page_size - 1);
-    dl_iterate_phdr(find_protection, &search);
-    if (search.read_only && mprotect((void *)search.page, search.page_size, PROT_READ | PROT_WRITE) != 0)
-        return false;
-    __atomic_store_n((uintptr_t *)slot, (uintptr_t)function, __ATOMIC_RELEASE);
-    if (search.read_only)
-        mprotect((void *)search.page, search.page_size, PROT_READ);
-    return true;
-}
 
 static uintptr_t dynamic_value(const struct link_map *library, Elf64_Sxword tag) {
     const Elf64_Dyn *entry = library->l_ld;
@@ -52,8 +21,13 @@ static const void *dynamic_table(const struct link_map *library, Elf64_Sxword ta
     return (const void *)(address < library->l_addr ? library->l_addr + address : address);
 }
 
-static bool redirect_in(const struct link_map *library, Elf64_Sxword table_tag, Elf64_Sxword size_tag, const char *name,
-                        void (*replacement)(void)) {
+static bool switch_slot(void **slot, const struct import_wrapper *wrapper, bool on) {
+    void *replacement = (void *)wrapper->wrapper;
+    return on ? import_slots_fill(slot, wrapper->name, replacement) : import_slots_restore(slot, replacement);
+}
+
+static bool redirect_in(const struct link_map *library, Elf64_Sxword table_tag, Elf64_Sxword size_tag,
+                        const struct import_wrapper *wrapper, bool on) {
     const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
     const char *names = dynamic_table(library, DT_STRTAB);
     const Elf64_Rela *relocations = dynamic_table(library, table_tag);
@@ -61,16 +35,16 @@ static bool redirect_in(const struct link_map *library, Elf64_Sxword table_tag, 
     bool redirected = false;
     for (size_t i = 0; i < count; i++) {
         size_t symbol = ELF64_R_SYM(relocations[i].r_info);
-        if (symbol && strcmp(names + symbols[symbol].st_name, name) == 0)
-            redirected |= fill_slot(library->l_addr + relocations[i].r_offset, replacement);
+        if (symbol && strcmp(names + symbols[symbol].st_name, wrapper->name) == 0)
+            redirected |= switch_slot((void **)(library->l_addr + relocations[i].r_offset), wrapper, on);
     }
     return redirected;
 }
 
 // A library that was built with -fno-plt has its functions' slots among those of its data.
-static bool redirect(const struct link_map *library, const char *name, void (*replacement)(void)) {
-    bool as_function = redirect_in(library, DT_JMPREL, DT_PLTRELSZ, name, replacement);
-    return redirect_in(library, DT_RELA, DT_RELASZ, name, replacement) || as_function;
+static bool redirect(const struct link_map *library, const struct import_wrapper *wrapper, bool on) {
+    bool as_function = redirect_in(library, DT_JMPREL, DT_PLTRELSZ, wrapper, on);
+    return redirect_in(library, DT_RELA, DT_RELASZ, wrapper, on) || as_function;
 }
 
 // NULL if it is not loaded. The JDK never unloads its own libraries.
@@ -89,13 +63,13 @@ static const struct link_map *find_library(const char *name) {
 
 bool imports_redirect(const char *name, void (*replacement)(void)) {
     const struct link_map *library = find_library(NULL);
-    return library && redirect(library, name, replacement);
+    return library && redirect(library, &(struct import_wrapper){name, replacement}, true);
 }
 
 size_t imports_wrap(const char *library_name, const struct import_wrapper *wrappers, bool on) {
     const struct link_map *library = find_library(library_name);
     size_t count = 0;
     for (; library && wrappers->name; wrappers++)
-        count += redirect(library, wrappers->name, on ? wrappers->wrapper : wrappers->original);
+        count += redirect(library, wrappers, on);
     return count;
 }

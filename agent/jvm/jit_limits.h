@@ -7,6 +7,7 @@
 void jit_limits_raise(void);
 // For a method that its probes took past 8,000 bytes, which would otherwise stay in the interpreter.
 void jit_limits_compile_huge_methods(void);
-void jit_limits_restore(void);
+// Until this is called, a stop leaves the limits raised.
+void jit_limits_note_probes_gone(void);
 
 #endif

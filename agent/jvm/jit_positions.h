@@ -3,13 +3,12 @@
 #ifndef JTALLY_AGENT_JVM_JIT_POSITIONS_H
 #define JTALLY_AGENT_JVM_JIT_POSITIONS_H
 
-#include <jni.h>
 #include <stdbool.h>
 
-// Holds for good, for what is compiled from now on. True if this call has made the change.
-bool jit_positions_record_all(void);
+// Holds for what is compiled from now until the next stop.
+void jit_positions_record_all(void);
 
-// Has the JVM discard the code that it has compiled so far, with no change to any class. False if it cannot.
-bool jit_positions_discard_code(JNIEnv *jni);
+// Whether the JVM's own flags have had it do so from the start.
+bool jit_positions_were_always_recorded(void);
 
 #endif

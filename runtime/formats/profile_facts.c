@@ -18,6 +18,7 @@ const struct profile_fact profile_facts[] = {
     {"locations_registered", PROFILE_NUMBER, AT(locations_registered)},
     {"transform_ms", PROFILE_NUMBER, AT(transform_ms)},
     {"dumps", PROFILE_NUMBER, AT(dumps)},
+    {"attach_ms", PROFILE_NUMBER, AT(attach_ms)},
     {"attach_pause_ms", PROFILE_NUMBER, AT(attach_pause_ms)},
     {"jvm_bytes", PROFILE_NUMBER, AT(jvm_bytes)},
     {"stack_interval", PROFILE_NUMBER, AT(stack_interval)},

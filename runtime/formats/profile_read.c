@@ -55,6 +55,12 @@ static void read_facts(struct profile_reader *reader, json_object *run) {
     }
     if (reader->failed)
         return;
+    // A profile without `attach_ms` gives the whole attach as its pause.
+    struct snapshot_facts *facts = &reader->snapshot->facts;
+    if (!facts->attach_ms) {
+        facts->attach_ms = facts->attach_pause_ms;
+        facts->attach_pause_ms = 0;
+    }
     json_object_iter member;
     json_object_object_foreachC(run, member) {
         profile_stored(reader, is_fact(member.key) || snapshot_add_unknown_key(reader->snapshot, "run", member.key));

@@ -2,6 +2,7 @@
 #include "runtime/formats/text.h"
 
 #include "runtime/base/spelling.h"
+#include "runtime/formats/attach_words.h"
 #include "runtime/formats/text_operations.h"
 #include "runtime/formats/text_views.h"
 #include "runtime/model/dump_reason.h"
@@ -40,8 +41,8 @@ static void write_notes(FILE *out, const struct snapshot *snapshot) {
     if (snapshot->facts.attached)
         fprintf(out,
                 TEXT_ATTACHED
-                "%s ms. Methods already on a stack keep their old code, uncounted, until they are next called\n",
-                spell_number(snapshot->facts.attach_pause_ms).text);
+                "%s. Methods already on a stack keep their old code, uncounted, until they are next called\n",
+                attach_words(snapshot->facts.attach_ms, snapshot->facts.attach_pause_ms).text);
     if (snapshot->timeline && timeline_clock(snapshot->timeline)->readings)
         write_timeline_note(out, snapshot->timeline);
     if (snapshot->uncounted)

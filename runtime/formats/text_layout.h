@@ -14,7 +14,7 @@
 #define TEXT_SUMMARY " more below threshold"
 #define TEXT_ELIMINATED "<possibly eliminated>"
 #define TEXT_JVM_FIGURE "The JVM reports "
-#define TEXT_ATTACHED "Attached with a pause of "
+#define TEXT_ATTACHED "Attached "
 #define TEXT_WRITTEN "Written "
 #define TEXT_NOTE "Note: "
 #define TEXT_REASON " - "

@@ -87,10 +87,11 @@ struct snapshot_facts {
     uint64_t classes_transformed;
     uint64_t locations_registered;
     uint64_t transform_ms;
-    uint64_t dumps; // file dumps so far, this one included
-    uint64_t attach_pause_ms;
-    uint64_t jvm_bytes;      // what the JVM says was allocated in the same period; 0 when not known
-    uint64_t stack_interval; // mean bytes between stack samples; 0 when none are taken
+    uint64_t dumps;           // file dumps so far, this one included
+    uint64_t attach_ms;       // the whole attach
+    uint64_t attach_pause_ms; // the longest that the program stood still in it; 0 when not known
+    uint64_t jvm_bytes;       // what the JVM says was allocated in the same period; 0 when not known
+    uint64_t stack_interval;  // mean bytes between stack samples; 0 when none are taken
     bool callers;
     bool attached;
     bool no_allocations; // none were counted, so having no rows does not mean zero

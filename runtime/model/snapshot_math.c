@@ -114,8 +114,12 @@ static void merge_facts(struct snapshot_facts *sum, const struct snapshot_facts 
         sum->duration_ms = more->duration_ms;
     if (sum->start_ms && snapshot_less(sum->dump_ms, sum->start_ms) > sum->duration_ms)
         sum->duration_ms = sum->dump_ms - sum->start_ms;
-    if (more->attach_pause_ms > sum->attach_pause_ms)
+    if ((sum->attached && !sum->attach_pause_ms) || (more->attached && !more->attach_pause_ms))
+        sum->attach_pause_ms = 0;
+    else if (more->attach_pause_ms > sum->attach_pause_ms)
         sum->attach_pause_ms = more->attach_pause_ms;
+    if (more->attach_ms > sum->attach_ms)
+        sum->attach_ms = more->attach_ms;
     if (more->stack_interval > sum->stack_interval)
         sum->stack_interval = more->stack_interval;
     sum->classes_transformed = snapshot_sum(sum->classes_transformed, more->classes_transformed);

@@ -2,6 +2,7 @@
 
 #include "runtime/base/units.h"
 #include "runtime/cpu/cpu_table.h"
+#include "runtime/formats/attach_words.h"
 #include "runtime/formats/text_operations.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/operations.h"
@@ -64,6 +65,8 @@ static void write_run(FILE *out, const struct snapshot *snapshot) {
     bool named = facts->command && *facts->command;
     snprintf(label + length, sizeof label - (size_t)length, "%s", named ? ": " : "");
     write_labelled(out, label, named ? facts->command : "", 1);
+    if (facts->attach_ms)
+        fprintf(out, "Attached %s.\n", attach_words(facts->attach_ms, facts->attach_pause_ms).text);
     if (dump_reason_lacks_end(reason))
         fprintf(out, "Written %s, so the end of the run is missing.\n", dump_reason_words(reason));
 }

@@ -1,5 +1,6 @@
 #include "tools/text/reader.h"
 
+#include "runtime/formats/attach_words.h"
 #include "runtime/model/dump_reason.h"
 #include "tools/text/view.h"
 
@@ -61,6 +62,14 @@ static void read_reason(struct snapshot_facts *facts, char *at) {
     }
 }
 
+// A report that says "with a pause of" means the whole attach by it.
+static void read_attach(struct snapshot_facts *facts, char *at) {
+    facts->attached = true;
+    if ((scan_words(&at, ATTACH_WORDS_WHOLE) || scan_words(&at, "with a pause of ")) &&
+        scan_number(&at, &facts->attach_ms) && scan_words(&at, ATTACH_WORDS_PAUSE))
+        scan_number(&at, &facts->attach_pause_ms);
+}
+
 static bool read_header_line(struct report_reader *reader, char *at) {
     struct snapshot_facts *facts = &reader->snapshot->facts;
     bool has_bytes;
@@ -77,7 +86,7 @@ static bool read_header_line(struct report_reader *reader, char *at) {
     } else if (scan_words(&at, TEXT_WRITTEN)) {
         read_reason(facts, at);
     } else if (scan_words(&at, TEXT_ATTACHED)) {
-        facts->attached = scan_number(&at, &facts->attach_pause_ms);
+        read_attach(facts, at);
     } else if (scan_words(&at, TEXT_UNCOUNTED_TOTAL)) {
         scan_number(&at, &reader->uncounted_left);
     } else if (scan_words(&at, TEXT_JVM_FIGURE)) {

@@ -1,12 +1,15 @@
 #include "agent/collectors/allocations/jni_table.h"
 
 #include "agent/base/context.h"
+#include "agent/base/undo.h"
 #include "agent/collectors/allocations/bridge.h"
 #include "agent/collectors/allocations/jni_counts.h"
 
+#include <stddef.h>
+
 #define CALLED_FROM __builtin_return_address(0)
 
-static const struct JNINativeInterface_ *inner;
+static jniNativeInterface *inner;
 static jfieldID message_field;
 
 static void count_at(JNIEnv *jni, uint32_t site, jobject made) {
@@ -119,38 +122,90 @@ static jint JNICALL throw_new(JNIEnv *jni, jclass type, const char *message) {
     return status;
 }
 
+typedef void (*jni_function)(void);
+
+#define WRAPPER(name, wrapper) \
+    { offsetof(jniNativeInterface, name), (jni_function)(wrapper), false }
+
+static struct wrapper {
+    size_t offset;
+    jni_function function;
+    bool installed; // in the table, or beneath another agent's wrapper
+} wrappers[] = {
+    WRAPPER(NewBooleanArray, NewBooleanArray),
+    WRAPPER(NewByteArray, NewByteArray),
+    WRAPPER(NewCharArray, NewCharArray),
+    WRAPPER(NewShortArray, NewShortArray),
+    WRAPPER(NewIntArray, NewIntArray),
+    WRAPPER(NewLongArray, NewLongArray),
+    WRAPPER(NewFloatArray, NewFloatArray),
+    WRAPPER(NewDoubleArray, NewDoubleArray),
+    WRAPPER(NewObjectArray, new_object_array),
+    WRAPPER(NewString, new_string),
+    WRAPPER(NewStringUTF, new_string_utf),
+    WRAPPER(AllocObject, alloc_object),
+    WRAPPER(NewObject, new_object),
+    WRAPPER(NewObjectA, new_object_a),
+    WRAPPER(NewObjectV, new_object_v),
+    WRAPPER(ThrowNew, throw_new),
+};
+
+enum {
+    WRAPPERS = sizeof wrappers / sizeof *wrappers
+};
+
+static jni_function *place_in(jniNativeInterface *table, const struct wrapper *wrapper) {
+    return (jni_function *)((char *)table + wrapper->offset);
+}
+
+// The JVM makes the copy, since its table may be longer than the one in this build's headers. NULL on failure.
+static jniNativeInterface *copy_table(void) {
+    jniNativeInterface *table = NULL;
+    return (*jvm.jvmti)->GetJNIFunctionTable(jvm.jvmti, &table) == JVMTI_ERROR_NONE ? table : NULL;
+}
+
+static bool install_and_free(jniNativeInterface *table) {
+    bool installed = (*jvm.jvmti)->SetJNIFunctionTable(jvm.jvmti, table) == JVMTI_ERROR_NONE;
+    jvm_free(table);
+    return installed;
+}
+
+static bool unwrap(void *unused) {
+    (void)unused;
+    jniNativeInterface *table = copy_table();
+    if (!table)
+        return false;
+    bool all = true;
+    for (struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++) {
+        jni_function *place = place_in(table, wrapper);
+        if (*place == wrapper->function)
+            *place = *place_in(inner, wrapper);
+        wrapper->installed &= *place != *place_in(inner, wrapper);
+        all &= !wrapper->installed;
+    }
+    return install_and_free(table) && all;
+}
+
 bool jni_table_wrap(JNIEnv *jni) {
-    static bool wrapped;
+    static struct undo_entry entry = {.name = "wrappers in the JNI function table", .undo = unwrap};
     jni_counts_start(jni);
-    if (inner)
-        return wrapped;
     jclass throwable = (*jni)->FindClass(jni, "java/lang/Throwable");
     message_field = throwable ? (*jni)->GetFieldID(jni, throwable, "detailMessage", "Ljava/lang/String;") : NULL;
-    // The JVM makes both copies, since its table may be longer than the one in this build's headers.
-    jniNativeInterface *original = NULL;
-    jniNativeInterface *table = NULL;
-    if (jvm_threw(jni) || (*jvm.jvmti)->GetJNIFunctionTable(jvm.jvmti, &original) != JVMTI_ERROR_NONE)
+    if (jvm_threw(jni) || (!inner && !(inner = copy_table())))
         return false;
-    inner = original;
-    if ((*jvm.jvmti)->GetJNIFunctionTable(jvm.jvmti, &table) != JVMTI_ERROR_NONE)
+    jniNativeInterface *table = copy_table();
+    if (!table)
         return false;
-    table->NewBooleanArray = NewBooleanArray;
-    table->NewByteArray = NewByteArray;
-    table->NewCharArray = NewCharArray;
-    table->NewShortArray = NewShortArray;
-    table->NewIntArray = NewIntArray;
-    table->NewLongArray = NewLongArray;
-    table->NewFloatArray = NewFloatArray;
-    table->NewDoubleArray = NewDoubleArray;
-    table->NewObjectArray = new_object_array;
-    table->NewString = new_string;
-    table->NewStringUTF = new_string_utf;
-    table->AllocObject = alloc_object;
-    table->NewObject = new_object;
-    table->NewObjectA = new_object_a;
-    table->NewObjectV = new_object_v;
-    table->ThrowNew = throw_new;
-    wrapped = (*jvm.jvmti)->SetJNIFunctionTable(jvm.jvmti, table) == JVMTI_ERROR_NONE;
-    jvm_free(table);
-    return wrapped;
+    for (struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++) {
+        jni_function *place = place_in(table, wrapper);
+        // To wrap a function that calls our wrapper would make a loop.
+        bool is_covered = wrapper->installed && *place != *place_in(inner, wrapper);
+        if (!is_covered && *place != wrapper->function) {
+            *place_in(inner, wrapper) = *place;
+            *place = wrapper->function;
+        }
+        wrapper->installed = true;
+    }
+    undo_add(&entry);
+    return install_and_free(table);
 }

@@ -5,8 +5,8 @@
 #include <jni.h>
 #include <stdbool.h>
 
-// After activation_run, at the start of each run. False if the JVM refuses. The wrappers stay for good, since another
-// agent may have wrapped them in turn; between runs they only pass the call on.
+// After activation_run, at the start of each run. False if the JVM refuses. A stop takes the wrappers out, except one
+// that another agent has wrapped in turn. Between runs that one only passes the call on.
 bool jni_table_wrap(JNIEnv *jni);
 
 #endif

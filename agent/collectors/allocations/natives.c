@@ -1,6 +1,7 @@
 #include "agent/collectors/allocations/natives.h"
 
 #include "agent/base/context.h"
+#include "agent/base/undo.h"
 #include "agent/collectors/allocations/bridge.h"
 #include "agent/collectors/allocations/jni_counts.h"
 #include "agent/collectors/allocations/jni_table.h"
@@ -8,6 +9,8 @@
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/options/rules.h"
+
+#include <dlfcn.h>
 
 #define NEW_INSTANCE "(Ljava/lang/reflect/Constructor;[Ljava/lang/Object;)Ljava/lang/Object;"
 
@@ -44,25 +47,62 @@ static jobject JNICALL new_instance(JNIEnv *jni, jclass self, jobject constructo
     return made;
 }
 
+static struct accessor {
+    const char *name, *jdk_function;
+    jclass bound; // a global reference, or NULL while the JDK's function is in place
+} accessors[] = {
+    {"sun/reflect/NativeConstructorAccessorImpl", "Java_sun_reflect_NativeConstructorAccessorImpl_newInstance0", NULL},
+    {"jdk/internal/reflect/NativeConstructorAccessorImpl",
+     "Java_jdk_internal_reflect_NativeConstructorAccessorImpl_newInstance0", NULL},
+    {"jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor",
+     "Java_jdk_internal_reflect_DirectConstructorHandleAccessor_00024NativeAccessor_newInstance0", NULL},
+};
+
+enum {
+    ACCESSORS = sizeof accessors / sizeof *accessors
+};
+
+// UnregisterNatives would leave the method unbound for a moment, while the program may be calling it.
+static bool unbind_accessors(void *unused) {
+    (void)unused;
+    JNIEnv *jni = jvm_jni();
+    void *library = dlopen("libjava.so", RTLD_LAZY | RTLD_NOLOAD);
+    if (!library)
+        return false;
+    bool all = true;
+    for (struct accessor *accessor = accessors; accessor < accessors + ACCESSORS; accessor++) {
+        void (*function)(void) = accessor->bound ? (void (*)(void))dlsym(library, accessor->jdk_function) : NULL;
+        if (function && probe_classes_bind(jni, accessor->bound, "newInstance0", NEW_INSTANCE, function)) {
+            (*jni)->DeleteGlobalRef(jni, accessor->bound);
+            accessor->bound = NULL;
+        }
+        all &= !accessor->bound;
+    }
+    dlclose(library);
+    return all;
+}
+
 static bool bind_accessors(JNIEnv *jni) {
-    static const char *const accessors[] = {"sun/reflect/NativeConstructorAccessorImpl",
-                                            "jdk/internal/reflect/NativeConstructorAccessorImpl",
-                                            "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor"};
+    static struct undo_entry entry = {.name = "the wrapper of Constructor.newInstance", .undo = unbind_accessors};
     jvm_new_instance = (jobject(*)(JNIEnv *, jobject, jobjectArray))hotspot_function("JVM_NewInstanceFromConstructor");
     jclass exception = hotspot_find_class(jni, "java/lang/reflect/InvocationTargetException", NULL);
     jclass constructor = jvm_threw(jni) ? NULL : (*jni)->FindClass(jni, "java/lang/reflect/Constructor");
     constructor_class = constructor ? (*jni)->GetFieldID(jni, constructor, "clazz", "Ljava/lang/Class;") : NULL;
     if (jvm_threw(jni) || !constructor_class || !jvm_new_instance)
         return false;
-    invocation_target_exception = (*jni)->NewGlobalRef(jni, exception);
+    if (!invocation_target_exception)
+        invocation_target_exception = (*jni)->NewGlobalRef(jni, exception);
     jclass (*find_boot_class)(JNIEnv *, const char *) =
         (jclass(*)(JNIEnv *, const char *))hotspot_function("JVM_FindClassFromBootLoader");
     bool bound = false;
-    for (size_t i = 0; find_boot_class && i < sizeof accessors / sizeof accessors[0]; i++) {
-        jclass accessor = find_boot_class(jni, accessors[i]);
-        if (!jvm_threw(jni) && accessor)
-            bound |= probe_classes_bind(jni, accessor, "newInstance0", NEW_INSTANCE, (void (*)(void))new_instance);
+    for (struct accessor *accessor = accessors; find_boot_class && accessor < accessors + ACCESSORS; accessor++) {
+        jclass type = accessor->bound ? NULL : find_boot_class(jni, accessor->name);
+        if (!jvm_threw(jni) && type &&
+            probe_classes_bind(jni, type, "newInstance0", NEW_INSTANCE, (void (*)(void))new_instance))
+            accessor->bound = (*jni)->NewGlobalRef(jni, type);
+        bound |= accessor->bound != NULL;
     }
+    undo_add(&entry);
     return bound;
 }
 
@@ -73,13 +113,11 @@ static uint32_t number_site(const struct options *options, const char *owner, co
 }
 
 void natives_wrap(JNIEnv *jni, const struct options *options) {
-    static bool bound;
     if (!jni_table_wrap(jni))
         uncounted_add("native methods", "this JVM does not let JNI be wrapped");
     if (!options->reflect || !rules_rewrites(options, "java.lang.reflect.Constructor"))
         return;
-    bound = bound || bind_accessors(jni);
-    if (bound)
+    if (bind_accessors(jni))
         new_instance_site = number_site(options, "java/lang/reflect/Constructor", "newInstance");
     if (!new_instance_site)
         uncounted_add("java.lang.reflect.Constructor.newInstance", "this JDK constructs in an unknown way");

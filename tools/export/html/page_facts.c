@@ -1,5 +1,6 @@
 #include "tools/export/html/page_facts.h"
 
+#include "runtime/formats/attach_words.h"
 #include "runtime/model/dump_reason.h"
 #include "tools/base/cli.h"
 
@@ -36,6 +37,8 @@ void page_facts_put_profile(struct page *page, const char *side, const char *fil
     put_fact(page, side, "JVM", NULL, facts->jvm);
     put_fact(page, side, "Host", NULL, facts->host);
     put_fact(page, side, "Options", NULL, facts->arguments);
+    if (facts->attached)
+        put_fact(page, side, "Attached", NULL, attach_words(facts->attach_ms, facts->attach_pause_ms).text);
     put_fact(page, side, "Written", NULL, dump_reason_words(reason));
     if (dump_reason_lacks_end(reason))
         put_fact(page, side, "Warning", NULL, "The end of the run is missing from this profile.");

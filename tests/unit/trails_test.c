@@ -137,6 +137,16 @@ static void every_object_of_a_random_heap_has_a_short_trail(void **state) {
     }
 }
 
+static void an_array_has_one_link_to_each_object(void **state) {
+    (void)state;
+    uint32_t array = hang(HOLDER, NODE, LINK_STATIC_FIELD, false), item = hang(array, ITEM, LINK_ELEMENT, false);
+    size_t edges = graph.edge_count;
+    for (int i = 0; i < 1000; i++)
+        join(array, item, LINK_ELEMENT, false);
+    assert_int_equal(graph.edge_count, edges);
+    assert_non_null(strstr(trail_to(item), "an element of Node"));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -145,6 +155,7 @@ int main(void) {
         TEST(a_chain_of_two_classes_is_folded),
         TEST(a_lasting_strong_path_beats_shorter_ones),
         TEST(a_weak_path_is_marked),
+        TEST(an_array_has_one_link_to_each_object),
         TEST(an_object_with_no_path_is_left_out),
         TEST(every_object_of_a_random_heap_has_a_short_trail),
     };

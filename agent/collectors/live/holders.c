@@ -13,7 +13,6 @@
 #include "runtime/survival/walk_budget.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 
 #define DEFAULT_PAUSE (5 * UNITS_SECOND)
 // A tag is an object's number, with this bit once the JVM has been told to visit it.
@@ -240,8 +239,6 @@ static void inquire(JNIEnv *jni, const struct survey *survey, void *context) {
     (*jni)->PopLocalFrame(jni, NULL);
     heap_graph_free(&inquiry->graph);
     free(inquiry->ends);
-    // The tags were millions of small blocks, whose pages malloc would keep.
-    malloc_trim(0);
 }
 
 bool holders_answer(const char *request, FILE *reply, struct problem *problem) {

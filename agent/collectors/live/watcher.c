@@ -10,10 +10,12 @@
 #include "runtime/base/units.h"
 #include "runtime/counting/ledger_rows.h"
 
+#include <malloc.h>
 #include <math.h>
 
 #define TURN (25 * UNITS_MILLISECOND)
 #define ADJUSTMENT (200 * UNITS_MILLISECOND)
+#define LAST_TRIM (64 * UNITS_SECOND)
 #define JOIN_PATIENCE (20 * UNITS_SECOND)
 #define READ_PATIENCE (2 * UNITS_SECOND) // a report can be due while the JVM stands still for good
 
@@ -52,6 +54,7 @@ struct watcher_state {
     JNIEnv *jni;
     struct survey *survey;
     uint64_t origin_ns, adjusted_ns;
+    uint64_t walked_ns, trim_after_ns; // the latter is 0 when no trim is due
     struct moment last_turn;
     const struct row *rows[INTAKE_ROOM];
     // Handles that the survey has let go of, to be deleted outside its lock.
@@ -153,6 +156,21 @@ static void take_turn(struct watcher_state *watch) {
     }
 }
 
+// A walk of the heap leaves millions of small free blocks, whose pages malloc keeps. Since JDK 16, weak handles lie
+// between them until the JVM's service thread gets round to those. So the trim is repeated, less and less often.
+static void trim_after_walk(struct watcher_state *watch, bool walked) {
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (walked) {
+        watch->walked_ns = now;
+        watch->trim_after_ns = UNITS_SECOND;
+    } else if (watch->trim_after_ns && now - watch->walked_ns >= watch->trim_after_ns) {
+        watch->trim_after_ns = watch->trim_after_ns < LAST_TRIM ? 4 * watch->trim_after_ns : 0;
+    } else {
+        return;
+    }
+    malloc_trim(0);
+}
+
 // Holds orders_lock on entry and on return.
 static void watch_until_stopped(struct watcher_state *watch) {
     watch->origin_ns = watch->adjusted_ns = clock_ns(CLOCK_MONOTONIC);
@@ -164,6 +182,7 @@ static void watch_until_stopped(struct watcher_state *watch) {
         take_turn(watch);
         if (given.errand)
             given.errand(watch->jni, watch->survey, given.errand_context);
+        trim_after_walk(watch, given.errand != NULL);
         uint64_t next = clock_ns(CLOCK_MONOTONIC) + TURN;
         pthread_mutex_lock(&orders_lock);
         orders.turns_ended = orders.turns_begun;

@@ -88,6 +88,18 @@ void *hotspot_static(const char *type, const char *field) {
     return address;
 }
 
+int32_t hotspot_constant(const char *name) {
+    struct vm_table constants;
+    uint64_t value_at = 0;
+    int32_t value[2] = {-1}; // the entry's padding follows it
+    if (read_export("gHotSpotVMIntConstants", (void *)&constants.entries) &&
+        read_export("gHotSpotVMIntConstantEntryArrayStride", &constants.stride) &&
+        read_export("gHotSpotVMIntConstantEntryNameOffset", &constants.type_name) &&
+        read_export("gHotSpotVMIntConstantEntryValueOffset", &value_at))
+        look_up(&constants, name, NULL, value_at, value);
+    return value[0];
+}
+
 void *hotspot_flag(const char *name, bool if_default) {
     enum {
         ORIGIN_MASK = 15

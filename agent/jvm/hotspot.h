@@ -19,6 +19,9 @@ void *hotspot_static(const char *type, const char *field);
 // The size of a C++ type, or -1.
 int64_t hotspot_size(const char *type);
 
+// The value of a C++ constant that is never negative, or -1.
+int32_t hotspot_constant(const char *name);
+
 // The storage of an -XX flag, or NULL. With `if_default`, also NULL if the user has set it.
 void *hotspot_flag(const char *name, bool if_default);
 

@@ -19,7 +19,20 @@ static struct {
     int64_t intrinsic_id, name_index, descriptor_index, symbol_length, symbol_body;
 } offsets;
 
-static const char *archive_start, *archive_end;
+static uintptr_t archive_start, archive_end;
+
+static const char *const *archive_bound(const char *name, const char *older_name) {
+    void *address = hotspot_static("MetaspaceObj", name);
+    return (const char *const *)(address ? address : hotspot_static("MetaspaceObj", older_name));
+}
+
+// An archived class needs more room for its probes. Where the JVM does not tell, every class is taken for one.
+static void find_archive(void) {
+    const char *const *start = archive_bound("_aot_metaspace_base", "_shared_metaspace_base");
+    const char *const *end = archive_bound("_aot_metaspace_top", "_shared_metaspace_top");
+    archive_start = start && end ? (uintptr_t)*start : 0;
+    archive_end = start && end ? (uintptr_t)*end : UINTPTR_MAX;
+}
 
 bool klass_open(JNIEnv *jni) {
     const int32_t *mirror_klass = hotspot_static("java_lang_Class", "_klass_offset");
@@ -46,10 +59,7 @@ bool klass_open(JNIEnv *jni) {
     for (size_t i = 0; i < sizeof wanted / sizeof wanted[0]; i++)
         if ((*wanted[i].offset = hotspot_offset(wanted[i].type, wanted[i].field)) < 0)
             return false;
-    const char *const *start = (const char *const *)hotspot_static("MetaspaceObj", "_shared_metaspace_base");
-    const char *const *end = (const char *const *)hotspot_static("MetaspaceObj", "_shared_metaspace_top");
-    archive_start = start ? *start : NULL;
-    archive_end = end ? *end : NULL;
+    find_archive();
     offsets.mirror_klass = mirror_klass ? *mirror_klass : 0;
     return mirror_klass && unsafe_open(jni);
 }
@@ -85,7 +95,7 @@ struct klass_facts klass_read(JNIEnv *jni, jclass type) {
         return (struct klass_facts){0};
     const char *methods = pointer_at(klass, offsets.methods);
     struct klass_facts facts = {.version = (uintptr_t)methods,
-                                .archived = klass >= archive_start && klass < archive_end};
+                                .archived = (uintptr_t)klass >= archive_start && (uintptr_t)klass < archive_end};
     // The tables leave this field out. It follows the breakpoints and the previous versions, and starts with a length.
     const char *kept = pointer_at(klass, offsets.breakpoints + 2L * WORD);
     facts.kept_bytes = kept ? (const unsigned char *)kept + sizeof(jint) : NULL;

@@ -16,7 +16,7 @@ struct klass_facts {
     size_t class_space_bytes;  // the part of that in the compressed class space
     uint32_t compiled_methods; // now
     bool has_code;
-    bool archived; // it lies in a class data archive; never set before JDK 17
+    bool archived; // it lies in a class data archive, or the JVM does not say where that is
 };
 
 // False if this JVM's records are not as expected. For one thread at a time, once the JVM has initialised.

@@ -81,7 +81,9 @@ uint32_t jni_counts_site(JNIEnv *jni) {
     uint32_t site = 0;
     if ((*jvm.jvmti)->GetFrameLocation(jvm.jvmti, NULL, 0, &method, &location) == JVMTI_ERROR_NONE &&
         location == NATIVE_LOCATION) {
-        struct remembered_method *entry = &remembered[(uintptr_t)method / sizeof(void *) % REMEMBERED_METHODS];
+        // An id is an address before JDK 26, and a serial number since.
+        uint64_t hash = (uintptr_t)method * 0x9E3779B97F4A7C15U >> 32;
+        struct remembered_method *entry = &remembered[hash % REMEMBERED_METHODS];
         if (entry->method != method || entry->run_number != run_number)
             *entry = (struct remembered_method){method, number_site(jni, options, method), run_number};
         site = entry->site;

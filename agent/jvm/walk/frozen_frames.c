@@ -7,15 +7,16 @@
 #include "agent/jvm/walk/code_blob.h"
 #include "agent/jvm/walk/peek.h"
 #include "agent/jvm/walk/vm_layout.h"
-#include "agent/jvm/walk/vm_method.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #define CHUNK "jdk/internal/vm/StackChunk"
 #define CONTINUATION "jdk/internal/vm/Continuation"
 
 enum {
-    MOST_EMPTY_CHUNKS = 16
+    MOST_EMPTY_CHUNKS = 16,
+    MOST_MIRROR_READINGS = 4,
 };
 
 static struct heap_layout {
@@ -40,20 +41,54 @@ static jclass initialised_class(JNIEnv *jni, const char *name) {
     return NULL;
 }
 
-// HotSpot's id of an instance field is its offset, above two bits of flags. 0 if there is no such field.
-static uintptr_t field_offset(JNIEnv *jni, jclass type, const char *name, const char *descriptor) {
+// 0 if there is no such field.
+static uintptr_t field_id(JNIEnv *jni, jclass type, const char *name, const char *descriptor) {
     jfieldID id = (*jni)->GetFieldID(jni, type, name, descriptor);
-    return jvm_threw(jni) ? 0 : (uintptr_t)id >> 2;
+    return jvm_threw(jni) ? 0 : (uintptr_t)id;
 }
 
-// The frames follow the fields. The way to the size of those leads through one of the class's methods.
-static uintptr_t instance_bytes(JNIEnv *jni, jclass type) {
-    jmethodID id = (*jni)->GetMethodID(jni, type, "<init>", "()V");
-    struct vm_method method;
-    if (jvm_threw(jni) || !vm_method_open(peek_pointer((uintptr_t)id), &method))
-        return 0;
-    uintptr_t record = peek_pointer(method.pool + vm_layout.pool.holder);
-    return (uintptr_t)peek_int(record + (uintptr_t)hotspot_offset("Klass", "_layout_helper")) & ~(MACHINE_WORD - 1);
+// HotSpot's id of an instance field is its offset, above two bits of flags, or more in a JVM that has value classes.
+// Of a chunk's three ints, some lie side by side, and so their offsets first differ in the bit for 4.
+static bool read_fields(JNIEnv *jni, jclass thread, jclass continuation, jclass chunk) {
+    uintptr_t size = field_id(jni, chunk, "size", "I"), sp = field_id(jni, chunk, "sp", "I");
+    uintptr_t bottom = field_id(jni, chunk, "bottom", "I");
+    uintptr_t argument_size = bottom ? 0 : field_id(jni, chunk, "argsize", "I");
+    if (!size || !sp || !(bottom | argument_size))
+        return false;
+    int flag_bits = __builtin_ctzl((size ^ sp) | (sp ^ (bottom | argument_size))) - 2;
+    if (flag_bits < 0)
+        return false;
+    heap.size = size >> flag_bits;
+    heap.sp = sp >> flag_bits;
+    heap.bottom = bottom >> flag_bits;
+    heap.argument_size = argument_size >> flag_bits;
+    heap.parent = field_id(jni, chunk, "parent", "L" CHUNK ";") >> flag_bits;
+    heap.tail = field_id(jni, continuation, "tail", "L" CHUNK ";") >> flag_bits;
+    heap.continuation = field_id(jni, thread, "cont", "L" CONTINUATION ";") >> flag_bits;
+    return heap.parent && heap.tail && heap.continuation;
+}
+
+static bool is_chunk_class(uintptr_t klass) {
+    char name[sizeof CHUNK - 1];
+    uintptr_t symbol = peek_pointer(klass + vm_layout.type.name);
+    peek_bytes(name, symbol + vm_layout.symbol.body, sizeof name);
+    return peek(symbol + vm_layout.symbol.length, sizeof(uint16_t)) == sizeof name &&
+           memcmp(name, CHUNK, sizeof name) == 0;
+}
+
+// The frames follow the fields, whose size is in HotSpot's record of the class. This thread may not run Java code to
+// ask for that, so it looks behind the handle, and tries again if the collector has just moved the Class object.
+static uintptr_t header_bytes(JNIEnv *jni, jclass chunk) {
+    const int32_t *klass_at = hotspot_static("java_lang_Class", "_klass_offset");
+    int64_t size_at = hotspot_offset("Klass", "_layout_helper");
+    for (int i = 0; klass_at && size_at >= 0 && i < MOST_MIRROR_READINGS; i++) {
+        jobject handle = (*jni)->NewLocalRef(jni, chunk);
+        uintptr_t klass = peek_pointer(peek_pointer((uintptr_t)handle) + (uintptr_t)*klass_at);
+        (*jni)->DeleteLocalRef(jni, handle);
+        if (is_chunk_class(klass))
+            return (uintptr_t)peek_int(klass + (uintptr_t)size_at) & ~(MACHINE_WORD - 1);
+    }
+    return 0;
 }
 
 static bool is_on(const char *flag, bool if_missing) {
@@ -68,24 +103,20 @@ static uintptr_t compressed_setting(const char *name, const char *older_name) {
 
 static bool read_layout(JNIEnv *jni, jclass thread, jclass continuation, jclass chunk) {
     int64_t mounted = hotspot_offset("JavaThread", "_vthread");
+    const bool *compressed = hotspot_flag("UseCompressedOops", false);
+    uintptr_t base_at = compressed_setting("_base", "_narrow_oop._base");
+    uintptr_t shift_at = compressed_setting("_shift", "_narrow_oop._shift");
+    if (mounted < 0 || !compressed || (*compressed && (!base_at || !shift_at)))
+        return false;
     heap = (struct heap_layout){
         .mounted = (uintptr_t)mounted,
-        .continuation = field_offset(jni, thread, "cont", "L" CONTINUATION ";"),
-        .tail = field_offset(jni, continuation, "tail", "L" CHUNK ";"),
-        .parent = field_offset(jni, chunk, "parent", "L" CHUNK ";"),
-        .size = field_offset(jni, chunk, "size", "I"),
-        .sp = field_offset(jni, chunk, "sp", "I"),
-        .bottom = field_offset(jni, chunk, "bottom", "I"),
-        .header_bytes = instance_bytes(jni, chunk),
-        .compressed = is_on("UseCompressedOops", false),
+        .header_bytes = header_bytes(jni, chunk),
+        .compressed = *compressed,
         .coloured = is_on("UseZGC", false) && is_on("ZGenerational", true),
-        .base = peek_pointer(compressed_setting("_base", "_narrow_oop._base")),
-        .shift = (unsigned)peek_int(compressed_setting("_shift", "_narrow_oop._shift")),
+        .base = peek_pointer(base_at),
+        .shift = (unsigned)peek_int(shift_at),
     };
-    if (!heap.bottom)
-        heap.argument_size = field_offset(jni, chunk, "argsize", "I");
-    return mounted >= 0 && heap.continuation && heap.tail && heap.parent && heap.size && heap.sp &&
-           (heap.bottom || heap.argument_size) && heap.header_bytes;
+    return read_fields(jni, thread, continuation, chunk) && heap.size < heap.header_bytes;
 }
 
 void frozen_frames_prepare(JNIEnv *jni) {

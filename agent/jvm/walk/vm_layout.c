@@ -47,6 +47,8 @@ static uintptr_t static_pointer(const char *type, const char *field) {
 static void read_threads(struct vm_layout *layout) {
     layout->thread.anchor = required("JavaThread", "_anchor");
     layout->thread.state = required("JavaThread", "_thread_state");
+    layout->thread.in_java = hotspot_constant("_thread_in_Java");
+    needed(layout->thread.in_java < 0 ? VM_LAYOUT_ABSENT : 0, "_thread_in_Java");
     layout->thread.stack_base = inherited("JavaThread", "Thread", "_stack_base");
     layout->thread.stack_size = inherited("JavaThread", "Thread", "_stack_size");
     layout->thread.os_thread = inherited("JavaThread", "Thread", "_osthread");
@@ -69,8 +71,9 @@ static void read_blobs(struct vm_layout *layout) {
     layout->blob.code_begin = optional("CodeBlob", "_code_begin");
     layout->blob.code_offset = optional("CodeBlob", "_code_offset");
     layout->blob.data_offset = required("CodeBlob", "_data_offset");
-    layout->blob.relocation_size = optional("CodeBlob", "_relocation_size");
     layout->blob.mutable_data = optional("CodeBlob", "_mutable_data");
+    if (layout->blob.mutable_data != VM_LAYOUT_ABSENT)
+        layout->blob.relocation_size = required("CodeBlob", "_relocation_size");
     needed(either(layout->blob.code_begin, layout->blob.code_offset), "_code_offset");
 }
 
@@ -81,7 +84,8 @@ static void read_compiled_methods(struct vm_layout *layout) {
     layout->compiled.original_pc = required("nmethod", "_orig_pc_offset");
     layout->compiled.deopt_begin = optional("CompiledMethod", "_deopt_handler_begin");
     layout->compiled.deopt_offset =
-        either(optional("nmethod", "_deopt_handler_offset"), optional("nmethod", "_deoptimize_offset"));
+        either(optional("nmethod", "_deopt_handler_entry_offset"), // since JDK 26, which has no other handler
+               either(optional("nmethod", "_deopt_handler_offset"), optional("nmethod", "_deoptimize_offset")));
     layout->compiled.handle_deopt_begin = optional("CompiledMethod", "_deopt_mh_handler_begin");
     layout->compiled.handle_deopt_offset =
         either(optional("nmethod", "_deopt_mh_handler_offset"), optional("nmethod", "_deoptimize_mh_offset"));

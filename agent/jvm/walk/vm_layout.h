@@ -30,6 +30,7 @@ struct vm_layout {
 
     struct {
         uintptr_t anchor, state, stack_base, stack_size, os_thread, os_thread_id;
+        int32_t in_java; // the state of a thread that runs Java code
     } thread;
     struct {
         uintptr_t sp, pc, fp, in_call_wrapper, in_upcall;

@@ -37,7 +37,7 @@ $(CORE): $(call objects,classfile) $(call objects,runtime)
 	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/libjtally.so: $(call objects,agent) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,--exclude-libs,ALL,-z,defs,-z,nodelete $^ $(STATIC_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,--exclude-libs,ALL,-z,defs,-z,nodelete,-z,now $^ $(STATIC_LIBS) -o $@
 
 $(BUILD)/jtally: $(call objects,tools) $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(COMMAND_LDFLAGS) -pthread $^ -lzip $(STATIC_LIBS) -o $@

@@ -26,7 +26,7 @@ struct options {
     bool check_eliminate_allocation;
     bool live;
     bool allocations;
-    bool cpu_timers;
+    bool cpu_timers, cpu_perf;
     uint64_t cpu_ns; // 0 for no CPU sampling
     struct name_list counters;
     uint64_t stacks_bytes; // 0 for no sampling

@@ -85,6 +85,8 @@ const struct option option_table[] = {
      .help = "Sample each thread once in this much of its CPU time, from 100us up; 0 for none."},
     {SWITCH("cpu.timers", cpu_timers, false),
      .help = "Sample CPU time with timers, even where perf events are allowed."},
+    {SWITCH("cpu.perf", cpu_perf, false),
+     .help = "Use perf events even under a seccomp filter. Some filters end the JVM for that."},
     {VALUE("counters", LIST, counters, "EVENTS", ""),
      .help = "Also charge these perf events to stacks, such as page-faults,cycles,instructions."},
     {SWITCH("allocations", allocations, true),

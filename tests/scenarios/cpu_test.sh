@@ -42,7 +42,7 @@ timers_take_over_where_perf_is_forbidden() {
     assert_adds_up p.json
     assert_between 0 1200 "$(worst_error truth stacks)" "the worst method's error"
     assert_between 4 40 "$(share_of shortLived CpuSplit)" "the short threads' share"
-    assert_status 1 ./forbid_perf "$(java_of "$DEFAULT_JDK")" "-agentpath:$AGENT=counters=page-faults" -version
+    assert_status 1 ./forbid_perf "$(java_of "$DEFAULT_JDK")" "-agentpath:$AGENT=counters=page-faults:+cpu.perf" -version
     assert_contains stderr 'cannot count page-faults, because this process may not use perf events'
 }
 
@@ -66,10 +66,9 @@ an_unprivileged_user_sees_time_in_the_kernel() {
     assert_contains stderr 'context-switches would always read zero'
 }
 
-a_thread_that_waits_often_changes_to_a_timer() {
+a_thread_that_waits_often_gets_its_time() {
     sample "$DEFAULT_JDK" cpu=10ms:-allocations CpuPlaces 400 waiting
-    needs_perf_events
-    assert_equal "perf events, and per-thread timers for some threads" "$(cpu_fact p.json clock)"
+    assert_equal "per-thread timers" "$(cpu_fact p.json clock)"
     assert_between 200000000 500000000 "$(cpu_sum stacks CpuPlaces.waiting)" "time between the waits"
 }
 
@@ -160,6 +159,10 @@ counters_go_to_the_code_that_caused_them() {
         assert_between 24000 30000 "$(cpu_sum stacks CpuPlaces.faulting)" "page faults for 100 MB"
     cpu_stacks p.json task-clock >stacks
     assert_between 30 70 "$(share_of computing 'computing|takeTurn')" "a second clock's share"
+    ((EUID == 0)) || return 0
+    sample "$DEFAULT_JDK" cpu=1ms:-allocations:counters=cs CpuPlaces 300 computing waiting
+    cpu_stacks p.json context-switches >stacks
+    assert_between 70 100 "$(share_of CpuPlaces.waiting 'CpuPlaces.(waiting|computing)')" "the share of switches for waiting"
 }
 
 # with_signal_user MODE
@@ -177,10 +180,15 @@ a_signal_in_use_is_left_alone() {
     assert_between 50 100 "$(share_of computing .)"
 }
 
+sampling_moves_to_a_free_signal() {
+    with_signal_user steal
+    assert_between 50 100 "$(share_of computing .)"
+}
+
 time_without_samples_is_shown_as_such() {
     with_signal_user "$1"
     assert_between 50 100 "$(share_of '^<not sampled>' .)"
-    [[ $1 != steal ]] || assert_contains p.json 'something else took over its signal'
+    [[ $1 != greedy ]] || assert_contains p.json 'something else took over its signal'
 }
 
 checked_jni_has_no_complaint() {
@@ -202,7 +210,7 @@ damaged_stacks_crash_nothing() {
     [[ $(uname -m) == x86_64 ]] || skip "the fixture makes up x86-64 registers"
     include=$(jdk_home "$1")/include
     cc -shared -fPIC -D_GNU_SOURCE -I"$ROOT" -I"$include" -I"$include/linux" "$FIXTURES/cpu/wild_walks.c" \
-        "$BUILD"/agent/jvm/{walk/*,hotspot}.o "$BUILD/agent/base/context.o" "$BUILD/libcore.a" -o wild.so
+        "$BUILD"/agent/jvm/{walk/*,hotspot}.o "$BUILD"/agent/base/{context,undo}.o "$BUILD/libcore.a" -o wild.so
     timeout -k 5 600 "$(java_of "$1")" -Xbatch -cp "$CPU_CLASSES" WildWalks "$PWD/wild.so" "$1" "${WILD_WALKS:-10000}" >out
     assert_contains out '^frames [1-9][0-9]{3,}$'
 }
@@ -229,11 +237,12 @@ done
 run_test changing_code_is_sampled_safely "$newest"
 run_test timers_take_over_where_perf_is_forbidden
 run_test an_unprivileged_user_sees_time_in_the_kernel
-run_test a_thread_that_waits_often_changes_to_a_timer
+run_test a_thread_that_waits_often_gets_its_time
 run_test commands_take_cpu_time
 run_test counters_go_to_the_code_that_caused_them
 run_test a_signal_in_use_is_left_alone
 run_test time_without_samples_is_shown_as_such block
-run_test time_without_samples_is_shown_as_such steal
+run_test time_without_samples_is_shown_as_such greedy
+run_test sampling_moves_to_a_free_signal
 run_test checked_jni_has_no_complaint
 run_test bad_options_are_refused

@@ -42,10 +42,10 @@ static bool begin(JNIEnv *jni, const struct options *options, struct problem *pr
         return problem_set(problem, "out of memory");
     if (!java_waits_start(jni))
         return problem_set(problem, "its threads do not wait in the ways that causal experiments expect");
-    struct alarm_plan plan = {
-        .period_ns = SAMPLING_PERIOD, .timers_only = options->cpu_timers, .access = perf_event_access()};
-    if (!sampled_threads_start(&plan, &scope_lines_listener))
-        return problem_set(problem, "SIGSTKFLT, SIGPWR, SIGVTALRM and SIGPROF are all in use, and sampling needs one");
+    struct alarm_plan plan;
+    if (!alarms_plan(&plan, options, SAMPLING_PERIOD, problem) ||
+        !sampled_threads_start(&plan, &scope_lines_listener, problem))
+        return false;
     experimenting = true;
     java_threads_add_running(jni, false);
     io_waits_start();

@@ -82,7 +82,7 @@ static struct line_slot *slot_of(uint32_t key) {
 
 static void take_sample(const struct thread_identity *identity, struct alarm_sample sample, const void *context) {
     struct delayed_thread *thread = delayed_threads_find(identity->id);
-    if (!thread)
+    if (!thread || !stack_walk_has_room(identity->vm_thread, context))
         return;
     struct scope_search search = {0};
     stack_walk(identity->vm_thread, context, look_at_frame, &search);

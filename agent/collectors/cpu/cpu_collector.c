@@ -86,10 +86,8 @@ static void choose_pace(const struct options *options) {
 }
 
 static bool begin_sampling(JNIEnv *jni, const struct options *options, struct problem *problem) {
-    struct alarm_plan plan = {.period_ns = (int64_t)options->cpu_ns, .timers_only = options->cpu_timers};
-    plan.access = perf_event_access();
-    if (!counter_events_choose(&options->counters, &plan.counters, problem) ||
-        !stack_walk_prepare(jni, jvm.release, problem))
+    struct alarm_plan plan;
+    if (!alarms_plan(&plan, options, options->cpu_ns, problem) || !stack_walk_prepare(jni, jvm.release, problem))
         return false;
     code_names_start();
     pid_t first_service = java_threads_first_service(jni);
@@ -98,8 +96,8 @@ static bool begin_sampling(JNIEnv *jni, const struct options *options, struct pr
     pthread_mutex_unlock(&tally_lock);
     if (!tally)
         return problem_set(problem, "out of memory");
-    if (!sampled_threads_start(&plan, &sample_capture_listener))
-        return problem_set(problem, "SIGSTKFLT, SIGPWR, SIGVTALRM and SIGPROF are all in use, and sampling needs one");
+    if (!sampled_threads_start(&plan, &sample_capture_listener, problem))
+        return false;
     sampling = true;
     java_threads_add_running(jni, options->threads);
     choose_pace(options);
@@ -169,6 +167,9 @@ static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
 static bool check(const struct options *options, struct problem *problem) {
     struct counter_choice choice;
     bool possible = counter_events_choose(&options->counters, &choice, problem);
+    if (possible && choice.count && !options->cpu_perf && perf_event_is_filtered())
+        return problem_set(problem, "counters: this process is under a seccomp filter, which might end it for using "
+                                    "perf events. If the filter allows perf_event_open, add +cpu.perf");
     for (size_t i = 0; possible && i < choice.count; i++)
         possible = perf_event_check(choice.events[i], problem);
     return possible;

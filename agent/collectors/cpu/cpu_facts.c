@@ -14,11 +14,12 @@ uint64_t cpu_facts_processors(void) {
 
 static const char *clock_name(const struct alarm_plan *plan, const struct thread_totals *totals) {
     if (totals->with_perf == 0)
-        return plan->access == PERF_FORBIDDEN ? "per-thread timers, as perf events are not allowed"
-                                              : "per-thread timers";
+        return plan->wants_perf_clock && plan->access == PERF_FORBIDDEN
+                   ? "per-thread timers, as perf events are not allowed"
+                   : "per-thread timers";
     if (totals->with_timer)
         return "perf events, and per-thread timers for some threads";
-    return plan->access == PERF_USER_ONLY ? "perf events, with timers for time in the kernel" : "perf events";
+    return totals->timers_miss_kernel ? "perf events" : "perf events, with timers for time in the kernel";
 }
 
 static bool add_number(struct measure_table *table, struct measure measure, uint64_t value) {
@@ -74,7 +75,10 @@ bool cpu_facts_add_notes(struct snapshot *snapshot, const struct alarm_plan *pla
                               "then is under " CPU_NOT_SAMPLED "."},
         {totals->with_nothing > 0,
          "The system gave some threads neither a perf event nor a timer. Their time is under " CPU_NOT_SAMPLED "."},
-        {has_counters && totals->without_counters > 0,
+        {totals->timers_miss_kernel,
+         "This kernel cannot sample a system call without ending it early. Time in the kernel is counted, but has no "
+         "stack: it is under " CPU_NOT_SAMPLED "."},
+        {has_counters && (totals->without_counters > 0 || totals->gave_back_descriptors),
          "The counters leave out some threads, for lack of file descriptors or of memory. Raise ulimit -n."},
         {has_counters && plan->access == PERF_USER_ONLY,
          "The counters leave out what happens in the kernel, where this user may not count."},

@@ -23,12 +23,15 @@ static void begin(struct captured_sample *record, const struct thread_identity *
     record->thread_id = thread->id;
 }
 
+static void lose(size_t quantity, int64_t amount, bool was_sampled) {
+    lost_count += was_sampled && quantity == QUANTITY_TIME;
+    lost_amounts[quantity] += (uint64_t)amount;
+}
+
 static void enqueue(const struct captured_sample *record) {
     size_t size = offsetof(struct captured_sample, frames) + record->depth * sizeof *record->frames;
-    if (sample_queue_put(queue, record, size))
-        return;
-    lost_count += record->was_sampled && record->quantity == QUANTITY_TIME;
-    lost_amounts[record->quantity] += (uint64_t)record->amount;
+    if (!sample_queue_put(queue, record, size))
+        lose(record->quantity, record->amount, record->was_sampled);
 }
 
 static bool add_frame(void *state, const struct vm_method *method, size_t bytecode_index) {
@@ -42,7 +45,9 @@ static bool add_frame(void *state, const struct vm_method *method, size_t byteco
     return true;
 }
 
-static void capture(const struct thread_identity *thread, struct alarm_sample sample, const void *context) {
+// Never inlined, because the record must not be on a stack that has no room for it.
+__attribute__((noinline)) static void capture_stack(const struct thread_identity *thread, struct alarm_sample sample,
+                                                    const void *context) {
     struct captured_sample record;
     begin(&record, thread, sample.quantity, sample.amount);
     record.was_sampled = true;
@@ -52,6 +57,13 @@ static void capture(const struct thread_identity *thread, struct alarm_sample sa
     if (record.depth == 0)
         prctl(PR_GET_NAME, record.system_name);
     enqueue(&record);
+}
+
+static void capture(const struct thread_identity *thread, struct alarm_sample sample, const void *context) {
+    if (stack_walk_has_room(thread->vm_thread, context))
+        capture_stack(thread, sample, context);
+    else
+        lose(sample.quantity, sample.amount, true);
 }
 
 static void read_system_name(pid_t thread, char name[SAMPLE_CAPTURE_NAME_BYTES]) {

@@ -28,7 +28,7 @@ struct captured_sample {
     struct captured_frame frames[SAMPLE_CAPTURE_MOST_DEPTH];
 };
 
-// What did not fit in the queue.
+// What did not fit in the queue, or on the handler's stack.
 struct lost_samples {
     uint64_t count;
     uint64_t of[QUANTITIES_MOST];

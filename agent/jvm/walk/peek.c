@@ -1,5 +1,6 @@
 #include "agent/jvm/walk/peek.h"
 
+#include "agent/base/undo.h"
 #include "agent/jvm/walk/machine.h"
 
 #include <dlfcn.h>
@@ -13,11 +14,21 @@
 
 typedef int sigaction_function(int, const struct sigaction *, struct sigaction *);
 
-static struct sigaction earlier_segv, earlier_bus;
-static bool asks_kernel = true;
+static bool remove_handler(void *subject);
+
+static struct fault_handler {
+    int signal;
+    bool is_installed;
+    struct sigaction earlier;
+    struct undo_entry change;
+} segv = {SIGSEGV, .change = {.name = "the handler of SIGSEGV", .undo = remove_handler, .subject = &segv}},
+  bus = {SIGBUS, .change = {.name = "the handler of SIGBUS", .undo = remove_handler, .subject = &bus}};
+
+static _Atomic bool recovers;
+static _Atomic unsigned avoiding_faults;
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
-    const struct sigaction *earlier = signal == SIGSEGV ? &earlier_segv : &earlier_bus;
+    const struct sigaction *earlier = signal == SIGSEGV ? &segv.earlier : &bus.earlier;
     if (!machine_recover_load(context))
         earlier->sa_sigaction(signal, info, context);
 }
@@ -32,22 +43,47 @@ static sigaction_function *real_sigaction(void) {
     return function;
 }
 
-static bool go_in_front(int signal, struct sigaction *earlier) {
+// A tool that has since gone in front of ours passes faults on to it, so ours must then stay.
+static bool remove_handler(void *subject) {
+    struct fault_handler *handler = subject;
+    struct sigaction front;
     sigaction_function *install = real_sigaction();
-    if (install(signal, NULL, earlier) != 0 || !(earlier->sa_flags & SA_SIGINFO) || earlier->sa_handler == SIG_DFL ||
-        earlier->sa_handler == SIG_IGN)
+    recovers = false;
+    if (install(handler->signal, NULL, &front) == 0 && front.sa_sigaction == on_fault)
+        handler->is_installed = install(handler->signal, &handler->earlier, NULL) != 0;
+    return !handler->is_installed;
+}
+
+static bool is_the_jvms(const struct sigaction *action) {
+    void *address;
+    Dl_info library;
+    memcpy((void *)&address, (const void *)&action->sa_sigaction, sizeof address);
+    return dladdr(address, &library) && library.dli_fname && strstr(library.dli_fname, "/libjvm.so");
+}
+
+static bool go_in_front(struct fault_handler *handler) {
+    struct sigaction front;
+    sigaction_function *install = real_sigaction();
+    if (install(handler->signal, NULL, &front) != 0 || !(front.sa_flags & SA_SIGINFO) || front.sa_handler == SIG_DFL ||
+        front.sa_handler == SIG_IGN)
         return false;
-    struct sigaction ours = *earlier;
-    ours.sa_sigaction = on_fault;
-    return install(signal, &ours, NULL) == 0;
+    // To go in front of a tool that passes faults on to ours would make a circle.
+    if (front.sa_sigaction == on_fault || (handler->is_installed && !is_the_jvms(&front)))
+        return true;
+    handler->earlier = front;
+    front.sa_sigaction = on_fault;
+    if (!(handler->is_installed = install(handler->signal, &front, NULL) == 0))
+        return false;
+    undo_add(&handler->change);
+    return true;
 }
 
 void peek_prepare(bool leave_handlers) {
-    static bool tried;
-    if (tried || leave_handlers)
-        return;
-    tried = true;
-    asks_kernel = !go_in_front(SIGSEGV, &earlier_segv) || !go_in_front(SIGBUS, &earlier_bus);
+    recovers = !leave_handlers && go_in_front(&segv) && go_in_front(&bus);
+}
+
+void peek_avoid_faults(bool on) {
+    avoiding_faults += on ? 1U : -1U;
 }
 
 // The kernel reads the set of signals before it looks at the request, and this request is never valid.
@@ -57,7 +93,7 @@ static bool kernel_can_read(uintptr_t address) {
 
 // An aligned word lies within one page.
 static uint64_t aligned_word(uintptr_t address) {
-    return address == 0 || (asks_kernel && !kernel_can_read(address)) ? 0 : machine_load(address);
+    return address == 0 || ((!recovers || avoiding_faults) && !kernel_can_read(address)) ? 0 : machine_load(address);
 }
 
 uint64_t peek(uintptr_t address, size_t size) {

@@ -6,9 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Puts a handler for faults in front of the JVM's, for good. It passes on every fault but those of the functions below.
-// With `leave_handlers`, each read asks the kernel first instead, which is much slower.
+// Puts a handler for faults in front of the JVM's, until the stop. It passes on every fault but those of the functions
+// below. With `leave_handlers`, each read asks the kernel first instead, which is much slower.
 void peek_prepare(bool leave_handlers);
+// Between a call with true and one with false, reads ask the kernel too. Safe in a signal handler.
+void peek_avoid_faults(bool on);
 
 // An unsigned number of 1 to 8 bytes, or 0 if it cannot be read. Safe in a signal handler that blocks no fault.
 uint64_t peek(uintptr_t address, size_t size);

@@ -13,6 +13,8 @@
 enum {
     THREAD_IN_JAVA = 8,
     MOST_FROZEN_FRAMES = 4096,
+    ROOM_TO_WALK = 16 << 10,
+    GUARD_ZONES = 20 << 10, // HotSpot's, at the end of each thread's stack
 };
 
 struct walker {
@@ -39,13 +41,13 @@ static void find_platform_loader(JNIEnv *jni, int jdk_release) {
 }
 
 bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem) {
-    if (thread_address_field)
-        return true;
-    if (!vm_layout_read(jdk_release, problem))
+    if (!thread_address_field && !vm_layout_read(jdk_release, problem))
         return false;
     // Under -Xcheck:jni, the JVM complains on standard output about any change to its handlers.
     const bool *checks_handlers = hotspot_flag("CheckJNICalls", false);
     peek_prepare(checks_handlers && *checks_handlers);
+    if (thread_address_field)
+        return true;
     find_platform_loader(jni, jdk_release);
     jclass thread_class = hotspot_find_class(jni, "java/lang/Thread", NULL);
     jfieldID field = jvm_threw(jni) ? NULL : (*jni)->GetFieldID(jni, thread_class, "eetop", "J");
@@ -162,13 +164,54 @@ static enum stack_end walk(struct walker *walker, uintptr_t vm_thread, const str
     return end == STACK_FROZEN ? walk_frozen(walker, vm_thread) : end;
 }
 
+static bool lies_within(uintptr_t address, struct stack_bounds stack) {
+    return address >= stack.low && address < stack.high;
+}
+
+static struct stack_bounds own_stack(uintptr_t vm_thread) {
+    uintptr_t base = peek_pointer(vm_thread + vm_layout.thread.stack_base);
+    return (struct stack_bounds){base - peek_pointer(vm_thread + vm_layout.thread.stack_size), base};
+}
+
+static struct stack_bounds alternate_stack(const void *context) {
+    const stack_t *stack = &((const ucontext_t *)context)->uc_stack;
+    return (struct stack_bounds){(uintptr_t)stack->ss_sp, (uintptr_t)stack->ss_sp + stack->ss_size};
+}
+
+bool stack_walk_has_room(uintptr_t vm_thread, const void *context) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    struct stack_bounds stack = alternate_stack(context);
+    if (!lies_within(here, stack)) {
+        stack = own_stack(vm_thread);
+        stack.low += GUARD_ZONES;
+    }
+    stack.low += ROOM_TO_WALK;
+    return lies_within(here, stack);
+}
+
+// For a thread whose registers say nothing of its Java frames.
+static enum stack_end walk_from_anchor(struct walker *walker, uintptr_t vm_thread) {
+    struct machine_frame frame = unwind_anchored_frame(vm_thread + vm_layout.thread.anchor);
+    if (!frame.sp)
+        return STACK_WHOLE;
+    if (!lies_within(frame.sp, walker->stack))
+        return STACK_FAILED;
+    walker->stack.low = frame.sp;
+    enum stack_end end = walk_from(walker, frame, 0);
+    return end == STACK_FROZEN ? walk_frozen(walker, vm_thread) : end;
+}
+
 struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state) {
     struct machine_registers registers = machine_registers(context);
     struct walk_result result = {STACK_FAILED, STACK_IN_C, registers.frame.pc};
-    // A fault while faults are blocked, as they can be in another handler, would end the process.
+    bool in_java = peek_int(vm_thread + vm_layout.thread.state) == THREAD_IN_JAVA;
+    // A fault ends the process while faults are blocked, as they can be in another handler. An alternate stack means a
+    // runtime such as Go's, which takes any fault during its own code for a bug of its own.
     const sigset_t *blocked = &((const ucontext_t *)context)->uc_sigmask;
-    if (sigismember(blocked, SIGSEGV) || sigismember(blocked, SIGBUS))
-        return result;
+    bool must_not_fault = sigismember(blocked, SIGSEGV) || sigismember(blocked, SIGBUS) ||
+                          (!in_java && lies_within((uintptr_t)__builtin_frame_address(0), alternate_stack(context)));
+    if (must_not_fault)
+        peek_avoid_faults(true);
 
     struct code_blob running = code_blob_at(registers.frame.pc);
     if (running.kind != CODE_OUTSIDE)
@@ -176,9 +219,14 @@ struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_vis
     else if (machine_at_system_call(registers.frame.pc))
         result.leaf = STACK_IN_KERNEL;
 
-    struct walker walker = {.visit = visit, .state = state};
-    walker.stack = (struct stack_bounds){registers.frame.sp, peek_pointer(vm_thread + vm_layout.thread.stack_base)};
-    if (walker.stack.high - walker.stack.low <= peek_pointer(vm_thread + vm_layout.thread.stack_size))
+    struct walker walker = {own_stack(vm_thread), visit, state, STACK_FAILED};
+    if (lies_within(registers.frame.sp, walker.stack)) {
+        walker.stack.low = registers.frame.sp;
         result.end = walk(&walker, vm_thread, &registers, &running);
+    } else if (!in_java) {
+        result.end = walk_from_anchor(&walker, vm_thread);
+    }
+    if (must_not_fault)
+        peek_avoid_faults(false);
     return result;
 }

@@ -43,7 +43,9 @@ bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem);
 uintptr_t stack_walk_thread(JNIEnv *jni, jobject thread);
 pid_t stack_walk_thread_id(uintptr_t vm_thread);
 
-// `context` is the handler's third argument. If `vm_thread` is not the current thread's, there are no frames.
+// `context` is the handler's third argument, and `vm_thread` the current thread's.
+// Native code can leave a handler very little stack. False unless a walk and a few kilobytes of the caller's will fit.
+bool stack_walk_has_room(uintptr_t vm_thread, const void *context);
 struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state);
 
 #endif

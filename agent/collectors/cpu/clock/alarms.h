@@ -3,8 +3,10 @@
 #ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_ALARMS_H
 #define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_ALARMS_H
 
+#include "agent/collectors/cpu/clock/cpu_timer.h"
 #include "agent/collectors/cpu/clock/pacer.h"
 #include "agent/collectors/cpu/clock/perf_event.h"
+#include "runtime/options/options.h"
 
 #include <signal.h>
 
@@ -18,9 +20,12 @@ enum {
 struct alarm_plan {
     int64_t period_ns;
     struct counter_choice counters;
-    enum perf_access access;
-    bool timers_only;
+    enum perf_access access; // PERF_FORBIDDEN also if no perf event is needed
+    bool wants_perf_clock;
+    bool trusts_seccomp;
+    // sampled_threads_start chooses these two.
     int signal;
+    enum cpu_timer_kind timer_kind;
 };
 
 // What a thread has used and no sample stands for yet.
@@ -31,8 +36,8 @@ struct alarm_remainder {
 };
 
 struct counter_alarm {
-    int descriptor; // or -1
-    int64_t charged;
+    int descriptor, kernel_descriptor; // each may be -1, and only the first rings
+    int64_t charged, kernel_charged;
     bool has_rung;
 };
 
@@ -41,9 +46,13 @@ struct alarms {
     int perf_clock, timer; // each may be -1; with both, the timer looks for time in the kernel
     struct pacer pacer;
     int64_t in_kernel, kernel_ticks;
-    int64_t switches, switches_at; // at the last sample, and the thread's clock then
-    bool switches_often;
+    int signal;
     struct counter_alarm counters[COUNTER_EVENTS_MOST];
+};
+
+// What the process can spare for one more thread.
+struct alarm_means {
+    bool perf_events, timer;
 };
 
 struct alarm_sample {
@@ -52,6 +61,9 @@ struct alarm_sample {
     bool in_kernel;
 };
 
+// A perf clock is wanted only for a period that timers cannot keep. False if a counter is unknown.
+bool alarms_plan(struct alarm_plan *plan, const struct options *options, uint64_t period_ns, struct problem *problem);
+
 // Each of these is given the plan that the alarms were opened with.
 
 // Opens counters that only count, for a thread that is not to be interrupted. `now` is its clock.
@@ -59,14 +71,14 @@ void alarms_open_silent(struct alarms *alarms, const struct alarm_plan *plan, pi
                         bool may_use_perf);
 
 // The alarms stay stopped. A timer's signal will carry `number`. Any of them can fail to open.
-void alarms_open(struct alarms *alarms, const struct alarm_plan *plan, pid_t thread, int number, bool may_use_perf,
-                 const struct alarm_remainder *carried, int64_t now);
+void alarms_open(struct alarms *alarms, const struct alarm_plan *plan, pid_t thread, int number,
+                 struct alarm_means means, const struct alarm_remainder *carried, int64_t now);
 void alarms_start(struct alarms *alarms, const struct alarm_plan *plan);
 void alarms_close(struct alarms *alarms, const struct alarm_plan *plan);
 
-// A perf clock costs a few microseconds whenever its thread leaves the processor, and a timer nothing. So a thread that
-// waits very often is given a timer in its place, where that can keep the period. True if this call has done so.
-bool alarms_economise(struct alarms *alarms, const struct alarm_plan *plan, int number);
+size_t alarms_descriptors(const struct alarms *alarms, const struct alarm_plan *plan);
+// All that the counter has counted, in the kernel and outside it.
+struct perf_reading alarms_read_counter(const struct alarms *alarms, size_t index);
 
 // A remainder for a thread that has none to take over. It puts the first sample anywhere in the first period.
 struct alarm_remainder alarms_random_remainder(const struct alarm_plan *plan, uint64_t *random);

@@ -4,7 +4,6 @@
 #include "runtime/base/units.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,11 +27,12 @@ static int64_t read_clock(clockid_t clock) {
     return clock_gettime(clock, &now) == 0 ? now.tv_sec * (int64_t)UNITS_SECOND + now.tv_nsec : -1;
 }
 
-int cpu_timer_open(pid_t thread, int signal, int value) {
+int cpu_timer_open(pid_t thread, enum cpu_timer_kind kind, int signal, int value) {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = signal, .sigev_value.sival_int = value};
     event._sigev_un._tid = thread;
     int timer = -1;
-    return syscall(SYS_timer_create, clock_of(thread, EXACT_TIME), &event, &timer) == 0 ? timer : -1;
+    clockid_t clock = clock_of(thread, kind == CPU_TIMER_ALL_TIME ? EXACT_TIME : USER_TICKS);
+    return syscall(SYS_timer_create, clock, &event, &timer) == 0 ? timer : -1;
 }
 
 void cpu_timer_close(int timer) {
@@ -54,13 +54,7 @@ int64_t cpu_timer_tick_ns(void) {
     return tick.tv_nsec;
 }
 
-int64_t cpu_timer_switches(void) {
-    struct rusage usage = {0};
-    syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw + usage.ru_nivcsw;
-}
-
-int64_t cpu_timer_kernel_ticks(void) {
-    int64_t all = read_clock(clock_of(0, ALL_TICKS));
-    return all - read_clock(clock_of(0, USER_TICKS));
+int64_t cpu_timer_kernel_ticks(pid_t thread) {
+    int64_t all = read_clock(clock_of(thread, ALL_TICKS));
+    return all - read_clock(clock_of(thread, USER_TICKS));
 }

@@ -6,8 +6,19 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+enum {
+    CPU_TIMER_EVERY_TICK_NS = 500000, // shorter than any kernel's tick
+    CPU_TIMER_NO_VALUE = -1,
+};
+
+enum cpu_timer_kind {
+    CPU_TIMER_NONE,
+    CPU_TIMER_USER_TICKS, // stands still while the thread is in the kernel
+    CPU_TIMER_ALL_TIME,
+};
+
 // A stopped timer that will send `signal` to the thread with `value`, or -1.
-int cpu_timer_open(pid_t thread, int signal, int value);
+int cpu_timer_open(pid_t thread, enum cpu_timer_kind kind, int signal, int value);
 void cpu_timer_close(int timer);
 
 // The rest are safe in a signal handler.
@@ -20,10 +31,7 @@ int64_t cpu_timer_read_clock(pid_t thread);
 // The time between two of the kernel's ticks.
 int64_t cpu_timer_tick_ns(void);
 
-// How often the calling thread has left its processor so far.
-int64_t cpu_timer_switches(void);
-
-// Grows whenever a tick finds the calling thread in the kernel.
-int64_t cpu_timer_kernel_ticks(void);
+// Grows whenever a tick finds the thread in the kernel.
+int64_t cpu_timer_kernel_ticks(pid_t thread);
 
 #endif

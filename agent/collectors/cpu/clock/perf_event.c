@@ -8,6 +8,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/select.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,7 +18,12 @@
 const struct counter_event perf_event_cpu_time = {
     .name = "task-clock", .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
 
-static int open_stopped(const struct counter_event *event, enum perf_access access, pid_t thread, uint64_t period) {
+enum counted_modes {
+    IN_PROGRAM = 1,
+    IN_KERNEL = 2,
+};
+
+static int open_stopped(const struct counter_event *event, unsigned modes, pid_t thread, uint64_t period) {
     struct perf_event_attr attributes = {
         .size = PERF_ATTR_SIZE_VER0,
         .type = (uint32_t)event->type,
@@ -24,15 +31,24 @@ static int open_stopped(const struct counter_event *event, enum perf_access acce
         .sample_period = period,
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = 1,
-        .exclude_kernel = access != PERF_WITH_KERNEL,
-        .exclude_hv = access != PERF_WITH_KERNEL,
+        .exclude_user = !(modes & IN_PROGRAM),
+        .exclude_kernel = !(modes & IN_KERNEL),
+        .exclude_hv = !(modes & IN_KERNEL),
     };
     return (int)syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+static unsigned modes_of(enum perf_access access) {
+    return access == PERF_WITH_KERNEL ? IN_PROGRAM | IN_KERNEL : IN_PROGRAM;
+}
+
+bool perf_event_is_filtered(void) {
+    return prctl(PR_GET_SECCOMP) > 0;
+}
+
 enum perf_access perf_event_access(void) {
     for (enum perf_access access = PERF_WITH_KERNEL; access != PERF_FORBIDDEN; access--) {
-        int descriptor = open_stopped(&perf_event_cpu_time, access, 0, UNITS_SECOND);
+        int descriptor = open_stopped(&perf_event_cpu_time, modes_of(access), 0, UNITS_SECOND);
         if (descriptor >= 0) {
             close(descriptor);
             return access;
@@ -66,7 +82,7 @@ bool perf_event_check(const struct counter_event *event, struct problem *problem
                            "counters: %s would always read zero, because it happens in the kernel and this user may "
                            "not count there. It needs kernel.perf_event_paranoid=1 or CAP_PERFMON",
                            event->name);
-    int descriptor = open_stopped(event, access, 0, event->per_10ms);
+    int descriptor = open_stopped(event, modes_of(access), 0, event->per_10ms);
     if (descriptor < 0)
         return problem_set(problem, "counters: cannot count %s: %s", event->name,
                            errno == ENOENT || errno == EOPNOTSUPP || errno == ENODEV
@@ -79,9 +95,27 @@ bool perf_event_check(const struct counter_event *event, struct problem *problem
                        event->name);
 }
 
-int perf_event_open(const struct counter_event *event, enum perf_access access, pid_t thread, uint64_t period,
-                    int signal) {
-    int descriptor = open_stopped(event, access, thread, period);
+// Native code that uses select() breaks if its own descriptors are pushed past FD_SETSIZE.
+static int move_past_select(int descriptor) {
+    int moved = descriptor >= 0 && descriptor < FD_SETSIZE ? fcntl(descriptor, F_DUPFD_CLOEXEC, FD_SETSIZE) : -1;
+    if (moved < 0)
+        return descriptor;
+    close(descriptor);
+    return moved;
+}
+
+int perf_event_open_in_kernel(const struct counter_event *event, pid_t thread) {
+    return move_past_select(open_stopped(event, IN_KERNEL, thread, 0));
+}
+
+// A forked child keeps the event alive, and it would go on signalling our thread.
+void perf_event_close(int descriptor) {
+    ioctl(descriptor, PERF_EVENT_IOC_DISABLE, 0);
+    close(descriptor);
+}
+
+int perf_event_open(const struct counter_event *event, pid_t thread, uint64_t period, int signal) {
+    int descriptor = move_past_select(open_stopped(event, IN_PROGRAM, thread, period));
     if (descriptor < 0 || period == 0)
         return descriptor;
     struct f_owner_ex owner = {F_OWNER_TID, thread};

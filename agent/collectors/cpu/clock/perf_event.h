@@ -20,16 +20,22 @@ struct perf_reading {
 
 extern const struct counter_event perf_event_cpu_time;
 
+// Whether a seccomp filter watches the calling thread. Such a filter may end the process at perf_event_open, as that of
+// systemd's @system-service does, and there is no way to ask it first.
+bool perf_event_is_filtered(void);
 // With PERF_FORBIDDEN, errno says why.
 enum perf_access perf_event_access(void);
 
 // False, with the reason, if the event is not available here or would read zero whatever the program did.
 bool perf_event_check(const struct counter_event *event, struct problem *problem);
 
-// A descriptor for a stopped event, or -1. With a period, it sends `signal` to the thread each time that one has
-// passed.
-int perf_event_open(const struct counter_event *event, enum perf_access access, pid_t thread, uint64_t period,
-                    int signal);
+// A descriptor for a stopped event that counts outside the kernel, or -1. With a period, it sends `signal` to the
+// thread each time that one has passed. No event signals from inside the kernel, where it would cut a system call
+// short.
+int perf_event_open(const struct counter_event *event, pid_t thread, uint64_t period, int signal);
+// The same for the counts inside the kernel, which need PERF_WITH_KERNEL.
+int perf_event_open_in_kernel(const struct counter_event *event, pid_t thread);
+void perf_event_close(int descriptor);
 
 // The rest are safe in a signal handler.
 

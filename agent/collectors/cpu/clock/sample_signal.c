@@ -1,13 +1,19 @@
 #include "agent/collectors/cpu/clock/sample_signal.h"
 
+#include "agent/base/undo.h"
+
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-// Other profilers, JFR among them, want the last two, so those are a last resort. Real-time signals would pile up
-// during a long system call, and the kernel ends a process whose queue overflows.
-static const int candidates[] = {SIGSTKFLT, SIGPWR, SIGVTALRM, SIGPROF};
+// SIGURG comes first because it is ignored by default: it cannot end a process that resets its handlers, or a program
+// that inherits one pending. Other profilers, JFR among them, want the last two, so those are a last resort. Real-time
+// signals would pile up, and the kernel ends a process whose queue overflows.
+static const int candidates[] = {SIGURG, SIGSTKFLT, SIGPWR, SIGVTALRM, SIGPROF};
 
 static _Atomic int chosen;
 static sample_signal_handler *_Atomic current;
@@ -24,27 +30,29 @@ static void on_signal(int signal, siginfo_t *info, void *context) {
     errno = error;
 }
 
-static void mask(int how) {
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, chosen);
-    pthread_sigmask(how, &ours, NULL);
+static bool has_our_handler(int signal) {
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_sigaction == on_signal;
 }
 
-// Older kernels begin a fork again whenever a signal arrives, so that of a large process might never end.
-static void before_fork(void) {
-    mask(SIG_BLOCK);
-}
-
-static void after_fork(void) {
-    mask(SIG_UNBLOCK);
+// To ignore a signal discards any that a thread still has pending.
+static bool remove_handlers(void *unused) {
+    (void)unused;
+    for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++) {
+        if (has_our_handler(candidates[i])) {
+            sigaction(candidates[i], &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+            sigaction(candidates[i], &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        }
+    }
+    return true;
 }
 
 static bool install(int signal) {
     struct sigaction action;
-    if (sigaction(signal, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+    if (sigaction(signal, NULL, &action) != 0 || (action.sa_handler != SIG_DFL && action.sa_sigaction != on_signal))
         return false;
-    action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    // Go runs its code on stacks of a few kilobytes, and gives the thread another for signals.
+    action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     // Other handlers wait until ours is done. A stack walk must be able to fault.
     sigfillset(&action.sa_mask);
     sigdelset(&action.sa_mask, SIGSEGV);
@@ -55,25 +63,40 @@ static bool install(int signal) {
 }
 
 bool sample_signal_is_ours(void) {
-    struct sigaction action;
-    return chosen && sigaction(chosen, NULL, &action) == 0 && action.sa_sigaction == on_signal;
+    return chosen && has_our_handler(chosen);
 }
 
 int sample_signal_open(sample_signal_handler *handler) {
-    bool is_first = !chosen;
+    static struct undo_entry change = {.name = "the handler of the sampling signal", .undo = remove_handlers};
     for (size_t i = 0; i < sizeof candidates / sizeof *candidates && !sample_signal_is_ours(); i++)
         if (install(candidates[i]))
             chosen = candidates[i];
     if (!sample_signal_is_ours())
         return 0;
-    if (is_first)
-        pthread_atfork(before_fork, after_fork, after_fork);
+    undo_add(&change);
     current = handler;
     return chosen;
 }
 
-void sample_signal_close(void) {
+void sample_signal_mute(void) {
     current = NULL;
     while (handling)
         usleep(100);
+}
+
+bool sample_signal_is_blocked(pid_t thread) {
+    static const char label[] = "SigBlk:";
+    sigset_t own;
+    if (thread == syscall(SYS_gettid))
+        return pthread_sigmask(SIG_BLOCK, NULL, &own) == 0 && sigismember(&own, chosen);
+    char line[128];
+    (void)snprintf(line, sizeof line, "/proc/self/task/%d/status", thread);
+    FILE *status = fopen(line, "re");
+    unsigned long long blocked = 0;
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, label, strlen(label)) == 0)
+            blocked = strtoull(line + strlen(label), NULL, 16);
+    if (status)
+        (void)fclose(status);
+    return blocked >> (chosen - 1) & 1;
 }

@@ -5,16 +5,17 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#define SAMPLE_SIGNAL_CANDIDATES "SIGURG, SIGSTKFLT, SIGPWR, SIGVTALRM and SIGPROF"
+
 typedef void sample_signal_handler(const siginfo_t *info, void *context);
 
-// The signal's number, or 0 if every candidate has a handler already. Ours stays for good, since a signal that is
-// still on its way would otherwise end the process.
+// The signal's number, or 0 if every candidate has a handler already. Ours is on the undo list, so nothing may still be
+// set to send the signal at a stop. The handler may run on a small alternate stack.
 int sample_signal_open(sample_signal_handler *handler);
-
 // Returns once no thread is in the handler, which is not called again.
-void sample_signal_close(void);
-
+void sample_signal_mute(void);
 // False if something else has put its own handler in the place of ours.
 bool sample_signal_is_ours(void);
+bool sample_signal_is_blocked(pid_t thread);
 
 #endif

@@ -1,7 +1,8 @@
 #include "agent/collectors/cpu/clock/sampled_threads.h"
 
-#include "agent/collectors/cpu/clock/cpu_timer.h"
+#include "agent/collectors/cpu/clock/safe_timer.h"
 #include "agent/collectors/cpu/clock/sample_signal.h"
+#include "agent/collectors/cpu/clock/spare_means.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/pages.h"
 #include "runtime/base/units.h"
@@ -10,7 +11,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <uthash.h>
@@ -23,8 +23,6 @@ enum {
     MOST_DESCRIPTORS = 1 << 20,
     MOST_REMAINDERS = 256,
     PATIENCE_PERIODS = 64, // for a counter
-    // The program keeps the rest of the descriptors that it may open.
-    DESCRIPTOR_SHARE = 8,
 };
 
 struct sampled_thread {
@@ -34,7 +32,6 @@ struct sampled_thread {
     atomic_flag in_use;
     struct alarms alarms;
     int64_t first_clock, last_clock;
-    size_t descriptors;
     struct sampled_thread *next_free;
     UT_hash_handle hh;
 };
@@ -52,7 +49,8 @@ static struct thread_registry {
     struct alarm_plan plan;
     struct thread_listener listener;
     struct sampled_thread *by_id, *free_records;
-    size_t records_used, descriptors_left;
+    size_t records_used;
+    struct spare_means spare;
     struct alarm_remainder remainders[MOST_REMAINDERS]; // of ended threads, for those that start next
     size_t remainder_count;
     uint64_t random;
@@ -92,30 +90,15 @@ static size_t quantities(void) {
     return QUANTITY_FIRST_COUNTER + registry.plan.counters.count;
 }
 
-static int descriptor_of(const struct sampled_thread *thread, size_t quantity) {
-    return quantity == QUANTITY_TIME ? thread->alarms.perf_clock
-                                     : thread->alarms.counters[quantity - QUANTITY_FIRST_COUNTER].descriptor;
-}
-
-static void claim_descriptors(struct sampled_thread *thread) {
-    for (size_t quantity = 0; quantity < quantities(); quantity++) {
-        int descriptor = descriptor_of(thread, quantity);
-        thread->descriptors += descriptor >= 0;
-        if (descriptor >= 0 && descriptor < MOST_DESCRIPTORS)
-            registry.store->by_descriptor[descriptor] = (uint16_t)(thread - registry.store->records);
-    }
-    registry.descriptors_left -= thread->descriptors;
-}
-
-static bool has_descriptors(void) {
-    return registry.descriptors_left >= quantities();
+static void note_descriptor(const struct sampled_thread *thread, int descriptor) {
+    if (descriptor >= 0 && descriptor < MOST_DESCRIPTORS)
+        registry.store->by_descriptor[descriptor] = (uint16_t)(thread - registry.store->records);
 }
 
 static void add_counts(const struct sampled_thread *thread, struct thread_totals *totals) {
-    for (size_t quantity = QUANTITY_FIRST_COUNTER; quantity < quantities(); quantity++) {
-        int descriptor = descriptor_of(thread, quantity);
-        struct perf_reading reading = descriptor >= 0 ? perf_event_read(descriptor) : (struct perf_reading){0};
-        totals->of[quantity] += (int64_t)perf_reading_scaled(reading);
+    for (size_t i = 0; i < registry.plan.counters.count; i++) {
+        struct perf_reading reading = alarms_read_counter(&thread->alarms, i);
+        totals->of[QUANTITY_FIRST_COUNTER + i] += (int64_t)reading.count;
         totals->took_turns |= reading.running_ns < reading.enabled_ns;
     }
 }
@@ -123,9 +106,16 @@ static void add_counts(const struct sampled_thread *thread, struct thread_totals
 static void close_alarms(struct sampled_thread *thread) {
     thread->sampled_id = 0;
     add_counts(thread, &registry.totals);
+    spare_means_return(&registry.spare, &thread->alarms, &registry.plan);
     alarms_close(&thread->alarms, &registry.plan);
-    registry.descriptors_left += thread->descriptors;
-    thread->descriptors = 0;
+}
+
+// From then on, its clock is only read.
+static void silence(struct sampled_thread *thread, bool with_counters) {
+    alarms_open_silent(&thread->alarms, &registry.plan, thread->identity.id, thread->last_clock,
+                       with_counters && registry.plan.counters.count &&
+                           spare_means_offer(&registry.spare, &registry.plan).perf_events);
+    spare_means_take(&registry.spare, &thread->alarms, &registry.plan);
 }
 
 static void forget(struct sampled_thread *thread) {
@@ -156,8 +146,7 @@ static struct sampled_thread *follow(pid_t id, int64_t since, bool with_counters
     HASH_ADD(hh, registry.by_id, identity.id, sizeof id, thread);
     if (!thread->hh.tbl)
         return NULL;
-    alarms_open_silent(&thread->alarms, &registry.plan, id, since, with_counters && has_descriptors());
-    claim_descriptors(thread);
+    silence(thread, with_counters);
     return thread;
 }
 
@@ -177,7 +166,8 @@ static struct alarm_remainder remainder_of(const struct sampled_thread *thread) 
     return alarms_remainder(&thread->alarms, &registry.plan, thread->last_clock);
 }
 
-static void write_off_overdue(struct sampled_thread *thread) {
+// True if time was overdue.
+static bool write_off_overdue(struct sampled_thread *thread) {
     struct alarm_remainder part = remainder_of(thread);
     int64_t patience = PATIENCE_NS + 2 * registry.plan.period_ns;
     if (part.of[QUANTITY_TIME] < patience)
@@ -187,14 +177,57 @@ static void write_off_overdue(struct sampled_thread *thread) {
     for (size_t quantity = QUANTITY_FIRST_COUNTER; quantity < quantities(); quantity++)
         if (part.of[quantity] / PATIENCE_PERIODS < alarms_period(&registry.plan, quantity))
             part.of[quantity] = 0;
-    write_off(thread, UNSAMPLED_NO_SIGNAL, part);
+    bool waits_for_user_tick = thread->alarms.timer >= 0 && registry.plan.timer_kind == CPU_TIMER_USER_TICKS;
+    write_off(thread, waits_for_user_tick ? UNSAMPLED_IN_KERNEL : UNSAMPLED_NO_SIGNAL, part);
+    return part.of[QUANTITY_TIME] > 0 || part.in_kernel > 0;
 }
 
-static void economise(struct sampled_thread *thread) {
-    if (alarms_economise(&thread->alarms, &registry.plan, (int)(thread - registry.store->records))) {
-        thread->descriptors--;
-        registry.descriptors_left++;
-        registry.totals.with_timer++;
+static void give_alarms(struct sampled_thread *thread, struct alarm_remainder carried) {
+    struct alarms *alarms = &thread->alarms;
+    const struct alarm_plan *plan = &registry.plan;
+    close_alarms(thread);
+    struct alarm_means means = spare_means_offer(&registry.spare, plan);
+    alarms_open(alarms, plan, thread->identity.id, (int)(thread - registry.store->records), means, &carried,
+                thread->last_clock);
+    spare_means_take(&registry.spare, alarms, plan);
+    note_descriptor(thread, alarms->perf_clock);
+    for (size_t i = 0; i < plan->counters.count; i++) {
+        note_descriptor(thread, alarms->counters[i].descriptor);
+        registry.totals.without_counters +=
+            alarms->counters[i].descriptor < 0 && alarms->counters[i].kernel_descriptor < 0;
+    }
+    registry.totals.with_perf += alarms->perf_clock >= 0;
+    registry.totals.with_timer += alarms->perf_clock < 0 && alarms->timer >= 0;
+    registry.totals.with_nothing += alarms->perf_clock < 0 && alarms->timer < 0;
+    atomic_flag_test_and_set(&thread->in_use);
+    thread->sampled_id = thread->identity.id;
+    alarms_start(alarms, plan);
+    atomic_flag_clear(&thread->in_use);
+}
+
+// A signal would wait for a thread that blocks it, and end the ppoll or the sigwait that lets it in.
+static bool can_take_signal(const struct sampled_thread *thread) {
+    return registry.plan.signal && thread->identity.vm_thread && !sample_signal_is_blocked(thread->identity.id);
+}
+
+static void begin_sampling(struct sampled_thread *thread) {
+    if (can_take_signal(thread))
+        give_alarms(thread, registry.remainder_count ? registry.remainders[--registry.remainder_count]
+                                                     : alarms_random_remainder(&registry.plan, &registry.random));
+}
+
+static void write_off_all(struct sampled_thread *thread) {
+    write_off(thread, thread->identity.vm_thread ? UNSAMPLED_NO_SIGNAL : UNSAMPLED_NOT_JAVA, remainder_of(thread));
+}
+
+// For alarms that use a signal or descriptors that are no longer ours to use.
+static void replace_alarms(struct sampled_thread *thread) {
+    if (thread->sampled_id && can_take_signal(thread)) {
+        give_alarms(thread, remainder_of(thread));
+    } else {
+        write_off_all(thread);
+        close_alarms(thread);
+        silence(thread, true);
     }
 }
 
@@ -203,17 +236,21 @@ static void read_thread(struct sampled_thread *thread) {
     // A clock that has gone back belongs to a new thread with the same id.
     if (now < thread->last_clock) {
         forget(thread);
-    } else if (now > thread->last_clock) {
-        thread->last_clock = now;
-        if (!thread->sampled_id) {
-            write_off(thread, thread->identity.vm_thread ? UNSAMPLED_NO_SIGNAL : UNSAMPLED_NOT_JAVA,
-                      remainder_of(thread));
-        } else if (!atomic_flag_test_and_set(&thread->in_use)) {
-            write_off_overdue(thread);
-            economise(thread);
-            atomic_flag_clear(&thread->in_use);
-        }
+        return;
     }
+    bool has_run = now > thread->last_clock;
+    thread->last_clock = now;
+    if (has_run && !thread->sampled_id) {
+        write_off_all(thread);
+        begin_sampling(thread);
+    }
+    bool is_stale = (thread->sampled_id && thread->alarms.signal != registry.plan.signal) ||
+                    (registry.spare.is_short && alarms_descriptors(&thread->alarms, &registry.plan));
+    if (!(is_stale || (has_run && thread->sampled_id)) || atomic_flag_test_and_set(&thread->in_use))
+        return;
+    if (is_stale || (write_off_overdue(thread) && !can_take_signal(thread)))
+        replace_alarms(thread);
+    atomic_flag_clear(&thread->in_use);
 }
 
 static void find_new_threads(bool from_birth) {
@@ -231,35 +268,17 @@ static void find_new_threads(bool from_birth) {
 void sampled_threads_sweep(void) {
     pthread_mutex_lock(&threads_lock);
     if (registry.store) {
-        registry.totals.lost_signal |= !sample_signal_is_ours();
+        // Whoever has taken the signal has not asked for ours.
+        if (registry.plan.signal && !sample_signal_is_ours())
+            registry.totals.lost_signal = !(registry.plan.signal = sample_signal_open(on_alarm));
+        registry.totals.gave_back_descriptors |= spare_means_check(&registry.spare);
         find_new_threads(true);
         for (struct sampled_thread *thread = registry.by_id, *next = NULL; thread; thread = next) {
             next = thread->hh.next;
-            // Whoever has the signal now has not asked for ours.
-            if (registry.totals.lost_signal && thread->sampled_id)
-                close_alarms(thread);
             read_thread(thread);
         }
     }
     pthread_mutex_unlock(&threads_lock);
-}
-
-static void give_alarms(struct sampled_thread *thread) {
-    struct alarm_remainder carried = registry.remainder_count
-                                         ? registry.remainders[--registry.remainder_count]
-                                         : alarms_random_remainder(&registry.plan, &registry.random);
-    struct alarms *alarms = &thread->alarms;
-    alarms_open(alarms, &registry.plan, thread->identity.id, (int)(thread - registry.store->records), has_descriptors(),
-                &carried, thread->last_clock);
-    claim_descriptors(thread);
-    registry.totals.with_perf += alarms->perf_clock >= 0;
-    registry.totals.with_timer += alarms->perf_clock < 0 && alarms->timer >= 0;
-    registry.totals.with_nothing += alarms->perf_clock < 0 && alarms->timer < 0;
-    registry.totals.without_counters += thread->descriptors - (alarms->perf_clock >= 0) < registry.plan.counters.count;
-    atomic_flag_test_and_set(&thread->in_use);
-    thread->sampled_id = thread->identity.id;
-    alarms_start(alarms, &registry.plan);
-    atomic_flag_clear(&thread->in_use);
 }
 
 static void add(struct thread_identity identity, bool is_new) {
@@ -274,10 +293,7 @@ static void add(struct thread_identity identity, bool is_new) {
     thread->identity = identity;
     thread->last_clock = now;
     write_off(thread, is_new ? UNSAMPLED_STARTING : UNSAMPLED_NO_SIGNAL, remainder_of(thread));
-    if (!registry.totals.lost_signal) {
-        close_alarms(thread);
-        give_alarms(thread);
-    }
+    begin_sampling(thread);
 }
 
 void sampled_threads_add(struct thread_identity thread, bool is_new) {
@@ -298,7 +314,7 @@ void sampled_threads_ending(void) {
         if (registry.remainder_count < MOST_REMAINDERS)
             registry.remainders[registry.remainder_count++] = remainder_of(thread);
         close_alarms(thread);
-        alarms_open_silent(&thread->alarms, &registry.plan, thread->identity.id, thread->last_clock, false);
+        silence(thread, false);
     }
     if (thread)
         thread->identity.vm_thread = 0;
@@ -320,21 +336,25 @@ int64_t sampled_threads_take_sampling_time(void) {
     return atomic_exchange(&sampling_ns, 0);
 }
 
-static size_t descriptor_budget(void) {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return (limit.rlim_cur < MOST_DESCRIPTORS ? limit.rlim_cur : MOST_DESCRIPTORS) / DESCRIPTOR_SHARE;
+static bool choose_alarms(struct alarm_plan *plan, struct problem *problem) {
+    if (!(plan->signal = sample_signal_open(on_alarm)))
+        return problem_set(problem, SAMPLE_SIGNAL_CANDIDATES " are all in use, and sampling needs one");
+    plan->timer_kind = safe_timer_kind(plan->signal);
+    return plan->timer_kind != CPU_TIMER_NONE ||
+           problem_set(problem, "this system has no CPU timer that leaves the program's system calls whole");
 }
 
-bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_listener *listener) {
+bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_listener *listener,
+                           struct problem *problem) {
     struct thread_store *store = pages_reserve(sizeof *store, PAGES_ANYWHERE);
     if (!store)
-        return false;
+        return problem_set(problem, "out of memory");
     pthread_mutex_lock(&threads_lock);
-    registry = (struct thread_registry){store, *plan, *listener, .descriptors_left = descriptor_budget(),
+    registry = (struct thread_registry){store, *plan, *listener, .spare = spare_means_measure(MOST_DESCRIPTORS),
                                         .random = clock_ns(CLOCK_MONOTONIC)};
     sampling_ns = 0;
-    bool started = (registry.plan.signal = sample_signal_open(on_alarm)) != 0;
+    bool started = choose_alarms(&registry.plan, problem);
+    registry.totals.timers_miss_kernel = registry.plan.timer_kind != CPU_TIMER_ALL_TIME;
     if (started)
         find_new_threads(false);
     pthread_mutex_unlock(&threads_lock);
@@ -346,7 +366,7 @@ bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_li
 void sampled_threads_stop(void) {
     pthread_mutex_lock(&threads_lock);
     if (registry.store) {
-        sample_signal_close();
+        sample_signal_mute();
         while (registry.by_id)
             forget(registry.by_id);
         munmap(registry.store, sizeof *registry.store);

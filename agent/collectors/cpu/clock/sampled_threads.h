@@ -33,11 +33,14 @@ struct thread_totals {
     int64_t of[QUANTITIES_MOST]; // by the threads' own clocks and counters, ended threads included
     uint64_t with_perf, with_timer, with_nothing, without_counters; // Java threads so far
     bool took_turns;                                                // some counter has not run the whole time
-    bool lost_signal; // something else has taken the signal, and sampling has ended
+    bool lost_signal; // something else has taken the last free signal, and sampling has ended
+    bool gave_back_descriptors;
+    bool timers_miss_kernel;
 };
 
-// Counts from now. The plan's signal is chosen here. False if there is none to be had, or no memory.
-bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_listener *listener);
+// Counts from now.
+bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_listener *listener,
+                           struct problem *problem);
 void sampled_threads_stop(void);
 
 // Any thread may call the rest at any time. Between runs they do nothing.

@@ -65,14 +65,18 @@ static struct pool_usage heap_without_garbage(uint64_t needed) {
 // The probes' arrays, and what each class resolves again. A collector cannot use quite all of its heap.
 static bool fits_heap(size_t classes, struct problem *problem) {
     uint64_t limit = pools_heap().limit;
+    if (!limit)
+        return problem_set(problem, "jtally cannot tell how full its heap is");
     uint64_t needed = 2 * MEGABYTE + classes * HEAP_BYTES_PER_CLASS + limit / 128;
-    return !limit || fits("heap", "-Xmx", heap_without_garbage(needed), needed, problem);
+    return fits("heap", "-Xmx", heap_without_garbage(needed), needed, problem);
 }
 
 // All hot code is compiled again, larger, while the old code waits to be swept. A full cache turns the compilers off.
 static bool fits_code_cache(struct problem *problem) {
     const bool *sweeps = hotspot_flag("UseCodeCacheFlushing", false);
     struct pool_usage cache = pools_code_cache();
+    if (!cache.limit)
+        return problem_set(problem, "jtally cannot tell how full its code cache is");
     uint64_t needed = sweeps && !*sweeps ? 3 * cache.used : cache.used / 2;
     return fits("code cache", "-XX:ReservedCodeCacheSize", cache, needed + 2 * MEGABYTE, problem);
 }

@@ -49,9 +49,23 @@ archived_classes_still_get_their_room() {
         'under no name'
 }
 
+room_that_cannot_be_measured_is_not_assumed() {
+    driven_start 25 "$(mock VirtualSpace._low=gone)"
+    refused 'cannot tell how full its code cache is' "$JTALLY" attach "$PID"
+    driven_end
+}
+
+live_gives_no_figures_without_its_clock() {
+    "$(java_of 25)" "$(mock Thread._allocated_bytes=gone)" "-agentpath:$AGENT=file=:data=p.json:+live" \
+        -cp "$(fixture_classes live)" Shapes list 1000 </dev/null >out
+    assert_contains p.json 'live has no figures'
+}
+
 if jdks | grep -qx 25; then
     run_test virtual_threads_have_whole_stacks -XX:+UseSerialGC
     run_test virtual_threads_have_whole_stacks -XX:+UseZGC -XX:+UseCompactObjectHeaders
     run_test a_missing_name_is_named CodeBlob._relocation_size
     run_test archived_classes_still_get_their_room
+    run_test room_that_cannot_be_measured_is_not_assumed
+    run_test live_gives_no_figures_without_its_clock
 fi

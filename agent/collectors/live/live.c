@@ -8,6 +8,7 @@
 #include "agent/collectors/live/watcher.h"
 #include "agent/collectors/stacks/recorder.h"
 #include "agent/instrument/records.h"
+#include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/headroom.h"
 #include "runtime/survival/survival_table.h"
@@ -132,6 +133,9 @@ static void release(void) {
 }
 
 static bool read_survey(const struct watcher_view *view, void *into) {
+    // The survey measures time in bytes allocated, and would take every object for one of the start.
+    if (view->survey->specimen_count && !jvm_bytes_total())
+        return snapshot_add_note(into, "+live has no figures, as this JVM does not say how much it has allocated.");
     struct survival_setting setting = {view->origin_us, view->heap_limit, intake_refused()};
     return survival_table_fill(view->survey, &setting, into) &&
            (!view->stale || snapshot_add_note(into, "The JVM was paused or busy, so the figures of +live may not "

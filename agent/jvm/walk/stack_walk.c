@@ -11,7 +11,6 @@
 #include <ucontext.h>
 
 enum {
-    THREAD_IN_JAVA = 8,
     MOST_FROZEN_FRAMES = 4096,
     ROOM_TO_WALK = 16 << 10,
     GUARD_ZONES = 20 << 10, // HotSpot's, at the end of each thread's stack
@@ -150,7 +149,7 @@ static enum stack_end walk(struct walker *walker, uintptr_t vm_thread, const str
     uintptr_t anchor = vm_thread + vm_layout.thread.anchor;
     // A thread that is starting or ending has no Java frame.
     if (!unwind_anchored_frame(anchor).sp && running->kind == CODE_OUTSIDE &&
-        peek_int(vm_thread + vm_layout.thread.state) != THREAD_IN_JAVA)
+        peek_int(vm_thread + vm_layout.thread.state) != vm_layout.thread.in_java)
         return STACK_WHOLE;
     struct machine_frame frame;
     enum top_frame_kind kind = top_frame_find(walker->stack, registers, running, anchor, &frame);
@@ -204,7 +203,7 @@ static enum stack_end walk_from_anchor(struct walker *walker, uintptr_t vm_threa
 struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state) {
     struct machine_registers registers = machine_registers(context);
     struct walk_result result = {STACK_FAILED, STACK_IN_C, registers.frame.pc};
-    bool in_java = peek_int(vm_thread + vm_layout.thread.state) == THREAD_IN_JAVA;
+    bool in_java = peek_int(vm_thread + vm_layout.thread.state) == vm_layout.thread.in_java;
     // A fault ends the process while faults are blocked, as they can be in another handler. An alternate stack means a
     // runtime such as Go's, which takes any fault during its own code for a bug of its own.
     const sigset_t *blocked = &((const ucontext_t *)context)->uc_sigmask;

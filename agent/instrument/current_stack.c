@@ -166,6 +166,7 @@ enum walk_end current_stack_walk(JNIEnv *jni, const struct options *options, boo
         for (jint i = 0; i < count && !end; i++) {
             enum method_origin origin = origin_of(jni, options, frames[i].method);
             call->caller = frames[i];
+            call->depth = depth + i;
             if (origin == ORIGIN_PROGRAM)
                 end = WALK_FOUND_CALLER;
             else if (origin == ORIGIN_LIBRARY && stops_at_library)

@@ -37,6 +37,7 @@ enum walk_end {
 struct walked_call {
     jvmtiFrameInfo caller; // the nearest frame outside library code
     jmethodID called;      // the method that it called, or NULL
+    jint depth;            // how many frames are nearer than the caller
 };
 
 // Names nothing, and so is quick for methods that it has met before. Only `stops_at_library` gives WALK_FOUND_LIBRARY.

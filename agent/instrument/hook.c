@@ -148,6 +148,7 @@ static bool insert_probes(struct rewrite_job *job) {
         .thread_names = jvm.thread_fields || options->threads || options->timeline_ns,
         .follows = options->live,
         .carrier_state = !jvm.thread_fields,
+        .old_handlers = !jvm.thread_fields,
         .always_announces = job->hidden && !jvm.thread_fields,
         .libraries_know_program = splits_project,
         .excludes_classes = !rules_rewrites_all(options),

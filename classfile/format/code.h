@@ -49,8 +49,9 @@ struct code {
     // Slot `max_locals` holds an int that the prologue sets, and every frame says so.
     bool saved_int_local;
     // Catches whatever leaves the method, after its own handlers, and must end in athrow. It sees no local but the
-    // saved int, which it needs. Not for a constructor, whose frames would have to say whether `this` is initialised.
+    // saved int. It covers the instructions from `on_throw_from` on, where a constructor's `this` must be initialised.
     struct bytes on_throw;
+    uint16_t on_throw_from;
     // Scratch slots after the method's own and the saved int. They are dead at every frame and after every jump.
     uint16_t extra_locals;
     // Real code seldom needs a jump widened, so this lets tests put all of it to that use.

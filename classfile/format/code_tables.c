@@ -25,7 +25,7 @@ void code_tables_write_handlers(const struct layout *layout, struct buffer *out)
         buffer_u2(out, handler->catch_type);
     }
     if (code->on_throw.length) {
-        buffer_u2(out, layout->places[0].start);
+        buffer_u2(out, layout->places[code->on_throw_from].start);
         buffer_u2(out, layout->places[code->count].start);
         buffer_u2(out, layout->places[code->count].start);
         buffer_u2(out, 0);

@@ -1,5 +1,6 @@
 #include "classfile/instrument/callers.h"
 
+#include "classfile/instrument/constructions.h"
 #include "classfile/instrument/entries.h"
 #include "classfile/instrument/handlers.h"
 #include "classfile/instrument/jdk.h"
@@ -105,6 +106,14 @@ static enum probe upcall_probe(const struct planner *planner, unsigned traits) {
     return initialises || (traits & (TRAIT_UPCALL | TRAIT_MOUNTS)) ? PROBE_FORGET : PROBE_NONE;
 }
 
+// A handler with no probes would go on with the caller that was stored last before the throw.
+static void plan_forgetting_on_throw(struct planner *planner) {
+    bool constructs = bytes_equal(planner->code->method->name, "<init>");
+    uint16_t from = constructs ? constructions_after_super(planner->code) : 0;
+    if (from || !constructs)
+        mark_callers(planner, from, PROBE_FORGET_ON_THROW);
+}
+
 void callers_plan_upkeep(struct planner *planner, size_t first_mark) {
     const struct rewrite_policy *policy = planner->policy;
     const struct code *code = planner->code;
@@ -143,4 +152,6 @@ void callers_plan_upkeep(struct planner *planner, size_t first_mark) {
     for (uint32_t i = 0; restores && i < code->count; i++)
         if (opcode_is_return(code->instructions[i].opcode) && (!stored.reached || stored.reached[i]))
             mark_callers(planner, (uint16_t)i, PROBE_RESTORE);
+    if (policy->old_handlers && planner->stored_caller)
+        plan_forgetting_on_throw(planner);
 }

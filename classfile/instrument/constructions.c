@@ -139,3 +139,41 @@ uint16_t constructions_find(const struct code *code, uint32_t start) {
     }
     return 0;
 }
+
+// The one call of a constructor that has no `new` before it, or `code->count`.
+static uint32_t find_super_call(const struct code *code) {
+    uint32_t found = code->count;
+    unsigned unconstructed = 0;
+    for (uint32_t i = 0; i < code->count; i++) {
+        const struct instruction *instruction = &code->instructions[i];
+        struct member callee;
+        unconstructed += instruction->opcode == OP_NEW;
+        if (instruction->opcode != OP_INVOKESPECIAL || !pool_member(&code->file->pool, instruction->operand, &callee) ||
+            !bytes_equal(callee.name, "<init>"))
+            continue;
+        if (unconstructed)
+            unconstructed--;
+        else if (found < code->count)
+            return code->count;
+        else
+            found = i;
+    }
+    return found;
+}
+
+uint16_t constructions_after_super(const struct code *code) {
+    uint32_t call = find_super_call(code);
+    if (call + 1 >= code->count)
+        return 0;
+    // Nothing may lead past the call.
+    for (uint32_t i = 0; i < call; i++) {
+        const struct instruction *instruction = &code->instructions[i];
+        uint8_t operand = opcode_table[instruction->opcode].operand;
+        if (operand == OPERAND_SWITCH || (operand == OPERAND_JUMP && instruction->operand > call))
+            return 0;
+    }
+    for (size_t i = 0; i < code->handler_count; i++)
+        if (code->handlers[i].start <= call)
+            return 0;
+    return (uint16_t)(call + 1);
+}

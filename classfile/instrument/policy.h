@@ -35,6 +35,7 @@ struct rewrite_policy {
     bool thread_names;  // report Thread.setName
     bool follows;       // hand new objects over, for +live (follows.h)
     bool carrier_state; // a virtual thread shares its caller with its carrier
+    bool old_handlers;  // an exception may be caught by a method that was running before it could get probes
     // Announce every constructor call (announcements.h). This is for a class that a later attach cannot rewrite again.
     bool always_announces;
     // What `is_library` accepts may be a part of the same project, and so take or return the program's types.

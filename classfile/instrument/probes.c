@@ -80,7 +80,7 @@ static uint8_t *emit_step(uint8_t *out, enum step step, const struct insertion *
     static const uint8_t plain_opcodes[] = {
         [STEP_DUP] = OP_DUP,       [STEP_DUP2] = OP_DUP2,          [STEP_SWAP] = OP_SWAP,
         [STEP_POP] = OP_POP,       [STEP_LENGTH] = OP_ARRAYLENGTH, [STEP_NULL] = OP_ACONST_NULL,
-        [STEP_ZERO] = OP_ICONST_0,
+        [STEP_ZERO] = OP_ICONST_0, [STEP_THROW] = OP_ATHROW,
     };
     const struct probe_links *links = insertion->links;
     struct probe_use use = insertion->use;
@@ -156,6 +156,10 @@ bool probes_insert(const struct probe_links *links, struct code *code, struct in
         code->extra_stack = stack;
     if (!instruction)
         return extend_patch(&code->prologue, recipe->before, &insertion);
+    if (use.probe == PROBE_FORGET_ON_THROW) {
+        code->on_throw_from = (uint16_t)(instruction - code->instructions);
+        return extend_patch(&code->on_throw, recipe->before, &insertion);
+    }
     if (use.probe == PROBE_CHAIN && !chains_insert(links->replays, code, instruction))
         return false;
     return extend_patch(&instruction->before, recipe->before, &insertion) &&

@@ -159,6 +159,8 @@ const struct recipe recipes[PROBE_COUNT] = {
         // -> caller ->
         .before = {STEP_LOAD_SAVED, STEP_CALL}},
     [PROBE_FORGET] = {"forget", "()V", .before = {STEP_CALL}},
+    // These steps are a handler, for all that is thrown from the marked instruction on.
+    [PROBE_FORGET_ON_THROW] = {"forget", "()V", .before = {STEP_CALL, STEP_THROW}},
     [PROBE_FORGET_UNLESS_ANNOUNCED] = {"forgetUnlessAnnounced", "()V", .before = {STEP_CALL}},
     [PROBE_DOUBT] = {"doubt", "()V", .before = {STEP_CALL}},
     [PROBE_DOUBT_UNLESS_ANNOUNCED] = {"doubtUnlessAnnounced", "()V", .before = {STEP_CALL}},

@@ -77,6 +77,7 @@ enum probe {
     PROBE_SAVE,
     PROBE_RESTORE,
     PROBE_FORGET,
+    PROBE_FORGET_ON_THROW,
     PROBE_FORGET_UNLESS_ANNOUNCED,
     PROBE_DOUBT,
     PROBE_DOUBT_UNLESS_ANNOUNCED,
@@ -99,6 +100,7 @@ enum step {
     STEP_DUP2,          // a b -> a b a b
     STEP_SWAP,          // a b -> b a
     STEP_POP,           // a ->
+    STEP_THROW,         // exception ->
     STEP_LENGTH,        // array -> length
     STEP_CAST_TO_OWNER, // object -> object, of the class that the instruction's call names
     STEP_NULL,          // -> null

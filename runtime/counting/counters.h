@@ -33,7 +33,11 @@ enum {
     CALLER_FORGOTTEN = 1, // the next count walks the stack, and stores what it finds
     CALLER_UNSTORED = 2,  // each count walks, since no method would put the old caller back
     CALLER_IN_CHAIN = 1 << COUNTERS_SITE_BITS,
-    CALLER_PINNED = 2 << COUNTERS_SITE_BITS,
+    CALLER_UNCONFIRMED = 2 << COUNTERS_SITE_BITS, // a method that may have returned since: see ledger_confirm
+    CALLER_PINNED = 4 << COUNTERS_SITE_BITS,
+    CALLER_NUMBER_MASK = CALLER_IN_CHAIN - 1,
+    // A probe leaves one in so many counts under an unconfirmed caller to C.
+    COUNTERS_CONFIRM_EVERY = 1 << 10,
 
     // Whether probes keep each table's running total. The JIT folds neither if it is 0.
     COUNTERS_NOT_SUMMED = 1,

@@ -70,6 +70,18 @@ void ledger_rename_other(struct counter_table *table, int64_t thread_id, const c
     ledger_unlock();
 }
 
+bool ledger_confirm(struct counter_table *table, struct counter *counter, uint32_t caller) {
+    if (pthread_mutex_trylock(&lock) != 0)
+        return false;
+    collect_unconfirmed(table, counter, caller);
+    ledger_unlock();
+    return true;
+}
+
+bool ledger_give_up_confirming(struct counter_table *table) {
+    return ledger_confirm(table, NULL, CALLER_NONE);
+}
+
 void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish) {
     static pthread_mutex_t sweeper = PTHREAD_MUTEX_INITIALIZER;
     if (pthread_mutex_trylock(&sweeper) != 0)

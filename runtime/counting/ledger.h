@@ -55,6 +55,12 @@ void ledger_thread_ended(struct counter_table *table);
 void ledger_rename_self(struct counter_table *table, const char *name);
 // The same for another thread, unless the table is no longer its own. This one waits for the lock.
 void ledger_rename_other(struct counter_table *table, int64_t thread_id, const char *name);
+// For the table's owner, which has found that `caller` was right for all that it has counted under that number with
+// CALLER_UNCONFIRMED. Collects those counts under the plain number: of one counter, or with NULL of all. Counts that
+// any other reading collects keep the bit. Both functions give up, and return false, rather than wait for the lock.
+bool ledger_confirm(struct counter_table *table, struct counter *counter, uint32_t caller);
+// Collects the counts that can no longer be confirmed.
+bool ledger_give_up_confirming(struct counter_table *table);
 // Frees the counters and site numbers of unloaded classes, if enough may have gathered. Their totals stay.
 void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish);
 

@@ -39,7 +39,11 @@ static void credit_histogram(struct counter_histogram *histogram, const uint64_t
     rows_credit_histogram(row, gains, histogram->bound_count + 1);
 }
 
-static bool credit_counter(struct counter_table *table, struct count_reading now) {
+static bool is_unconfirmed(const struct counter *counter) {
+    return counters_key(counter).caller & CALLER_UNCONFIRMED;
+}
+
+static bool credit_counter_as(struct counter_table *table, struct count_reading now, struct counter_key key) {
     struct counter *counter = now.counter;
     struct totals collected = {atomic_load_explicit(&counter->collected_objects, memory_order_relaxed),
                                atomic_load_explicit(&counter->collected_bytes, memory_order_relaxed)};
@@ -48,12 +52,16 @@ static bool credit_counter(struct counter_table *table, struct count_reading now
         return false;
     atomic_store_explicit(&counter->collected_objects, now.totals.objects, memory_order_relaxed);
     atomic_store_explicit(&counter->collected_bytes, now.totals.bytes, memory_order_relaxed);
-    if (!counter->row || rows_are_by_thread())
-        counter->row = rows_find(counters_key(counter), table->name);
+    if (!counter->row || rows_are_by_thread() || is_unconfirmed(counter))
+        counter->row = rows_find(key, table->name);
     rows_credit(counter->row, table->name, gain);
     if (now.histogram)
         credit_histogram(counter->histogram, now.histogram, counter->row);
     return true;
+}
+
+static bool credit_counter(struct counter_table *table, struct count_reading now) {
+    return credit_counter_as(table, now, counters_key(now.counter));
 }
 
 // NULL when memory runs out. The cell then keeps its gain for a later reading.
@@ -198,6 +206,24 @@ void collect_own_and_rename(struct counter_table *table, const char *name) {
     set_name(table, name);
 }
 
+static void visit_to_confirm(struct counter_table *table, struct counter *counter, void *confirmed) {
+    struct counter_key key = counters_key(counter);
+    if (!(key.caller & CALLER_UNCONFIRMED))
+        return;
+    if (key.caller == (*(const uint32_t *)confirmed | CALLER_UNCONFIRMED))
+        key.caller &= ~(uint32_t)CALLER_UNCONFIRMED;
+    uint64_t histogram[OPTIONS_MAX_BOUNDS + 1];
+    credit_counter_as(table, renames_read_counter(counter, histogram), key);
+}
+
+void collect_unconfirmed(struct counter_table *table, struct counter *counter, uint32_t confirmed) {
+    follow_renames(table);
+    if (counter)
+        visit_to_confirm(table, counter, &confirmed);
+    else
+        counters_visit(table, visit_to_confirm, &confirmed);
+}
+
 void collect_leftovers(void) {
     if (atomic_load(&ended_tables)) {
         for (struct counter_table *table = atomic_exchange(&ended_tables, NULL), *next; table; table = next) {
@@ -229,7 +255,8 @@ static void collect_awake(struct counter_table *table, uint32_t now_ms) {
     }
     for (struct counter **link = &table->awake; *link;) {
         struct counter *counter = *link;
-        if (atomic_load(&counter->key) != COUNTER_RETIRED && collect_counter(table, counter))
+        // An unconfirmed counter is left for its owner to confirm.
+        if (atomic_load(&counter->key) != COUNTER_RETIRED && !is_unconfirmed(counter) && collect_counter(table, counter))
             counter->changed_ms = now_ms;
         if (now_ms - counter->changed_ms < IDLE_AFTER_MS) {
             link = &counter->next_awake;

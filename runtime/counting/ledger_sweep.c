@@ -27,7 +27,7 @@ static bool is_dying(uint32_t site) {
 }
 
 static bool names_dying_class(struct counter_key key) {
-    return is_dying(key.site) || is_dying(key.caller & ~(uint32_t)(CALLER_PINNED | CALLER_IN_CHAIN));
+    return is_dying(key.site) || is_dying(key.caller & CALLER_NUMBER_MASK);
 }
 
 static void visit_to_retire_dying(struct counter_table *table, struct counter *counter, void *context) {

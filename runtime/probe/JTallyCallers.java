@@ -67,7 +67,8 @@ abstract class JTallyCallers extends JTallyCounts {
 
     @ForceInline @Hidden
     public static void pin() {
-        libraryAt(libraryCaller() | PINNED);
+        int caller = libraryCaller();
+        libraryAt(((caller & UNCONFIRMED) == 0 ? caller : FORGOTTEN) | PINNED);
     }
 
     // A StringBuilder chain can hold no store (classfile/instrument/chains.h), so each of its calls names the next as

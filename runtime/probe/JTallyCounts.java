@@ -235,8 +235,8 @@ abstract class JTallyCounts extends JTallyFields {
             if (memory.getLong(null, counter + COUNTER_KEY) == ((long) caller << 32) + site
                 && memory.getInt(null, counter + COUNTER_STAMP) == stamp) {
                 long objects = memory.getLong(null, counter + COUNTER_OBJECTS);
-                if (memory.getInt(null, counter + COUNTER_ATTENTION) != 0
-                    || (objects & (DUE_EVERY - 1)) == DUE_AT - 1) {
+                int period = (caller & UNCONFIRMED) == 0 ? DUE_EVERY : CONFIRM_EVERY;
+                if (memory.getInt(null, counter + COUNTER_ATTENTION) != 0 || (objects & (period - 1)) == DUE_AT - 1) {
                     break;
                 }
                 long size = sizeOf(memory.getInt(null, counter + COUNTER_SHAPE), length);
@@ -265,11 +265,17 @@ abstract class JTallyCounts extends JTallyFields {
         }
         // The agent's answer is negative if it holds for this once only.
         int answer = findCaller();
-        int found = (answer & Integer.MAX_VALUE) | (caller & PINNED);
+        int found = caller < PINNED ? answer & Integer.MAX_VALUE : (answer & (UNCONFIRMED - 1)) | PINNED;
         if (answer >= 0 && caller != UNSTORED) {
             at(found);
         }
         return found;
+    }
+
+    /** For what happens seldom enough to be worth a walk. */
+    @Hidden
+    static int recallConfirmed(int caller) {
+        return (caller & UNCONFIRMED) == 0 ? recall(caller) & ~UNCONFIRMED : findCaller() & (UNCONFIRMED - 1);
     }
 
     /** As rules_bucket in C: the first bound opens the second bucket, and each later bound closes one. */

@@ -231,7 +231,7 @@ abstract class JTallyFollows extends JTallyChains {
 
     @DontInline @Hidden
     private static void take(Object object, int site, int caller, int source, int slot, int level, Class<?> type) {
-        takeInC(object, site, recall(caller), source, slot, level, type);
+        takeInC(object, site, recallConfirmed(caller), source, slot, level, type);
     }
 
     @Hidden

@@ -9,7 +9,7 @@ import java.lang.annotation.Native;
 final class JTallyLayout {
     // A caller is the number of a call, or one of the first three. It is pinned while a tracked method runs.
     @Native static final int NO_CALLER = 0, FORGOTTEN = 1, UNSTORED = 2;
-    @Native static final int IN_CHAIN = 1 << 24, PINNED = 1 << 25;
+    @Native static final int IN_CHAIN = 1 << 24, UNCONFIRMED = 1 << 25, PINNED = 1 << 26;
 
     // enum probe_element
     @Native static final int BYTES = 0, CHARS = 1, INTS = 2, REFERENCES = 4;
@@ -32,7 +32,7 @@ final class JTallyLayout {
 
     // The entries of runtime/counting/hot.h.
     @Native static final int ENTRY_BITS = 15, SITE_SPREAD = 20251, TYPED = 1 << 17, SITE_SHIFT = 18, CALLER_SHIFT = 28;
-    @Native static final int REHEARSAL_CELL = 7295, DUE_AT = 128, DUE_EVERY = 1 << 16;
+    @Native static final int REHEARSAL_CELL = 7295, DUE_AT = 128, DUE_EVERY = 1 << 16, CONFIRM_EVERY = 1 << 10;
 
     @Native static final int MARKS_PER_TABLE = 256, MARKED = 2, SUMMED = 2;
     @Native static final int DIRECTORY_SLOTS = 1 << 17;

@@ -72,6 +72,11 @@ references_from_before_the_start_count() {
     assert_equal 1000 "$(objects_of aprof.txt location Early.collect java.util.HashSet)"
 }
 
+sets_of() {
+    jq --arg caller "$1" '[.rows[] | select(.type == "java.util.Collections$SingletonSet" and .caller == $caller)
+        | .objects] | add // 0' profile.json
+}
+
 running_methods_are_charged_their_own_calls() {
     second_round "$1" attached "" -cp "$CLASSES" InFlight 1000
     assert_charged 1000 "java.util.Collections\$SingletonSet" InFlight.inner:0
@@ -80,8 +85,21 @@ running_methods_are_charged_their_own_calls() {
 
 a_long_loop_leaves_no_stale_caller_behind() {
     second_round "$1" attached "" -cp "$CLASSES" InFlight 1000000
-    assert_equal 1000000 "$(objects_of aprof.txt location InFlight.inner "java.util.Collections\$SingletonSet")"
+    assert_equal 1000000 $(($(sets_of InFlight.inner) + $(sets_of '<unknown caller>')))
     assert_charged 1000 "java.util.LinkedList\$Node" InFlight.main:0
+}
+
+# Both methods allocate at the same site. A thread confirms its caller once in 1,024 objects, unless a report is under way.
+a_method_that_has_returned_is_charged_no_more() {
+    second_round "$1" attached "$2" -cp "$CLASSES" Outlived afterReturn
+    assert_between 1900000 2000000 "$(sets_of Outlived.inner)"
+    assert_between 20000 30000 "$(sets_of Outlived.afterReturn)"
+    assert_equal 2030000 $(($(sets_of Outlived.inner) + $(sets_of Outlived.afterReturn) + $(sets_of '<unknown caller>')))
+}
+
+a_running_method_that_catches_is_charged_itself() {
+    second_round "$1" attached "" -Xverify:all -cp "$CLASSES" Outlived afterThrow
+    assert_equal 1000 "$(sets_of Outlived.afterThrow)"
 }
 
 for jdk in $(if [[ -n ${EVERY_JDK:-} ]]; then jdks; else echo "$DEFAULT_JDK"; fi); do
@@ -89,6 +107,9 @@ for jdk in $(if [[ -n ${EVERY_JDK:-} ]]; then jdks; else echo "$DEFAULT_JDK"; fi
     ((jdk == 8)) || run_test references_from_before_the_start_count "$jdk" --module-path=texts.jar --add-modules=texts
     run_test running_methods_are_charged_their_own_calls "$jdk"
     run_test a_long_loop_leaves_no_stale_caller_behind "$jdk"
+    run_test a_method_that_has_returned_is_charged_no_more "$jdk" ""
+    run_test a_method_that_has_returned_is_charged_no_more "$jdk" timeline=1ms
+    run_test a_running_method_that_catches_is_charged_itself "$jdk"
 done
 for jdk in $(jdks); do
     if [[ -n ${EVERY_JDK:-} ]] || ((jdk == 8 || jdk == 25)); then

@@ -1,6 +1,7 @@
 #include "agent/collectors/allocations/bridge.h"
 
 #include "agent/base/context.h"
+#include "agent/collectors/allocations/old_frames.h"
 #include "agent/collectors/allocations/threads.h"
 #include "agent/collectors/allocations/walked_callers.h"
 #include "agent/instrument/hook.h"
@@ -91,9 +92,8 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     uint64_t begun = detours_begin(DETOUR_COUNT);
     struct counter_table *table = threads_table(jni, carrier);
     struct counter_key key = {(uint32_t)site_number, (uint32_t)caller, 0};
-    if (walked_callers_may_be_stale(key.caller)) {
-        key.caller = walked_callers_find(jni, CALLER_FORGOTTEN) & ~WALKED_CALLERS_FLEETING;
-        bridge_set_caller(jni, (jint)key.caller);
+    if ((key.caller & CALLER_UNCONFIRMED) && !walked_callers_recheck(jni, &key.caller)) {
+        bridge_set_caller(jni, CALLER_FORGOTTEN);
         // Only a stack overflow can have failed it.
         if ((*jni)->ExceptionCheck(jni)) {
             detours_end(begun);
@@ -115,7 +115,9 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     }
     if (counter) {
         counters_add(table, counter, (uint32_t)length);
-        if (hot_is_due(counter) && !walked_callers_may_be_stale(key.caller))
+        if (key.caller & CALLER_UNCONFIRMED)
+            old_frames_confirm(jni, carrier, table, counter);
+        else if (hot_is_due(counter))
             hot_promote(key, counter->shape, hot_entries_publish, jni);
     } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
@@ -130,7 +132,8 @@ static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
 
 static jint JNICALL check_caller(JNIEnv *jni, jclass self, jint stored) {
     (void)self;
-    return (jint)(walked_callers_find(jni, (uint32_t)stored) & ~WALKED_CALLERS_FLEETING);
+    uint32_t found = walked_callers_find(jni, (uint32_t)stored);
+    return found & OLD_FRAMES_ONCE ? CALLER_FORGOTTEN : (jint)found;
 }
 
 static void JNICALL rename_thread(JNIEnv *jni, jclass self, jobject thread) {

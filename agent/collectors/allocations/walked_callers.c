@@ -1,6 +1,7 @@
 #include "agent/collectors/allocations/walked_callers.h"
 
 #include "agent/base/context.h"
+#include "agent/collectors/allocations/old_frames.h"
 #include "agent/instrument/current_stack.h"
 #include "agent/instrument/records.h"
 #include "runtime/counting/counters.h"
@@ -8,7 +9,6 @@
 
 enum {
     REMEMBERED_CALLS = 16,
-    MOST_FLEETING_WALKS = 200000,
 };
 
 // A redefinition moves a method's bytecode but keeps its id, so a call is known by its line and not by its offset.
@@ -19,11 +19,11 @@ struct remembered_call {
     bool whole_method; // it stands for all the calls of an old method
 };
 
-static _Atomic uint32_t run_number, fleeting_walks;
+static _Atomic uint32_t run_number;
 
 void walked_callers_reset(void) {
     run_number++;
-    fleeting_walks = 0;
+    old_frames_reset();
 }
 
 static uint32_t record_call(JNIEnv *jni, const struct options *options, struct walked_call call, bool whole_method) {
@@ -43,42 +43,58 @@ static uint32_t record_call(JNIEnv *jni, const struct options *options, struct w
     return number;
 }
 
-static uint32_t number_call(JNIEnv *jni, const struct options *options, struct walked_call call) {
+static uint32_t number_call(JNIEnv *jni, const struct options *options, struct walked_call call, bool is_old) {
     static _Thread_local struct remembered_call remembered[REMEMBERED_CALLS];
-    struct remembered_call key = {call.caller.method, call.called, run_number, .line = current_stack_line(call.caller)};
-    jboolean is_old = JNI_FALSE;
-    (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, key.caller, &is_old);
-    // At start, every version of a method has probes.
-    key.whole_method = is_old && !jvm.thread_fields;
-    bool is_fleeting = key.whole_method && fleeting_walks < MOST_FLEETING_WALKS;
-    if (is_fleeting)
-        fleeting_walks++;
+    // An old method has one number for all its calls.
+    struct remembered_call key = {call.caller.method, is_old ? NULL : call.called, run_number,
+                                  .line = is_old ? 0 : current_stack_line(call.caller), .whole_method = is_old};
     struct remembered_call *entry = &remembered[((uintptr_t)key.caller / sizeof(void *) + key.line) % REMEMBERED_CALLS];
     if (entry->number == CALLER_NONE || entry->caller != key.caller || entry->called != key.called ||
         entry->run != key.run || entry->line != key.line || entry->whole_method != key.whole_method) {
         key.number = record_call(jni, options, call, key.whole_method);
         *entry = key;
     }
-    return entry->number | (is_fleeting ? WALKED_CALLERS_FLEETING : 0);
+    return entry->number;
 }
 
-bool walked_callers_may_be_stale(uint32_t caller) {
-    struct recorded_site call;
-    return fleeting_walks >= MOST_FLEETING_WALKS && records_find(caller, &call) && call.kind == SITE_CALL &&
-           !call.line && !call.library.owner.data;
+struct found_caller {
+    uint32_t number;
+    bool is_old; // its method was running before the attach
+    jint depth;
+};
+
+static struct found_caller walk(JNIEnv *jni, uint32_t stored) {
+    struct found_caller found = {CALLER_NONE};
+    const struct options *options = context_enter();
+    if (!options)
+        return found;
+    uint64_t begun = detours_begin(DETOUR_WALK);
+    struct walked_call call;
+    bool may_stand = stored != CALLER_FORGOTTEN && stored != CALLER_UNSTORED;
+    enum walk_end end = current_stack_walk(jni, options, may_stand, &call);
+    if (end == WALK_FOUND_LIBRARY) {
+        found.number = stored;
+    } else if (end == WALK_FOUND_CALLER) {
+        jboolean is_obsolete = JNI_FALSE;
+        // At start, every version of a method has probes.
+        if (!jvm.thread_fields)
+            (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, call.caller.method, &is_obsolete);
+        found = (struct found_caller){number_call(jni, options, call, is_obsolete), is_obsolete, call.depth};
+    }
+    detours_end(begun);
+    context_leave();
+    return found;
 }
 
 uint32_t walked_callers_find(JNIEnv *jni, uint32_t stored) {
-    const struct options *options = context_enter();
-    if (!options)
-        return CALLER_NONE;
-    uint64_t begun = detours_begin(DETOUR_WALK);
-    struct walked_call call;
-    enum walk_end end = current_stack_walk(jni, options, stored > CALLER_UNSTORED || stored == CALLER_NONE, &call);
-    uint32_t number = end == WALK_FOUND_LIBRARY ? stored : CALLER_NONE;
-    if (end == WALK_FOUND_CALLER)
-        number = number_call(jni, options, call);
-    detours_end(begun);
-    context_leave();
-    return number;
+    struct found_caller found = walk(jni, stored);
+    return found.is_old ? old_frames_answer(found.number, found.depth) : found.number;
+}
+
+bool walked_callers_recheck(JNIEnv *jni, uint32_t *caller) {
+    struct found_caller found = walk(jni, CALLER_FORGOTTEN);
+    if (found.is_old && *caller == (found.number | CALLER_UNCONFIRMED) && old_frames_is_same(found.number, found.depth))
+        return true;
+    *caller = found.number;
+    return false;
 }

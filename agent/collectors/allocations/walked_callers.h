@@ -11,14 +11,11 @@ void walked_callers_reset(void);
 
 // `stored` is the thread's caller, which the JDK's own code may have been entered without. It stands if other library
 // code is nearer than the program's. CALLER_FORGOTTEN never stands. Returns CALLER_NONE if there is no caller.
+// The number of a method that was running before the attach comes with a bit from old_frames.h.
 uint32_t walked_callers_find(JNIEnv *jni, uint32_t stored);
 
-// A method that was running before the attach does not put the caller back as it returns. So its number, which has
-// no line, comes with this bit, which says to use it once and not to store it.
-#define WALKED_CALLERS_FLEETING (UINT32_C(1) << 31)
-
-// Walks are too slow for such a method's endless loop. After many, its number is stored after all.
-// This tells such a number, which must be checked now and then, since the method may have returned.
-bool walked_callers_may_be_stale(uint32_t caller);
+// For a caller with CALLER_UNCONFIRMED. If the thread has left that frame, this puts the present caller in its place,
+// for one use, and returns false.
+bool walked_callers_recheck(JNIEnv *jni, uint32_t *caller);
 
 #endif

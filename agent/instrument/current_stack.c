@@ -146,6 +146,10 @@ static enum method_origin origin_of(JNIEnv *jni, const struct options *options, 
     return origin;
 }
 
+bool current_stack_is_program(JNIEnv *jni, const struct options *options, jmethodID method) {
+    return origin_of(jni, options, method) == ORIGIN_PROGRAM;
+}
+
 enum walk_end current_stack_walk(JNIEnv *jni, const struct options *options, bool stops_at_library,
                                  struct walked_call *call) {
     // The JVM walks from the top for every batch, so they grow fast.

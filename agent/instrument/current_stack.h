@@ -28,6 +28,9 @@ uint16_t current_stack_line(jvmtiFrameInfo info);
 // Forgets which methods are library code, before a run with other options.
 void current_stack_reset(void);
 
+// Whether the method is outside library code. Quick for one that it has met before.
+bool current_stack_is_program(JNIEnv *jni, const struct options *options, jmethodID method);
+
 enum walk_end {
     WALK_FOUND_NOTHING,
     WALK_FOUND_CALLER,

@@ -9,6 +9,7 @@
 #include "agent/instrument/heirs.h"
 #include "agent/instrument/idiom_lines.h"
 #include "agent/instrument/java_names.h"
+#include "agent/instrument/old_linkage.h"
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/progress_line.h"
@@ -44,6 +45,7 @@ void hook_reset(const struct options *options) {
     current_stack_reset();
     app_reset(options);
     idiom_lines_reset();
+    old_linkage_reset();
     operation_methods_reset();
     progress_line_reset();
 }
@@ -162,6 +164,7 @@ static bool insert_probes(struct rewrite_job *job) {
         .is_tracked = options->callers && rules_tracks_any(options) ? is_tracked : NULL,
     };
     heirs_see_class(job->jni, file, &policy);
+    old_linkage_see_class(file->name);
     classes_excluded += policy.excluded;
     if (policy.excluded && !policy.library)
         return false;

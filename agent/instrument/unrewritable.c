@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/instrument/java_names.h"
+#include "agent/instrument/old_linkage.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/loaded_classes.h"
 #include "classfile/instrument/announcements.h"
@@ -90,6 +91,11 @@ static bool is_hidden(struct bytes name) {
     return java_names_without_address(name).length < name.length;
 }
 
+// At the JVM's start, the few classes with no probes are the JDK's own.
+static bool lists_linkage(const struct inspection *inspection) {
+    return inspection->pass == PASS_LIST && !jvm.thread_fields;
+}
+
 static void inspect_construction(struct inspection *inspection, struct bytes made, bool is_own_superclass) {
     // A lambda that captures values is made where it was written, and that place is linked afresh with probes.
     if (java_names_is_lambda(made) || (is_own_superclass && bytes_equal(made, "java/lang/Object")))
@@ -126,6 +132,8 @@ static bool inspect_calls(struct inspection *inspection, const struct code *code
         bool is_own_superclass = is_constructor && !unconstructed;
         unconstructed -= is_constructor && unconstructed;
         struct bytes made = announcements_constructed_by(&callee);
+        if (made.data && lists_linkage(inspection) && inspection->loaded->loader && counts_itself(inspection->notes, made))
+            old_linkage_see_construction(&callee);
         if (made.data)
             inspect_construction(inspection, made, is_own_superclass);
         else if (bytes_equal(callee.name, "clone"))
@@ -167,11 +175,13 @@ static void inspect_code(struct inspection *inspection, const struct member *met
     struct arena *arena = inspection->loaded->arena;
     struct method wrapped = {.code = code_attribute(arena, bytecode)};
     struct code code;
+    if (lists_linkage(inspection))
+        old_linkage_see_method(inspection->loaded->name, method, inspection->loaded->loader != NULL);
     if (!inspection->file.pool.count || code_decode(&inspection->file, &wrapped, &code) != CLASS_OK) {
         inspect_opcodes(inspection, bytecode);
         return;
     }
-    // Nearly every program has a serializable lambda, and hardly any writes one to a stream.
+    // old_linkage.c lists this array, once a lambda is serialised.
     bool serialises = java_names_is_lambda(inspection->loaded->name) && bytes_equal(method->name, "writeReplace");
     for (uint32_t i = 0; i < code.count && !serialises; i++)
         if (makes_array(code.instructions[i].opcode))

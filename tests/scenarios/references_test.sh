@@ -72,6 +72,19 @@ references_from_before_the_start_count() {
     assert_equal 1000 "$(objects_of aprof.txt location Early.collect java.util.HashSet)"
 }
 
+# counted_or_listed TYPE SUBJECT
+counted_or_listed() {
+    (($(objects_of aprof.txt location Linked.round "$1") == 1000)) || assert_contains aprof.txt "<$2 before the attach>"
+}
+
+what_old_linkage_hides_is_listed() {
+    second_round "$1" attached "" -cp "$CLASSES" Linked
+    counted_or_listed java.lang.Float "method handles compiled"
+    counted_or_listed "Linked\$\$Lambda" "capturing lambdas linked"
+    assert_contains aprof.txt '<method references linked before the attach>'
+    assert_contains aprof.txt '<serializable lambdas linked before the attach>'
+}
+
 sets_of() {
     jq --arg caller "$1" '[.rows[] | select(.type == "java.util.Collections$SingletonSet" and .caller == $caller)
         | .objects] | add // 0' profile.json
@@ -114,6 +127,7 @@ done
 for jdk in $(jdks); do
     if [[ -n ${EVERY_JDK:-} ]] || ((jdk == 8 || jdk == 25)); then
         run_test kept_references_count_at_each_visit "$jdk"
+        run_test what_old_linkage_hides_is_listed "$jdk"
     fi
     [[ -z ${EVERY_JDK:-} ]] || run_test kept_references_count_at_each_visit "$jdk" -Xbatch -XX:-TieredCompilation
 done

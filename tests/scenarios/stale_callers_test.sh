@@ -20,6 +20,20 @@ methods_inherited_from_internal_packages() {
     assert_marked 1000 "java.util.TreeMap\$Entry" Heirs.work outer
 }
 
+a_native_method_is_charged_its_calls_of_the_jdk() {
+    build_library "$1" stale_callers/upcalls.c libupcalls.so
+    second_round "$1" "$2" "" -Xcheck:jni -cp "$(fixture_classes stale_callers/Upcalls.java)" Upcalls "$PWD/libupcalls.so"
+    local type
+    for type in "java.util.LinkedList\$Node" "java.util.Collections\$SingletonSet" 'long[]'; do
+        assert_charged 1000 "$type" "Upcalls\$Native.callJdk:0"
+    done
+    # These hold the stack trace.
+    assert_charged $(($1 == 8 ? 2000 : 1000)) 'short[]' "Upcalls\$Native.refuse:0"
+    assert_marked 1000 "java.util.TreeMap\$Entry" Upcalls.work outer
+    # JDK 8's own launcher earns a warning.
+    (($1 == 8)) || assert_lacks output WARNING
+}
+
 an_override_in_an_excluded_class() {
     second_round "$DEFAULT_JDK" start "exclude=Overrides\$Excluded" \
         -cp "$(fixture_classes stale_callers/Overrides.java)" Overrides
@@ -29,6 +43,7 @@ an_override_in_an_excluded_class() {
 for jdk in $(if [[ -n ${EVERY_JDK:-} ]]; then jdks; else echo "$DEFAULT_JDK"; fi); do
     for mode in start attached; do
         run_test methods_inherited_from_internal_packages "$jdk" "$mode"
+        run_test a_native_method_is_charged_its_calls_of_the_jdk "$jdk" "$mode"
     done
 done
 run_test an_override_in_an_excluded_class

@@ -4,6 +4,7 @@
 #include "agent/collectors/allocations/bridge.h"
 #include "agent/collectors/allocations/thread_state.h"
 #include "agent/collectors/allocations/threads.h"
+#include "agent/collectors/allocations/upcalls.h"
 #include "agent/instrument/current_stack.h"
 #include "agent/instrument/java_names.h"
 #include "agent/instrument/records.h"
@@ -37,9 +38,11 @@ void jni_counts_start(JNIEnv *jni) {
     if (!jvm_threw(jni) && text_field)
         frame_anchor_open(jni);
     run_number++;
+    upcalls_start();
 }
 
 void jni_counts_stop(void) {
+    upcalls_stop();
     run_number++;
 }
 

@@ -3,7 +3,9 @@
 #include "agent/base/context.h"
 #include "agent/base/undo.h"
 #include "agent/collectors/allocations/bridge.h"
+#include "agent/collectors/allocations/jni_calls.h"
 #include "agent/collectors/allocations/jni_counts.h"
+#include "agent/collectors/allocations/upcalls.h"
 
 #include <stddef.h>
 
@@ -79,15 +81,19 @@ static jobject JNICALL alloc_object(JNIEnv *jni, jclass type) {
 }
 
 static jobject JNICALL new_object_a(JNIEnv *jni, jclass type, jmethodID constructor, const jvalue *arguments) {
+    struct upcall upcall = upcalls_begin(jni, CALLED_FROM, constructor);
     announce(jni, type);
     jobject made = inner->NewObjectA(jni, type, constructor, arguments);
+    upcalls_end(jni, upcall);
     jni_counts_constructed(jni, CALLED_FROM, made, type);
     return made;
 }
 
 static jobject construct(JNIEnv *jni, const void *from, jclass type, jmethodID constructor, va_list arguments) {
+    struct upcall upcall = upcalls_begin(jni, from, constructor);
     announce(jni, type);
     jobject made = inner->NewObjectV(jni, type, constructor, arguments);
+    upcalls_end(jni, upcall);
     jni_counts_constructed(jni, from, made, type);
     return made;
 }
@@ -105,8 +111,10 @@ static jobject JNICALL new_object(JNIEnv *jni, jclass type, jmethodID constructo
 }
 
 static jint JNICALL throw_new(JNIEnv *jni, jclass type, const char *message) {
+    struct upcall upcall = upcalls_begin(jni, CALLED_FROM, NULL);
     uint32_t site = announce(jni, type);
     jint status = inner->ThrowNew(jni, type, message);
+    upcalls_end(jni, upcall);
     jthrowable thrown = site ? inner->ExceptionOccurred(jni) : NULL;
     if (!thrown)
         return status;
@@ -126,6 +134,8 @@ typedef void (*jni_function)(void);
 
 #define WRAPPER(name, wrapper) \
     { offsetof(jniNativeInterface, name), (jni_function)(wrapper), false }
+// jni_calls_wrap gives the function.
+#define CALL_WRAPPER(name) WRAPPER(name, NULL)
 
 static struct wrapper {
     size_t offset;
@@ -148,6 +158,7 @@ static struct wrapper {
     WRAPPER(NewObjectA, new_object_a),
     WRAPPER(NewObjectV, new_object_v),
     WRAPPER(ThrowNew, throw_new),
+    JNI_CALLS(CALL_WRAPPER),
 };
 
 enum {
@@ -196,8 +207,11 @@ bool jni_table_wrap(JNIEnv *jni) {
     jniNativeInterface *table = copy_table();
     if (!table)
         return false;
+    jniNativeInterface calls = *jni_calls_wrap(inner);
     for (struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++) {
         jni_function *place = place_in(table, wrapper);
+        if (!wrapper->function)
+            wrapper->function = *place_in(&calls, wrapper);
         // To wrap a function that calls our wrapper would make a loop.
         bool is_covered = wrapper->installed && *place != *place_in(inner, wrapper);
         if (!is_covered && *place != wrapper->function) {

@@ -85,6 +85,16 @@ uint32_t thread_state_caller(JNIEnv *jni, const struct counter_table *table) {
     return (uint32_t)caller;
 }
 
+void thread_state_set_caller(JNIEnv *jni, const struct counter_table *table, uint32_t caller) {
+    jthread thread = NULL;
+    if (slot_callers) {
+        (*jni)->SetIntArrayRegion(jni, slot_callers, (jsize)directory_slot(table), 1, &(jint){(jint)caller});
+    } else if ((*jvm.jvmti)->GetCurrentThread(jvm.jvmti, &thread) == JVMTI_ERROR_NONE && thread) {
+        (*jni)->SetIntField(jni, thread, caller_field, (jint)caller);
+        (*jni)->DeleteLocalRef(jni, thread);
+    }
+}
+
 void thread_state_forget_caller(JNIEnv *jni, const struct counter_table *table) {
     if (slot_callers)
         (*jni)->SetIntArrayRegion(jni, slot_callers, (jsize)directory_enter(table), 1, &(jint){CALLER_FORGOTTEN});

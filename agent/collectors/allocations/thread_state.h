@@ -25,6 +25,7 @@ struct counter_table *thread_state_table(JNIEnv *jni, jobject thread);
 
 // The caller of the calling thread, which counts in this table.
 uint32_t thread_state_caller(JNIEnv *jni, const struct counter_table *table);
+void thread_state_set_caller(JNIEnv *jni, const struct counter_table *table, uint32_t caller);
 
 // For a table that a thread takes over: its first allocation that needs a caller will look for one.
 void thread_state_forget_caller(JNIEnv *jni, const struct counter_table *table);

@@ -8,7 +8,7 @@
 #include "runtime/counting/detours.h"
 
 enum {
-    REMEMBERED_CALLS = 16,
+    REMEMBERED_CALLS = 32,
 };
 
 // A redefinition moves a method's bytecode but keeps its id, so a call is known by its line and not by its offset.
@@ -38,6 +38,7 @@ static uint32_t record_call(JNIEnv *jni, const struct options *options, struct w
         site.library = whole_method ? (struct member){0} : site.library;
         struct site_owner owner = {.class_name = frame.method.owner, .loader = frame.loader};
         number = records_add(jni, options, &owner, &site, 1);
+        (*jni)->DeleteLocalRef(jni, frame.loader);
     }
     arena_release(&arena);
     return number;
@@ -46,9 +47,11 @@ static uint32_t record_call(JNIEnv *jni, const struct options *options, struct w
 static uint32_t number_call(JNIEnv *jni, const struct options *options, struct walked_call call, bool is_old) {
     static _Thread_local struct remembered_call remembered[REMEMBERED_CALLS];
     // An old method has one number for all its calls.
+    bool has_line = !is_old && call.caller.location >= 0;
     struct remembered_call key = {call.caller.method, is_old ? NULL : call.called, run_number,
-                                  .line = is_old ? 0 : current_stack_line(call.caller), .whole_method = is_old};
-    struct remembered_call *entry = &remembered[((uintptr_t)key.caller / sizeof(void *) + key.line) % REMEMBERED_CALLS];
+                                  .line = has_line ? current_stack_line(call.caller) : 0, .whole_method = is_old};
+    uintptr_t hash = ((uintptr_t)key.caller ^ (uintptr_t)key.called * 31) / sizeof(void *) + key.line;
+    struct remembered_call *entry = &remembered[hash % REMEMBERED_CALLS];
     if (entry->number == CALLER_NONE || entry->caller != key.caller || entry->called != key.called ||
         entry->run != key.run || entry->line != key.line || entry->whole_method != key.whole_method) {
         key.number = record_call(jni, options, call, key.whole_method);
@@ -97,4 +100,8 @@ bool walked_callers_recheck(JNIEnv *jni, uint32_t *caller) {
         return true;
     *caller = found.number;
     return false;
+}
+
+uint32_t walked_callers_number_native(JNIEnv *jni, const struct options *options, jvmtiFrameInfo frame, jmethodID called) {
+    return number_call(jni, options, (struct walked_call){.caller = frame, .called = called}, false);
 }

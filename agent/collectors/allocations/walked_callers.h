@@ -2,7 +2,9 @@
 #ifndef JTALLY_AGENT_COLLECTORS_ALLOCATIONS_WALKED_CALLERS_H
 #define JTALLY_AGENT_COLLECTORS_ALLOCATIONS_WALKED_CALLERS_H
 
-#include <jni.h>
+#include "runtime/options/options.h"
+
+#include <jvmti.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,5 +19,8 @@ uint32_t walked_callers_find(JNIEnv *jni, uint32_t stored);
 // For a caller with CALLER_UNCONFIRMED. If the thread has left that frame, this puts the present caller in its place,
 // for one use, and returns false.
 bool walked_callers_recheck(JNIEnv *jni, uint32_t *caller);
+
+// The number of a native method's call of `called`, which may be NULL. It needs no walk.
+uint32_t walked_callers_number_native(JNIEnv *jni, const struct options *options, jvmtiFrameInfo frame, jmethodID called);
 
 #endif

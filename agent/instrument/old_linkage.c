@@ -25,8 +25,9 @@ static void note_serialization(unsigned fact) {
 
 // The JDK shares one such method among all direct handles of a shape. Its first parameter is the handle.
 static bool may_box_or_clone(const struct member *method) {
-    static const char *const boxing[] = {"(Ljava/lang/Object;I)Ljava/lang/Object;", "(Ljava/lang/Object;J)Ljava/lang/Object;",
-                                         "(Ljava/lang/Object;F)Ljava/lang/Object;", "(Ljava/lang/Object;D)Ljava/lang/Object;"};
+    static const char *const boxing[] = {
+        "(Ljava/lang/Object;I)Ljava/lang/Object;", "(Ljava/lang/Object;J)Ljava/lang/Object;",
+        "(Ljava/lang/Object;F)Ljava/lang/Object;", "(Ljava/lang/Object;D)Ljava/lang/Object;"};
     if (bytes_start_with(method->name, "invokeVirtual") || bytes_start_with(method->name, "invokeSpecial"))
         return bytes_equal(method->descriptor, "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
     for (size_t i = 0; i < sizeof boxing / sizeof boxing[0]; i++)
@@ -45,8 +46,9 @@ void old_linkage_see_method(struct bytes class_name, const struct member *method
         note_serialization(HAS_SERIALIZABLE_LAMBDA);
     // Later JDKs make a lambda by a handle to its constructor, which is counted.
     if (of_program && bytes_equal(method->name, "get$Lambda"))
-        uncounted_add("<capturing lambdas linked before the attach>",
-                      "on this JDK, those that a running method or a handle from LambdaMetafactory makes are not counted");
+        uncounted_add(
+            "<capturing lambdas linked before the attach>",
+            "on this JDK, those that a running method or a handle from LambdaMetafactory makes are not counted");
 }
 
 void old_linkage_see_construction(const struct member *callee) {

@@ -132,7 +132,8 @@ static bool inspect_calls(struct inspection *inspection, const struct code *code
         bool is_own_superclass = is_constructor && !unconstructed;
         unconstructed -= is_constructor && unconstructed;
         struct bytes made = announcements_constructed_by(&callee);
-        if (made.data && lists_linkage(inspection) && inspection->loaded->loader && counts_itself(inspection->notes, made))
+        if (made.data && lists_linkage(inspection) && inspection->loaded->loader &&
+            counts_itself(inspection->notes, made))
             old_linkage_see_construction(&callee);
         if (made.data)
             inspect_construction(inspection, made, is_own_superclass);

@@ -256,7 +256,8 @@ static void collect_awake(struct counter_table *table, uint32_t now_ms) {
     for (struct counter **link = &table->awake; *link;) {
         struct counter *counter = *link;
         // An unconfirmed counter is left for its owner to confirm.
-        if (atomic_load(&counter->key) != COUNTER_RETIRED && !is_unconfirmed(counter) && collect_counter(table, counter))
+        if (atomic_load(&counter->key) != COUNTER_RETIRED && !is_unconfirmed(counter) &&
+            collect_counter(table, counter))
             counter->changed_ms = now_ms;
         if (now_ms - counter->changed_ms < IDLE_AFTER_MS) {
             link = &counter->next_awake;

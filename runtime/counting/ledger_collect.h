@@ -15,7 +15,8 @@ void collect_cells(struct counter_table *table);
 void collect_and_rename(struct counter_table *table, const char *name);
 // The same for the table's owner, in a time that depends little on what has not changed.
 void collect_own_and_rename(struct counter_table *table, const char *name);
-// For the table's owner: one counter with an unconfirmed caller, or with NULL all. Only those of `confirmed` lose the bit.
+// For the table's owner: one counter with an unconfirmed caller, or with NULL all. Only those of `confirmed` lose the
+// bit.
 void collect_unconfirmed(struct counter_table *table, struct counter *counter, uint32_t confirmed);
 // The tables of ended threads, which it then releases, and what had no counter.
 void collect_leftovers(void);

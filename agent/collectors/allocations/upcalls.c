@@ -31,10 +31,10 @@ static bool is_agents_own(const void *from) {
 // CALLER_NONE unless one of the program's native methods is calling library code. The program's code stores for itself.
 static uint32_t number_native_caller(JNIEnv *jni, const struct options *options, jmethodID target) {
     jvmtiFrameInfo top = {0};
-    bool enters_library = options->callers && !(target && current_stack_is_program(jni, options, target)) &&
-                          (*jvm.jvmti)->GetFrameLocation(jvm.jvmti, NULL, 0, &top.method, &top.location) ==
-                              JVMTI_ERROR_NONE &&
-                          top.location == NATIVE_LOCATION && current_stack_is_program(jni, options, top.method);
+    bool enters_library =
+        options->callers && !(target && current_stack_is_program(jni, options, target)) &&
+        (*jvm.jvmti)->GetFrameLocation(jvm.jvmti, NULL, 0, &top.method, &top.location) == JVMTI_ERROR_NONE &&
+        top.location == NATIVE_LOCATION && current_stack_is_program(jni, options, top.method);
     return enters_library ? walked_callers_number_native(jni, options, top, target) : CALLER_NONE;
 }
 

@@ -102,6 +102,7 @@ bool walked_callers_recheck(JNIEnv *jni, uint32_t *caller) {
     return false;
 }
 
-uint32_t walked_callers_number_native(JNIEnv *jni, const struct options *options, jvmtiFrameInfo frame, jmethodID called) {
+uint32_t walked_callers_number_native(JNIEnv *jni, const struct options *options, jvmtiFrameInfo frame,
+                                      jmethodID called) {
     return number_call(jni, options, (struct walked_call){.caller = frame, .called = called}, false);
 }

@@ -21,6 +21,7 @@ uint32_t walked_callers_find(JNIEnv *jni, uint32_t stored);
 bool walked_callers_recheck(JNIEnv *jni, uint32_t *caller);
 
 // The number of a native method's call of `called`, which may be NULL. It needs no walk.
-uint32_t walked_callers_number_native(JNIEnv *jni, const struct options *options, jvmtiFrameInfo frame, jmethodID called);
+uint32_t walked_callers_number_native(JNIEnv *jni, const struct options *options, jvmtiFrameInfo frame,
+                                      jmethodID called);
 
 #endif

@@ -10,7 +10,9 @@ CLASSES=$(fixture_classes harmless)
 # The program waits for a line after it has printed "ready", and again after "done".
 run_program() {
     local way=$1 options=("${@:4}") recorder='' input status=0
-    local java=("${LAUNCHER[@]}" "$(java_of "$2")" -Xmx128m -XX:+UseSerialGC -cp "$CLASSES" "$3")
+    local java=("${LAUNCHER[@]}" "$(java_of "$2")" -Xmx128m -XX:+UseSerialGC -XX:-UsePerfData -cp "$CLASSES" "$3")
+    # Without these flags, the JVM itself warns of any agent that attaches, and of any native library.
+    (($2 < 21)) || java=("${java[@]:0:${#java[@]}-1}" -XX:+EnableDynamicAgentLoading "$3")
     (($2 < 24)) || java=("${java[@]:0:${#java[@]}-1}" --enable-native-access=ALL-UNNAMED "$3")
     case $way in
     agentpath) java=("${java[@]:0:${#java[@]}-1}" "$("$JTALLY" agentpath -- "${options[@]}")" "$3") ;;

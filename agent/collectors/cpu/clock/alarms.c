@@ -159,6 +159,13 @@ struct alarm_remainder alarms_remainder(const struct alarms *alarms, const struc
     }
     remainder.planned = pacer.due - pacer.charged;
     remainder.of[QUANTITY_TIME] = now - pacer.charged;
+    if (alarms->timer >= 0 && plan->timer_kind == CPU_TIMER_USER_TICKS) {
+        int64_t unseen = cpu_timer_kernel_ticks(alarms->thread) - alarms->kernel_ticks;
+        unseen = unseen < remainder.of[QUANTITY_TIME] ? unseen : remainder.of[QUANTITY_TIME];
+        unseen = unseen > 0 ? unseen : 0;
+        remainder.in_kernel += unseen;
+        remainder.of[QUANTITY_TIME] -= unseen;
+    }
     for (size_t i = 0; i < plan->counters.count; i++) {
         const struct counter_alarm *counter = &alarms->counters[i];
         remainder.of[QUANTITY_FIRST_COUNTER + i] = uncharged(counter->descriptor, counter->charged) +
@@ -170,6 +177,8 @@ struct alarm_remainder alarms_remainder(const struct alarms *alarms, const struc
 void alarms_write_off(struct alarms *alarms, const struct alarm_plan *plan, const struct alarm_remainder *part) {
     int64_t noticed = part->in_kernel < alarms->in_kernel ? part->in_kernel : alarms->in_kernel;
     alarms->in_kernel -= noticed;
+    if (plan->timer_kind == CPU_TIMER_USER_TICKS)
+        alarms->kernel_ticks += part->in_kernel - noticed;
     pacer_skip(&alarms->pacer, part->of[QUANTITY_TIME] + part->in_kernel - noticed);
     for (size_t i = 0; i < plan->counters.count; i++) {
         struct counter_alarm *counter = &alarms->counters[i];

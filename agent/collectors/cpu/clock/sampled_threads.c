@@ -172,14 +172,14 @@ static bool write_off_overdue(struct sampled_thread *thread) {
     int64_t patience = PATIENCE_NS + 2 * registry.plan.period_ns;
     if (part.of[QUANTITY_TIME] < patience)
         part.of[QUANTITY_TIME] = 0;
-    if (part.in_kernel < patience)
+    bool may_get_stack = registry.plan.timer_kind == CPU_TIMER_ALL_TIME;
+    if (may_get_stack && part.in_kernel < patience)
         part.in_kernel = 0;
     for (size_t quantity = QUANTITY_FIRST_COUNTER; quantity < quantities(); quantity++)
         if (part.of[quantity] / PATIENCE_PERIODS < alarms_period(&registry.plan, quantity))
             part.of[quantity] = 0;
-    bool waits_for_user_tick = thread->alarms.timer >= 0 && registry.plan.timer_kind == CPU_TIMER_USER_TICKS;
-    write_off(thread, waits_for_user_tick ? UNSAMPLED_IN_KERNEL : UNSAMPLED_NO_SIGNAL, part);
-    return part.of[QUANTITY_TIME] > 0 || part.in_kernel > 0;
+    write_off(thread, UNSAMPLED_NO_SIGNAL, part);
+    return part.of[QUANTITY_TIME] > 0 || (may_get_stack && part.in_kernel > 0);
 }
 
 static void give_alarms(struct sampled_thread *thread, struct alarm_remainder carried) {

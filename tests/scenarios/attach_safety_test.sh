@@ -61,11 +61,15 @@ little_address_space_is_refused() {
 
 # attach_in_group FILE=FIGURE...: attaches from a mount namespace in which the files of the control group say so.
 attach_in_group() {
-    local setting
-    rm -rf group && mkdir -p group/{memory,pids}
-    for setting; do echo "${setting#*=}" | tee group/{.,memory,pids}/"${setting%=*}" >/dev/null; done
+    local setting path
+    rm -rf group
+    while IFS=: read -r _ _ path; do
+        mkdir -p "group$path"
+        for setting in "cgroup.procs=$PID" "$@"; do echo "${setting#*=}" >"group$path/${setting%=*}"; done
+    done <"/proc/$PID/cgroup"
     # shellcheck disable=SC2016
-    unshare --mount sh -c 'mount --bind group /sys/fs/cgroup && exec "$@"' - "$JTALLY" attach "$PID"
+    unshare --mount sh -c 'for point in $(findmnt -lnt cgroup,cgroup2 -o TARGET); do mount --bind group "$point"; done
+        exec "$@"' - "$JTALLY" attach "$PID"
 }
 
 the_limits_of_a_control_group_count() {
@@ -74,6 +78,8 @@ the_limits_of_a_control_group_count() {
     local nearly_full=(memory.{max,limit_in_bytes}"=$((512 << 20))" memory.{current,usage_in_bytes}"=$((505 << 20))")
     refused 'too few threads left: 98 of 100' attach_in_group pids.max=100 pids.current=98
     refused 'too little memory left: 505 MB of 512 MB' attach_in_group "${nearly_full[@]}"
+    attach_in_group "${nearly_full[@]}" cgroup.procs=1 # a sidecar's own group
+    "$JTALLY" stop "$PID"
     attach_in_group "${nearly_full[@]}" pids.max=max pids.current=98 \
         "memory.stat=inactive_file $((200 << 20))"$'\n'"total_inactive_file $((200 << 20))"
     driven_end

@@ -69,6 +69,10 @@ refused() {
     assert_lacks stdout .
 }
 
+refuses_dump() {
+    ! "$JTALLY" dump "$PID" >/dev/null
+}
+
 resident_kb() {
     awk '$1 == "VmRSS:" { print $2 }' "/proc/$1/status"
 }

@@ -111,6 +111,22 @@ a_container_is_recorded_and_its_last_report_arrives() {
     wait_until no_receivers
 }
 
+has_no_stage() {
+    ! compgen -G "/proc/$PID/root/tmp/.jtally-*"
+}
+
+a_recorder_that_is_killed_as_it_attaches_leaves_nothing() {
+    TMP_OPTIONS=noexec container_start "$DEFAULT_JDK"
+    "$JTALLY" record "$PID" log.file=/tmp/log &
+    wait_until test -e "/proc/$PID/root/tmp/log"
+    kill -KILL $!
+    wait_until refuses_dump
+    wait_until has_no_stage
+    rm "/proc/$PID/root/tmp/log"
+    assert_nothing_left
+    container_end
+}
+
 a_tmp_that_is_a_link_is_not_followed() {
     mkdir outside
     JVM_FLAGS=(-XX:-UsePerfData)
@@ -190,6 +206,7 @@ done
 run_test a_rootless_container_obeys_root_and_its_owner "$DEFAULT_JDK" root
 run_test a_rootless_container_obeys_root_and_its_owner "$DEFAULT_JDK" owner
 run_test a_container_is_recorded_and_its_last_report_arrives
+run_test a_recorder_that_is_killed_as_it_attaches_leaves_nothing
 run_test a_tmp_that_is_a_link_is_not_followed
 run_test a_read_only_tmp_is_refused_in_time
 run_test strangers_stay_out_of_a_user_namespace

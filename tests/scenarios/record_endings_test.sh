@@ -28,10 +28,6 @@ await_checkpoint() {
     sleep 3
 }
 
-refuses_dump() {
-    ! "$JTALLY" dump "$PID" >/dev/null
-}
-
 start_experiments() {
     bottlenecks_start "$DEFAULT_JDK" single
     "$JTALLY" causal --progress "$PROGRESS" -s Bottlenecks --duration 1h "$@" "$PID" >summary 2>messages 7>&- &

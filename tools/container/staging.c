@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
@@ -27,6 +28,8 @@ static struct stage {
     bool exists, mounted;
     struct identity owner;
     int temp_folder, folder, mount_namespace, user_namespace;
+    pid_t guard;       // a child that clears the stage if this process is killed
+    int guard_socket;
     char name[32];
     char mount_options[64];
     const char *files[MOST_FILES];
@@ -55,6 +58,20 @@ static bool change_mount(bool mounting) {
     return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
 }
 
+// The guard is a fork of this process, so the descriptors and the names' addresses mean the same to it.
+static void inform_guard(void) {
+    if (stage.guard > 0)
+        send(stage.guard_socket, &stage, sizeof stage, MSG_NOSIGNAL);
+}
+
+static void dismiss_guard(void) {
+    if (stage.guard <= 0)
+        return;
+    inform_guard();
+    close(stage.guard_socket);
+    TEMP_FAILURE_RETRY(waitpid(stage.guard, NULL, 0));
+}
+
 void staging_clear(void) {
     if (!stage.exists)
         return;
@@ -71,6 +88,7 @@ void staging_clear(void) {
     close(stage.temp_folder);
     close(stage.mount_namespace);
     close(stage.user_namespace);
+    dismiss_guard();
     for (size_t i = 0; i < INTERRUPTIONS; i++)
         sigaction(interruptions[i], &stage.earlier[i], NULL);
 }
@@ -81,6 +99,24 @@ static void clear_and_end(int number) {
     raise(number);
 }
 // NOLINTEND(bugprone-signal-handler)
+
+static void start_guard(void) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return;
+    if ((stage.guard = fork()) == 0) {
+        // Out of reach of a signal to the whole process group.
+        setsid();
+        close(ends[1]);
+        while (TEMP_FAILURE_RETRY(recv(ends[0], &stage, sizeof stage, 0)) > 0)
+            continue;
+        stage.guard = 0;
+        staging_clear();
+        _exit(CLI_OK);
+    }
+    close(ends[0]);
+    stage.guard_socket = ends[1];
+}
 
 static int open_namespace(pid_t pid, const char *kind) {
     char path[64];
@@ -129,6 +165,7 @@ static void create(pid_t pid, struct identity owner) {
             sigaction(interruptions[i], &(struct sigaction){.sa_handler = clear_and_end}, NULL);
     open_own_folder(pid);
     allow_execution(pid);
+    start_guard();
 }
 
 static bool copy_in(int source, const char *name) {
@@ -136,6 +173,7 @@ static bool copy_in(int source, const char *name) {
     if (copy < 0)
         return false;
     stage.files[stage.file_count++] = name;
+    inform_guard();
     ssize_t sent = 1;
     while (sent > 0)
         sent = sendfile(copy, source, NULL, INT_MAX);

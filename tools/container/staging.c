@@ -28,7 +28,7 @@ static struct stage {
     bool exists, mounted;
     struct identity owner;
     int temp_folder, folder, mount_namespace, user_namespace;
-    pid_t guard;       // a child that clears the stage if this process is killed
+    pid_t guard; // a child that clears the stage if this process is killed
     int guard_socket;
     char name[32];
     char mount_options[64];

@@ -108,8 +108,8 @@ static int start_listener(struct attempt *attempt) {
             cli_warn("waiting for process %d to open its attach socket; Ctrl-C gives up", pid);
         interrupted = waited >= QUIET_MS && interrupts_await(0);
     }
-    // A JVM that has yet to handle the signal would print its threads if it found no file.
-    if (connection >= 0 || !(interrupted || process_is_suspended(pid)))
+    // A JVM that is suspended has yet to handle the signal, and would print its threads if it found no file.
+    if (connection >= 0 || kill(pid, 0) != 0)
         unlinkat(folder, attempt->trigger, 0);
     if (connection < 0 && interrupted)
         cli_fail("interrupted before process %d had opened its attach socket", pid);

@@ -71,7 +71,8 @@ static void announce_wait(pid_t peer, bool suspended) {
         cli_warn("waiting for process %d, which is suspended; `kill -CONT %d` resumes it, and Ctrl-C gives up", peer,
                  peer);
     else if (peer)
-        cli_warn("waiting for process %d, which may be busy, held by a debugger or out of descriptors; Ctrl-C gives up",
+        cli_warn("waiting for process %d, which may be rewriting classes, held by a debugger or out of descriptors; "
+                 "Ctrl-C gives up",
                  peer);
     else
         cli_warn("waiting for an answer; Ctrl-C gives up");

@@ -16,8 +16,8 @@
 #define PERIOD UNITS_SECOND
 
 enum {
-    // Checkpoints are this many times their cost apart, so that a large profile takes at most 4% of one processor.
-    CHECKPOINT_SPACING = 25,
+    // A larger profile has its checkpoints further apart, since their cost to the JVM grows with their size.
+    CHECKPOINT_BYTES_PER_PERIOD = 2 << 20,
     PROFILE_SECONDS = 60,
     INTERRUPTED_SECONDS = 8, // the patience with a silent JVM once the user has asked for the end
 };
@@ -71,24 +71,21 @@ void lease_open(struct lease *lease, const struct target *target, enum lease_kin
     renew(lease);
 }
 
+static void plan_checkpoint(struct lease *lease, size_t last_size) {
+    uint64_t gap = PERIOD * last_size / CHECKPOINT_BYTES_PER_PERIOD;
+    lease->next_checkpoint = now() + (gap > PERIOD ? gap : PERIOD);
+}
+
 void lease_follow(struct lease *lease) {
     if ((lease->follower = remote_connect(&lease->target)) >= 0)
         send_request(lease->follower, CHANNEL_FOLLOW "\n");
     lease->tended = now();
-    lease->next_checkpoint = now() + PERIOD;
-}
-
-// The lesser of two costs, because one pause of the JVM or of this command must not put the next checkpoint off.
-static void plan_checkpoint(struct lease *lease) {
-    uint64_t cost = now() - lease->asked;
-    uint64_t gap = CHECKPOINT_SPACING * (cost < lease->checkpoint_cost ? cost : lease->checkpoint_cost);
-    lease->checkpoint_cost = cost;
-    lease->next_checkpoint = now() + (gap > PERIOD ? gap : PERIOD);
+    plan_checkpoint(lease, 0);
 }
 
 static void take_awaited(struct lease *lease) {
     if (lease->awaits == LEASE_AWAITS_CHECKPOINT) {
-        plan_checkpoint(lease);
+        plan_checkpoint(lease, lease->awaited.size);
         lease->is_over |= lease->awaited.status == CHANNEL_IDLE;
     }
     if (lease->awaits == LEASE_AWAITS_CHECKPOINT && lease->awaited.status == CHANNEL_DONE) {
@@ -142,7 +139,7 @@ void lease_tend(struct lease *lease) {
     lease->is_over |= !alive;
     if (!lease->awaits && !lease->is_over)
         ask_what_is_due(lease);
-    // The rest of a reply that has begun follows at once, and the wait for it is part of a checkpoint's cost.
+    // The rest of a reply that has begun follows at once, so it is not left for the next call.
     while (lease->awaits && poll(&(struct pollfd){.fd = lease->connection, .events = POLLIN}, 1, 10) > 0) {
         if (exchange_receive(lease->connection, &lease->awaited) || errno != EAGAIN)
             take_awaited(lease);
@@ -203,7 +200,7 @@ struct snapshot *lease_profile(struct lease *lease, enum channel_status *status,
         await_last_profile(lease);
     if (!given)
         return NULL;
-    plan_checkpoint(lease);
+    plan_checkpoint(lease, reply.size);
     clear(&lease->checkpoint);
     struct snapshot *totals = profile_parse(reply.text, reply.size, problem);
     free(reply.text);

@@ -28,7 +28,6 @@ struct lease {
     struct reply checkpoint; // the latest, which is parsed only if it is needed
     struct reply last;
     uint64_t asked, tended, next_checkpoint; // on the monotonic clock
-    uint64_t checkpoint_cost;
 };
 
 // Asks for the lease, and does not wait. lease_confirm does, and is false if there is none.

@@ -42,8 +42,8 @@ static enum channel_status join_or_attach(const struct session *session, struct 
     enum channel_status status = CHANNEL_IDLE;
     if (session->profile_path && (jvm->baseline = lease_profile(lease, &status, problem)))
         return CHANNEL_DONE;
-    if (status != CHANNEL_IDLE)
-        return status == CHANNEL_CHANGING ? status : 0;
+    if (status != CHANNEL_IDLE && status != CHANNEL_CHANGING)
+        return 0;
     struct reply reply;
     *attached = attach_and_count(&lease->target, lease->connection, session->options, &reply, problem);
     free(reply.text);

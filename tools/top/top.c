@@ -262,5 +262,5 @@ int top_main(int argc, char **argv) {
         cli_warn("%s", process_is_hotspot(watch.target.pid) ? problem.text : "the JVM has ended");
     snapshot_free(watch.earlier);
     snapshot_free(watch.later);
-    return CLI_OK;
+    return !answering && process_is_suspended(watch.target.pid) ? CLI_BAD_INPUT : CLI_OK;
 }

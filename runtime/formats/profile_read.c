@@ -6,6 +6,7 @@
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
 #include "runtime/formats/timeline_json.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/measured.h"
 
 #include <inttypes.h>
@@ -84,6 +85,8 @@ static void read_row(struct profile_reader *reader, json_object *entry) {
     struct row row = {.key = profile_row_key(reader, entry), .histogram = reader->numbers};
     row.key.type = type;
     row.totals = totals_of(reader, entry);
+    row.key.estimated = profile_flag(reader, entry, "estimated");
+    row.variance = measure_variance_of_margin(profile_number(reader, entry, "margin", UINT64_MAX));
     row.buckets = (uint32_t)profile_numbers(reader, entry, "histogram", SNAPSHOT_MAX_BUCKETS, UINT64_MAX);
     read_verdict(reader, entry, &row);
     row.idiom = profile_optional_text(reader, entry, "idiom");
@@ -137,6 +140,14 @@ static void read_uncounted(struct profile_reader *reader, json_object *entry) {
     profile_stored(reader, snapshot_add_uncounted(reader->snapshot, subject, profile_text(reader, entry, "reason")));
 }
 
+static void read_blind_spot(struct profile_reader *reader, json_object *entry) {
+    struct blind_spot spot = {.place = profile_text(reader, entry, "place")};
+    spot.thread = profile_optional_text(reader, entry, "thread");
+    spot.bytes = profile_number(reader, entry, "bytes", UINT64_MAX);
+    spot.thread_bytes = profile_number(reader, entry, "thread_bytes", UINT64_MAX);
+    profile_stored(reader, reader->failed || blind_spots_add(reader->snapshot, &spot));
+}
+
 static void read_note(struct profile_reader *reader, json_object *entry) {
     profile_stored(reader, snapshot_add_note(reader->snapshot, profile_as_text(reader, NULL, entry)));
 }
@@ -160,7 +171,7 @@ static const struct section {
     const char *entry_keys; // of a list: the members that its entries can have. NULL for any other value.
     unsigned needs;         // a bit for each section that its entries refer to
 } sections[] = {
-    [SECTION_ROWS] = {"rows", read_row, PROFILE_ROW_KEYS " objects bytes histogram jit confidence idiom", 0},
+    [SECTION_ROWS] = {"rows", read_row, PROFILE_ROW_KEYS " objects bytes estimated margin histogram jit confidence idiom", 0},
     [SECTION_FRAMES] = {"frames", read_frame, "method line", 0},
     [SECTION_TABLES] = {"tables", profile_tables_read_declaration, "name measures distribution facts", 0},
     {"table_rows", profile_tables_read_row,
@@ -171,6 +182,7 @@ static const struct section {
     {"histogram_bounds", read_bounds, "type bounds", 0},
     {"processes", read_process, "name objects bytes file command", 0},
     {"uncounted", read_uncounted, "subject reason", 0},
+    {"blind_spots", read_blind_spot, "place thread bytes thread_bytes", 0},
     {"notes", read_note, "", 0},
     {"run", read_facts, NULL, 0},
     {"timeline", read_timeline, NULL, 0},

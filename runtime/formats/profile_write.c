@@ -4,6 +4,8 @@
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
 #include "runtime/formats/timeline_json.h"
+#include "runtime/model/blind_spots.h"
+#include "runtime/model/estimates.h"
 
 #define CONFIDENCE_DECIMALS 6
 
@@ -33,6 +35,8 @@ static void write_row(struct profile_writer *writer, const void *entry) {
     json_writer_open(json, NULL, '{');
     profile_entries_write_key(writer, &row->key);
     write_totals(json, row->totals);
+    json_writer_optional_flag(json, "estimated", row->key.estimated);
+    json_writer_optional_number(json, "margin", measure_margin(estimates_of_row(row).bytes));
     if (row->buckets) {
         json_writer_open(json, "histogram", '[');
         for (size_t i = 0; i < row->buckets; i++)
@@ -91,6 +95,16 @@ static void write_uncounted(struct profile_writer *writer, const void *entry) {
     json_writer_close(&writer->json, '}');
 }
 
+static void write_blind_spot(struct profile_writer *writer, const void *entry) {
+    const struct blind_spot *spot = entry;
+    json_writer_open(&writer->json, NULL, '{');
+    json_writer_text(&writer->json, "place", spot->place);
+    json_writer_optional_text(&writer->json, "thread", spot->thread);
+    json_writer_optional_number(&writer->json, "bytes", spot->bytes);
+    json_writer_optional_number(&writer->json, "thread_bytes", spot->thread_bytes);
+    json_writer_close(&writer->json, '}');
+}
+
 static void write_note(struct profile_writer *writer, const void *entry) {
     json_writer_text(&writer->json, NULL, ((const struct remark *)entry)->text);
 }
@@ -141,9 +155,12 @@ bool profile_write(FILE *out, const struct snapshot *snapshot) {
     json_writer_new_line(json);
     json_writer_open(json, "totals", '{');
     write_totals(json, snapshot_totals(snapshot));
+    json_writer_optional_number(json, "estimated_bytes", estimates_of(snapshot).totals.bytes);
     json_writer_close(json, '}');
     WRITE_LIST(&writer, "notes", snapshot->notes, NULL, write_note);
     WRITE_LIST(&writer, "uncounted", snapshot->uncounted, NULL, write_uncounted);
+    if (snapshot->blind_spots)
+        WRITE_LIST(&writer, "blind_spots", snapshot->blind_spots, NULL, write_blind_spot);
     WRITE_LIST(&writer, "processes", snapshot->processes, NULL, write_process);
     WRITE_LIST(&writer, "histogram_bounds", snapshot->bounds, NULL, write_bounds);
     WRITE_LIST(&writer, "rows", snapshot->rows, compare_rows, write_row);

@@ -5,7 +5,9 @@
 #include "runtime/formats/attach_words.h"
 #include "runtime/formats/text_operations.h"
 #include "runtime/formats/text_views.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
 
 #include <stdlib.h>
@@ -77,7 +79,7 @@ static void write_reason(FILE *out, enum dump_reason reason) {
 static void write_file_header(FILE *out, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     write_rule(out, '#');
-    fputs("jtally " JTALLY_VERSION ", exact allocation profile in aprof's format\nAllocation dump at ", out);
+    fprintf(out, "jtally " JTALLY_VERSION ", %s allocation profile in aprof's format\nAllocation dump at ", estimates_exist(snapshot) ? "partly estimated" : "exact");
     fputs(spell_stamp(facts->dump_ms).text, out);
     fputs(". Uptime ", out);
     write_period(out, facts->duration_ms);
@@ -94,8 +96,8 @@ static void write_file_header(FILE *out, const struct snapshot *snapshot) {
 }
 
 static void write_comparison(FILE *out, uint64_t jvm, uint64_t counted, const struct snapshot *total) {
-    fprintf(out, TEXT_JVM_FIGURE "%s bytes for this period, and jtally counted %s bytes\n", spell_number(jvm).text,
-            spell_number(counted).text);
+    fprintf(out, TEXT_JVM_FIGURE "%s bytes for this period, and jtally counted %s%s bytes\n", spell_number(jvm).text,
+ estimates_exist(total) ? "or estimated " : "",            spell_number(counted).text);
     if (counted > jvm)
         fprintf(out, "The difference is %s bytes removed by the JIT (asked for by the code, but never allocated)\n",
                 spell_share(counted - jvm, counted).text);
@@ -104,6 +106,21 @@ static void write_comparison(FILE *out, uint64_t jvm, uint64_t counted, const st
                 spell_share(jvm - counted, jvm).text,
                 total->facts.attached ? ", or by methods with their old code" : "",
                 total->uncounted ? ", or by the code listed at the end" : "");
+}
+
+static void write_gaps(const struct text_section *section, const struct snapshot *period) {
+    FILE *out = section->out;
+    struct figure estimated = estimates_of(period).bytes;
+    uint64_t blind = blind_spots_bytes(period, BLIND_ALL_CODE), own = blind_spots_bytes(period, BLIND_JVM);
+    if (estimated.value) {
+        fputs(TEXT_ESTIMATES, out);
+        text_write_shares(section, section->all.estimated);
+        fprintf(out, ", to within %s bytes\n", spell_number(measure_margin(estimated)).text);
+    }
+    if (blind)
+        fprintf(out, TEXT_BLIND "%s bytes more\n", spell_number(blind).text);
+    if (own)
+        fprintf(out, TEXT_JVM_OBJECTS "%s bytes\n", spell_number(own).text);
 }
 
 static bool write_section_header(const struct text_section *section, const struct snapshot *period,
@@ -126,6 +143,7 @@ static bool write_section_header(const struct text_section *section, const struc
     }
     if (total->facts.jvm_bytes && section->style->size)
         write_comparison(out, period->facts.jvm_bytes, section->all.totals.bytes, total);
+    write_gaps(section, period);
     return text_write_operations(out, period);
 }
 

@@ -93,6 +93,11 @@ static void write_figures(const struct text_section *section, enum text_view vie
     }
 }
 
+static void write_accuracy(FILE *out, struct totals estimated, struct totals all) {
+    if (estimated.bytes || estimated.objects)
+        fputs(estimated.bytes == all.bytes && estimated.objects == all.objects ? TEXT_ESTIMATED : TEXT_PARTLY_ESTIMATED, out);
+}
+
 static bool write_histogram(FILE *out, const struct group *group) {
     size_t buckets = 0;
     for (size_t i = 0; i < group->count; i++) {
@@ -135,6 +140,7 @@ static bool write_row(const struct text_section *section, enum text_view view, c
         return false;
     if (view == TEXT_BY_TYPE && depth > 0 && group->removed.objects > group->totals.objects / 2)
         fputs("; possibly eliminated", out);
+    write_accuracy(out, group->estimated, group->totals);
     fputc('\n', out);
     if (view == TEXT_BY_LOCATION && depth == 1 && group->removed.objects) {
         fputs("\t\t" TEXT_ELIMINATED, out);
@@ -168,11 +174,12 @@ static bool write_rows(const struct text_section *section, enum text_view view, 
     for (size_t i = 0; i < count; i++)
         small += !stands_out(section, &groups[i], i, top_types);
     bool folding = small > (top_types ? 0 : NEVER_FOLDED);
-    struct totals folded = {0};
+    struct totals folded = {0}, folded_estimates = {0};
     bool written = true;
     for (size_t i = 0; written && i < count; i++) {
         if (folding && !stands_out(section, &groups[i], i, top_types)) {
             totals_add(&folded, groups[i].totals);
+            totals_add(&folded_estimates, groups[i].estimated);
             continue;
         }
         written = write_row(section, view, &groups[i], depth) && write_rows(section, view, &groups[i], depth + 1);
@@ -182,6 +189,7 @@ static bool write_rows(const struct text_section *section, enum text_view view, 
         indent(section->out, depth);
         fprintf(section->out, "... %s" TEXT_SUMMARY, spell_number(small).text);
         write_figures(section, view, folded, view != TEXT_BY_TYPE || depth == 0 || is_array(parent));
+        write_accuracy(section->out, folded_estimates, folded);
         fputs(depth == 0 && !top_types ? "\n\n" : "\n", section->out);
     }
     free(groups);

@@ -11,6 +11,8 @@ static void count_in(struct group *group, const struct row *row) {
     totals_add(&group->totals, row->totals);
     if (row->verdict == JIT_REMOVED)
         totals_add(&group->removed, row->totals);
+    if (row->key.estimated)
+        totals_add(&group->estimated, row->totals);
 }
 
 bool grouping_start(struct group *all, const struct snapshot *snapshot) {

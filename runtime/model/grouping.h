@@ -22,6 +22,7 @@ struct group {
     size_t count;
     struct totals totals;
     struct totals removed; // the part that the JIT removes
+    struct totals estimated;
 };
 
 // One group of all the rows that are not empty. The caller frees `members`.

@@ -1,20 +1,27 @@
 #include "runtime/model/measured.h"
 
+#include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
 
 #include <strings.h>
 
 #define NANOSECONDS_PER_MICROSECOND 1000
 
+#define OBJECTS .name = "objects", .title = "Objects", .pprof = "alloc_objects"
+#define BYTES .name = "bytes", .title = "Bytes", .pprof = "alloc_space", .unit = MEASURE_BYTES
+
 const struct measure_table measured_allocation = {
     .name = SNAPSHOT_ALLOCATION,
-    .measures =
-        {
-            [MEASURED_OBJECTS] = {.name = "objects", .title = "Objects", .pprof = "alloc_objects"},
-            [MEASURED_BYTES] = {.name = "bytes", .title = "Bytes", .pprof = "alloc_space", .unit = MEASURE_BYTES},
-        },
+    .measures = {[MEASURED_OBJECTS] = {OBJECTS}, [MEASURED_BYTES] = {BYTES}},
     .measure_count = 2,
 };
+
+const struct measure *measured_declaration(const struct snapshot *snapshot, struct measured measured) {
+    static const struct measure estimated[] = {
+        [MEASURED_OBJECTS] = {OBJECTS, .sampled = true}, [MEASURED_BYTES] = {BYTES, .sampled = true}};
+    bool has_estimates = measured.table == &measured_allocation && estimates_exist(snapshot);
+    return &(has_estimates ? estimated : measured.table->measures)[measured.index];
+}
 
 const struct measure_table *measured_next_table(const struct snapshot *snapshot, const struct measure_table *table) {
     if (!table && !snapshot->facts.no_allocations)
@@ -55,10 +62,17 @@ static void visit_totals(const struct table_key *key, struct totals totals, meas
     visit(&(struct table_row){.key = *key, .figures = figures}, context);
 }
 
+static void visit_row(const struct row *row, measured_visitor *visit, void *context) {
+    struct estimates estimates = estimates_of_row(row);
+    struct figure figures[] = {[MEASURED_OBJECTS] = {row->totals.objects, estimates.objects.variance},
+                               [MEASURED_BYTES] = {row->totals.bytes, estimates.bytes.variance}};
+    visit(&(struct table_row){.key.row = row->key, .figures = figures}, context);
+}
+
 void measured_walk_rows(const struct snapshot *snapshot, const struct measure_table *table, measured_visitor *visit,
                         void *context) {
     for (const struct row *row = snapshot->rows; row && table == &measured_allocation; row = row->hh.next)
-        visit_totals(&(struct table_key){.row = row->key}, row->totals, visit, context);
+        visit_row(row, visit, context);
     for (const struct table_row *row = table->rows; row; row = row->hh.next)
         visit(row, context);
 }

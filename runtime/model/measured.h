@@ -31,6 +31,9 @@ struct measured measured_find(const struct snapshot *snapshot, const char *name)
 // The same measure in another snapshot, if that has it with the same unit and kind.
 struct measured measured_same(const struct snapshot *snapshot, struct measured wanted);
 
+// What the measure declares, as it holds in this snapshot: allocation is `sampled` if any of its rows is an estimate.
+const struct measure *measured_declaration(const struct snapshot *snapshot, struct measured measured);
+
 // The row is valid only during the call, but its names and frames last as long as the snapshot.
 typedef void measured_visitor(const struct table_row *row, void *context);
 

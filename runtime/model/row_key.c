@@ -52,6 +52,7 @@ static void copy_without_padding(const struct row_key *key, struct row_key *copy
     copy->process = key->process;
     copy->cloned = key->cloned;
     copy->library = key->library;
+    copy->estimated = key->estimated;
 }
 
 #define NAMES_OF(key) \
@@ -105,7 +106,8 @@ int row_key_compare(const struct row_key *a, const struct row_key *b) {
     order = order ? order : row_key_compare_places(a->caller, b->caller);
     order = order ? order : row_key_compare_names(a->thread, b->thread);
     order = order ? order : row_key_compare_names(a->process, b->process);
-    return order ? order : TABLE_ORDER(a->cloned * 2 + a->library, b->cloned * 2 + b->library);
+    order = order ? order : TABLE_ORDER(a->cloned * 2 + a->library, b->cloned * 2 + b->library);
+    return order ? order : TABLE_ORDER(a->estimated, b->estimated);
 }
 
 struct place row_key_calling_frame(const struct row_key *key) {

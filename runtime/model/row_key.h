@@ -26,6 +26,7 @@ struct row_key {
     const char *process; // set by merge only
     bool cloned;         // a non-array object made by Object.clone
     bool library;        // the site is in library code
+    bool estimated;      // of an allocation row: its totals were not counted (runtime/model/estimates.h)
 };
 
 // The caller as a frame that a stack can hold. It is none for a label such as `<library org.h2>`.

@@ -3,6 +3,7 @@
 
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/timeline.h"
 
 struct snapshot *snapshot_new(void) {
@@ -22,6 +23,7 @@ void snapshot_free(struct snapshot *snapshot) {
     }
     TABLE_FREE(snapshot->unknown_keys);
     TABLE_FREE(snapshot->uncounted);
+    TABLE_FREE(snapshot->blind_spots);
     TABLE_FREE(snapshot->notes);
     TABLE_FREE(snapshot->known);
     TABLE_FREE(snapshot->bounds);
@@ -108,6 +110,7 @@ bool snapshot_add_row(struct snapshot *snapshot, const struct row *row) {
         sum->confidence = row->confidence;
     }
     totals_add(&sum->totals, row->totals);
+    sum->variance += row->variance;
     return true;
 }
 

@@ -1,4 +1,4 @@
-// The one model behind every report, file and command: exact allocation by type, site, caller and thread, and a named
+// The one model behind every report, file and command: allocation by type, site, caller and thread, and a named
 // table for each other source of data. runtime/model/measured.h reads them all in one way.
 #ifndef JTALLY_RUNTIME_MODEL_SNAPSHOT_H
 #define JTALLY_RUNTIME_MODEL_SNAPSHOT_H
@@ -21,6 +21,7 @@ enum jit_verdict {
 struct row {
     struct row_key key;
     struct totals totals;
+    double variance;     // of the bytes, if they are an estimate
     uint64_t *histogram; // array counts by length, or NULL
     uint32_t buckets;
     enum jit_verdict verdict; // set in place by whoever judges the samples
@@ -107,6 +108,7 @@ struct snapshot {
     struct measure_table *tables; // in order of declaration
     struct remark *unknown_keys;  // what the file held that this version cannot read, each within its `subject`
     struct remark *uncounted;
+    struct blind_spot *blind_spots; // runtime/model/blind_spots.h
     struct remark *notes;
     struct known_location *known;
     struct histogram_bounds *bounds;
@@ -170,7 +172,7 @@ bool snapshot_is_array(const char *type);
 bool snapshot_copy_tables(struct snapshot *into, const struct snapshot *from, const struct snapshot *earlier,
                           bool (*visit)(struct table_key *key, void *context), void *context);
 
-// Copies the facts, remarks, known locations and histogram bounds.
+// Copies the facts, remarks, blind spots, known locations and histogram bounds.
 bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from);
 
 // What happened after `earlier`, never below zero: the rows and facts of a LAST section, and the tables.

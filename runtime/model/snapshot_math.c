@@ -3,6 +3,7 @@
 
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/stack_match.h"
 #include "runtime/model/timeline.h"
@@ -31,7 +32,7 @@ static bool copy_facts(struct snapshot *into, const struct snapshot *from) {
 }
 
 static bool copy_lists(struct snapshot *into, const struct snapshot *from) {
-    bool whole = true;
+    bool whole = blind_spots_copy(into, from, NULL);
     for (const struct remark *remark = from->uncounted; whole && remark; remark = remark->hh.next)
         whole = snapshot_add_uncounted(into, remark->subject, remark->text);
     for (const struct remark *note = from->notes; whole && note; note = note->hh.next)
@@ -69,6 +70,8 @@ static bool add_growth(struct snapshot *into, const struct row *now, const struc
     growth.totals = totals_less(now->totals, before->totals);
     if (!growth.totals.objects && !growth.totals.bytes)
         return true;
+    // An estimate can grow with no new sample, and is no surer for that.
+    growth.variance = now->variance > before->variance ? now->variance - before->variance : now->variance;
     if (now->buckets && !(growth.histogram = calloc(now->buckets, sizeof *growth.histogram)))
         return false;
     for (size_t i = 0; i < now->buckets; i++)
@@ -81,7 +84,8 @@ static bool add_growth(struct snapshot *into, const struct row *now, const struc
 
 struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snapshot *earlier) {
     struct snapshot *last = snapshot_new();
-    bool whole = last && copy_facts(last, now) && snapshot_copy_tables(last, now, earlier, NULL, NULL);
+    bool whole = last && copy_facts(last, now) && snapshot_copy_tables(last, now, earlier, NULL, NULL) &&
+ blind_spots_copy(last, now, earlier);
     for (const struct row *row = now->rows; whole && row; row = row->hh.next)
         whole = add_growth(last, row, snapshot_find(earlier, &row->key));
     if (whole) {

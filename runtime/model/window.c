@@ -1,5 +1,7 @@
 #include "runtime/model/window.h"
 
+#include "runtime/base/tables.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/timeline.h"
 
@@ -24,12 +26,13 @@ static bool are_from_one_run(const struct snapshot *earlier, const struct snapsh
 }
 
 // Within one run no count ever shrinks, so one that does would be cut off at zero and give a wrong window.
+// An estimate may, as samples come in.
 static bool are_in_order(const struct snapshot *earlier, const struct snapshot *later, struct problem *problem) {
     if (earlier->facts.duration_ms > later->facts.duration_ms)
         return problem_set(problem, "the first is the later dump; give the earlier one first");
     for (const struct row *before = earlier->rows; before; before = before->hh.next) {
         const struct row *after = snapshot_find(later, &before->key);
-        if (!after || after->totals.objects < before->totals.objects || after->totals.bytes < before->totals.bytes)
+        if (!before->key.estimated && (!after || after->totals.objects < before->totals.objects || after->totals.bytes < before->totals.bytes))
             return problem_set(problem, "the second holds less of %s than the first, so it is not a later dump",
                                before->key.type);
     }
@@ -60,19 +63,20 @@ static bool add_timeline(struct snapshot *window, const struct snapshot *earlier
            (window->timeline = timeline_since(later->timeline, earlier->timeline)) != NULL;
 }
 
-static bool add_header(struct snapshot *window, const struct snapshot *later) {
+static bool add_header(struct snapshot *window, const struct snapshot *earlier, const struct snapshot *later) {
     struct snapshot_facts own = window->facts;
     bool copied = snapshot_copy_header(window, later);
     window->facts = own;
     window->facts.reason = dump_reason_name(DUMP_WINDOW);
-    return copied;
+    TABLE_FREE(window->blind_spots);
+    return copied && blind_spots_copy(window, later, earlier);
 }
 
 struct snapshot *window_between(const struct snapshot *earlier, const struct snapshot *later, struct problem *problem) {
     if (!are_from_one_run(earlier, later, problem) || !are_in_order(earlier, later, problem))
         return NULL;
     struct snapshot *window = snapshot_subtract(later, earlier);
-    if (window && add_header(window, later) && add_stacks(window, earlier, later) &&
+    if (window && add_header(window, earlier, later) && add_stacks(window, earlier, later) &&
         add_timeline(window, earlier, later))
         return window;
     snapshot_free(window);

@@ -1,7 +1,9 @@
 #include "tools/text/reader.h"
 
 #include "runtime/formats/attach_words.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
+#include "runtime/model/estimates.h"
 #include "tools/text/view.h"
 
 #include <stdlib.h>
@@ -26,6 +28,7 @@ struct report_reader {
     bool has_stated;
     bool has_types;
     struct totals stated;    // by the section's header
+    uint64_t margin;         // of all the estimates
     uint64_t uncounted_left; // the lines that the header promised, less those read
     struct view_reader view;
     struct scanned_row row;
@@ -40,7 +43,7 @@ static bool start_report(struct report_reader *reader) {
     snapshot_free(reader->snapshot);
     reader->part = FILE_HEADER;
     reader->in_total = reader->has_stated = reader->has_types = false;
-    reader->view.open = reader->uncounted_left = 0;
+    reader->view.open = reader->uncounted_left = reader->margin = 0;
     return stored(reader, (reader->snapshot = snapshot_new()) != NULL);
 }
 
@@ -70,6 +73,27 @@ static void read_attach(struct snapshot_facts *facts, char *at) {
         scan_number(&at, &facts->attach_pause_ms);
 }
 
+static bool read_blind_spot(struct report_reader *reader, const char *place, char *at) {
+    struct blind_spot spot = {.place = place};
+    scan_number(&at, &spot.bytes);
+    spot.thread_bytes = spot.bytes;
+    return stored(reader, blind_spots_add(reader->snapshot, &spot));
+}
+
+// The report does not name the methods that were running at an attach.
+static bool read_blind_code(struct report_reader *reader, char *at) {
+    const struct snapshot *snapshot = reader->snapshot;
+    bool only_listed = reader->uncounted_left && !snapshot->facts.attached;
+    return read_blind_spot(reader, only_listed ? BLIND_LISTED : BLIND_ANY_CODE, at) && read_blind_spot(reader, BLIND_ALL_CODE, at);
+}
+
+static void read_margin(struct report_reader *reader, char *at) {
+    struct totals estimated;
+    bool has_bytes;
+    if (scan_totals(&at, &estimated, &has_bytes) && scan_words(&at, ", to within "))
+        scan_number(&at, &reader->margin);
+}
+
 static bool read_header_line(struct report_reader *reader, char *at) {
     struct snapshot_facts *facts = &reader->snapshot->facts;
     bool has_bytes;
@@ -77,7 +101,13 @@ static bool read_header_line(struct report_reader *reader, char *at) {
         return stored(reader, (facts->arguments = snapshot_intern(reader->snapshot, scan_unescape(at))) != NULL);
     if (scan_words(&at, TEXT_NOTE))
         return stored(reader, snapshot_add_note(reader->snapshot, scan_unescape(at)));
-    if (scan_words(&at, "Transformed ")) {
+    if (scan_words(&at, TEXT_BLIND))
+        return read_blind_code(reader, at);
+    if (scan_words(&at, TEXT_JVM_OBJECTS))
+        return read_blind_spot(reader, BLIND_JVM, at);
+    if (scan_words(&at, TEXT_ESTIMATES)) {
+        read_margin(reader, at);
+    } else if (scan_words(&at, "Transformed ")) {
         if (scan_number(&at, &facts->classes_transformed) && scan_words(&at, " classes and registered ") &&
             scan_number(&at, &facts->locations_registered) && scan_words(&at, " locations in "))
             scan_number(&at, &facts->transform_ms);
@@ -210,12 +240,20 @@ static bool matches_header(const struct report_reader *reader, const struct snap
     return view->facts.objects_only ? sum.objects == reader->stated.objects : sum.bytes == reader->stated.bytes;
 }
 
+// The report gives only the margin of the sum. Variance grows with the bytes that samples stand for.
+static void share_margin(struct snapshot *view, uint64_t margin) {
+    double all = (double)estimates_of(view).totals.bytes;
+    for (struct row *row = view->rows; row && all > 0; row = row->hh.next)
+        row->variance = measure_variance_of_margin(margin) * (double)estimates_of_row(row).totals.bytes / all;
+}
+
 // The other views share the report's facts and remarks, so that a command can use one in its place.
 static bool finish_view(struct report_reader *reader, struct snapshot *view) {
     bool folded = view->facts.folded;
     if (!stored(reader, snapshot_copy_header(view, reader->snapshot)))
         return false;
     view->facts.folded = folded;
+    share_margin(view, reader->margin);
     return true;
 }
 
@@ -231,6 +269,7 @@ static bool finish(struct report_reader *reader) {
                            "it is truncated or damaged: its rows do not add up to the section's total");
     if (reader->uncounted_left)
         return problem_set(reader->problem, "it is truncated: it ends before its list of what was not counted does");
+    share_margin(snapshot, reader->margin);
     snapshot->facts.start_ms = snapshot_less(snapshot->facts.dump_ms, snapshot->facts.duration_ms);
     for (const struct row *row = snapshot->rows; row; row = row->hh.next)
         snapshot->facts.callers |= row->key.caller.method != NULL;

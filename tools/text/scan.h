@@ -12,6 +12,7 @@ struct scanned_row {
     size_t buckets;
     bool summary;
     bool eliminated;
+    bool estimated; // in whole or in part
 };
 
 // Each moves `*at` past what it names, or returns false.

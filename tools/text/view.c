@@ -86,6 +86,7 @@ bool view_add(struct view_reader *reader, struct scanned_row *row, struct proble
         .buckets = (uint32_t)row->buckets,
         .verdict = row->eliminated ? JIT_REMOVED : JIT_NO_VERDICT,
     };
+    level->row.key.estimated = row->estimated;
     extend_key(reader->view, &level->row.key, row->depth, row->summary ? folded : row->name);
     reader->snapshot->facts.folded |= row->summary || strcmp(row->name, folded) == 0;
     if (!parent)

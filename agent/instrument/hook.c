@@ -60,6 +60,10 @@ void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) 
         source_lines_recover(jni);
 }
 
+uint64_t hook_classes_seen(void) {
+    return classes_seen;
+}
+
 bool hook_describe(const struct options *options, struct snapshot *into) {
     idiom_lines_mark(into);
     into->facts.classes_transformed = classes_seen;

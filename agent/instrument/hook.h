@@ -23,4 +23,7 @@ jbyteArray JNICALL hook_hidden_class(JNIEnv *jni, jclass self, jclass host, jbyt
 // Adds the figures. False when memory runs out.
 bool hook_describe(const struct options *options, struct snapshot *into);
 
+// Those that were loaded or retransformed in this run.
+uint64_t hook_classes_seen(void);
+
 #endif

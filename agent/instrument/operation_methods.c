@@ -113,7 +113,7 @@ static bool add_probes(const struct options *options, const char *class_name, st
     if (strcmp(class_name, VIRTUAL_THREAD) == 0) {
         bool followed = operation_probes_follow_mounts(file) == CLASS_OK;
         if (!followed)
-            uncounted_add("<operations on virtual threads>", "their figures may be wrong with this JDK");
+            uncounted_add_harmless("<operations on virtual threads>", "their figures may be wrong with this JDK");
         return followed;
     }
     bool changed = false;
@@ -137,7 +137,7 @@ struct bytes operation_methods_add_probes(const struct options *options, const c
         class_write(&file, out);
         result = (struct bytes){out, class_size(&file)};
     } else if (changed || !parsed) {
-        uncounted_add(class_name, "memory ran out, so its operations are not counted");
+        uncounted_add_harmless(class_name, "memory ran out, so its operations are not counted");
     }
     class_release(&file);
     return result;

@@ -1,14 +1,19 @@
 #include "agent/instrument/uncounted.h"
 
+#include "runtime/base/interned.h"
+
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_LISTED = 1000
 };
 
 static _Atomic uint64_t unlisted;
+static _Atomic bool any, any_allocating;
 static pthread_mutex_t uncounted_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct snapshot *uncounted;
 
@@ -17,10 +22,12 @@ void uncounted_reset(void) {
     snapshot_free(uncounted);
     uncounted = NULL;
     unlisted = 0;
+    any = any_allocating = false;
     pthread_mutex_unlock(&uncounted_lock);
 }
 
-void uncounted_add(const char *subject, const char *reason) {
+void uncounted_add_harmless(const char *subject, const char *reason) {
+    any = true;
     pthread_mutex_lock(&uncounted_lock);
     if (!uncounted)
         uncounted = snapshot_new();
@@ -28,6 +35,32 @@ void uncounted_add(const char *subject, const char *reason) {
         !snapshot_add_uncounted(uncounted, subject ? subject : "<a class with no name>", reason))
         unlisted++;
     pthread_mutex_unlock(&uncounted_lock);
+}
+
+void uncounted_add(const char *subject, const char *reason) {
+    any_allocating = true;
+    uncounted_add_harmless(subject, reason);
+}
+
+bool uncounted_exist(void) {
+    return any;
+}
+
+bool uncounted_may_allocate(void) {
+    return any_allocating;
+}
+
+bool uncounted_covers(const char *method) {
+    char *class_name = any_allocating ? strndup(method, strcspn(method, "(")) : NULL;
+    char *dot = class_name ? strrchr(class_name, '.') : NULL;
+    if (dot)
+        *dot = '\0';
+    pthread_mutex_lock(&uncounted_lock);
+    const struct interned *names = dot && uncounted ? uncounted->store.names : NULL;
+    bool covered = names && (interned_find(names, method) || interned_find(names, class_name));
+    pthread_mutex_unlock(&uncounted_lock);
+    free(class_name);
+    return covered;
 }
 
 bool uncounted_describe(struct snapshot *into) {

@@ -13,4 +13,14 @@ void uncounted_add(const char *subject, const char *reason);
 // False when memory runs out.
 bool uncounted_describe(struct snapshot *into);
 
+// The same as uncounted_add, for a subject that leaves no object of the program's uncounted.
+void uncounted_add_harmless(const char *subject, const char *reason);
+
+// Whether anything is listed, and whether anything but the harmless is. Neither takes a lock.
+bool uncounted_exist(void);
+bool uncounted_may_allocate(void);
+
+// Whether this method, named as in reports, is listed, or its class is.
+bool uncounted_covers(const char *method);
+
 #endif

@@ -10,6 +10,7 @@
 struct watched_thread {
     const char *address; // of HotSpot's JavaThread
     uint64_t bytes;      // at the last reading
+    uint64_t gained;     // since the start
     UT_hash_handle hh;
 };
 
@@ -20,6 +21,7 @@ static uint64_t total;
 static bool running;
 static _Atomic(jfieldID) address_field;
 static int64_t retired_at, buffer_start_at, buffer_top_at;
+static ptrdiff_t jni_at; // a JavaThread holds its JNIEnv
 // While jvm_bytes_start lists the threads, those that end must not be taken for living.
 static _Atomic bool listing;
 
@@ -41,13 +43,18 @@ static void update(struct watched_thread *thread) {
     uint64_t bytes = allocated_by(thread->address);
     if (bytes > thread->bytes) {
         total += bytes - thread->bytes;
+        thread->gained += bytes - thread->bytes;
         thread->bytes = bytes;
     }
 }
 
-static const char *address_of(JNIEnv *jni, jobject thread) {
+const char *jvm_bytes_address(JNIEnv *jni, jobject thread) {
     jfieldID field = address_field;
     return field ? (const char *)(intptr_t)(*jni)->GetLongField(jni, thread, field) : NULL;
+}
+
+const char *jvm_bytes_own_address(JNIEnv *jni) {
+    return address_field ? (const char *)jni - jni_at : NULL;
 }
 
 static void watch(const char *address) {
@@ -70,13 +77,13 @@ static uint64_t unwatch(const char *address) {
         HASH_DEL(threads, thread);
     }
     pthread_mutex_unlock(&lock);
-    uint64_t bytes = thread ? thread->bytes : 0;
+    uint64_t bytes = thread ? thread->gained : 0;
     free(thread);
     return bytes;
 }
 
 void jvm_bytes_thread_started(JNIEnv *jni, jobject thread) {
-    watch(address_of(jni, thread));
+    watch(jvm_bytes_address(jni, thread));
 }
 
 uint64_t jvm_bytes_thread_ending(JNIEnv *jni, jobject thread) {
@@ -84,7 +91,7 @@ uint64_t jvm_bytes_thread_ending(JNIEnv *jni, jobject thread) {
     (*jvm.jvmti)->SetThreadLocalStorage(jvm.jvmti, NULL, &listing);
     while (listing)
         sched_yield();
-    return unwatch(address_of(jni, thread));
+    return unwatch(jvm_bytes_address(jni, thread));
 }
 
 static bool find_offsets(JNIEnv *jni) {
@@ -96,6 +103,10 @@ static bool find_offsets(JNIEnv *jni) {
     jfieldID field = thread ? (*jni)->GetFieldID(jni, thread, "eetop", "J") : NULL;
     if (jvm_threw(jni) || buffer < 0 || retired_at < 0 || buffer_start_at < buffer || buffer_top_at < buffer)
         return false;
+    jthread current = NULL;
+    if ((*jvm.jvmti)->GetCurrentThread(jvm.jvmti, &current) != JVMTI_ERROR_NONE)
+        return false;
+    jni_at = (intptr_t)jni - (intptr_t)(*jni)->GetLongField(jni, current, field);
     address_field = field;
     return true;
 }
@@ -116,7 +127,7 @@ void jvm_bytes_start(JNIEnv *jni) {
         for (jint i = 0; i < count; i++) {
             void *ended = NULL;
             if ((*jvmti)->GetThreadLocalStorage(jvmti, all[i], &ended) == JVMTI_ERROR_NONE && !ended)
-                watch(address_of(jni, all[i]));
+                watch(jvm_bytes_address(jni, all[i]));
             (*jni)->DeleteLocalRef(jni, all[i]);
         }
     }
@@ -129,6 +140,17 @@ void jvm_bytes_stop(void) {
     running = false;
     TABLE_FREE(threads);
     pthread_mutex_unlock(&lock);
+}
+
+uint64_t jvm_bytes_of(const char *address) {
+    struct watched_thread *thread = NULL;
+    pthread_mutex_lock(&lock);
+    HASH_FIND_PTR(threads, &address, thread);
+    if (thread)
+        update(thread);
+    uint64_t bytes = thread ? thread->gained : 0;
+    pthread_mutex_unlock(&lock);
+    return bytes;
 }
 
 uint64_t jvm_bytes_total(void) {

@@ -11,9 +11,15 @@ void jvm_bytes_start(JNIEnv *jni);
 void jvm_bytes_stop(void);
 
 void jvm_bytes_thread_started(JNIEnv *jni, jobject thread);
-uint64_t jvm_bytes_thread_ending(JNIEnv *jni, jobject thread); // returns all that it allocated
+uint64_t jvm_bytes_thread_ending(JNIEnv *jni, jobject thread); // returns what it allocated since the start
 
 // 0 if this JVM does not say.
 uint64_t jvm_bytes_total(void);
+
+// One platform thread's part of that, by the address of its record in the JVM. 0 for one that has ended.
+uint64_t jvm_bytes_of(const char *address);
+// NULL if this JVM does not say. The second gives the calling thread's, or its carrier's, and makes no call to the JVM.
+const char *jvm_bytes_address(JNIEnv *jni, jobject thread);
+const char *jvm_bytes_own_address(JNIEnv *jni);
 
 #endif

@@ -86,11 +86,7 @@ static bool is_same_instruction(const struct code *left, const struct code *righ
     }
 }
 
-bool code_compare_same(struct class_file *file, struct method *method, struct class_file *holder,
-                       struct bytes bytecode) {
-    struct code offered;
-    if (code_decode(file, method, &offered) != CLASS_OK)
-        return false;
+bool code_compare_decode(struct class_file *holder, struct bytes bytecode, struct method *method, struct code *code) {
     struct buffer attribute = {.arena = &holder->arena};
     buffer_u2(&attribute, UINT16_MAX); // max_stack
     buffer_u2(&attribute, UINT16_MAX); // max_locals
@@ -98,9 +94,18 @@ bool code_compare_same(struct class_file *file, struct method *method, struct cl
     buffer_append(&attribute, bytecode);
     buffer_u2(&attribute, 0); // handlers
     buffer_u2(&attribute, 0); // attributes
-    struct method held = {.name = method->name, .descriptor = method->descriptor, .code = buffer_bytes(&attribute)};
+    method->code = buffer_bytes(&attribute);
+    return !attribute.failed && code_decode(holder, method, code) == CLASS_OK;
+}
+
+bool code_compare_same(struct class_file *file, struct method *method, struct class_file *holder,
+                       struct bytes bytecode) {
+    struct code offered;
+    if (code_decode(file, method, &offered) != CLASS_OK)
+        return false;
+    struct method held = {.name = method->name, .descriptor = method->descriptor};
     struct code running;
-    bool same = !attribute.failed && code_decode(holder, &held, &running) == CLASS_OK && running.count == offered.count;
+    bool same = code_compare_decode(holder, bytecode, &held, &running) && running.count == offered.count;
     for (size_t i = 0; same && i < offered.count; i++)
         same = is_same_instruction(&offered, &running, i);
     holder->error = (struct class_error){0}; // it may point at `held`

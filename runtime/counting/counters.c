@@ -74,6 +74,7 @@ static void clear(struct counter_table *table) {
     table->spare = NULL;
     table->spare_count = 0;
     table->awake = NULL;
+    table->collected_bytes = 0;
     atomic_store(&table->chunks, NULL);
     atomic_store(&table->woken, NULL);
 }

@@ -33,6 +33,9 @@ void ledger_close(void);
 // While there is a listener, program threads leave all collecting to it and never touch the lock. NULL for none.
 void ledger_listen(const struct ledger_listener *listener);
 
+// Names a function that is shown the table of each thread that has ended, under the lock, once it has been collected.
+void ledger_watch_endings(void (*ended)(const struct counter_table *table));
+
 // Says that from now on probes mark the cells that they add to, so ledger_collect_active need not read the others.
 void ledger_expect_marks(void);
 

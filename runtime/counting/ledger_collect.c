@@ -14,6 +14,11 @@ enum {
 static _Atomic bool cells_marked;
 static _Atomic(struct counter_table *) ended_tables;
 static _Atomic uint64_t folded_objects, folded_bytes;
+static void (*_Atomic on_ending)(const struct counter_table *table);
+
+void ledger_watch_endings(void (*ended)(const struct counter_table *table)) {
+    on_ending = ended;
+}
 
 void ledger_expect_marks(void) {
     cells_marked = true;
@@ -55,6 +60,7 @@ static bool credit_counter_as(struct counter_table *table, struct count_reading 
     if (!counter->row || rows_are_by_thread() || is_unconfirmed(counter))
         counter->row = rows_find(key, table->name);
     rows_credit(counter->row, table->name, gain);
+    table->collected_bytes += gain.bytes;
     if (now.histogram)
         credit_histogram(counter->histogram, now.histogram, counter->row);
     return true;
@@ -89,6 +95,7 @@ static void credit_cell(struct counter_table *table, uint32_t slot, struct total
     if (!hot->row || rows_are_by_thread())
         hot->row = rows_find(hot_key(slot), table->name);
     rows_credit(hot->row, table->name, gain);
+    table->collected_bytes += gain.bytes;
 }
 
 static void set_name(struct counter_table *table, const char *name) {
@@ -229,6 +236,8 @@ void collect_leftovers(void) {
         for (struct counter_table *table = atomic_exchange(&ended_tables, NULL), *next; table; table = next) {
             next = table->next_unused;
             collect_table(table);
+            if (on_ending)
+                on_ending(table);
             counters_release(table);
         }
     }

@@ -16,6 +16,7 @@ void sweep_all(void) {
         if (atomic_load(&table->in_use)) {
             counters_visit(table, visit_to_retire, NULL);
             collect_cells(table);
+            table->collected_bytes = 0;
         }
     for (uint32_t slot = 0; slot < hot_slot_limit(); slot++)
         hot_slots[slot].row = NULL;

@@ -155,7 +155,8 @@ bool verdicts_judge(struct snapshot *snapshot, uint64_t doubted_bytes) {
     if (whole)
         pool_stacks(&judge, match);
     for (struct row *row = snapshot->rows; whole && row; row = row->hh.next)
-        judge_row(&judge, row);
+        if (!row->key.estimated)
+            judge_row(&judge, row);
     stack_match_free(match);
     TABLE_FREE(judge.pools);
     return whole;

@@ -5,6 +5,7 @@
 #include "agent/collectors/allocations/row_names.h"
 #include "agent/collectors/allocations/threads.h"
 #include "agent/collectors/allocations/walked_callers.h"
+#include "agent/collectors/gaps/accounts.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
@@ -23,20 +24,22 @@ static const char *start(JNIEnv *jni, const struct options *options) {
     walked_callers_reset();
     jvm_bytes_start(jni);
     meter_start(jni, &probe_classes);
-    return NULL;
+    return accounts_start(jni, options) ? NULL : "out of memory";
 }
 
 static void stop(JNIEnv *jni) {
     (void)jni;
     meter_stop();
+    accounts_stop();
     jvm_bytes_stop();
     ledger_close();
 }
 
 static bool read_ledger(struct snapshot *into) {
     into->facts.jvm_bytes = jvm_bytes_total();
+    accounts_read_jvm();
     ledger_collect_all();
-    return ledger_copy(into);
+    return ledger_copy(into) && accounts_add_gaps(into);
 }
 
 static bool add_histogram_bounds(const struct options *options, struct snapshot *snapshot) {
@@ -57,8 +60,13 @@ static bool describe(const struct options *options, struct snapshot *into) {
            add_histogram_bounds(options, into) && (!*options->data || records_list_methods(options, into));
 }
 
+static void thread_started(JNIEnv *jni, jobject thread) {
+    threads_started(jni, thread);
+    accounts_thread_started(jni, thread);
+}
+
 static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
-    (void)allocated;
+    accounts_thread_ending(jni, allocated);
     threads_ending(jni, thread);
 }
 
@@ -67,6 +75,6 @@ const struct collector allocations_collector = {
     .stop = stop,
     .read_ledger = read_ledger,
     .snapshot = describe,
-    .thread_started = threads_started,
+    .thread_started = thread_started,
     .thread_ending = thread_ending,
 };

@@ -2,9 +2,12 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/threads.h"
+#include "agent/collectors/gaps/accounts.h"
+#include "agent/collectors/gaps/probeless.h"
 #include "agent/collectors/stacks/roles.h"
 #include "agent/instrument/java_names.h"
 #include "agent/jvm/hotspot.h"
+#include "runtime/base/packages.h"
 #include "runtime/sampling/samples.h"
 
 #include <pthread.h>
@@ -13,12 +16,15 @@
 enum {
     CACHE_BITS = 16,
     CACHE_SLOTS = 1 << CACHE_BITS,
+    // These tell whether an object was counted: its site, a call site's generated code, and the method that holds that.
+    TOP_FRAMES = 6,
 };
 
 struct known_frame {
     jmethodID method;
     int32_t location;
-    enum frame_role role;
+    enum frame_role role : 8;
+    enum probeless_step step : 8;
     const struct place *place;
 };
 
@@ -79,7 +85,10 @@ static struct known_frame learn(struct recorder *recorder, JNIEnv *jni, struct a
     struct known_frame known = {.method = frame.method, .location = (int32_t)frame.location};
     struct place place;
     pthread_mutex_unlock(&recorder->lock);
-    bool named = roles_describe(jni, recorder->options, arena, frame, &place, &known.role);
+    enum frame_role role = ROLE_LIBRARY;
+    bool named = roles_describe(jni, recorder->options, arena, frame, &place, &role);
+    known.role = role;
+    known.step = named ? probeless_step_of(jni, frame, place.method) : PROBELESS_NO;
     pthread_mutex_lock(&recorder->lock);
     if (!named)
         return known;
@@ -131,65 +140,108 @@ static void name_thread(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZ
     threads_name(jni, carrier ? carrier : thread, name);
 }
 
-static const char *name_type(const struct options *options, struct arena *arena, jclass type) {
+struct sampled_object {
+    const char *type; // lives in the arena; NULL if memory ran out
+    bool counts_itself;
+    uint64_t size;
+};
+
+static struct sampled_object describe_object(const struct options *options, struct arena *arena, jclass type, uint64_t size) {
+    struct sampled_object object = {.size = size};
     char *signature = NULL;
-    if ((*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) != JVMTI_ERROR_NONE)
-        return NULL;
-    const char *name = java_names_type(arena, options, java_names_of_signature(signature), false);
+    if ((*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE) {
+        object.type = java_names_type(arena, options, java_names_of_signature(signature), false);
+        object.counts_itself = probeless_counts_itself(java_names_of_signature(signature));
+    }
     jvm_free(signature);
-    return name;
+    return object;
 }
 
-static void record(struct recorder *recorder, JNIEnv *jni, struct scratch *scratch, size_t depth, jclass type,
-                   uint64_t size) {
-    struct arena arena = {0};
-    const char *type_name = name_type(recorder->options, &arena, type);
-    bool by_thread = recorder->options->threads;
-    struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH, .size = size};
+static bool lacks_probe(const struct known_frame *known, size_t depth) {
+    size_t below = 1;
+    while (known[0].role == ROLE_HIDDEN && below < depth && known[below].role == ROLE_HIDDEN)
+        below++;
+    // The program's own clone() has probes.
+    bool is_generated_or_library = known[0].role == ROLE_HIDDEN || known[0].role == ROLE_LIBRARY;
+    return known[0].step == PROBELESS_ALLOCATES ||
+           (is_generated_or_library && below < depth && known[below].step == PROBELESS_CALLS);
+}
+
+// As the object would have been counted.
+static struct row_key key_of(const struct options *options, const struct known_frame *leaf, const struct sample *sample, char label[PACKAGES_LABEL_SIZE]) {
+    struct row_key key = {.type = sample->type, .site = *sample->frames[0], .thread = sample->thread, .library = sample->caller > 0};
+    if (leaf->step != PROBELESS_ALLOCATES)
+        key.site.line = 0;
+    if (key.library && options->callers && sample->caller < sample->depth) {
+        key.via = sample->frames[sample->caller - 1]->method;
+        key.caller = *sample->frames[sample->caller];
+    } else if (key.library && options->callers && options->app.count) {
+        packages_label_library(key.site.method, label);
+        key.caller.method = label;
+    }
+    return key;
+}
+
+// Returns with the lock held, and the number of frames that are known: 0 if any is not.
+static size_t read_stack(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch, jint most) {
+    jint depth = 0;
+    bool read = (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, 0, most, scratch->raw, &depth) == JVMTI_ERROR_NONE;
     pthread_mutex_lock(&recorder->lock);
-    if (type_name && look_up(recorder, jni, &arena, scratch, depth) && scratch->known[0].role != ROLE_AGENT) {
+    return read && look_up(recorder, jni, arena, scratch, (size_t)depth) ? (size_t)depth : 0;
+}
+
+static bool top_lacks_probe(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch) {
+    size_t depth = read_stack(recorder, jni, arena, scratch, TOP_FRAMES);
+    pthread_mutex_unlock(&recorder->lock);
+    return depth && lacks_probe(scratch->known, depth);
+}
+
+static void record(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch, struct sampled_object object, bool keeps_stack) {
+    bool by_thread = recorder->options->threads, uncounted = false;
+    size_t depth = read_stack(recorder, jni, arena, scratch, SAMPLES_MOST_DEPTH);
+    struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH, .size = object.size};
+    if (object.type && depth && scratch->known[0].role != ROLE_AGENT) {
         choose_frames(scratch->known, depth, &sample);
-        sample.type = samples_name(recorder->samples, type_name);
+        sample.type = samples_name(recorder->samples, object.type);
         sample.thread = by_thread ? samples_name(recorder->samples, scratch->thread) : NULL;
-        if (sample.type && (sample.thread || !by_thread))
+        bool named = sample.type && (sample.thread || !by_thread);
+        if (named && keeps_stack)
             samples_add(recorder->samples, &sample);
+        uncounted = named && sample.depth && !object.counts_itself && lacks_probe(scratch->known, depth);
     }
     pthread_mutex_unlock(&recorder->lock);
-    arena_release(&arena);
+    char label[PACKAGES_LABEL_SIZE];
+    struct row_key key = uncounted ? key_of(recorder->options, scratch->known, &sample, label) : (struct row_key){0};
+    accounts_add_sample(jni, uncounted ? &key : NULL, object.size);
 }
 
-void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size) {
+void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size, bool keeps_stack) {
     struct scratch *scratch = thread ? malloc(sizeof *scratch) : NULL;
-    jint depth = 0;
-    if (scratch &&
-        (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, 0, SAMPLES_MOST_DEPTH, scratch->raw, &depth) == JVMTI_ERROR_NONE &&
-        depth > 0) {
+    struct arena arena = {0};
+    if (scratch && (keeps_stack || top_lacks_probe(recorder, jni, &arena, scratch))) {
         if (recorder->options->threads)
             name_thread(jni, thread, scratch->thread);
-        record(recorder, jni, scratch, (size_t)depth, type, size);
+        record(recorder, jni, &arena, scratch, describe_object(recorder->options, &arena, type, size), keeps_stack);
+    } else {
+        accounts_add_sample(jni, NULL, size);
     }
+    arena_release(&arena);
     free(scratch);
 }
 
 const struct sampled_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni) {
     struct scratch *scratch = malloc(sizeof *scratch);
-    const struct sampled_stack *stack = NULL;
-    jint depth = 0;
-    if (scratch &&
-        (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, 0, SAMPLES_MOST_DEPTH, scratch->raw, &depth) == JVMTI_ERROR_NONE) {
-        struct arena arena = {0};
-        struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH};
-        pthread_mutex_lock(&recorder->lock);
-        if (look_up(recorder, jni, &arena, scratch, (size_t)depth)) {
-            size_t probes = 0;
-            while (probes < (size_t)depth && scratch->known[probes].role == ROLE_AGENT)
-                probes++;
-            choose_frames(scratch->known + probes, (size_t)depth - probes, &sample);
-            stack = sample.depth ? samples_add(recorder->samples, &sample) : NULL;
-        }
-        pthread_mutex_unlock(&recorder->lock);
-        arena_release(&arena);
-    }
+    if (!scratch)
+        return NULL;
+    struct arena arena = {0};
+    size_t depth = read_stack(recorder, jni, &arena, scratch, SAMPLES_MOST_DEPTH), probes = 0;
+    struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH};
+    while (probes < depth && scratch->known[probes].role == ROLE_AGENT)
+        probes++;
+    choose_frames(scratch->known + probes, depth - probes, &sample);
+    const struct sampled_stack *stack = sample.depth ? samples_add(recorder->samples, &sample) : NULL;
+    pthread_mutex_unlock(&recorder->lock);
+    arena_release(&arena);
     free(scratch);
     return stack;
 }

@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/base/log.h"
+#include "agent/collectors/gaps/accounts.h"
 #include "agent/collectors/stacks/recorder.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/spelling.h"
@@ -26,6 +27,7 @@ enum {
 static jvmtiEnv *environment;
 static _Atomic(struct recorder *) recorder;
 static const char *failure;
+static _Atomic bool wanted; // by the options; else samples only serve to place what is not counted
 static _Atomic uint64_t most_doubt_per_thread, doubted_bytes;
 
 static pthread_mutex_t logged_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -38,7 +40,7 @@ static void JNICALL on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobj
         return;
     struct recorder *current = recorder;
     if (current)
-        recorder_take(current, jni, thread, type, (uint64_t)size);
+        recorder_take(current, jni, thread, type, (uint64_t)size, wanted);
     context_leave();
 }
 
@@ -77,17 +79,20 @@ static const char *start_sampling(JNIEnv *jni, const struct options *options, ui
     most_doubt_per_thread = DOUBTED_INTERVALS * interval;
     doubted_bytes = 0;
     recorder = recorder_new(jni, options, interval, SAMPLES_ROOM);
-    if (recorder && switch_sampling(true, (jint)interval))
+    if (recorder && switch_sampling(true, (jint)interval)) {
+        accounts_expect_samples(interval);
         return NULL;
+    }
     (*environment)->RelinquishCapabilities(environment, &capability);
     return NO_SAMPLES "the sampler did not start.";
 }
 
 static const char *start(JNIEnv *jni, const struct options *options) {
-    if (!options->stacks_bytes && !options->check_eliminate_allocation && !options->verbose_eliminate_allocation)
+    wanted = options->stacks_bytes || options->check_eliminate_allocation || options->verbose_eliminate_allocation;
+    if (!wanted && !accounts_expect_gaps())
         return NULL;
     failure = start_sampling(jni, options, options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL);
-    if (failure)
+    if (failure && wanted)
         log_line("Note: %s", failure);
     return NULL;
 }
@@ -147,6 +152,8 @@ static void log_removed(const struct snapshot *snapshot) {
 }
 
 static bool describe(const struct options *options, struct snapshot *into) {
+    if (!wanted)
+        return true;
     if (failure)
         return snapshot_add_note(into, failure);
     if (!recorder)

@@ -1,0 +1,213 @@
+#include "agent/collectors/gaps/accounts.h"
+
+#include "agent/base/context.h"
+#include "agent/collectors/gaps/old_frames.h"
+#include "agent/instrument/hook.h"
+#include "agent/instrument/uncounted.h"
+#include "agent/jvm/hotspot.h"
+#include "agent/jvm/jvm_bytes.h"
+#include "runtime/base/tables.h"
+#include "runtime/counting/ledger.h"
+#include "runtime/model/blind_spots.h"
+#include "runtime/options/rules.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct account {
+    int64_t thread_id;  // as Java and the table of counters know it
+    const char *address; // as jvm_bytes knows it; NULL once the thread has ended
+    uint64_t last_bytes; // the JVM's figure when it did
+    struct thread_gap gap;
+    UT_hash_handle hh, by_address;
+};
+
+// No JNI or JVMTI call is made under this lock, since a debugger can suspend a thread in any of them.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct account *accounts, *living;
+static struct snapshot *ended; // the sum of the threads that have; NULL between runs
+static struct snapshot *names; // of old methods
+static struct gap_setting setting;
+static uint64_t classes_at_start;
+static bool by_thread;
+static _Atomic bool after_attach, found_old_code;
+static _Atomic(jfieldID) id_field;
+
+static struct account *account_at(const char *address) {
+    struct account *account = NULL;
+    HASH_FIND(by_address, living, &address, sizeof address, account);
+    return account;
+}
+
+static struct account *account_of(int64_t thread_id) {
+    struct account *account = NULL;
+    HASH_FIND(hh, accounts, &thread_id, sizeof thread_id, account);
+    return account;
+}
+
+static void mark_ended(struct account *account) {
+    if (account && account->address) {
+        HASH_DELETE(by_address, living, account);
+        account->address = NULL;
+    }
+}
+
+static void close_account(struct account *account) {
+    mark_ended(account);
+    HASH_DEL(accounts, account); // NOLINT(clang-analyzer-unix.Malloc,clang-analyzer-core.NullDereference)
+    snapshot_free(account->gap.uncounted);
+    free((void *)account->gap.old.methods);
+    free(account);
+}
+
+static struct account *new_account(int64_t thread_id, const char *address) {
+    struct account *account = calloc(1, sizeof *account);
+    if (!account)
+        return NULL;
+    account->thread_id = thread_id;
+    TABLE_ADD(accounts, &account->thread_id, sizeof thread_id, account);
+    if (!account)
+        return NULL;
+    // One that was listed as it ended may still have this address.
+    mark_ended(account_at(address));
+    account->address = address;
+    HASH_ADD(by_address, living, address, sizeof address, account);
+    if (!account->by_address.tbl)
+        account->address = NULL;
+    return account;
+}
+
+static void open_account(JNIEnv *jni, jobject thread, struct old_code old) {
+    jfieldID field = id_field;
+    int64_t thread_id = field ? (*jni)->GetLongField(jni, thread, field) : 0;
+    const char *address = jvm_bytes_address(jni, thread);
+    pthread_mutex_lock(&lock);
+    struct account *account = account_of(thread_id);
+    if (!account && ended && address)
+        account = new_account(thread_id, address);
+    if (account && !account->gap.old.methods) {
+        account->gap.old = old;
+        found_old_code |= old.count > 0;
+    } else {
+        free((void *)old.methods);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static bool settle(const struct account *account, const struct counter_table *table, struct snapshot *sum) {
+    struct thread_gap gap = account->gap;
+    gap.counted_bytes = table->collected_bytes;
+    gap.thread = by_thread ? table->name : NULL;
+    setting.classes_loaded = hook_classes_seen() - classes_at_start;
+    setting.has_listed_code = uncounted_may_allocate();
+    return thread_gap_settle(&gap, &setting, sum);
+}
+
+// The ledger has collected the last of this table.
+static void table_ended(const struct counter_table *table) {
+    pthread_mutex_lock(&lock);
+    struct account *account = account_of(table->thread_id);
+    if (account && !account->address) {
+        account->gap.jvm_bytes = account->last_bytes;
+        settle(account, table, ended);
+        close_account(account);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+// C1's code refills a buffer by itself there, and the JVM then adds its whole size.
+static bool figure_is_overstated(void) {
+    const bool *fast_refill = jvm.release == 8 ? hotspot_flag("FastTLABRefill", false) : NULL;
+    return fast_refill && *fast_refill;
+}
+
+bool accounts_start(JNIEnv *jni, const struct options *options) {
+    jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
+    id_field = thread ? (*jni)->GetFieldID(jni, thread, "tid", "J") : NULL;
+    if (jvm_threw(jni) || !(names = snapshot_new()))
+        return false;
+    struct snapshot *sum = snapshot_new();
+    bool overstated = figure_is_overstated();
+    pthread_mutex_lock(&lock);
+    ended = sum;
+    setting = (struct gap_setting){.leaves_out_code = !rules_rewrites_all(options) || !options->reflect, .overstated = overstated};
+    classes_at_start = hook_classes_seen();
+    by_thread = options->threads;
+    pthread_mutex_unlock(&lock);
+    after_attach = !jvm.thread_fields;
+    found_old_code = false;
+    ledger_watch_endings(table_ended);
+    old_frames_visit(jni, options, names, open_account);
+    return sum != NULL;
+}
+
+void accounts_stop(void) {
+    pthread_mutex_lock(&lock);
+    while (accounts)
+        close_account(accounts);
+    snapshot_free(ended);
+    snapshot_free(names);
+    ended = names = NULL;
+    pthread_mutex_unlock(&lock);
+}
+
+bool accounts_expect_gaps(void) {
+    return found_old_code || (after_attach && uncounted_may_allocate());
+}
+
+void accounts_expect_samples(uint64_t interval) {
+    pthread_mutex_lock(&lock);
+    setting.interval = interval;
+    pthread_mutex_unlock(&lock);
+}
+
+void accounts_thread_started(JNIEnv *jni, jobject thread) {
+    open_account(jni, thread, after_attach ? old_frames_of_new_thread(jni, thread) : (struct old_code){0});
+}
+
+void accounts_thread_ending(JNIEnv *jni, uint64_t allocated) {
+    pthread_mutex_lock(&lock);
+    struct account *account = account_at(jvm_bytes_own_address(jni));
+    if (account)
+        account->last_bytes = allocated;
+    mark_ended(account);
+    pthread_mutex_unlock(&lock);
+}
+
+void accounts_add_sample(JNIEnv *jni, const struct row_key *key, uint64_t size) {
+    pthread_mutex_lock(&lock);
+    struct account *account = account_at(jvm_bytes_own_address(jni));
+    if (account && setting.interval)
+        thread_gap_add_sample(&account->gap, key, size, setting.interval);
+    pthread_mutex_unlock(&lock);
+}
+
+void accounts_read_jvm(void) {
+    pthread_mutex_lock(&lock);
+    for (struct account *account = living; account; account = account->by_address.next) {
+        // A thread that is just ending has left jvm_bytes already.
+        uint64_t bytes = jvm_bytes_of(account->address);
+        account->gap.jvm_bytes = bytes ? bytes : account->gap.jvm_bytes;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static bool add_open_accounts(struct snapshot *sum) {
+    bool whole = true;
+    for (const struct counter_table *table = counters_tables(); whole && table; table = table->next) {
+        const struct account *account = table->in_use ? account_of(table->thread_id) : NULL;
+        whole = !account || settle(account, table, sum);
+    }
+    return whole;
+}
+
+bool accounts_add_gaps(struct snapshot *into) {
+    struct snapshot *sum = snapshot_new();
+    pthread_mutex_lock(&lock);
+    bool whole = sum && (!ended || (snapshot_merge(sum, ended, NULL, false) && add_open_accounts(sum) &&
+                                    thread_gap_finish(sum, &setting, into)));
+    pthread_mutex_unlock(&lock);
+    snapshot_free(sum);
+    // Even an empty spot tells a reader that they are all there.
+    return whole && (!(after_attach || uncounted_exist()) || blind_spots_add(into, &(struct blind_spot){.place = BLIND_ALL_CODE}));
+}

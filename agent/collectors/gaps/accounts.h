@@ -1,0 +1,30 @@
+// Keeps an account for each platform thread, of what the JVM says that it allocated, what was counted and what was
+// sampled. runtime/sampling/thread_gap.h makes estimates of them. A virtual thread counts in its carrier's.
+#ifndef JTALLY_AGENT_COLLECTORS_GAPS_ACCOUNTS_H
+#define JTALLY_AGENT_COLLECTORS_GAPS_ACCOUNTS_H
+
+#include "runtime/model/snapshot.h"
+#include "runtime/options/options.h"
+
+#include <jni.h>
+
+// Once the classes hold their probes, and the ledger and the JVM's figure have started. False when memory runs out.
+bool accounts_start(JNIEnv *jni, const struct options *options);
+void accounts_stop(void);
+
+// Whether any code is known to run without probes.
+bool accounts_expect_gaps(void);
+// Says that samples will come, at this mean distance.
+void accounts_expect_samples(uint64_t interval);
+
+// On the thread itself. `key` is as for thread_gap_add_sample. The last two make no call to the JVM.
+void accounts_thread_started(JNIEnv *jni, jobject thread);
+void accounts_thread_ending(JNIEnv *jni, uint64_t allocated);
+void accounts_add_sample(JNIEnv *jni, const struct row_key *key, uint64_t size);
+
+// Under the ledger's lock. The JVM's figures are read before the counts are collected, so that what a thread allocates
+// in between makes no gap. The second returns false when memory runs out.
+void accounts_read_jvm(void);
+bool accounts_add_gaps(struct snapshot *into);
+
+#endif

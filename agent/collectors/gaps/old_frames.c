@@ -1,0 +1,151 @@
+#include "agent/collectors/gaps/old_frames.h"
+
+#include "agent/base/context.h"
+#include "agent/collectors/gaps/probeless.h"
+#include "agent/instrument/current_stack.h"
+#include "agent/instrument/java_names.h"
+#include "runtime/base/tables.h"
+#include "runtime/model/blind_spots.h"
+#include "runtime/options/rules.h"
+
+enum {
+    // The JVM frees old code once it has returned and classes have been unloaded, so stacks are read a few at a time
+    // and their frames are looked up at once.
+    THREADS_AT_ONCE = 32,
+    MOST_FRAMES = 2048,
+};
+
+struct scanned_frame {
+    jvmtiFrameInfo frame;
+    struct probeless_future future;
+    struct place place;
+    bool library;
+    UT_hash_handle hh;
+};
+
+struct frame_scan {
+    JNIEnv *jni;
+    const struct options *options;
+    struct snapshot *names;
+    struct scanned_frame *frames; // the threads of a pool all have the same ones
+};
+
+static void describe(const struct frame_scan *scan, struct scanned_frame *known) {
+    struct arena arena = {0};
+    struct java_frame frame;
+    if (current_stack_describe(scan->jni, &arena, known->frame, &frame)) {
+        const char *class_name = java_names_class(&arena, frame.method.owner);
+        known->library = current_stack_is_library(scan->jni, scan->options, frame.method.owner, frame.loader) ||
+                         java_names_is_lambda(frame.method.owner);
+        known->place.method = snapshot_intern(scan->names, java_names_method(&arena, scan->options, &frame.method));
+        known->place.line = frame.line;
+        if (class_name && rules_rewrites(scan->options, class_name))
+            known->future = probeless_future_of(scan->jni, known->frame);
+    }
+    (*scan->jni)->DeleteLocalRef(scan->jni, frame.loader);
+    arena_release(&arena);
+}
+
+// NULL when memory runs out.
+static const struct scanned_frame *look_up(struct frame_scan *scan, jvmtiFrameInfo frame) {
+    struct scanned_frame *known = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes pointers for garbage
+    HASH_FIND(hh, scan->frames, &frame, sizeof frame, known);
+    if (!known && (known = calloc(1, sizeof *known))) {
+        known->frame = frame;
+        describe(scan, known);
+        TABLE_ADD(scan->frames, &known->frame, sizeof frame, known);
+    }
+    return known && known->place.method ? known : NULL;
+}
+
+static void add_method(struct old_code *old, const char *method) {
+    for (size_t i = 0; i < old->count; i++)
+        if (old->methods[i] == method)
+            return;
+    const char **longer = (const char **)reallocarray((void *)old->methods, old->count + 1, sizeof *longer);
+    if (longer) {
+        old->methods = longer;
+        longer[old->count++] = method;
+    }
+}
+
+static struct row_key key_of(struct frame_scan *scan, const jvmtiStackInfo *stack, jint index, const struct scanned_frame *site) {
+    struct row_key key = {.site = {site->place.method, 0}, .library = site->library};
+    if (site->future.only_place >= 0)
+        key.site.line = current_stack_line((jvmtiFrameInfo){site->frame.method, site->future.only_place});
+    const struct scanned_frame *called = site;
+    while (key.library && scan->options->callers && !key.caller.method && ++index < stack->frame_count) {
+        const struct scanned_frame *frame = look_up(scan, stack->frame_buffer[index]);
+        if (frame && !frame->library) {
+            key.caller = frame->place;
+            key.via = called->place.method;
+        }
+        called = frame ? frame : called;
+    }
+    return key;
+}
+
+// The likeliest is the innermost loop, and the program's own before any library's.
+static struct old_code old_code_of(struct frame_scan *scan, const jvmtiStackInfo *stack) {
+    struct old_code old = old_frames_of_new_thread(scan->jni, stack->thread);
+    if (stack->frame_count == MOST_FRAMES)
+        add_method(&old, BLIND_ANY_CODE);
+    for (jint i = 0; i < stack->frame_count; i++) {
+        const struct scanned_frame *frame = look_up(scan, stack->frame_buffer[i]);
+        if (!frame || !frame->future.allocates)
+            continue;
+        struct row_key key = key_of(scan, stack, i, frame);
+        add_method(&old, key.site.method);
+        add_method(&old, snapshot_location(&key).method);
+        old.may_be_busy |= frame->future.in_loop || !frame->library;
+        if (frame->future.in_loop && (!old.likeliest.site.method || (old.likeliest.library && !key.library)))
+            old.likeliest = key;
+    }
+    return old;
+}
+
+// No agent can list the virtual threads, and any carrier may get one that has old frames.
+struct old_code old_frames_of_new_thread(JNIEnv *jni, jobject thread) {
+    struct old_code old = {0};
+    if (jvm.release >= 19 && jvm_is_of_class(jni, thread, "Ljdk/internal/misc/CarrierThread;")) {
+        add_method(&old, BLIND_ANY_CODE);
+        old.may_be_busy = true;
+    }
+    return old;
+}
+
+static void visit_batch(struct frame_scan *scan, const jthread *threads, jint count, old_frames_visitor *visit) {
+    jvmtiStackInfo *stacks = NULL;
+    if ((*jvm.jvmti)->GetThreadListStackTraces(jvm.jvmti, count, threads, MOST_FRAMES, &stacks) != JVMTI_ERROR_NONE)
+        stacks = NULL;
+    for (jint i = 0; i < count; i++) {
+        struct old_code old = {0};
+        if (stacks) {
+            stacks[i].thread = threads[i];
+            old = old_code_of(scan, &stacks[i]);
+        } else {
+            add_method(&old, BLIND_ANY_CODE);
+        }
+        visit(scan->jni, threads[i], old);
+    }
+    jvm_free(stacks);
+}
+
+void old_frames_visit(JNIEnv *jni, const struct options *options, struct snapshot *names, old_frames_visitor *visit) {
+    struct frame_scan scan = {jni, options, names, NULL};
+    jint count = 0;
+    jthread *threads = NULL;
+    if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
+        return;
+    jvm_expect_references(jni, count);
+    for (jint first = 0; first < count && !jvm.thread_fields; first += THREADS_AT_ONCE)
+        visit_batch(&scan, threads + first, count - first < THREADS_AT_ONCE ? count - first : THREADS_AT_ONCE, visit);
+    for (jint i = 0; i < count; i++) {
+        if (jvm.thread_fields)
+            visit(jni, threads[i], (struct old_code){0});
+        (*jni)->DeleteLocalRef(jni, threads[i]);
+    }
+    jvm_free((void *)threads);
+    TABLE_FREE(scan.frames);
+}

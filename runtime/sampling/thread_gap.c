@@ -1,0 +1,130 @@
+#include "runtime/sampling/thread_gap.h"
+
+#include "runtime/model/blind_spots.h"
+#include "runtime/model/estimates.h"
+#include "runtime/sampling/samples.h"
+
+#include <math.h>
+#include <string.h>
+
+// What the JVM makes for itself in one thread and in all, and for each class that it loads.
+#define OWN_BYTES_OF_THREAD (64 << 10)
+#define OWN_BYTES_OF_JVM (4 << 20)
+#define OWN_BYTES_PER_CLASS (4 << 10)
+#define OVERSTATED_SHARE 0.1
+// Code that allocates this many intervals goes without a sample less than once in a hundred runs.
+#define UNSEEN_INTERVALS 5
+// A few samples agree with any small gap, but one that is under this share of them is not believed.
+#define LEAST_GAP_SHARE 0.25
+
+bool thread_gap_add_sample(struct thread_gap *gap, const struct row_key *key, uint64_t size, uint64_t interval) {
+    double weight = samples_weight((double)size, interval);
+    // An object far larger than the interval is sure to be sampled, and adds no doubt.
+    struct figure sample = {(uint64_t)weight, weight * fmax(1, weight - (double)size)};
+    measure_add(&gap->sampled, sample);
+    if (!key)
+        return true;
+    struct row row = {.key = *key,
+                      .totals = {(uint64_t)llround(weight / fmax(1, (double)size)), sample.value},
+                      .variance = sample.variance};
+    row.key.estimated = true;
+    if (!gap->uncounted)
+        gap->uncounted = snapshot_new();
+    return gap->uncounted && snapshot_add_row(gap->uncounted, &row);
+}
+
+static double difference(const struct thread_gap *gap) {
+    return (double)snapshot_less(gap->jvm_bytes, gap->counted_bytes);
+}
+
+// What the sampler clearly missed. It misses the buffer that a thread is filling as sampling starts.
+static double unsampled(const struct thread_gap *gap) {
+    return (double)snapshot_less(gap->jvm_bytes, snapshot_sum(gap->sampled.value, measure_margin(gap->sampled)));
+}
+
+static double own_bytes(const struct gap_setting *setting, uint64_t fixed, uint64_t jvm_bytes) {
+    return (double)(fixed + setting->classes_loaded * OWN_BYTES_PER_CLASS) +
+           (setting->overstated ? OVERSTATED_SHARE * (double)jvm_bytes : 0);
+}
+
+static double size_of_sampled(const struct thread_gap *gap, const struct gap_setting *setting, struct figure samples) {
+    double sampled = (double)samples.value, margin = (double)measure_margin(samples), known = difference(gap);
+    double least = fmax(sampled - margin, LEAST_GAP_SHARE * sampled), most = sampled + 2 * margin + unsampled(gap);
+    if (!setting->leaves_out_code && known >= least && known <= most)
+        return known;
+    return fmin(sampled, (double)gap->jvm_bytes);
+}
+
+static bool add_sampled(const struct thread_gap *gap, double scale, struct snapshot *sum) {
+    for (const struct row *row = gap->uncounted->rows; row; row = row->hh.next) {
+        struct row scaled = *row;
+        scaled.totals = (struct totals){(uint64_t)llround(fmax(1, scale * (double)row->totals.objects)),
+                                        (uint64_t)llround(scale * (double)row->totals.bytes)};
+        scaled.variance = row->variance * scale * scale;
+        if (scaled.totals.bytes && !snapshot_add_row(sum, &scaled))
+            return false;
+    }
+    return true;
+}
+
+// With no sample of uncounted code, a gap is that code's only if no samples show where else it is.
+static bool deserves_guess(const struct thread_gap *gap, const struct gap_setting *setting) {
+    double own = own_bytes(setting, gap->old.likeliest.site.method ? OWN_BYTES_OF_THREAD : OWN_BYTES_OF_JVM, gap->jvm_bytes);
+    return (gap->old.count || setting->has_listed_code) && !setting->leaves_out_code && difference(gap) > own &&
+           unsampled(gap) >= difference(gap) / 2;
+}
+
+static bool add_guess(const struct thread_gap *gap, const struct gap_setting *setting, struct snapshot *sum) {
+    double deviation = own_bytes(setting, OWN_BYTES_OF_THREAD, gap->jvm_bytes) / MEASURE_DEVIATIONS;
+    struct row row = {.key = gap->old.likeliest, .totals.bytes = (uint64_t)difference(gap), .variance = deviation * deviation};
+    row.key.thread = gap->thread;
+    row.key.estimated = true;
+    return snapshot_add_row(sum, &row);
+}
+
+static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_setting *setting, uint64_t left,
+                              struct snapshot *sum) {
+    bool may_hide = gap->old.may_be_busy || setting->has_listed_code;
+    // With no samples, nothing rules out that the JIT removed all that was counted.
+    struct blind_spot spot = {.place = BLIND_ALL_CODE,
+                              // Threads that start later can have any number of names.
+                              .thread = gap->old.count ? gap->thread : NULL,
+                              .bytes = may_hide && !setting->interval ? gap->jvm_bytes : left,
+                              .thread_bytes = may_hide ? gap->jvm_bytes : left};
+    if (!spot.thread_bytes || (!gap->old.count && !setting->has_listed_code))
+        return true;
+    bool whole = blind_spots_add(sum, &spot);
+    spot.place = BLIND_LISTED;
+    whole = whole && (!setting->has_listed_code || blind_spots_add(sum, &spot));
+    for (size_t i = 0; whole && i < gap->old.count; i++) {
+        spot.place = gap->old.methods[i];
+        whole = blind_spots_add(sum, &spot);
+    }
+    return whole;
+}
+
+bool thread_gap_settle(const struct thread_gap *gap, const struct gap_setting *setting, struct snapshot *sum) {
+    struct figure samples = gap->uncounted ? estimates_of(gap->uncounted).bytes : (struct figure){0};
+    double placed = samples.value ? size_of_sampled(gap, setting, samples) : 0;
+    bool guessed = !samples.value && deserves_guess(gap, setting);
+    uint64_t left = (uint64_t)fmax(0, difference(gap) - placed);
+    struct blind_spot own = {.place = BLIND_JVM, .bytes = guessed ? 0 : left, .thread_bytes = gap->jvm_bytes};
+    return (!samples.value || add_sampled(gap, placed / (double)samples.value, sum)) &&
+           (!guessed || add_guess(gap, setting, sum)) && add_spots_of_code(gap, setting, left, sum) &&
+           blind_spots_add(sum, &own);
+}
+
+bool thread_gap_finish(const struct snapshot *sum, const struct gap_setting *setting, struct snapshot *into) {
+    bool whole = true;
+    for (const struct row *row = sum->rows; whole && row; row = row->hh.next)
+        whole = snapshot_add_row(into, row);
+    for (const struct blind_spot *each = sum->blind_spots; whole && each; each = each->hh.next) {
+        struct blind_spot spot = *each;
+        if (strcmp(spot.place, BLIND_JVM) != 0)
+            spot.bytes = (uint64_t)fmin((double)spot.thread_bytes, (double)(spot.bytes + UNSEEN_INTERVALS * setting->interval));
+        else if (setting->leaves_out_code || (double)spot.bytes <= own_bytes(setting, OWN_BYTES_OF_JVM, spot.thread_bytes))
+            continue;
+        whole = blind_spots_add(into, &spot);
+    }
+    return whole;
+}

@@ -39,8 +39,10 @@ static bool is_left_alone(struct retransform_pass *pass, const struct candidate 
     if (forbidden && !pass->removing)
         leave_out(pass, candidate->name, CHANGED_BY_ANOTHER);
     // One that was loaded during the visit has probes, and then the JVM has kept its original bytes.
-    if (candidate->recorder_event && (!pass->removing || candidate->facts.kept_bytes))
-        leave_out(pass, "<the JDK's own JFR event classes>", "JFR would fail to instrument them again");
+    if (candidate->recorder_event && (!pass->removing || candidate->facts.kept_bytes)) {
+        pass->outcome = RETRANSFORM_MOST;
+        uncounted_add_harmless("<the JDK's own JFR event classes>", "JFR would fail to instrument them again");
+    }
     return forbidden || candidate->recorder_event;
 }
 

@@ -221,7 +221,7 @@ static const char *connect_to(JavaVM *vm) {
 static void begin(const struct options *options, const struct profiler_events *events, bool attached) {
     run.options = options;
     run.events = *events;
-    run.attached = attached;
+    run.attached = jvm.attached = attached;
     run.retransforms = attached || !jvm.thread_fields;
     hook_reset(options);
     uncounted_reset();

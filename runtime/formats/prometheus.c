@@ -1,5 +1,7 @@
 #include "runtime/formats/prometheus.h"
 
+#include "runtime/model/blind_spots.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
 #include "runtime/model/measure_table.h"
 #include "runtime/model/operations.h"
@@ -34,7 +36,7 @@ static bool admit(struct prometheus_series *series, const struct group *location
                 place = &series->locations[i];
         free(place->method);
     }
-    *place = (struct location_series){method, location->totals};
+    *place = (struct location_series){method, location->totals, location->estimated};
     return true;
 }
 
@@ -52,19 +54,22 @@ static bool update(struct prometheus_series *series, const struct snapshot *snap
         grouping_sort(locations, count, false);
     for (size_t i = 0; locations && i < count; i++) {
         struct location_series *known = find_series(series, locations[i].label.name);
-        if (known)
+        if (known) {
             raise_to(&known->totals, locations[i].totals);
+            raise_to(&known->estimated, locations[i].estimated);
+        }
     }
     for (size_t i = 0; locations && whole && i < count && i < PROMETHEUS_TOP_LOCATIONS; i++)
         whole = find_series(series, locations[i].label.name) || admit(series, &locations[i]);
     raise_to(&series->totals, snapshot_totals(snapshot));
+    raise_to(&series->estimated, all.estimated);
     free(locations);
     free(all.members);
     return whole;
 }
 
-static void declare(FILE *out, const char *metric, const char *help) {
-    fprintf(out, "# HELP %s %s\n# TYPE %s counter\n", metric, help, metric);
+static void declare(FILE *out, const char *metric, const char *help, const char *accuracy) {
+    fprintf(out, "# HELP %s %s%s.\n# TYPE %s counter\n", metric, help, accuracy, metric);
 }
 
 // The format escapes only these three characters.
@@ -78,24 +83,33 @@ static void write_sample(FILE *out, const char *metric, const char *label, const
     fprintf(out, "\"} %" PRIu64 "\n", value);
 }
 
-static void write_total(FILE *out, const char *metric, const char *help, uint64_t value) {
-    declare(out, metric, help);
+static void write_total(FILE *out, const char *metric, const char *help, const char *accuracy, uint64_t value) {
+    declare(out, metric, help, accuracy);
     fprintf(out, "%s %" PRIu64 "\n", metric, value);
 }
 
-static void write_locations(FILE *out, const struct prometheus_series *series, bool in_bytes) {
+static void write_locations(FILE *out, const struct prometheus_series *series, bool in_bytes, const char *accuracy) {
     const char *metric = in_bytes ? "jtally_location_bytes_total" : "jtally_location_objects_total";
-    declare(out, metric, in_bytes ? "Bytes charged to a method, exactly." : "Objects charged to a method, exactly.");
+    declare(out, metric, in_bytes ? "Bytes charged to a method" : "Objects charged to a method", accuracy);
     for (const struct location_series *at = series->locations; at < series->locations + series->count; at++)
         write_sample(out, metric, "location", at->method, in_bytes ? at->totals.bytes : at->totals.objects);
 }
 
+static void write_estimates(FILE *out, const struct prometheus_series *series) {
+    const char *metric = "jtally_location_estimated_bytes_total";
+    write_total(out, "jtally_estimated_bytes_total", "The part of the bytes allocated that is estimated", "", series->estimated.bytes);
+    declare(out, metric, "The part of a method's bytes that is estimated", "");
+    for (const struct location_series *at = series->locations; at < series->locations + series->count; at++)
+        if (at->estimated.bytes)
+            write_sample(out, metric, "location", at->method, at->estimated.bytes);
+}
+
 static void write_operations(FILE *out, const struct measure_table *table, const char *measure, const char *metric,
-                             const char *help) {
+                             const char *help, const char *accuracy) {
     int index = measure_table_index(table, measure);
     if (index < 0)
         return;
-    declare(out, metric, help);
+    declare(out, metric, help, accuracy);
     for (const struct table_row *row = table->rows; row; row = row->hh.next)
         write_sample(out, metric, "operation", row->key.row.site.method, row->figures[index].value);
 }
@@ -105,18 +119,21 @@ bool prometheus_write(FILE *out, const struct snapshot *snapshot, struct prometh
         return false;
     // With no counting, a zero would be a wrong answer.
     if (!snapshot->facts.no_allocations) {
-        write_total(out, "jtally_allocated_bytes_total", "Bytes allocated, exactly.", series->totals.bytes);
-        write_total(out, "jtally_allocated_objects_total", "Objects allocated, exactly.", series->totals.objects);
-        write_locations(out, series, true);
-        write_locations(out, series, false);
+        const char *accuracy = series->estimated.bytes ? ", in part estimated" : estimates_total_is_exact(snapshot) ? ", exactly" : ", at least";
+        write_total(out, "jtally_allocated_bytes_total", "Bytes allocated", accuracy, series->totals.bytes);
+        write_total(out, "jtally_allocated_objects_total", "Objects allocated", accuracy, series->totals.objects);
+        write_locations(out, series, true, accuracy);
+        write_locations(out, series, false, accuracy);
+        if (series->estimated.bytes)
+            write_estimates(out, series);
     }
     for (const struct measure_table *table = snapshot->tables; table; table = table->next) {
         if (strcmp(table->name, OPERATIONS_TABLE) != 0)
             continue;
         write_operations(out, table, OPERATIONS_OUTERMOST, "jtally_operation_calls_total",
-                         "Finished calls of an operation, without its calls of itself.");
+                         "Finished calls of an operation, without its calls of itself", "");
         write_operations(out, table, OPERATIONS_BYTES, "jtally_operation_bytes_total",
-                         "Bytes allocated in those calls, exactly.");
+                         "Bytes allocated in those calls", blind_spots_bytes(snapshot, BLIND_LISTED) ? ", at least" : ", exactly");
     }
     return !ferror(out);
 }

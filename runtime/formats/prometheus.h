@@ -16,10 +16,10 @@ enum {
 struct prometheus_series {
     struct location_series {
         char *method;
-        struct totals totals;
+        struct totals totals, estimated;
     } locations[PROMETHEUS_MOST_LOCATIONS];
     size_t count;
-    struct totals totals;
+    struct totals totals, estimated;
 };
 
 // Give it the snapshots of one run. No counter is ever less than it was the time before. False when memory runs out.

@@ -1,6 +1,7 @@
 #include "runtime/formats/text_operations.h"
 
 #include "runtime/base/spelling.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/operations.h"
 
 static uint64_t figure_of(const struct measure_table *table, const struct table_row *row, const char *measure) {
@@ -8,7 +9,8 @@ static uint64_t figure_of(const struct measure_table *table, const struct table_
     return index < 0 ? 0 : row->figures[index].value;
 }
 
-static void write_operation(FILE *out, const struct measure_table *table, const struct table_row *row) {
+// A call that began after an attach has no old code below it, but it may run code that could not be rewritten.
+static void write_operation(FILE *out, const struct measure_table *table, const struct table_row *row, bool may_lack_some) {
     uint64_t calls = figure_of(table, row, OPERATIONS_CALLS), bytes = figure_of(table, row, OPERATIONS_BYTES);
     uint64_t outermost = figure_of(table, row, OPERATIONS_OUTERMOST);
     fputs("Operation ", out);
@@ -23,7 +25,7 @@ static void write_operation(FILE *out, const struct measure_table *table, const 
     uint64_t mean = bytes / outermost + (bytes % outermost > (outermost - 1) / 2);
     // A distribution that is full has merged some of its amounts.
     const struct distribution *sizes = &row->distribution;
-    const char *accuracy = sizes->count >= MEASURE_MAX_BUCKETS         ? "the last three are estimates"
+    const char *accuracy = may_lack_some ? "without the code that is listed as not counted" : sizes->count >= MEASURE_MAX_BUCKETS         ? "the last three are estimates"
                            : figure_of(table, row, OPERATIONS_ROUNDED) ? "the last three may be up to 1% high"
                                                                        : "exact";
     fprintf(out, " allocated %s bytes\n", spell_number(bytes).text);
@@ -48,7 +50,7 @@ bool text_write_operations(FILE *out, const struct snapshot *snapshot) {
     struct measure_table *sum = measure_table_new(&store, table->name);
     bool whole = sum && measure_table_copy(sum, table, &(struct table_copying){.visit = drop_process});
     for (const struct table_row *row = whole ? sum->rows : NULL; row; row = row->hh.next)
-        write_operation(out, sum, row);
+        write_operation(out, sum, row, blind_spots_bytes(snapshot, BLIND_LISTED) > 0);
     if (sum)
         measure_table_free(sum);
     row_key_free_store(&store);

@@ -56,14 +56,14 @@ uint64_t blind_spots_bytes(const struct snapshot *snapshot, const char *place) {
     return bytes;
 }
 
-bool blind_spots_infer(struct snapshot *snapshot) {
-    const struct snapshot_facts *facts = &snapshot->facts;
+bool blind_spots_infer(struct snapshot *into, const struct snapshot *from) {
+    const struct snapshot_facts *facts = &from->facts;
     struct blind_spot spot = {.place = facts->attached ? BLIND_ANY_CODE : BLIND_LISTED,
-                              .bytes = snapshot_less(facts->jvm_bytes, snapshot_totals(snapshot).bytes),
+                              .bytes = snapshot_less(facts->jvm_bytes, snapshot_totals(from).bytes),
                               .thread_bytes = facts->jvm_bytes};
-    if (snapshot->blind_spots || !spot.bytes || facts->objects_only || !(facts->attached || snapshot->uncounted))
+    if (from->blind_spots || !spot.bytes || facts->objects_only || !(facts->attached || from->uncounted))
         return true;
     struct blind_spot all = spot;
     all.place = BLIND_ALL_CODE;
-    return blind_spots_add(snapshot, &spot) && blind_spots_add(snapshot, &all);
+    return blind_spots_add(into, &spot) && blind_spots_add(into, &all);
 }

@@ -28,8 +28,8 @@ bool blind_spots_copy(struct snapshot *into, const struct snapshot *from, const 
 // Of all threads.
 uint64_t blind_spots_bytes(const struct snapshot *snapshot, const char *place);
 
-// For a profile that does not say where: anything that the JVM reports beyond the rows could belong to any code that
-// ran uncounted. Does nothing if the profile has spots of its own.
-bool blind_spots_infer(struct snapshot *snapshot);
+// For a profile `from` that has no spots of its own: whatever the JVM reports beyond its rows could belong to any code
+// that ran uncounted. The two may be the same.
+bool blind_spots_infer(struct snapshot *into, const struct snapshot *from);
 
 #endif

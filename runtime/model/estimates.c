@@ -32,6 +32,14 @@ bool estimates_exist(const struct snapshot *snapshot) {
     return row != NULL;
 }
 
+uint64_t estimates_at(const struct snapshot *snapshot, struct place location) {
+    uint64_t bytes = 0;
+    for (const struct row *row = snapshot->rows; row; row = row->hh.next)
+        if (row->key.estimated && row_key_compare_places(snapshot_location(&row->key), location) == 0)
+            bytes = snapshot_sum(bytes, row->totals.bytes);
+    return bytes;
+}
+
 bool estimates_is_guess(const struct row *row) {
     return row->key.estimated && !row->totals.objects;
 }

@@ -13,6 +13,9 @@ struct estimates estimates_of_row(const struct row *row); // all zero for an exa
 struct estimates estimates_of(const struct snapshot *snapshot);
 bool estimates_exist(const struct snapshot *snapshot);
 
+// The estimated bytes that this location is charged. The name may come from anywhere.
+uint64_t estimates_at(const struct snapshot *snapshot, struct place location);
+
 // Whether the JVM's figure for a thread is all that the row rests on. It then has no type and no objects, and its
 // site is a guess.
 bool estimates_is_guess(const struct row *row);

@@ -216,7 +216,9 @@ static bool name_process(struct table_key *key, void *naming) {
 bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const char *process, bool by_process) {
     bool first = !into->processes && !into->rows;
     bool same_bounds = first || (bounds_agree(into, from) && bounds_agree(from, into));
-    bool whole = (!first || copy_facts(into, from)) && copy_lists(into, from);
+    // The sum has blind spots for all its parts, or for none.
+    bool whole = !(into->blind_spots || from->blind_spots) || (blind_spots_infer(into, into) && blind_spots_infer(into, from));
+    whole = whole && (!first || copy_facts(into, from)) && copy_lists(into, from);
     if (!first) {
         whole = whole && note_partial_measures(into, into, from) && note_partial_measures(into, from, into);
         merge_facts(&into->facts, &from->facts);

@@ -47,20 +47,29 @@ static double own_bytes(const struct gap_setting *setting, uint64_t fixed, uint6
            (setting->overstated ? OVERSTATED_SHARE * (double)jvm_bytes : 0);
 }
 
-static double size_of_sampled(const struct thread_gap *gap, const struct gap_setting *setting, struct figure samples) {
+static bool samples_agree(const struct thread_gap *gap, const struct gap_setting *setting, struct figure samples) {
     double sampled = (double)samples.value, margin = (double)measure_margin(samples), known = difference(gap);
     double least = fmax(sampled - margin, LEAST_GAP_SHARE * sampled), most = sampled + 2 * margin + unsampled(gap);
-    if (!setting->leaves_out_code && known >= least && known <= most)
-        return known;
-    return fmin(sampled, (double)gap->jvm_bytes);
+    return !setting->leaves_out_code && known >= least && known <= most;
 }
 
-static bool add_sampled(const struct thread_gap *gap, double scale, struct snapshot *sum) {
+// What the sampled lines allocated together.
+static struct figure size_of_sampled(const struct thread_gap *gap, const struct gap_setting *setting, struct figure samples) {
+    if (!samples_agree(gap, setting, samples))
+        return (struct figure){samples.value < gap->jvm_bytes ? samples.value : gap->jvm_bytes, samples.variance};
+    double error = (double)gap->counted_bytes + own_bytes(setting, OWN_BYTES_OF_THREAD, gap->jvm_bytes);
+    return (struct figure){(uint64_t)difference(gap), fmin(samples.variance, pow(error / MEASURE_DEVIATIONS, 2))};
+}
+
+// A row is in doubt for its share of the whole, and for the whole itself.
+static bool add_sampled(const struct thread_gap *gap, struct figure samples, struct figure whole, struct snapshot *sum) {
+    double scale = (double)whole.value / (double)samples.value;
     for (const struct row *row = gap->uncounted->rows; row; row = row->hh.next) {
         struct row scaled = *row;
         scaled.totals = (struct totals){(uint64_t)llround(fmax(1, scale * (double)row->totals.objects)),
                                         (uint64_t)llround(scale * (double)row->totals.bytes)};
-        scaled.variance = row->variance * scale * scale;
+        double share = (double)row->totals.bytes / (double)samples.value;
+        scaled.variance = (1 - share) * row->variance * scale * scale + share * whole.variance;
         if (scaled.totals.bytes && !snapshot_add_row(sum, &scaled))
             return false;
     }
@@ -105,11 +114,11 @@ static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_set
 
 bool thread_gap_settle(const struct thread_gap *gap, const struct gap_setting *setting, struct snapshot *sum) {
     struct figure samples = gap->uncounted ? estimates_of(gap->uncounted).bytes : (struct figure){0};
-    double placed = samples.value ? size_of_sampled(gap, setting, samples) : 0;
+    struct figure placed = samples.value ? size_of_sampled(gap, setting, samples) : samples;
     bool guessed = !samples.value && deserves_guess(gap, setting);
-    uint64_t left = (uint64_t)fmax(0, difference(gap) - placed);
+    uint64_t left = snapshot_less((uint64_t)difference(gap), placed.value);
     struct blind_spot own = {.place = BLIND_JVM, .bytes = guessed ? 0 : left, .thread_bytes = gap->jvm_bytes};
-    return (!samples.value || add_sampled(gap, placed / (double)samples.value, sum)) &&
+    return (!samples.value || add_sampled(gap, samples, placed, sum)) &&
            (!guessed || add_guess(gap, setting, sum)) && add_spots_of_code(gap, setting, left, sum) &&
            blind_spots_add(sum, &own);
 }

@@ -1,5 +1,6 @@
 #include "tools/analysis/call_paths.h"
 
+#include "runtime/model/estimates.h"
 #include "tools/analysis/caller_stacks.h"
 #include "tools/base/cli.h"
 
@@ -52,8 +53,10 @@ static size_t fill_borrowed(struct place *frames, const struct row_key *key, con
 
 static void visit_path(const struct path_walker *walker, const struct row *row, size_t depth, struct totals totals,
                        bool unsampled) {
-    struct figure figures[] = {
-        [MEASURED_OBJECTS] = {.value = totals.objects}, [MEASURED_BYTES] = {.value = totals.bytes}};
+    struct estimates whole = estimates_of_row(row);
+    double part = row->totals.bytes ? (double)totals.bytes / (double)row->totals.bytes : 0;
+    struct figure figures[] = {[MEASURED_OBJECTS] = {totals.objects, part * whole.objects.variance},
+                               [MEASURED_BYTES] = {totals.bytes, part * whole.bytes.variance}};
     walker->visit(&(struct call_path){&row->key, walker->frames, depth, figures, row, totals, unsampled, NULL},
                   walker->context);
 }

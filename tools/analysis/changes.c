@@ -2,6 +2,7 @@
 
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
+#include "runtime/model/estimates.h"
 #include "tools/analysis/amounts.h"
 #include "tools/base/cli.h"
 
@@ -23,6 +24,10 @@ const char *changes_kind(struct change_amounts before, struct change_amounts aft
     if (change_lines_is_empty(before) || change_lines_is_empty(after))
         return change_lines_is_empty(before) ? "appeared" : "went";
     return change_lines_compare_amounts(after, before, ranked) > 0 ? "grew" : "shrank";
+}
+
+bool changes_is_estimated_row(const struct changes *changes, const struct line_change *line) {
+    return changes->has_estimated_rows && line->before.variance + line->after.variance > 0;
 }
 
 struct line_change changes_summary(const struct change *change) {
@@ -142,8 +147,10 @@ static void read_side(struct comparison *comparison, const struct changes_side *
     positions[0] = !allocation ? side->measured.index : objects_only ? MEASURED_OBJECTS : MEASURED_BYTES;
     positions[1] = MEASURED_OBJECTS;
     changes->ranked = changes->column_count == 2 && side->measured.index == MEASURED_OBJECTS ? 1 : 0;
-    for (size_t i = 0; i < changes->column_count; i++)
-        changes->columns[i] = &side->measured.table->measures[positions[i]];
+    bool estimated = allocation && estimates_exist(side->snapshot);
+    for (size_t i = 0; i < changes->column_count && !changes->has_estimated_rows; i++)
+        changes->columns[i] = measured_declaration(side->snapshot, (struct measured){side->measured.table, positions[i]});
+    changes->has_estimated_rows |= estimated;
     comparison->reading_new = is_new;
     measured_walk_rows(side->snapshot, side->measured.table, add_entry, comparison);
 }

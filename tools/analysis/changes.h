@@ -34,6 +34,7 @@ struct changes {
     size_t hidden; // changes under the minimum
     const struct measure *columns[CHANGES_MAX_COLUMNS];
     size_t column_count;
+    bool has_estimated_rows; // of allocation, among exact ones. They alone have a variance.
     size_t ranked;                 // the column that ranks them
     struct line_change *unchanged; // if asked for, the new snapshot's lines that belong to no change
     size_t unchanged_count;
@@ -50,6 +51,9 @@ const char *changes_kind(struct change_amounts before, struct change_amounts aft
 
 // A whole change as one line, which has a number only if the change has no other.
 struct line_change changes_summary(const struct change *change);
+
+// Whether this line is one of those estimates, on either side.
+bool changes_is_estimated_row(const struct changes *changes, const struct line_change *line);
 
 // Whether chance alone could explain the difference between two estimates.
 bool changes_within_margin(struct change_amounts before, struct change_amounts after, size_t ranked);

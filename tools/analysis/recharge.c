@@ -3,6 +3,7 @@
 #include "runtime/base/packages.h"
 #include "runtime/base/spelling.h"
 #include "runtime/base/tables.h"
+#include "runtime/model/estimates.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/cli.h"
 
@@ -96,6 +97,7 @@ static void recharge_path(const struct call_path *path, void *context) {
     uint64_t *sum = path->unsampled ? &recharger->unplaced_bytes : &recharger->estimated_bytes;
     *sum = snapshot_sum(*sum, path->totals.bytes);
     row.totals = path->totals;
+    row.variance = path->figures[MEASURED_BYTES].variance;
     row.histogram = NULL;
     cli_need_memory(snapshot_add_row(recharger->result, &row));
     if (recharger->source->tables)
@@ -144,10 +146,10 @@ static void explain(const struct recharger *recharger, const struct snapshot *sn
     char note[1024];
     snprintf(note, sizeof note,
              "Locations are an estimate, from --app %.200s: %s bytes were recharged through sampled stacks, and %s "
-             "with no sample stay with their library. Totals are exact%s. The agent's option app= counts exactly",
+             "with no sample stay with their library. Totals are %s%s. The agent's option app= counts exactly",
              packages, spell_share(recharger->estimated_bytes, total).text,
              spell_share(recharger->unplaced_bytes, total).text,
-             snapshot->timeline || snapshot->bounds ? "; any timeline and histograms are left out" : "");
+             estimates_exist(snapshot) ? "unchanged" : "exact", snapshot->timeline || snapshot->bounds ? "; any timeline and histograms are left out" : "");
     cli_need_memory(snapshot_add_note(recharger->result, note));
     cli_warn("%s: %s", path, note);
 }

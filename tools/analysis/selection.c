@@ -1,7 +1,10 @@
 #include "tools/analysis/selection.h"
 
 #include "runtime/base/spelling.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/grouping.h"
+#include "runtime/model/operations.h"
+#include "tools/analysis/blind_choice.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/gaps.h"
 #include "tools/analysis/load.h"
@@ -112,10 +115,57 @@ static struct matcher compile(struct selection *selection) {
     return matcher;
 }
 
+static bool takes_method(const char *method, void *by_method) {
+    const struct matcher *matcher = by_method;
+    struct row_key key = {.site.method = method};
+    // A library's method and the one that is charged for it are two spots, so one match is enough.
+    return (matcher->selection->sources[SELECT_LOCATION] && allows(matcher, &key, SELECT_LOCATION)) ||
+           (matcher->selection->sources[SELECT_SITE] && allows(matcher, &key, SELECT_SITE));
+}
+
+static bool takes_thread(const char *thread, void *by_method) {
+    return matches_name(by_method, SELECT_THREAD, thread);
+}
+
+static void free_patterns(struct matcher *matcher) {
+    for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
+        pattern_free(matcher->patterns[field]);
+}
+
+// One such as Long.valueOf is counted by whichever method calls it.
+static bool has_library_site(const struct snapshot *kept) {
+    const struct row *row = kept->rows;
+    while (row && !(row->key.library && !row->key.site.line))
+        row = row->hh.next;
+    return row != NULL;
+}
+
+// Under --app, and for an operation, what a method allocates is charged to some other one.
+static void choose_blind_spots(const struct selection *selection, struct snapshot *kept) {
+    const char *const *sources = selection->sources;
+    const struct measure_table *table = selection->by ? measured_find(kept, selection->by).table : NULL;
+    bool charges_others = selection->app || (table && strcmp(table->name, OPERATIONS_TABLE) == 0);
+    char *location = sources[SELECT_LOCATION] && !charges_others ? blind_choice_without_lines(sources[SELECT_LOCATION]) : NULL;
+    char *site = sources[SELECT_SITE] && !charges_others ? blind_choice_without_lines(sources[SELECT_SITE]) : NULL;
+    struct selection by_method = {.sources = {[SELECT_LOCATION] = location && *location ? location : NULL,
+                                              [SELECT_SITE] = site && *site && !has_library_site(kept) ? site : NULL,
+                                              [SELECT_THREAD] = sources[SELECT_THREAD]}};
+    struct matcher matcher = compile(&by_method);
+    bool names_methods = by_method.sources[SELECT_LOCATION] || by_method.sources[SELECT_SITE];
+    blind_choice_apply(kept, &(struct blind_choice){.takes_method = names_methods ? takes_method : NULL,
+                                                    .takes_thread = sources[SELECT_THREAD] ? takes_thread : NULL,
+                                                    .takes_jvm = !sources[SELECT_TYPE] && !sources[SELECT_LOCATION] && !sources[SELECT_SITE],
+                                                    .context = &matcher});
+    free_patterns(&matcher);
+    free(location);
+    free(site);
+}
+
 static struct snapshot *filter(struct matcher *matcher, const struct snapshot *snapshot) {
     const struct selection *selection = matcher->selection;
     struct snapshot *kept = snapshot_filter(snapshot, keep_row, matcher);
     cli_need_memory(kept);
+    choose_blind_spots(selection, kept);
     match_known(matcher, snapshot, SELECT_LOCATION);
     match_known(matcher, snapshot, SELECT_SITE);
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {
@@ -150,6 +200,9 @@ static void use_view(struct snapshot **snapshot, struct snapshot **view) {
 
 static struct snapshot *load(struct selection *selection, const char *path, bool by_location) {
     struct snapshot *snapshot = load_profile(path);
+    struct snapshot *views[] = {snapshot, snapshot->by_location, snapshot->by_thread};
+    for (size_t i = 0; selection->infers_blind_spots && i < sizeof views / sizeof *views; i++)
+        cli_need_memory(!views[i] || blind_spots_infer(views[i], views[i]));
     if (selection->sources[SELECT_THREAD] && snapshot->by_thread && selection->sources[SELECT_SITE])
         cli_fail("%s is a text report, which cannot combine --thread and --site; use a profile from data=FILE", path);
     if (selection->sources[SELECT_THREAD] && snapshot->by_thread && selection->skip_loading)
@@ -175,8 +228,7 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
         selection->operations = per_operations(snapshot, selection->per, path, counts_calls, &matcher);
     if (selection_has_patterns(selection))
         replace(&snapshot, filter(&matcher, snapshot));
-    for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
-        pattern_free(matcher.patterns[field]);
+    free_patterns(&matcher);
     return snapshot;
 }
 

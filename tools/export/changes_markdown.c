@@ -26,7 +26,7 @@ static void write_totals(FILE *out, const struct changes *changes) {
         fprintf(out, "%s | %s | %s | %s", measure->sampled ? " (estimated)" : "",
                 amounts_spell(before, measure->unit).text, amounts_spell(after, measure->unit).text,
                 amounts_spell_change(after - before, measure->unit).text);
-        if (measure->sampled)
+        if (measure->sampled && i == changes->ranked)
             fprintf(out, " ± %s", changes_spell_margin(changes, changes->before, changes->after).text);
         fputs(" |\n", out);
     }
@@ -45,7 +45,7 @@ static void write_heading(FILE *out, const struct changes *changes, bool types) 
 
 static void write_change(FILE *out, const struct changes *changes, const struct change *change, bool types) {
     struct line_change summary = changes_summary(change);
-    fprintf(out, "| %s%s |", changes_kind(change->before, change->after, changes->ranked),
+    fprintf(out, "| %s%s%s |", changes_kind(change->before, change->after, changes->ranked), changes_is_estimated_row(changes, &summary) ? ", estimated" : "",
             changes_within_margin(change->before, change->after, changes->ranked) ? ", within the margin" : "");
     for (size_t i = 0; i < changes->column_count; i++)
         fprintf(

@@ -21,7 +21,9 @@ static void write_total(FILE *out, const struct changes *changes, size_t column)
     fprintf(out, "%*s %s -> %s (%s", padding > 0 ? padding : 0, "", amounts_spell(before, measure->unit).text,
             amounts_spell(after, measure->unit).text,
             before == after ? "same" : amounts_spell_change(after - before, measure->unit).text);
-    if (measure->sampled)
+    if (measure->sampled && column != changes->ranked)
+        fputs(", estimated", out);
+    else if (measure->sampled)
         fprintf(out, ", estimated to within %s", changes_spell_margin(changes, changes->before, changes->after).text);
     fputs(")\n", out);
 }
@@ -51,7 +53,7 @@ static void write_before_and_after(const struct change_table *table, const struc
     const struct measure *measure = changes->columns[last];
     fprintf(table->out, "  (%s -> %s%s", amounts_spell(part->before.values[last], measure->unit).text,
             amounts_spell(part->after.values[last], measure->unit).text,
-            measure == &measured_allocation.measures[MEASURED_OBJECTS] ? " objects" : "");
+            strcmp(measure->pprof, measured_allocation.measures[MEASURED_OBJECTS].pprof) == 0 ? " objects" : "");
     if (changes_within_margin(part->before, part->after, changes->ranked))
         fprintf(table->out, ", within the margin of %s", changes_spell_margin(changes, part->before, part->after).text);
     fputc(')', table->out);
@@ -78,6 +80,8 @@ static void write_row(const struct change_table *table, const struct line_change
     }
     if (table->with_kinds)
         write_before_and_after(table, part);
+    if (changes_is_estimated_row(changes, part))
+        fputs("  (estimated)", out);
     fputc('\n', out);
 }
 

@@ -34,6 +34,7 @@ static void collect(const struct call_path *path, void *context) {
     struct line line = {(size_t)ftell(text), path->figures[collector->request->measured.index].value};
     if (!line.count)
         return;
+    fputs(path->key->estimated ? "[estimated];" : "", text);
     write_owner(text, "process", path->key->process);
     write_owner(text, "thread", path->key->thread);
     for (size_t i = 0; i < path->depth; i++) {

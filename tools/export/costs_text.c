@@ -1,5 +1,6 @@
 #include "tools/export/costs_text.h"
 
+#include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/line_costs.h"
@@ -8,8 +9,8 @@ static void write_amount(FILE *out, uint64_t amount, enum measure_unit unit, dou
     fprintf(out, " %14s", amounts_spell((long double)amount / divisor, unit).text);
 }
 
-static void write_heading(FILE *out, const struct line_costs *costs, double divisor) {
-    fprintf(out, "\nWhat each line costs. Bytes are exact, and the rest is estimated.\n");
+static void write_heading(FILE *out, const struct line_costs *costs, double divisor, bool has_estimates) {
+    fprintf(out, "\nWhat each line costs. Bytes are exact%s, and the rest is estimated.\n", has_estimates ? " unless marked" : "");
     fprintf(out, "The collector's %s are shared out by the bytes allocated%s.\n",
             amounts_spell((long double)costs->collector_ns / divisor, MEASURE_NANOSECONDS).text,
             costs->uses_survival ? " and the bytes that it copied, half by each" : "");
@@ -36,18 +37,19 @@ static void write_line(FILE *out, const struct line_costs *costs, const struct l
     }
     fputs("  ", out);
     spell_name(out, line->location.method, "");
-    fprintf(out, "%s\n", grouping_suffix((struct label){.line = line->location.line}).text);
+    fprintf(out, "%s", grouping_suffix((struct label){.line = line->location.line}).text);
 }
 
 void costs_text_write(FILE *out, const struct snapshot *snapshot, size_t most_lines, double threshold, double divisor) {
     struct line_costs costs = line_costs_of(snapshot);
     if (costs.lines)
-        write_heading(out, &costs, divisor);
+        write_heading(out, &costs, divisor, estimates_exist(snapshot));
     size_t shown = 0;
     for (const struct line_cost *line = costs.lines; line && shown < most_lines; line = line->hh.next, shown++) {
         if (threshold > 0 && percent_of(&costs, line) <= threshold)
             break;
         write_line(out, &costs, line, divisor);
+        fputs(estimates_at(snapshot, line->location) ? "  (bytes estimated)\n" : "\n", out);
     }
     if (shown < HASH_COUNT(costs.lines))
         fprintf(out, "%15s  ... %s more\n", "", spell_number(HASH_COUNT(costs.lines) - shown).text);

@@ -3,6 +3,7 @@
 
 #include "runtime/base/units.h"
 #include "runtime/cpu/cpu_table.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
@@ -174,7 +175,7 @@ static void write_header(const struct measure_report *report, struct figure tota
         fprintf(out, ", estimated from samples, with a margin of error of %s at 95%% confidence",
                 spell_margin(report, total).text);
     else
-        fputs(", exact", out);
+        fputs(report->table != &measured_allocation || estimates_total_is_exact(snapshot) ? ", exact" : ", and perhaps more in code that was not counted", out);
     fprintf(out, "\n%s %s\n", measure->kind == MEASURE_COUNTER ? "Recorded for" : "The level after",
             amounts_spell((long double)snapshot->facts.duration_ms * UNITS_MILLISECOND, MEASURE_NANOSECONDS).text);
     changes_write_heading(out, report->request->heading);
@@ -198,7 +199,7 @@ void formats_write_measure(FILE *out, const struct snapshot *snapshot, const str
                                     snapshot,
                                     request,
                                     request->measured.table,
-                                    chosen_measure(request->measured),
+                                    measured_declaration(snapshot, request->measured),
                                     total.value,
                                     request->operations ? (double)request->operations : 1};
     write_header(&report, total);

@@ -6,6 +6,7 @@
 #include "runtime/base/spelling.h"
 #include "runtime/base/tables.h"
 #include "runtime/base/units.h"
+#include "runtime/model/estimates.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/cli.h"
 
@@ -223,6 +224,8 @@ static void emit_header(struct pprof *pprof, const struct snapshot *snapshot) {
     emit(pprof, PROFILE_STRING, (struct message){0});
     for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));)
         emit_types(pprof, snapshot, table);
+    if (estimates_exist(snapshot))
+        emit_comment(pprof, string_number(pprof, estimates_note(snapshot).text));
     if (pprof->request->heading)
         emit_comment(pprof, string_number(pprof, pprof->request->heading));
     struct message header = MESSAGE_OF(3);

@@ -5,11 +5,13 @@
 #include "runtime/formats/attach_words.h"
 #include "runtime/formats/text_operations.h"
 #include "runtime/model/dump_reason.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/operations.h"
 #include "runtime/sampling/verdicts.h"
 #include "tools/base/cli.h"
 #include "tools/export/changes_text.h"
 #include "tools/export/summary_lines.h"
+#include "tools/export/summary_total.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/findings.h"
 
@@ -71,25 +73,11 @@ static void write_run(FILE *out, const struct snapshot *snapshot) {
         fprintf(out, "Written %s, so the end of the run is missing.\n", dump_reason_words(reason));
 }
 
-static void write_total(FILE *out, const struct snapshot *snapshot) {
-    struct totals totals = snapshot_totals(snapshot);
-    if (snapshot->facts.no_allocations)
-        return;
-    fputs("Allocated exactly ", out);
-    if (!snapshot->facts.objects_only)
-        fprintf(out, "%s bytes in ", spell_number(totals.bytes).text);
-    fprintf(out, "%s objects", spell_number(totals.objects).text);
-    if (totals.bytes && snapshot->facts.duration_ms)
-        fprintf(out, ", or %s a second",
-                words_bytes((double)totals.bytes * 1000 / (double)snapshot->facts.duration_ms).text);
-    fputs(".\n", out);
-}
-
 static void write_finding(FILE *out, const struct finding *finding) {
     fprintf(out, "  %s, %s%s: ", finding->kind->title, finding_amount(finding).text,
             finding->run_bytes ? " in one window" : "");
     summary_lines_write_place(out, finding->location);
-    fputc('\n', out);
+    fputs(finding->uncounted ? "  (estimated)\n" : "\n", out);
     if (finding->fix)
         write_labelled(out, "      ", finding->fix, 2);
 }
@@ -155,7 +143,7 @@ static void write_uncounted(FILE *out, const struct snapshot *snapshot) {
     else if (!snapshot->uncounted && !facts->attached && !facts->no_allocations)
         fputs("Not counted: nothing that jtally knows of.\n", out);
     if (facts->attached && !facts->no_allocations)
-        fputs("Not counted: methods that were running when jtally attached, until they are next called.\n", out);
+        fprintf(out, "Not counted: methods that were running when jtally attached, until they are next called.%s\n", estimates_exist(snapshot) ? " See the estimates above." : "");
     write_remarks(out, snapshot->uncounted, "Not counted: ");
     if (facts->jvm_bytes && counted - counted / 10 > facts->jvm_bytes)
         fprintf(out, "Note: the JIT removed at least %.0f%% of these bytes, so they never reached the heap.\n",
@@ -182,7 +170,7 @@ static void write_files(FILE *out, const char *path) {
 
 void summary_write(FILE *out, const struct snapshot *snapshot, const struct export_request *request, const char *path) {
     write_run(out, snapshot);
-    write_total(out, snapshot);
+    summary_total_write(out, snapshot);
     changes_write_heading(out, request->heading);
     summary_lines_write(out, snapshot, request);
     if (snapshot_table(snapshot, OPERATIONS_TABLE))

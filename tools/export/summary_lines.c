@@ -27,10 +27,10 @@ static uint64_t calls_of_sole_operation(const struct snapshot *snapshot) {
     return index >= 0 && HASH_COUNT(table->rows) == 1 ? table->rows->figures[index].value : 0;
 }
 
-static void write_heading(FILE *out, const struct measure *measure, uint64_t total, uint64_t calls) {
+static void write_heading(FILE *out, const struct measure *measure, bool mixed, uint64_t total, uint64_t calls) {
     fputc('\n', out);
     spell_name(out, measure->title, "");
-    fprintf(out, " by line (%s)", measure->sampled ? "estimated from samples" : "exact");
+    fprintf(out, " by line (%s)", mixed ? "counted, unless marked as estimated" : measure->sampled ? "estimated from samples" : "exact");
     if (measure->sampled)
         fprintf(out, ", of %s in all", amounts_spell(total, measure->unit).text);
     fputs(calls ? ", with the amount per call\n" : "\n", out);
@@ -38,7 +38,7 @@ static void write_heading(FILE *out, const struct measure *measure, uint64_t tot
 
 // A type's simple name is enough beside a line, and leaves room for that.
 static void write_main_type(FILE *out, const struct ranked *line) {
-    if (!line->parts)
+    if (!line->parts || strcmp(line->parts->name.method, SNAPSHOT_UNKNOWN) == 0)
         return;
     const char *type = line->parts->name.method;
     const char *dot = strrchr(type, '.');
@@ -54,7 +54,8 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
     if (!total)
         return;
     calls = measure->kind == MEASURE_COUNTER ? calls : 0;
-    write_heading(out, measure, total, calls);
+    bool mixed = measured_declaration(snapshot, measured) != measure;
+    write_heading(out, measure, mixed, total, calls);
     struct ranked *ranking = ranking_of(snapshot, measured, RANKING_BY_LOCATION);
     for (const struct ranked *line = ranking; line && line->rank && most--; line = line->hh.next) {
         fprintf(out, "%15s %5.1f%%", amounts_spell(line->rank, measure->unit).text,
@@ -64,6 +65,8 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
         fputs("  ", out);
         summary_lines_write_place(out, line->name);
         write_main_type(out, line);
+        if (mixed && line->figures[MEASURED_BYTES].variance > 0)
+            fputs("  estimated", out);
         fputc('\n', out);
     }
     ranking_free(ranking);

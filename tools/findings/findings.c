@@ -1,6 +1,7 @@
 #include "tools/findings/findings.h"
 
 #include "runtime/base/units.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
@@ -60,6 +61,8 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
     weigh_removed(findings);
     for (size_t i = 0; i < sizeof finders / sizeof *finders; i++)
         finders[i](findings);
+    for (struct finding *each = findings->items; each < findings->items + findings->count; each++)
+        each->uncounted = !each->kind->has_pauses && estimates_at(snapshot, each->location);
     blame_find_stacks(findings->blame, findings->items, findings->count);
 }
 

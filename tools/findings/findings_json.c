@@ -1,5 +1,6 @@
 // Findings for other programs, the HTML report among them.
 #include "runtime/formats/json_writer.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
@@ -52,7 +53,7 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     free(summary);
     if (finding->via)
         json_writer_text(json, "via", finding->via);
-    json_writer_optional_flag(json, "estimated", finding->estimated);
+    json_writer_optional_flag(json, "estimated", finding->estimated || finding->uncounted);
     if (finding->subject) {
         json_writer_text(json, "subject", finding->subject);
         json_writer_number(json, "times", finding->times);
@@ -93,6 +94,7 @@ void findings_write_json(FILE *out, const struct findings *findings) {
     json_writer_open(json, NULL, '{');
     json_writer_number(json, "version", FORMAT_VERSION);
     json_writer_number(json, "bytes", snapshot_totals(findings->snapshot).bytes);
+    json_writer_optional_number(json, "estimated_bytes", estimates_of(findings->snapshot).totals.bytes);
     json_writer_number(json, "unblamed_bytes", blame_unclaimed(findings->blame));
     if (*findings->heading) {
         json_writer_text(json, "by", "cpu");

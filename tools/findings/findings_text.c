@@ -1,4 +1,5 @@
 // Findings for a terminal.
+#include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
 #include "tools/findings/base/blame.h"
 #include "tools/findings/base/words.h"
@@ -84,6 +85,8 @@ void findings_write_text(FILE *out, const struct findings *findings) {
         write_paragraph(out, "", findings->heading);
     else
         write_heading(out, findings);
+    if (!*findings->heading && estimates_exist(findings->snapshot))
+        write_paragraph(out, "", estimates_note(findings->snapshot).text);
     if (findings->removed)
         fprintf(out, "The JIT removed %s of that, which the findings leave out.\n",
                 words_bytes((double)findings->removed).text);

@@ -1,5 +1,6 @@
 // jtally check: enforces a budget, or limits growth against a baseline.
 #include "tools/analysis/amounts.h"
+#include "tools/analysis/budget_risk.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/gaps.h"
 #include "tools/analysis/selection.h"
@@ -39,8 +40,9 @@ static long double allowance(const struct budget *budget, const struct checked_p
     const struct measure *measure = changes->columns[changes->ranked];
     bool fractions = profiles->sides.after.operations != 0;
     long double allowed;
+    // Chance may move a measure that is always sampled, but is no excuse for allocation that was not counted.
     if (budget->no_growth)
-        return amounts_margin(changes->before.variance + changes->after.variance);
+        return changes->has_estimated_rows ? 0 : amounts_margin(changes->before.variance + changes->after.variance);
     if (amounts_parse(budget->typed, measure->unit, fractions, &allowed))
         return allowed;
     char *end;
@@ -53,21 +55,22 @@ static long double allowance(const struct budget *budget, const struct checked_p
     return fractions ? allowed : floorl(allowed);
 }
 
-static struct changes changes_in(const struct budget *budget, const struct checked_profiles *profiles) {
+static struct changes changes_in(const struct budget *budget, const struct checked_profiles *profiles, long double *risk) {
     struct changes_request request = profiles->sides;
     request.after.measured = chosen_measure_in(request.after.snapshot, budget->measure, profiles->path);
     request.before.measured =
         profiles->baseline ? chosen_measure_again(request.before.snapshot, request.after.measured, profiles->baseline)
                            : (struct measured){0};
+    *risk = budget_risk_of(&request.before, &request.after);
     return changes_of(&request);
 }
 
-static bool write_verdict(FILE *out, const struct changes *changes, long double allowed, bool has_baseline) {
+static bool write_verdict(FILE *out, const struct changes *changes, long double allowed, long double risk, bool has_baseline) {
     const struct measure *measure = changes->columns[changes->ranked];
     enum measure_unit unit = measure->unit;
     long double before = changes->before.values[changes->ranked], after = changes->after.values[changes->ranked];
     long double excess = after - before - allowed;
-    fprintf(out, "%s: %s ", excess <= 0 ? "OK" : "FAILED", amounts_spell(after, unit).text);
+    fprintf(out, "%s: %s ", excess + risk <= 0 ? "OK" : "FAILED", amounts_spell(after, unit).text);
     spell_name(out, measure->name, "");
     if (has_baseline)
         fprintf(out, " against %s in the baseline, a %s of %s", amounts_spell(before, unit).text,
@@ -77,8 +80,10 @@ static bool write_verdict(FILE *out, const struct changes *changes, long double 
         fprintf(out, ": %s too %s", amounts_spell(excess, unit).text, unit == MEASURE_NANOSECONDS ? "much" : "many");
     if (measure->sampled)
         fprintf(out, " (estimated to within %s)", changes_spell_margin(changes, changes->before, changes->after).text);
+    if (risk > 0 && excess <= 0)
+        fprintf(out, ", %s what was not counted could add %s", excess + risk > 0 ? "but" : "though", amounts_spell(risk, unit).text);
     fputc('\n', out);
-    return excess <= 0;
+    return excess + risk <= 0;
 }
 
 static void write_culprits(FILE *out, struct changes *changes, bool has_baseline) {
@@ -88,6 +93,8 @@ static void write_culprits(FILE *out, struct changes *changes, bool has_baseline
             changes->items[grown++] = *change;
     }
     changes->count = grown;
+    if (!grown)
+        return;
     fputc('\n', out);
     changes_write_table(out, changes, LISTED_CHANGES, has_baseline);
 }
@@ -96,10 +103,10 @@ static void write_culprits(FILE *out, struct changes *changes, bool has_baseline
 static bool enforce(const struct budget *budgets, const struct checked_profiles *profiles,
                     const struct selection *selection) {
     struct changes changes[BUDGETS] = {0};
-    long double allowed[BUDGETS] = {0};
+    long double allowed[BUDGETS] = {0}, risks[BUDGETS] = {0};
     for (size_t i = 0; i < BUDGETS; i++) {
         if (budgets[i].typed || budgets[i].no_growth) {
-            changes[i] = changes_in(&budgets[i], profiles);
+            changes[i] = changes_in(&budgets[i], profiles, &risks[i]);
             allowed[i] = allowance(&budgets[i], profiles, &changes[i]);
         }
     }
@@ -109,11 +116,13 @@ static bool enforce(const struct budget *budgets, const struct checked_profiles 
     free(heading);
     struct changes *first_failure = NULL;
     for (size_t i = 0; i < BUDGETS; i++) {
-        if (changes[i].items && !write_verdict(out, &changes[i], allowed[i], profiles->baseline) && !first_failure)
+        if (changes[i].items && !write_verdict(out, &changes[i], allowed[i], risks[i], profiles->baseline) && !first_failure)
             first_failure = &changes[i];
     }
     if (first_failure)
         write_culprits(out, first_failure, profiles->baseline);
+    if (first_failure && risks[first_failure - changes] > 0)
+        budget_risk_explain(out, profiles->sides.before.snapshot, profiles->sides.after.snapshot);
     cli_close_output();
     for (size_t i = 0; i < BUDGETS; i++)
         changes_free(&changes[i]);
@@ -151,7 +160,7 @@ int check_main(int argc, char **argv) {
         [BUDGET_CHOSEN] = {.flag = "--max"},
     };
     struct checked_profiles profiles = {0};
-    struct selection selection = {0};
+    struct selection selection = {.infers_blind_spots = true};
     const struct cli_flag flags[] = {
         {"max-bytes", 0, "SIZE", "At most this many bytes, such as 0, 4096 or 512k", &budgets[BUDGET_BYTES].typed},
         {"max-objects", 0, "N", "At most this many objects", &budgets[BUDGET_OBJECTS].typed},

@@ -40,6 +40,7 @@ static int compare_rows(const void *a, const void *b, void *context) {
 static void add_figures(struct rate *sum, const struct rate *more) {
     for (int column = 0; column < RATES_NAME; column++)
         sum->figures[column] += more->figures[column];
+    sum->estimated |= more->estimated;
 }
 
 struct rate_reader {
@@ -75,6 +76,7 @@ static void add_row(const struct table_row *row, void *context) {
         return;
     struct rate *rate = &reader->rates->rows[reader->rates->count++];
     rate->location = view == RATES_BY_TYPE ? (struct place){0} : location;
+    rate->estimated = row->key.row.estimated;
     rate->type = view == RATES_BY_LOCATION ? NULL : row->key.row.type;
     for (size_t i = 0; i < 2 && reader->rates->measures[i]; i++) {
         double value = (double)row->figures[reader->positions[i]].value;

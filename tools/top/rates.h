@@ -25,6 +25,7 @@ struct rate {
     struct place location; // no method in the type view
     const char *type;      // NULL in the location view, and for a measure with no types
     double figures[RATES_NAME];
+    bool estimated; // some of its allocation rows are
 };
 
 struct rates {

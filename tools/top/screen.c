@@ -126,6 +126,7 @@ static void write_sums(FILE *out, const struct rates *rates) {
         fprintf(out, "Now %s bytes/s in %s objects/s; so far %s bytes in %s objects",
                 figure(rates, sum, RATES_FIRST_RATE).text, figure(rates, sum, RATES_SECOND_RATE).text,
                 figure(rates, sum, RATES_FIRST_TOTAL).text, figure(rates, sum, RATES_SECOND_TOTAL).text);
+        fputs(sum->estimated ? "; ~ marks estimates" : "", out);
         return;
     }
     spell_name(out, measure->title, "");
@@ -195,7 +196,7 @@ void screen_draw(FILE *out, const struct screen *screen, const struct snapshot_f
             if (rates_measure(rates, column))
                 fprintf(out, "%*s ", column_width(rates, column), figure(rates, rate, column).text);
         }
-        fputc(' ', out);
+        fputc(rate->estimated ? '~' : ' ', out);
         write_names(out, screen, names_room(screen, rates), rate->location, rate->type);
     }
     fputs(screen->interactive ? "" : "\n\n", out);

@@ -134,7 +134,7 @@ bool accounts_start(JNIEnv *jni, const struct options *options) {
     classes_at_start = hook_classes_seen();
     by_thread = options->threads;
     pthread_mutex_unlock(&lock);
-    after_attach = !jvm.thread_fields;
+    after_attach = jvm.attached;
     found_old_code = false;
     ledger_watch_endings(table_ended);
     old_frames_visit(jni, options, names, open_account);

@@ -139,10 +139,10 @@ void old_frames_visit(JNIEnv *jni, const struct options *options, struct snapsho
     if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
         return;
     jvm_expect_references(jni, count);
-    for (jint first = 0; first < count && !jvm.thread_fields; first += THREADS_AT_ONCE)
+    for (jint first = 0; first < count && jvm.attached; first += THREADS_AT_ONCE)
         visit_batch(&scan, threads + first, count - first < THREADS_AT_ONCE ? count - first : THREADS_AT_ONCE, visit);
     for (jint i = 0; i < count; i++) {
-        if (jvm.thread_fields)
+        if (!jvm.attached)
             visit(jni, threads[i], (struct old_code){0});
         (*jni)->DeleteLocalRef(jni, threads[i]);
     }

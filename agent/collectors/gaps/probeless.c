@@ -71,10 +71,9 @@ static enum probeless_step step_at(const struct code *code, uint32_t index) {
     return counted_here ? PROBELESS_CALLS : PROBELESS_NO;
 }
 
-// At start, every version of a method has probes.
 static bool is_old(jvmtiFrameInfo frame) {
     jboolean obsolete = JNI_FALSE;
-    return !jvm.thread_fields && frame.location >= 0 &&
+    return frame.location >= 0 &&
            (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, frame.method, &obsolete) == JVMTI_ERROR_NONE && obsolete;
 }
 

@@ -23,8 +23,8 @@ enum {
 struct known_frame {
     jmethodID method;
     int32_t location;
-    enum frame_role role : 8;
-    enum probeless_step step : 8;
+    uint8_t role; // an enum frame_role
+    uint8_t step; // an enum probeless_step
     const struct place *place;
 };
 
@@ -87,8 +87,8 @@ static struct known_frame learn(struct recorder *recorder, JNIEnv *jni, struct a
     pthread_mutex_unlock(&recorder->lock);
     enum frame_role role = ROLE_LIBRARY;
     bool named = roles_describe(jni, recorder->options, arena, frame, &place, &role);
-    known.role = role;
-    known.step = named ? probeless_step_of(jni, frame, place.method) : PROBELESS_NO;
+    known.role = (uint8_t)role;
+    known.step = (uint8_t)(named ? probeless_step_of(jni, frame, place.method) : PROBELESS_NO);
     pthread_mutex_lock(&recorder->lock);
     if (!named)
         return known;

@@ -31,7 +31,7 @@ static void put_figures(struct diff_writer *writer, const char *key, struct chan
 }
 
 // Lines only explain a change, so they stand beside its row as text. The caller frees it.
-static char *explain(const struct change *change, size_t ranked) {
+static char *explain(const struct changes *changes, const struct change *change) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
@@ -39,7 +39,10 @@ static char *explain(const struct change *change, size_t ranked) {
     for (size_t i = 0; i < change->line_count; i++)
         if (change->lines[i].line)
             fprintf(out, "%s%" PRIu32, ftell(out) ? ", " : "", change->lines[i].line);
-    if (changes_within_margin(change->before, change->after, ranked))
+    struct line_change summary = changes_summary(change);
+    if (changes_is_estimated_row(changes, &summary))
+        fputs(" (estimated)", out);
+    if (changes_within_margin(change->before, change->after, changes->ranked))
         fputs(" (within the margin of error)", out);
     cli_need_memory(fclose(out) == 0 && text);
     return text;
@@ -66,7 +69,7 @@ static void put_table(struct diff_writer *writer, const struct changes_request *
     json_writer_number(json, "hidden", changes->hidden);
     json_writer_open(json, "rows", '[');
     for (size_t i = 0; i < changes->count; i++) {
-        char *explanation = explain(&changes->items[i], changes->ranked);
+        char *explanation = explain(changes, &changes->items[i]);
         put_row(writer, changes_summary(&changes->items[i]), explanation);
         free(explanation);
     }

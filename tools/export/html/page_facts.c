@@ -1,7 +1,10 @@
 #include "tools/export/html/page_facts.h"
 
 #include "runtime/formats/attach_words.h"
+#include "runtime/base/spelling.h"
+#include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
+#include "runtime/model/estimates.h"
 #include "tools/base/cli.h"
 
 // The page shows those titled Warning, Filter and Figures above its figures as well. `subject` may be NULL.
@@ -29,6 +32,12 @@ static void put_table_facts(struct page *page, const char *side, const struct me
     }
 }
 
+static void put_blind_spot(struct page *page, const char *side, const char *words, uint64_t bytes) {
+    char text[160];
+    snprintf(text, sizeof text, "%s %s bytes more.", words, spell_number(bytes).text);
+    put_fact(page, side, "Note", NULL, bytes ? text : NULL);
+}
+
 void page_facts_put_profile(struct page *page, const char *side, const char *file, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     enum dump_reason reason = dump_reason_of(facts->reason);
@@ -42,6 +51,9 @@ void page_facts_put_profile(struct page *page, const char *side, const char *fil
     put_fact(page, side, "Written", NULL, dump_reason_words(reason));
     if (dump_reason_lacks_end(reason))
         put_fact(page, side, "Warning", NULL, "The end of the run is missing from this profile.");
+    put_fact(page, side, "Warning", NULL, estimates_note(snapshot).text);
+    put_blind_spot(page, side, "Code that was not counted may have allocated up to", blind_spots_bytes(snapshot, BLIND_ALL_CODE));
+    put_blind_spot(page, side, "The JVM's own objects, which are in no row, took", blind_spots_bytes(snapshot, BLIND_JVM));
     for (const struct measure_table *table = snapshot->tables; table; table = table->next)
         put_table_facts(page, side, table);
     for (const struct remark *note = snapshot->notes; note; note = note->hh.next)

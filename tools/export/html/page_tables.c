@@ -2,6 +2,7 @@
 
 #include "runtime/base/tables.h"
 #include "runtime/base/units.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/operations.h"
 #include "runtime/model/timeline.h"
 #include "tools/analysis/call_paths.h"
@@ -133,6 +134,7 @@ static void put_table(struct table_writer *writer, const struct snapshot *snapsh
     writer->table = table;
     writer->has_stacks = has_stacks(snapshot, table);
     page_begin_table(page, table, snapshot->facts.objects_only);
+    json_writer_optional_flag(&page->json, "mixed", table == &measured_allocation && estimates_exist(snapshot));
     json_writer_open(&page->json, "paths", '[');
     call_paths_walk_table(snapshot, table, put_path, writer);
     json_writer_close(&page->json, ']');

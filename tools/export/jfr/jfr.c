@@ -5,6 +5,7 @@
 #include "runtime/base/spelling.h"
 #include "runtime/base/units.h"
 #include "runtime/cpu/cpu_table.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
 #include "runtime/survival/survival_table.h"
 #include "tools/base/cli.h"
@@ -102,9 +103,11 @@ static void write_allocations(struct jfr_writer *writer) {
         return;
     writer->quantum = snapshot_totals(writer->snapshot).bytes / TIMED_ALLOCATIONS + 1;
     call_paths_walk(writer->snapshot, write_allocations_of, writer);
-    write_note(writer, writer->times
-                           ? "The weights of the allocations are exact. Their times are estimated from a timeline."
-                           : "The weights of the allocations are exact. Their times were not recorded.");
+    struct estimates_note estimates = estimates_note(writer->snapshot);
+    char note[2 * sizeof estimates];
+    snprintf(note, sizeof note, "%s Their times %s.", *estimates.text ? estimates.text : "The weights of the allocations are exact.",
+             writer->times ? "are estimated from a timeline" : "were not recorded");
+    write_note(writer, note);
 }
 
 // Viewers count samples, so there is one for each period of CPU time.

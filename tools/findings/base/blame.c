@@ -20,6 +20,8 @@ struct blamed_frame {
     double bytes;             // of an excluded location, in the whole run
     struct blame_link *heirs; // of an excluded location
     double counted, removed;  // bytes in the whole run, if the JIT removed any
+    struct tally estimated; // in the whole run
+    struct blamed_frame *next_estimated;
     struct tally tally;
     bool tallied;
     struct blamed_frame *next_tallied;
@@ -47,7 +49,7 @@ struct blame {
     const struct pattern *exclude;
     struct blamed_frame *frames;
     struct blame_link *inheritances, *stacks;
-    struct blamed_frame *tallied;
+    struct blamed_frame *tallied, *estimated;
     uint64_t unclaimed;
     struct blamed_frame *by_name_number[TIMELINE_MAX_NAMES];
 };
@@ -130,6 +132,20 @@ static void weigh_removed(struct blame *blame) {
     }
 }
 
+static void weigh_estimates(struct blame *blame) {
+    for (const struct row *row = blame->snapshot->rows; row; row = row->hh.next) {
+        if (!row->key.estimated || !row->totals.bytes)
+            continue;
+        struct blamed_frame *frame = frame_of(blame, snapshot_location(&row->key));
+        if (frame->estimated.bytes == 0) {
+            frame->next_estimated = blame->estimated;
+            blame->estimated = frame;
+        }
+        frame->estimated.objects += (double)row->totals.objects;
+        frame->estimated.bytes += (double)row->totals.bytes;
+    }
+}
+
 // The timeline knows only locations, so each is taken to lose the same share to the JIT all through the run.
 static double kept_share(const struct blamed_frame *frame) {
     return frame && frame->removed > 0 ? 1 - frame->removed / frame->counted : 1;
@@ -145,6 +161,7 @@ struct blame *blame_new(const struct snapshot *snapshot, const struct pattern *e
     blame->snapshot = snapshot;
     blame->exclude = exclude;
     weigh_removed(blame);
+    weigh_estimates(blame);
     if (exclude)
         call_paths_walk(snapshot, pass_up, blame);
     return blame;
@@ -218,6 +235,11 @@ static void walk_stretch(struct blame *blame, uint64_t start, uint64_t end, doub
 
 void blame_tally_stretch(struct blame *blame, uint64_t start, uint64_t end) {
     walk_stretch(blame, start, end, 1, 0);
+}
+
+void blame_tally_estimates(struct blame *blame, double share) {
+    for (struct blamed_frame *frame = blame->estimated; frame; frame = frame->next_estimated)
+        add_to_tally(blame, frame, frame->estimated, share);
 }
 
 void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, double weight) {

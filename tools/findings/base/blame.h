@@ -25,6 +25,8 @@ double blame_kept_share(const struct blame *blame, struct place location);
 // A tally leaves out what the JIT removed. It is some of these calls and then blame_take_leader.
 void blame_tally_rows(struct blame *blame);
 void blame_tally_stretch(struct blame *blame, uint64_t start, uint64_t end);
+// This share of the rows that are estimates, which no timeline holds.
+void blame_tally_estimates(struct blame *blame, double share);
 void blame_discount_stretch(struct blame *blame, uint64_t start, uint64_t end, double weight);
 
 // Sets the location, totals and share of the frame with the most bytes beyond its discount, and empties the

@@ -39,6 +39,7 @@ struct finding {
     struct totals totals; // of the location; for a cause, what is at stake
     double share;         // of the whole in the same stretch of time, from 0 to 1
     bool estimated;       // the totals rest on samples or on a share
+    bool uncounted;       // some of the location's rows are estimates
     const char *via;      // the library method that the line calls; may be NULL
     struct finding_figure figures[FINDING_MOST_FIGURES];
     const struct place *stack; // leaf first; may be NULL

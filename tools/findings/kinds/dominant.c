@@ -52,6 +52,7 @@ static double slide_window(struct findings *findings, struct finding *best) {
         end = start + window < duration ? start + window : duration;
         struct finding leader = {.start = end - window, .end = end};
         blame_tally_stretch(findings->blame, leader.start, leader.end);
+        blame_tally_estimates(findings->blame, (double)window / (double)duration);
         busiest = fmax(busiest, blame_take_leader(findings->blame, true, &leader));
         if (leader.location.method && outweighs(&leader, best))
             *best = leader;

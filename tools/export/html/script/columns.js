@@ -94,7 +94,7 @@ function measureColumn(measure, totalsOf, title = titleOf(measure)) {
     const none = noTotals(measure.table, {});
     return numberColumn(title, item => amountOf(totalsOf(item) ?? none, measure), (value, item) => {
         const margin = marginOf(totalsOf(item) ?? none, measure);
-        if (!measure.sampled && measure.unit !== "nanoseconds")
+        if (!measure.sampled && !margin && measure.unit !== "nanoseconds")
             return spellCount(value);
         return value ? spellQuantity(measure, value) + (margin ? ` ± ${spellQuantity(measure, margin)}` : "") : "";
     });

@@ -10,7 +10,7 @@ function mainMeasures() {
 }
 
 /** @type {(measure: Measure) => string} */
-const titleOf = measure => measure.title + (measure.sampled ? " (estimated)" : "");
+const titleOf = measure => measure.title + (measure.sampled ? " (estimated)" : measure.table.mixed ? " (partly estimated)" : "");
 
 /** @type {Map<string, number>} The calls of each operation, and the number or name that `--per` gave. */
 const divisors = new Map();
@@ -83,7 +83,7 @@ function describeSelected(measure) {
     const share = spellShare(amount / amountOf(measure.table.total, measure) || 0);
     const whole = `${spellEstimate(total, measure)}, ${share} of all`;
     if (amountOf(self, measure) === amount)
-        return `${whole} (${measure.sampled ? "estimated" : "exact"})`;
+        return `${whole} (${selection.isEstimate(measure) ? "estimated" : "exact"})`;
     return `${whole}, in total with what it calls (${selection.isEstimate(measure) ? "estimated" : "exact"}); ` +
            `self ${spellEstimate(self, measure)}`;
 }

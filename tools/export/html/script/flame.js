@@ -209,6 +209,7 @@ class FlameGraph {
         const {measure} = this, {table} = measure;
         let note = data.diff         ? "Each frame is as wide as its larger side."
                    : measure.sampled ? "Estimated from samples. A frame's width is its total, with what it calls."
+                   : table.mixed     ? "Some rows are estimates, and the rest are exact. A frame's width is its total, with what it calls."
                    : table.divided   ? "Exact totals, divided among sampled stacks. A frame's width is its total, with what it calls."
                                      : "Exact totals by caller, site and type.";
         if (selection.search.test) {

@@ -125,12 +125,13 @@ class ProfileSelection {
     }
 
     /**
-     * Whether the selection takes only a part of some row, which sampled stacks have to estimate.
+     * Whether the selection holds estimates, or takes only a part of some row, which sampled stacks have to estimate.
      * @param {Measure} measure
      */
     isEstimate(measure) {
         const {total, self} = this.of(measure.table);
-        return measure.sampled || (measure.table.divided && amountOf(total, measure) !== amountOf(self, measure));
+        return measure.sampled || holdsEstimates(total, measure) ||
+               (measure.table.divided && amountOf(total, measure) !== amountOf(self, measure));
     }
 }
 

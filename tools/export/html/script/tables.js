@@ -24,6 +24,7 @@
  * @property {Row[]} rows
  * @property {Path[]} paths
  * @property {Point[]} points
+ * @property {boolean} [mixed] Whether some of its rows are estimates, though its measures are exact. Only those have a margin.
  * @property {boolean} divided Whether sampled stacks divide its rows, so that a part of a row is an estimate.
  * @property {Totals} total
  * @property {number} [hidden] How many changes of a diff are under its minimum.
@@ -119,6 +120,9 @@ const changeOf = (totals, measure) => amountOf(totals, measure) - oldAmountOf(to
  * @type {(totals: Totals, measure: Measure) => number}
  */
 const marginOf = (totals, measure) => 1.96 * Math.sqrt(totals.figures[2 * measure.table.width + measure.index] ?? 0);
+
+/** @type {(totals: Totals, measure: Measure) => boolean} A row may have estimated bytes, and no objects to go with them. */
+const holdsEstimates = (totals, {table}) => Boolean(table.mixed) && table.measures.some(each => marginOf(totals, each) > 0);
 
 /** @type {Set<number>} The methods that are known to be library code. */
 const libraryNames = new Set(data.library);

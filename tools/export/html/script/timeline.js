@@ -143,6 +143,7 @@ class TimelineChart {
              : measure.sampled       ? "Self, estimated from samples."
              : cut                   ? "Self. Estimated at the ends of the range, which fall between two readings."
                                      : "Self, exact.") +
+            (measure.table.mixed ? " The estimated rows have no times, and are left out." : "") +
             (this.selected.folded ? " Locations too small to have a series of their own are left out." : "");
     }
 

@@ -1,0 +1,11 @@
+// The summary's opening lines on allocation: the total, how exact it is, and a warning if much of it was not counted.
+#ifndef JTALLY_TOOLS_EXPORT_SUMMARY_TOTAL_H
+#define JTALLY_TOOLS_EXPORT_SUMMARY_TOTAL_H
+
+#include "runtime/model/snapshot.h"
+
+#include <stdio.h>
+
+void summary_total_write(FILE *out, const struct snapshot *snapshot);
+
+#endif

@@ -67,6 +67,7 @@ static void write_run(FILE *out, const struct snapshot *snapshot) {
     bool named = facts->command && *facts->command;
     snprintf(label + length, sizeof label - (size_t)length, "%s", named ? ": " : "");
     write_labelled(out, label, named ? facts->command : "", 1);
+    summary_total_write_warnings(out, snapshot);
     if (facts->attach_ms)
         fprintf(out, "Attached %s.\n", attach_words(facts->attach_ms, facts->attach_pause_ms).text);
     if (dump_reason_lacks_end(reason))

@@ -20,7 +20,7 @@ static uint64_t large_remainder(const struct snapshot *snapshot, uint64_t in_row
     uint64_t beyond = snapshot_less(snapshot->facts.jvm_bytes, in_rows), own = blind_spots_bytes(snapshot, BLIND_JVM);
     uint64_t missing = beyond > own ? beyond : own;
     bool large = missing > LARGE_REMAINDER && (double)missing >= LARGE_SHARE * ((double)missing + (double)in_rows);
-    return large && !snapshot->facts.objects_only ? missing : 0;
+    return large && !snapshot->facts.objects_only && !snapshot->facts.no_allocations ? missing : 0;
 }
 
 static const char *cause_of_estimates(const struct snapshot *snapshot) {
@@ -45,9 +45,7 @@ static void write_estimates(FILE *out, const struct snapshot *snapshot, struct t
                 words_bytes((double)guessed).text);
 }
 
-void summary_total_write(FILE *out, const struct snapshot *snapshot) {
-    if (snapshot->facts.no_allocations)
-        return;
+void summary_total_write_warnings(FILE *out, const struct snapshot *snapshot) {
     struct totals totals = snapshot_totals(snapshot);
     double estimated = (double)estimates_of(snapshot).totals.bytes;
     uint64_t missing = large_remainder(snapshot, totals.bytes);
@@ -57,7 +55,13 @@ void summary_total_write(FILE *out, const struct snapshot *snapshot) {
     if (missing)
         fprintf(out, "Warning: the JVM allocated %s that were not counted and are on no line below, %.1f%% of all.\n",
                 words_bytes((double)missing).text, percent((double)missing, (double)missing + (double)totals.bytes));
-    bool exact = !missing && estimates_total_is_exact(snapshot);
+}
+
+void summary_total_write(FILE *out, const struct snapshot *snapshot) {
+    if (snapshot->facts.no_allocations)
+        return;
+    struct totals totals = snapshot_totals(snapshot);
+    bool exact = !large_remainder(snapshot, totals.bytes) && estimates_total_is_exact(snapshot);
     fprintf(out, "Allocated %s ", exact ? "exactly" : estimates_exist(snapshot) ? "about" : "at least");
     if (!snapshot->facts.objects_only)
         fprintf(out, "%s bytes in ", spell_number(totals.bytes).text);

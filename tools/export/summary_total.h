@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+void summary_total_write_warnings(FILE *out, const struct snapshot *snapshot);
 void summary_total_write(FILE *out, const struct snapshot *snapshot);
 
 #endif

@@ -4,6 +4,7 @@
 #include "agent/collectors/gaps/probeless.h"
 #include "agent/instrument/current_stack.h"
 #include "agent/instrument/java_names.h"
+#include "classfile/instrument/jdk.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/options/rules.h"
@@ -19,7 +20,7 @@ struct scanned_frame {
     jvmtiFrameInfo frame;
     struct probeless_future future;
     struct place place;
-    bool library;
+    bool library, of_jdk;
     UT_hash_handle hh;
 };
 
@@ -39,6 +40,7 @@ static void describe(const struct frame_scan *scan, struct scanned_frame *known)
                          java_names_is_lambda(frame.method.owner);
         known->place.method = snapshot_intern(scan->names, java_names_method(&arena, scan->options, &frame.method));
         known->place.line = frame.line;
+        known->of_jdk = jdk_may_own(frame.method.owner);
         if (class_name && rules_rewrites(scan->options, class_name))
             known->future = probeless_future_of(scan->jni, known->frame);
     }
@@ -86,7 +88,7 @@ static struct row_key key_of(struct frame_scan *scan, const jvmtiStackInfo *stac
     return key;
 }
 
-// The likeliest is the innermost loop, and the program's own before any library's.
+// The likeliest is the innermost loop, and the program's own before any library's. The JDK's loops mostly wait.
 static struct old_code old_code_of(struct frame_scan *scan, const jvmtiStackInfo *stack) {
     struct old_code old = old_frames_of_new_thread(scan->jni, stack->thread);
     if (stack->frame_count == MOST_FRAMES)
@@ -99,7 +101,7 @@ static struct old_code old_code_of(struct frame_scan *scan, const jvmtiStackInfo
         add_method(&old, key.site.method);
         add_method(&old, snapshot_location(&key).method);
         old.may_be_busy |= frame->future.in_loop || !frame->library;
-        if (frame->future.in_loop && (!old.likeliest.site.method || (old.likeliest.library && !key.library)))
+        if (frame->future.in_loop && !frame->of_jdk && (!old.likeliest.site.method || (old.likeliest.library && !key.library)))
             old.likeliest = key;
     }
     return old;

@@ -8,7 +8,8 @@
 // class_release afterwards, whatever the result.
 bool code_compare_open(struct class_file *holder, uint16_t count, struct bytes entries);
 
-// Decodes bare bytecode, whose constants are in `holder`, as the code of `method`. False if it is damaged, or memory runs out.
+// Decodes bare bytecode, whose constants are in `holder`, as the code of `method`. False if it is damaged, or memory
+// runs out.
 bool code_compare_decode(struct class_file *holder, struct bytes bytecode, struct method *method, struct code *code);
 
 // Whether `bytecode`, whose constants are in `holder`, has the instructions and constants of the method. False too if

@@ -171,7 +171,8 @@ static const struct section {
     const char *entry_keys; // of a list: the members that its entries can have. NULL for any other value.
     unsigned needs;         // a bit for each section that its entries refer to
 } sections[] = {
-    [SECTION_ROWS] = {"rows", read_row, PROFILE_ROW_KEYS " objects bytes estimated margin histogram jit confidence idiom", 0},
+    [SECTION_ROWS] = {"rows", read_row,
+                      PROFILE_ROW_KEYS " objects bytes estimated margin histogram jit confidence idiom", 0},
     [SECTION_FRAMES] = {"frames", read_frame, "method line", 0},
     [SECTION_TABLES] = {"tables", profile_tables_read_declaration, "name measures distribution facts", 0},
     {"table_rows", profile_tables_read_row,

@@ -97,7 +97,8 @@ static void write_locations(FILE *out, const struct prometheus_series *series, b
 
 static void write_estimates(FILE *out, const struct prometheus_series *series) {
     const char *metric = "jtally_location_estimated_bytes_total";
-    write_total(out, "jtally_estimated_bytes_total", "The part of the bytes allocated that is estimated", "", series->estimated.bytes);
+    write_total(out, "jtally_estimated_bytes_total", "The part of the bytes allocated that is estimated", "",
+                series->estimated.bytes);
     declare(out, metric, "The part of a method's bytes that is estimated", "");
     for (const struct location_series *at = series->locations; at < series->locations + series->count; at++)
         if (at->estimated.bytes)
@@ -119,7 +120,9 @@ bool prometheus_write(FILE *out, const struct snapshot *snapshot, struct prometh
         return false;
     // With no counting, a zero would be a wrong answer.
     if (!snapshot->facts.no_allocations) {
-        const char *accuracy = series->estimated.bytes ? ", in part estimated" : estimates_total_is_exact(snapshot) ? ", exactly" : ", at least";
+        const char *accuracy = series->estimated.bytes              ? ", in part estimated"
+                               : estimates_total_is_exact(snapshot) ? ", exactly"
+                                                                    : ", at least";
         write_total(out, "jtally_allocated_bytes_total", "Bytes allocated", accuracy, series->totals.bytes);
         write_total(out, "jtally_allocated_objects_total", "Objects allocated", accuracy, series->totals.objects);
         write_locations(out, series, true, accuracy);
@@ -132,8 +135,8 @@ bool prometheus_write(FILE *out, const struct snapshot *snapshot, struct prometh
             continue;
         write_operations(out, table, OPERATIONS_OUTERMOST, "jtally_operation_calls_total",
                          "Finished calls of an operation, without its calls of itself", "");
-        write_operations(out, table, OPERATIONS_BYTES, "jtally_operation_bytes_total",
-                         "Bytes allocated in those calls", blind_spots_bytes(snapshot, BLIND_LISTED) ? ", at least" : ", exactly");
+        write_operations(out, table, OPERATIONS_BYTES, "jtally_operation_bytes_total", "Bytes allocated in those calls",
+                         blind_spots_bytes(snapshot, BLIND_LISTED) ? ", at least" : ", exactly");
     }
     return !ferror(out);
 }

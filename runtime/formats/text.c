@@ -79,7 +79,8 @@ static void write_reason(FILE *out, enum dump_reason reason) {
 static void write_file_header(FILE *out, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     write_rule(out, '#');
-    fprintf(out, "jtally " JTALLY_VERSION ", %s allocation profile in aprof's format\nAllocation dump at ", estimates_exist(snapshot) ? "partly estimated" : "exact");
+    fprintf(out, "jtally " JTALLY_VERSION ", %s allocation profile in aprof's format\nAllocation dump at ",
+            estimates_exist(snapshot) ? "partly estimated" : "exact");
     fputs(spell_stamp(facts->dump_ms).text, out);
     fputs(". Uptime ", out);
     write_period(out, facts->duration_ms);
@@ -97,7 +98,7 @@ static void write_file_header(FILE *out, const struct snapshot *snapshot) {
 
 static void write_comparison(FILE *out, uint64_t jvm, uint64_t counted, const struct snapshot *total) {
     fprintf(out, TEXT_JVM_FIGURE "%s bytes for this period, and jtally counted %s%s bytes\n", spell_number(jvm).text,
- estimates_exist(total) ? "or estimated " : "",            spell_number(counted).text);
+            estimates_exist(total) ? "or estimated " : "", spell_number(counted).text);
     if (counted > jvm)
         fprintf(out, "The difference is %s bytes removed by the JIT (asked for by the code, but never allocated)\n",
                 spell_share(counted - jvm, counted).text);

@@ -10,7 +10,8 @@ static uint64_t figure_of(const struct measure_table *table, const struct table_
 }
 
 // A call that began after an attach has no old code below it, but it may run code that could not be rewritten.
-static void write_operation(FILE *out, const struct measure_table *table, const struct table_row *row, bool may_lack_some) {
+static void write_operation(FILE *out, const struct measure_table *table, const struct table_row *row,
+                            bool may_lack_some) {
     uint64_t calls = figure_of(table, row, OPERATIONS_CALLS), bytes = figure_of(table, row, OPERATIONS_BYTES);
     uint64_t outermost = figure_of(table, row, OPERATIONS_OUTERMOST);
     fputs("Operation ", out);
@@ -25,7 +26,8 @@ static void write_operation(FILE *out, const struct measure_table *table, const 
     uint64_t mean = bytes / outermost + (bytes % outermost > (outermost - 1) / 2);
     // A distribution that is full has merged some of its amounts.
     const struct distribution *sizes = &row->distribution;
-    const char *accuracy = may_lack_some ? "without the code that is listed as not counted" : sizes->count >= MEASURE_MAX_BUCKETS         ? "the last three are estimates"
+    const char *accuracy = may_lack_some                         ? "without the code that is listed as not counted"
+                           : sizes->count >= MEASURE_MAX_BUCKETS ? "the last three are estimates"
                            : figure_of(table, row, OPERATIONS_ROUNDED) ? "the last three may be up to 1% high"
                                                                        : "exact";
     fprintf(out, " allocated %s bytes\n", spell_number(bytes).text);

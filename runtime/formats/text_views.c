@@ -95,7 +95,8 @@ static void write_figures(const struct text_section *section, enum text_view vie
 
 static void write_accuracy(FILE *out, struct totals estimated, struct totals all) {
     if (estimated.bytes || estimated.objects)
-        fputs(estimated.bytes == all.bytes && estimated.objects == all.objects ? TEXT_ESTIMATED : TEXT_PARTLY_ESTIMATED, out);
+        fputs(estimated.bytes == all.bytes && estimated.objects == all.objects ? TEXT_ESTIMATED : TEXT_PARTLY_ESTIMATED,
+              out);
 }
 
 static bool write_histogram(FILE *out, const struct group *group) {

@@ -85,7 +85,7 @@ static bool add_growth(struct snapshot *into, const struct row *now, const struc
 struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snapshot *earlier) {
     struct snapshot *last = snapshot_new();
     bool whole = last && copy_facts(last, now) && snapshot_copy_tables(last, now, earlier, NULL, NULL) &&
- blind_spots_copy(last, now, earlier);
+                 blind_spots_copy(last, now, earlier);
     for (const struct row *row = now->rows; whole && row; row = row->hh.next)
         whole = add_growth(last, row, snapshot_find(earlier, &row->key));
     if (whole) {
@@ -217,7 +217,8 @@ bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const ch
     bool first = !into->processes && !into->rows;
     bool same_bounds = first || (bounds_agree(into, from) && bounds_agree(from, into));
     // The sum has blind spots for all its parts, or for none.
-    bool whole = !(into->blind_spots || from->blind_spots) || (blind_spots_infer(into, into) && blind_spots_infer(into, from));
+    bool whole =
+        !(into->blind_spots || from->blind_spots) || (blind_spots_infer(into, into) && blind_spots_infer(into, from));
     whole = whole && (!first || copy_facts(into, from)) && copy_lists(into, from);
     if (!first) {
         whole = whole && note_partial_measures(into, into, from) && note_partial_measures(into, from, into);

@@ -32,7 +32,8 @@ static bool are_in_order(const struct snapshot *earlier, const struct snapshot *
         return problem_set(problem, "the first is the later dump; give the earlier one first");
     for (const struct row *before = earlier->rows; before; before = before->hh.next) {
         const struct row *after = snapshot_find(later, &before->key);
-        if (!before->key.estimated && (!after || after->totals.objects < before->totals.objects || after->totals.bytes < before->totals.bytes))
+        if (!before->key.estimated &&
+            (!after || after->totals.objects < before->totals.objects || after->totals.bytes < before->totals.bytes))
             return problem_set(problem, "the second holds less of %s than the first, so it is not a later dump",
                                before->key.type);
     }

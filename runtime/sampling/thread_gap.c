@@ -54,7 +54,8 @@ static bool samples_agree(const struct thread_gap *gap, const struct gap_setting
 }
 
 // What the sampled lines allocated together.
-static struct figure size_of_sampled(const struct thread_gap *gap, const struct gap_setting *setting, struct figure samples) {
+static struct figure size_of_sampled(const struct thread_gap *gap, const struct gap_setting *setting,
+                                     struct figure samples) {
     if (!samples_agree(gap, setting, samples))
         return (struct figure){samples.value < gap->jvm_bytes ? samples.value : gap->jvm_bytes, samples.variance};
     double error = (double)gap->counted_bytes + own_bytes(setting, OWN_BYTES_OF_THREAD, gap->jvm_bytes);
@@ -62,7 +63,8 @@ static struct figure size_of_sampled(const struct thread_gap *gap, const struct 
 }
 
 // A row is in doubt for its share of the whole, and for the whole itself.
-static bool add_sampled(const struct thread_gap *gap, struct figure samples, struct figure whole, struct snapshot *sum) {
+static bool add_sampled(const struct thread_gap *gap, struct figure samples, struct figure whole,
+                        struct snapshot *sum) {
     double scale = (double)whole.value / (double)samples.value;
     for (const struct row *row = gap->uncounted->rows; row; row = row->hh.next) {
         struct row scaled = *row;
@@ -78,14 +80,16 @@ static bool add_sampled(const struct thread_gap *gap, struct figure samples, str
 
 // With no sample of uncounted code, a gap is that code's only if no samples show where else it is.
 static bool deserves_guess(const struct thread_gap *gap, const struct gap_setting *setting) {
-    double own = own_bytes(setting, gap->old.likeliest.site.method ? OWN_BYTES_OF_THREAD : OWN_BYTES_OF_JVM, gap->jvm_bytes);
+    double own =
+        own_bytes(setting, gap->old.likeliest.site.method ? OWN_BYTES_OF_THREAD : OWN_BYTES_OF_JVM, gap->jvm_bytes);
     return (gap->old.count || setting->has_listed_code) && !setting->leaves_out_code && difference(gap) > own &&
            unsampled(gap) >= difference(gap) / 2;
 }
 
 static bool add_guess(const struct thread_gap *gap, const struct gap_setting *setting, struct snapshot *sum) {
     double deviation = own_bytes(setting, OWN_BYTES_OF_THREAD, gap->jvm_bytes) / MEASURE_DEVIATIONS;
-    struct row row = {.key = gap->old.likeliest, .totals.bytes = (uint64_t)difference(gap), .variance = deviation * deviation};
+    struct row row = {
+        .key = gap->old.likeliest, .totals.bytes = (uint64_t)difference(gap), .variance = deviation * deviation};
     row.key.thread = gap->thread;
     row.key.estimated = true;
     return snapshot_add_row(sum, &row);
@@ -118,9 +122,8 @@ bool thread_gap_settle(const struct thread_gap *gap, const struct gap_setting *s
     bool guessed = !samples.value && deserves_guess(gap, setting);
     uint64_t left = snapshot_less((uint64_t)difference(gap), placed.value);
     struct blind_spot own = {.place = BLIND_JVM, .bytes = guessed ? 0 : left, .thread_bytes = gap->jvm_bytes};
-    return (!samples.value || add_sampled(gap, samples, placed, sum)) &&
-           (!guessed || add_guess(gap, setting, sum)) && add_spots_of_code(gap, setting, left, sum) &&
-           blind_spots_add(sum, &own);
+    return (!samples.value || add_sampled(gap, samples, placed, sum)) && (!guessed || add_guess(gap, setting, sum)) &&
+           add_spots_of_code(gap, setting, left, sum) && blind_spots_add(sum, &own);
 }
 
 bool thread_gap_finish(const struct snapshot *sum, const struct gap_setting *setting, struct snapshot *into) {
@@ -130,8 +133,10 @@ bool thread_gap_finish(const struct snapshot *sum, const struct gap_setting *set
     for (const struct blind_spot *each = sum->blind_spots; whole && each; each = each->hh.next) {
         struct blind_spot spot = *each;
         if (strcmp(spot.place, BLIND_JVM) != 0)
-            spot.bytes = (uint64_t)fmin((double)spot.thread_bytes, (double)(spot.bytes + UNSEEN_INTERVALS * setting->interval));
-        else if (setting->leaves_out_code || (double)spot.bytes <= own_bytes(setting, OWN_BYTES_OF_JVM, spot.thread_bytes))
+            spot.bytes =
+                (uint64_t)fmin((double)spot.thread_bytes, (double)(spot.bytes + UNSEEN_INTERVALS * setting->interval));
+        else if (setting->leaves_out_code ||
+                 (double)spot.bytes <= own_bytes(setting, OWN_BYTES_OF_JVM, spot.thread_bytes))
             continue;
         whole = blind_spots_add(into, &spot);
     }

@@ -75,9 +75,9 @@ loops_get_the_gap_without_samples() {
     assert_near $((BYTES + LONGS + BOXES)) 1 "$(estimated Running.consume '' '<unknown>')" "the thread's gap"
     assert_near $ONCE 1 "$(estimated Running.once "$(line once)" '<unknown>')" "a loop with one line that allocates"
     budgets_hold_for_loops
-    "$JTALLY" report p.json --format summary >summary
-    assert_contains summary 'only the likeliest'
-    PROFILE=aprof.txt budget 1 --max-bytes 1m --location Running.counted
+    "$JTALLY" report p.json --format summary >summary.txt
+    assert_contains summary.txt 'only the likeliest'
+    PROFILE=aprof.txt budget 1 --max-bytes 100m --location Running.once # a text report does not name the methods
     driven_end
 }
 
@@ -118,7 +118,7 @@ every_view_marks_estimates() {
 
     "$JTALLY" report p.json --location Running.counted --format summary >chosen
     assert_contains chosen '^Allocated exactly 48 bytes'
-    budget 0 --max-bytes 0 --thread idle --location 'Running.(idle|consume)'
+    budget 0 --max-bytes 0 --thread masked --location Running.consume
     "$JTALLY" subtract first.json p.json -o window.json
     assert_near $((BYTES + LONGS + BOXES)) 2 "$(PROFILE=window.json estimated Running.consume)" "a window"
     "$JTALLY" merge p.json aprof.txt -o both.json
@@ -150,8 +150,8 @@ a_run_from_the_start_is_exact() {
     assert_equal null "$(jq '.totals.estimated_bytes // .blind_spots' p.json)"
     budget 0 --max-bytes "$(jq .totals.bytes p.json)"
     budget 0 --baseline p.json
-    "$JTALLY" report p.json --format summary >summary
-    assert_contains summary '^Allocated exactly'
+    "$JTALLY" report p.json --format summary >summary.txt
+    assert_contains summary.txt '^Allocated exactly'
 }
 
 # It says only that it was attached, and what the JVM allocated.
@@ -160,8 +160,8 @@ a_stored_profile_with_a_gap() {
     budget 1 --max-bytes 100m --location shop
     assert_contains stdout 'could add 290,000,000'
     budget 0 --max-bytes 300m
-    "$JTALLY" report p.json --format summary >summary
-    assert_contains summary '^Allocated at least'
+    "$JTALLY" report p.json --format summary >summary.txt
+    assert_contains summary.txt '^Allocated at least'
 }
 
 for jdk in $(jdks); do

@@ -36,7 +36,8 @@ static struct uncertainty uncertainty_of(const struct changes_side *side) {
         sum.of_code = blind_spots_bytes(snapshot, BLIND_LISTED) / bytes_per_unit;
     // Only objects that are counted are followed.
     if (strcmp(table->name, SURVIVAL_TABLE) == 0)
-        sum.of_code = ((long double)blind_spots_bytes(snapshot, BLIND_ALL_CODE) + estimates_of(snapshot).totals.bytes) / bytes_per_unit;
+        sum.of_code = ((long double)blind_spots_bytes(snapshot, BLIND_ALL_CODE) + estimates_of(snapshot).totals.bytes) /
+                      bytes_per_unit;
     if (table != &measured_allocation)
         return sum;
     double variance = 0;

@@ -149,7 +149,8 @@ static void read_side(struct comparison *comparison, const struct changes_side *
     changes->ranked = changes->column_count == 2 && side->measured.index == MEASURED_OBJECTS ? 1 : 0;
     bool estimated = allocation && estimates_exist(side->snapshot);
     for (size_t i = 0; i < changes->column_count && !changes->has_estimated_rows; i++)
-        changes->columns[i] = measured_declaration(side->snapshot, (struct measured){side->measured.table, positions[i]});
+        changes->columns[i] =
+            measured_declaration(side->snapshot, (struct measured){side->measured.table, positions[i]});
     changes->has_estimated_rows |= estimated;
     comparison->reading_new = is_new;
     measured_walk_rows(side->snapshot, side->measured.table, add_entry, comparison);

@@ -34,7 +34,7 @@ struct changes {
     size_t hidden; // changes under the minimum
     const struct measure *columns[CHANGES_MAX_COLUMNS];
     size_t column_count;
-    bool has_estimated_rows; // of allocation, among exact ones. They alone have a variance.
+    bool has_estimated_rows;       // of allocation, among exact ones. They alone have a variance.
     size_t ranked;                 // the column that ranks them
     struct line_change *unchanged; // if asked for, the new snapshot's lines that belong to no change
     size_t unchanged_count;

@@ -148,8 +148,8 @@ static void explain(const struct recharger *recharger, const struct snapshot *sn
              "Locations are an estimate, from --app %.200s: %s bytes were recharged through sampled stacks, and %s "
              "with no sample stay with their library. Totals are %s%s. The agent's option app= counts exactly",
              packages, spell_share(recharger->estimated_bytes, total).text,
-             spell_share(recharger->unplaced_bytes, total).text,
-             estimates_exist(snapshot) ? "unchanged" : "exact", snapshot->timeline || snapshot->bounds ? "; any timeline and histograms are left out" : "");
+             spell_share(recharger->unplaced_bytes, total).text, estimates_exist(snapshot) ? "unchanged" : "exact",
+             snapshot->timeline || snapshot->bounds ? "; any timeline and histograms are left out" : "");
     cli_need_memory(snapshot_add_note(recharger->result, note));
     cli_warn("%s: %s", path, note);
 }

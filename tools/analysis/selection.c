@@ -145,7 +145,8 @@ static void choose_blind_spots(const struct selection *selection, struct snapsho
     const char *const *sources = selection->sources;
     const struct measure_table *table = selection->by ? measured_find(kept, selection->by).table : NULL;
     bool charges_others = selection->app || (table && strcmp(table->name, OPERATIONS_TABLE) == 0);
-    char *location = sources[SELECT_LOCATION] && !charges_others ? blind_choice_without_lines(sources[SELECT_LOCATION]) : NULL;
+    char *location =
+        sources[SELECT_LOCATION] && !charges_others ? blind_choice_without_lines(sources[SELECT_LOCATION]) : NULL;
     char *site = sources[SELECT_SITE] && !charges_others ? blind_choice_without_lines(sources[SELECT_SITE]) : NULL;
     struct selection by_method = {.sources = {[SELECT_LOCATION] = location && *location ? location : NULL,
                                               [SELECT_SITE] = site && *site && !has_library_site(kept) ? site : NULL,
@@ -154,7 +155,8 @@ static void choose_blind_spots(const struct selection *selection, struct snapsho
     bool names_methods = by_method.sources[SELECT_LOCATION] || by_method.sources[SELECT_SITE];
     blind_choice_apply(kept, &(struct blind_choice){.takes_method = names_methods ? takes_method : NULL,
                                                     .takes_thread = sources[SELECT_THREAD] ? takes_thread : NULL,
-                                                    .takes_jvm = !sources[SELECT_TYPE] && !sources[SELECT_LOCATION] && !sources[SELECT_SITE],
+                                                    .takes_jvm = !sources[SELECT_TYPE] && !sources[SELECT_LOCATION] &&
+                                                                 !sources[SELECT_SITE],
                                                     .context = &matcher});
     free_patterns(&matcher);
     free(location);

@@ -18,7 +18,7 @@ enum selection_field {
 struct selection {
     const char *by;                         // the measure that the command is about, as typed, or NULL
     bool with_allocation;                   // it is about allocation as well
-    bool infers_blind_spots; // for a profile that has none of its own
+    bool infers_blind_spots;                // for a profile that has none of its own
     const char *per;                        // as typed, or NULL
     const char *app;                        // as typed, or NULL
     const char *skip_loading;               // set by the switch

@@ -45,7 +45,8 @@ static void write_heading(FILE *out, const struct changes *changes, bool types) 
 
 static void write_change(FILE *out, const struct changes *changes, const struct change *change, bool types) {
     struct line_change summary = changes_summary(change);
-    fprintf(out, "| %s%s%s |", changes_kind(change->before, change->after, changes->ranked), changes_is_estimated_row(changes, &summary) ? ", estimated" : "",
+    fprintf(out, "| %s%s%s |", changes_kind(change->before, change->after, changes->ranked),
+            changes_is_estimated_row(changes, &summary) ? ", estimated" : "",
             changes_within_margin(change->before, change->after, changes->ranked) ? ", within the margin" : "");
     for (size_t i = 0; i < changes->column_count; i++)
         fprintf(

@@ -10,7 +10,8 @@ static void write_amount(FILE *out, uint64_t amount, enum measure_unit unit, dou
 }
 
 static void write_heading(FILE *out, const struct line_costs *costs, double divisor, bool has_estimates) {
-    fprintf(out, "\nWhat each line costs. Bytes are exact%s, and the rest is estimated.\n", has_estimates ? " unless marked" : "");
+    fprintf(out, "\nWhat each line costs. Bytes are exact%s, and the rest is estimated.\n",
+            has_estimates ? " unless marked" : "");
     fprintf(out, "The collector's %s are shared out by the bytes allocated%s.\n",
             amounts_spell((long double)costs->collector_ns / divisor, MEASURE_NANOSECONDS).text,
             costs->uses_survival ? " and the bytes that it copied, half by each" : "");

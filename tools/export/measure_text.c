@@ -175,7 +175,10 @@ static void write_header(const struct measure_report *report, struct figure tota
         fprintf(out, ", estimated from samples, with a margin of error of %s at 95%% confidence",
                 spell_margin(report, total).text);
     else
-        fputs(report->table != &measured_allocation || estimates_total_is_exact(snapshot) ? ", exact" : ", and perhaps more in code that was not counted", out);
+        fputs(report->table != &measured_allocation || estimates_total_is_exact(snapshot)
+                  ? ", exact"
+                  : ", and perhaps more in code that was not counted",
+              out);
     fprintf(out, "\n%s %s\n", measure->kind == MEASURE_COUNTER ? "Recorded for" : "The level after",
             amounts_spell((long double)snapshot->facts.duration_ms * UNITS_MILLISECOND, MEASURE_NANOSECONDS).text);
     changes_write_heading(out, report->request->heading);

@@ -144,7 +144,8 @@ static void write_uncounted(FILE *out, const struct snapshot *snapshot) {
     else if (!snapshot->uncounted && !facts->attached && !facts->no_allocations)
         fputs("Not counted: nothing that jtally knows of.\n", out);
     if (facts->attached && !facts->no_allocations)
-        fprintf(out, "Not counted: methods that were running when jtally attached, until they are next called.%s\n", estimates_exist(snapshot) ? " See the estimates above." : "");
+        fprintf(out, "Not counted: methods that were running when jtally attached, until they are next called.%s\n",
+                estimates_exist(snapshot) ? " See the estimates above." : "");
     write_remarks(out, snapshot->uncounted, "Not counted: ");
     if (facts->jvm_bytes && counted - counted / 10 > facts->jvm_bytes)
         fprintf(out, "Note: the JIT removed at least %.0f%% of these bytes, so they never reached the heap.\n",

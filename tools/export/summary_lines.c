@@ -30,7 +30,10 @@ static uint64_t calls_of_sole_operation(const struct snapshot *snapshot) {
 static void write_heading(FILE *out, const struct measure *measure, bool mixed, uint64_t total, uint64_t calls) {
     fputc('\n', out);
     spell_name(out, measure->title, "");
-    fprintf(out, " by line (%s)", mixed ? "counted, unless marked as estimated" : measure->sampled ? "estimated from samples" : "exact");
+    fprintf(out, " by line (%s)",
+            mixed              ? "counted, unless marked as estimated"
+            : measure->sampled ? "estimated from samples"
+                               : "exact");
     if (measure->sampled)
         fprintf(out, ", of %s in all", amounts_spell(total, measure->unit).text);
     fputs(calls ? ", with the amount per call\n" : "\n", out);

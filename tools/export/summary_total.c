@@ -41,7 +41,8 @@ static void write_estimates(FILE *out, const struct snapshot *snapshot, struct t
             spell_number(totals.bytes - estimated.value).text, words_bytes((double)estimated.value).text,
             words_bytes((double)measure_margin(estimated)).text);
     if (guessed)
-        fprintf(out, "No sample shows the types or objects of %s, and the place given for them is only the likeliest.\n",
+        fprintf(out,
+                "No sample shows the types or objects of %s, and the place given for them is only the likeliest.\n",
                 words_bytes((double)guessed).text);
 }
 

@@ -55,7 +55,8 @@ static long double allowance(const struct budget *budget, const struct checked_p
     return fractions ? allowed : floorl(allowed);
 }
 
-static struct changes changes_in(const struct budget *budget, const struct checked_profiles *profiles, long double *risk) {
+static struct changes changes_in(const struct budget *budget, const struct checked_profiles *profiles,
+                                 long double *risk) {
     struct changes_request request = profiles->sides;
     request.after.measured = chosen_measure_in(request.after.snapshot, budget->measure, profiles->path);
     request.before.measured =
@@ -65,7 +66,8 @@ static struct changes changes_in(const struct budget *budget, const struct check
     return changes_of(&request);
 }
 
-static bool write_verdict(FILE *out, const struct changes *changes, long double allowed, long double risk, bool has_baseline) {
+static bool write_verdict(FILE *out, const struct changes *changes, long double allowed, long double risk,
+                          bool has_baseline) {
     const struct measure *measure = changes->columns[changes->ranked];
     enum measure_unit unit = measure->unit;
     long double before = changes->before.values[changes->ranked], after = changes->after.values[changes->ranked];
@@ -81,7 +83,8 @@ static bool write_verdict(FILE *out, const struct changes *changes, long double 
     if (measure->sampled)
         fprintf(out, " (estimated to within %s)", changes_spell_margin(changes, changes->before, changes->after).text);
     if (risk > 0 && excess <= 0)
-        fprintf(out, ", %s what was not counted could add %s", excess + risk > 0 ? "but" : "though", amounts_spell(risk, unit).text);
+        fprintf(out, ", %s what was not counted could add %s", excess + risk > 0 ? "but" : "though",
+                amounts_spell(risk, unit).text);
     fputc('\n', out);
     return excess + risk <= 0;
 }
@@ -116,7 +119,8 @@ static bool enforce(const struct budget *budgets, const struct checked_profiles 
     free(heading);
     struct changes *first_failure = NULL;
     for (size_t i = 0; i < BUDGETS; i++) {
-        if (changes[i].items && !write_verdict(out, &changes[i], allowed[i], risks[i], profiles->baseline) && !first_failure)
+        if (changes[i].items && !write_verdict(out, &changes[i], allowed[i], risks[i], profiles->baseline) &&
+            !first_failure)
             first_failure = &changes[i];
     }
     if (first_failure)

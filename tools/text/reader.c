@@ -84,7 +84,8 @@ static bool read_blind_spot(struct report_reader *reader, const char *place, cha
 static bool read_blind_code(struct report_reader *reader, char *at) {
     const struct snapshot *snapshot = reader->snapshot;
     bool only_listed = reader->uncounted_left && !snapshot->facts.attached;
-    return read_blind_spot(reader, only_listed ? BLIND_LISTED : BLIND_ANY_CODE, at) && read_blind_spot(reader, BLIND_ALL_CODE, at);
+    return read_blind_spot(reader, only_listed ? BLIND_LISTED : BLIND_ANY_CODE, at) &&
+           read_blind_spot(reader, BLIND_ALL_CODE, at);
 }
 
 static void read_margin(struct report_reader *reader, char *at) {

@@ -15,7 +15,7 @@
 #include <stdatomic.h>
 
 struct account {
-    int64_t thread_id;  // as Java and the table of counters know it
+    int64_t thread_id;   // as Java and the table of counters know it
     const char *address; // as jvm_bytes knows it; NULL once the thread has ended
     uint64_t last_bytes; // the JVM's figure when it did
     struct thread_gap gap;
@@ -130,7 +130,8 @@ bool accounts_start(JNIEnv *jni, const struct options *options) {
     bool overstated = figure_is_overstated();
     pthread_mutex_lock(&lock);
     ended = sum;
-    setting = (struct gap_setting){.leaves_out_code = !rules_rewrites_all(options) || !options->reflect, .overstated = overstated};
+    setting = (struct gap_setting){.leaves_out_code = !rules_rewrites_all(options) || !options->reflect,
+                                   .overstated = overstated};
     classes_at_start = hook_classes_seen();
     by_thread = options->threads;
     pthread_mutex_unlock(&lock);
@@ -209,5 +210,6 @@ bool accounts_add_gaps(struct snapshot *into) {
     pthread_mutex_unlock(&lock);
     snapshot_free(sum);
     // Even an empty spot tells a reader that they are all there.
-    return whole && (!(after_attach || uncounted_exist()) || blind_spots_add(into, &(struct blind_spot){.place = BLIND_ALL_CODE}));
+    return whole && (!(after_attach || uncounted_exist()) ||
+                     blind_spots_add(into, &(struct blind_spot){.place = BLIND_ALL_CODE}));
 }

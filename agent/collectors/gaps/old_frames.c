@@ -72,7 +72,8 @@ static void add_method(struct old_code *old, const char *method) {
     }
 }
 
-static struct row_key key_of(struct frame_scan *scan, const jvmtiStackInfo *stack, jint index, const struct scanned_frame *site) {
+static struct row_key key_of(struct frame_scan *scan, const jvmtiStackInfo *stack, jint index,
+                             const struct scanned_frame *site) {
     struct row_key key = {.site = {site->place.method, 0}, .library = site->library};
     if (site->future.only_place >= 0)
         key.site.line = current_stack_line((jvmtiFrameInfo){site->frame.method, site->future.only_place});
@@ -101,7 +102,8 @@ static struct old_code old_code_of(struct frame_scan *scan, const jvmtiStackInfo
         add_method(&old, key.site.method);
         add_method(&old, snapshot_location(&key).method);
         old.may_be_busy |= frame->future.in_loop || !frame->library;
-        if (frame->future.in_loop && !frame->of_jdk && (!old.likeliest.site.method || (old.likeliest.library && !key.library)))
+        if (frame->future.in_loop && !frame->of_jdk &&
+            (!old.likeliest.site.method || (old.likeliest.library && !key.library)))
             old.likeliest = key;
     }
     return old;

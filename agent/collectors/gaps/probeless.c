@@ -32,7 +32,8 @@ static bool open_code(JNIEnv *jni, jvmtiFrameInfo frame, struct frame_code *runn
     (*jni)->DeleteLocalRef(jni, type);
     if (!read || frame.location >= length ||
         !code_compare_open(&running->holder, (uint16_t)count, (struct bytes){running->entries, (size_t)size}) ||
-        !code_compare_decode(&running->holder, (struct bytes){running->bytecode, (size_t)length}, &running->method, &running->code))
+        !code_compare_decode(&running->holder, (struct bytes){running->bytecode, (size_t)length}, &running->method,
+                             &running->code))
         return false;
     running->at = running->code.index_at[frame.location];
     return true;
@@ -85,7 +86,8 @@ enum probeless_step probeless_step_of(JNIEnv *jni, jvmtiFrameInfo frame, const c
     struct frame_code running;
     enum probeless_step step = open_code(jni, frame, &running) ? step_at(&running.code, running.at) : PROBELESS_NO;
     uint32_t first = step == PROBELESS_CALLS ? (uint32_t)snapshot_less(running.at, PROBE_REACH) : running.at;
-    if (listed ? has_probe(&running.code, first, running.at + PROBE_REACH + 1) : has_probe(&running.code, 0, UINT32_MAX))
+    if (listed ? has_probe(&running.code, first, running.at + PROBE_REACH + 1)
+               : has_probe(&running.code, 0, UINT32_MAX))
         step = PROBELESS_NO;
     close_code(&running);
     return step;
@@ -102,7 +104,8 @@ static uint32_t earliest_target(const struct code *code, uint32_t index) {
     const struct instruction *instruction = &code->instructions[index];
     enum operand_kind kind = opcode_table[instruction->opcode].operand;
     uint32_t earliest = kind == OPERAND_JUMP && instruction->operand < index ? instruction->operand : index;
-    struct code_switch cases = kind == OPERAND_SWITCH ? code_switch_at(code, instruction->offset) : (struct code_switch){0};
+    struct code_switch cases =
+        kind == OPERAND_SWITCH ? code_switch_at(code, instruction->offset) : (struct code_switch){0};
     for (uint32_t i = 0; i < cases.case_count; i++) {
         int32_t jump = (int32_t)bytes_u4(cases.operands.data + code_switch_jump(cases, i));
         if (jump < 0 && code->index_at[instruction->offset + jump] < earliest)

@@ -146,7 +146,8 @@ struct sampled_object {
     uint64_t size;
 };
 
-static struct sampled_object describe_object(const struct options *options, struct arena *arena, jclass type, uint64_t size) {
+static struct sampled_object describe_object(const struct options *options, struct arena *arena, jclass type,
+                                             uint64_t size) {
     struct sampled_object object = {.size = size};
     char *signature = NULL;
     if ((*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE) {
@@ -168,8 +169,10 @@ static bool lacks_probe(const struct known_frame *known, size_t depth) {
 }
 
 // As the object would have been counted.
-static struct row_key key_of(const struct options *options, const struct known_frame *leaf, const struct sample *sample, char label[PACKAGES_LABEL_SIZE]) {
-    struct row_key key = {.type = sample->type, .site = *sample->frames[0], .thread = sample->thread, .library = sample->caller > 0};
+static struct row_key key_of(const struct options *options, const struct known_frame *leaf, const struct sample *sample,
+                             char label[PACKAGES_LABEL_SIZE]) {
+    struct row_key key = {
+        .type = sample->type, .site = *sample->frames[0], .thread = sample->thread, .library = sample->caller > 0};
     if (leaf->step != PROBELESS_ALLOCATES)
         key.site.line = 0;
     if (key.library && options->callers && sample->caller < sample->depth) {
@@ -183,7 +186,8 @@ static struct row_key key_of(const struct options *options, const struct known_f
 }
 
 // Returns with the lock held, and the number of frames that are known: 0 if any is not.
-static size_t read_stack(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch, jint most) {
+static size_t read_stack(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch,
+                         jint most) {
     jint depth = 0;
     bool read = (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, 0, most, scratch->raw, &depth) == JVMTI_ERROR_NONE;
     pthread_mutex_lock(&recorder->lock);
@@ -196,7 +200,8 @@ static bool top_lacks_probe(struct recorder *recorder, JNIEnv *jni, struct arena
     return depth && lacks_probe(scratch->known, depth);
 }
 
-static void record(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch, struct sampled_object object, bool keeps_stack) {
+static void record(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch,
+                   struct sampled_object object, bool keeps_stack) {
     bool by_thread = recorder->options->threads, uncounted = false;
     size_t depth = read_stack(recorder, jni, arena, scratch, SAMPLES_MOST_DEPTH);
     struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH, .size = object.size};
@@ -215,7 +220,8 @@ static void record(struct recorder *recorder, JNIEnv *jni, struct arena *arena, 
     accounts_add_sample(jni, uncounted ? &key : NULL, object.size);
 }
 
-void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size, bool keeps_stack) {
+void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size,
+                   bool keeps_stack) {
     struct scratch *scratch = thread ? malloc(sizeof *scratch) : NULL;
     struct arena arena = {0};
     if (scratch && (keeps_stack || top_lacks_probe(recorder, jni, &arena, scratch))) {

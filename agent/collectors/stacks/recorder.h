@@ -19,7 +19,8 @@ void recorder_free(struct recorder *recorder);
 
 // On `thread`, which has just allocated an object of this type and size.
 // The sample goes to the thread's account (agent/collectors/gaps/accounts.h). Only `keeps_stack` has its stack stored.
-void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size, bool keeps_stack);
+void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size,
+                   bool keeps_stack);
 
 // The stack below the probe that is running, which lives as long as the recorder; or NULL.
 const struct sampled_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni);

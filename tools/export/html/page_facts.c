@@ -1,7 +1,7 @@
 #include "tools/export/html/page_facts.h"
 
-#include "runtime/formats/attach_words.h"
 #include "runtime/base/spelling.h"
+#include "runtime/formats/attach_words.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/estimates.h"
@@ -52,8 +52,10 @@ void page_facts_put_profile(struct page *page, const char *side, const char *fil
     if (dump_reason_lacks_end(reason))
         put_fact(page, side, "Warning", NULL, "The end of the run is missing from this profile.");
     put_fact(page, side, "Warning", NULL, estimates_note(snapshot).text);
-    put_blind_spot(page, side, "Code that was not counted may have allocated up to", blind_spots_bytes(snapshot, BLIND_ALL_CODE));
-    put_blind_spot(page, side, "The JVM's own objects, which are in no row, took", blind_spots_bytes(snapshot, BLIND_JVM));
+    put_blind_spot(page, side, "Code that was not counted may have allocated up to",
+                   blind_spots_bytes(snapshot, BLIND_ALL_CODE));
+    put_blind_spot(page, side, "The JVM's own objects, which are in no row, took",
+                   blind_spots_bytes(snapshot, BLIND_JVM));
     for (const struct measure_table *table = snapshot->tables; table; table = table->next)
         put_table_facts(page, side, table);
     for (const struct remark *note = snapshot->notes; note; note = note->hh.next)

@@ -105,7 +105,8 @@ static void write_allocations(struct jfr_writer *writer) {
     call_paths_walk(writer->snapshot, write_allocations_of, writer);
     struct estimates_note estimates = estimates_note(writer->snapshot);
     char note[2 * sizeof estimates];
-    snprintf(note, sizeof note, "%s Their times %s.", *estimates.text ? estimates.text : "The weights of the allocations are exact.",
+    snprintf(note, sizeof note, "%s Their times %s.",
+             *estimates.text ? estimates.text : "The weights of the allocations are exact.",
              writer->times ? "are estimated from a timeline" : "were not recorded");
     write_note(writer, note);
 }

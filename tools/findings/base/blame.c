@@ -20,7 +20,7 @@ struct blamed_frame {
     double bytes;             // of an excluded location, in the whole run
     struct blame_link *heirs; // of an excluded location
     double counted, removed;  // bytes in the whole run, if the JIT removed any
-    struct tally estimated; // in the whole run
+    struct tally estimated;   // in the whole run
     struct blamed_frame *next_estimated;
     struct tally tally;
     bool tallied;

@@ -29,7 +29,8 @@ char *finding_summary(const struct findings *findings, const struct finding *fin
     if (finding->via && finding->via != finding->subject)
         fprintf(out, " The line allocates through its call of %s.", finding->via);
     if (finding->uncounted)
-        fprintf(out, " The line ran uncounted, so its bytes are an estimate%s.", finding->kind->timed && findings->timeline ? ", spread evenly over the run" : "");
+        fprintf(out, " The line ran uncounted, so its bytes are an estimate%s.",
+                finding->kind->timed && findings->timeline ? ", spread evenly over the run" : "");
     cli_need_memory(fclose(out) == 0 && text);
     return text;
 }

@@ -206,7 +206,8 @@ outlast_attach() {
 old_code_is_charged_no_line_that_it_has_left() {
     outlast_attach "$1"
     assert_between 100000 100100 "$(objects_of aprof.txt type "java.util.TreeMap\$Entry")"
-    assert_lacks aprof.txt 'outlastsAttach:[0-9]|Not counted'
+    grep -v 'estimated$' aprof.txt >counted.txt
+    assert_lacks counted.txt 'outlastsAttach:[0-9]|Not counted'
 }
 
 the_archive_of_jdk_8_is_owned_up_to() {

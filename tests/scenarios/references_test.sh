@@ -110,6 +110,12 @@ a_method_that_has_returned_is_charged_no_more() {
     assert_equal 2030000 $(($(sets_of Outlived.inner) + $(sets_of Outlived.afterReturn) + $(sets_of '<unknown caller>')))
 }
 
+# The option replaces one class at a time, and the interpreter leaves the order to their names.
+a_line_found_during_the_attach_is_not_kept() {
+    second_round "$1" attached +verbose.redefinition:log.file=agent.log -Xint -cp "$CLASSES" spinning.Spinning
+    assert_charged 1000 "java.util.Collections\$SingletonSet" spinning.Spinning.spin:0
+}
+
 a_running_method_that_catches_is_charged_itself() {
     second_round "$1" attached "" -Xverify:all -cp "$CLASSES" Outlived afterThrow
     assert_equal 1000 "$(sets_of Outlived.afterThrow)"
@@ -122,6 +128,7 @@ for jdk in $(if [[ -n ${EVERY_JDK:-} ]]; then jdks; else echo "$DEFAULT_JDK"; fi
     run_test a_long_loop_leaves_no_stale_caller_behind "$jdk"
     run_test a_method_that_has_returned_is_charged_no_more "$jdk" ""
     run_test a_method_that_has_returned_is_charged_no_more "$jdk" timeline=1ms
+    run_test a_line_found_during_the_attach_is_not_kept "$jdk"
     run_test a_running_method_that_catches_is_charged_itself "$jdk"
 done
 for jdk in $(jdks); do

@@ -99,3 +99,9 @@ void thread_state_forget_caller(JNIEnv *jni, const struct counter_table *table) 
     if (slot_callers)
         (*jni)->SetIntArrayRegion(jni, slot_callers, (jsize)directory_enter(table), 1, &(jint){CALLER_FORGOTTEN});
 }
+
+void thread_state_forget_all_callers(JNIEnv *jni) {
+    for (const struct counter_table *table = counters_tables(); slot_callers && table; table = table->next)
+        if (!(thread_state_caller(jni, table) & CALLER_PINNED))
+            thread_state_set_caller(jni, table, CALLER_FORGOTTEN);
+}

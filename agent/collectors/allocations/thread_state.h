@@ -30,4 +30,7 @@ void thread_state_set_caller(JNIEnv *jni, const struct counter_table *table, uin
 // For a table that a thread takes over: its first allocation that needs a caller will look for one.
 void thread_state_forget_caller(JNIEnv *jni, const struct counter_table *table);
 
+// The same for every thread of an attached JVM, but one in a tracked method.
+void thread_state_forget_all_callers(JNIEnv *jni);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/thread_state.h"
+#include "agent/collectors/allocations/walked_callers.h"
 #include "classfile/format/bytes.h"
 #include "runtime/counting/ledger.h"
 
@@ -105,6 +106,8 @@ static bool visit_threads(JNIEnv *jni, void (*visit)(JNIEnv *jni, jobject thread
 }
 
 void threads_give_tables(JNIEnv *jni) {
+    // Their callers are forgotten now, and must stay so until every class has its probes.
+    walked_callers_suspend();
     visit_threads(jni, lend_table);
 }
 

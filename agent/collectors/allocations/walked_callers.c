@@ -2,10 +2,13 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/old_frames.h"
+#include "agent/collectors/allocations/thread_state.h"
 #include "agent/instrument/current_stack.h"
 #include "agent/instrument/records.h"
 #include "runtime/counting/counters.h"
 #include "runtime/counting/detours.h"
+
+#include <stdatomic.h>
 
 enum {
     REMEMBERED_CALLS = 32,
@@ -20,10 +23,18 @@ struct remembered_call {
 };
 
 static _Atomic uint32_t run_number;
+static _Atomic bool suspended;
+
+void walked_callers_suspend(void) {
+    suspended = !jvm.thread_fields;
+}
 
 void walked_callers_reset(void) {
     run_number++;
     old_frames_reset();
+    // Code that had its probes early may have called a method that had none yet, and that is still running.
+    if (atomic_exchange(&suspended, false))
+        thread_state_forget_all_callers(jvm_jni());
 }
 
 static uint32_t record_call(JNIEnv *jni, const struct options *options, struct walked_call call, bool whole_method) {
@@ -71,6 +82,10 @@ static struct found_caller walk(JNIEnv *jni, uint32_t stored) {
     const struct options *options = context_enter();
     if (!options)
         return found;
+    if (suspended) {
+        context_leave();
+        return (struct found_caller){.number = CALLER_NONE | OLD_FRAMES_ONCE};
+    }
     uint64_t begun = detours_begin(DETOUR_WALK);
     struct walked_call call;
     bool may_stand = stored != CALLER_FORGOTTEN && stored != CALLER_UNSTORED;
@@ -98,7 +113,7 @@ bool walked_callers_recheck(JNIEnv *jni, uint32_t *caller) {
     struct found_caller found = walk(jni, CALLER_FORGOTTEN);
     if (found.is_old && *caller == (found.number | CALLER_UNCONFIRMED) && old_frames_is_same(found.number, found.depth))
         return true;
-    *caller = found.number;
+    *caller = found.number & ~OLD_FRAMES_ONCE;
     return false;
 }
 

@@ -8,6 +8,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// Before classes are retransformed. Until its class has been replaced, a running method does not show as old, and its
+// line would be stored for good. So no walk finds anything from now until walked_callers_reset.
+void walked_callers_suspend(void);
+
 // For the start of a run, since a caller's record depends on the options.
 void walked_callers_reset(void);
 

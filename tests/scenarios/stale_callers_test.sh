@@ -34,6 +34,18 @@ a_native_method_is_charged_its_calls_of_the_jdk() {
     (($1 == 8)) || assert_lacks output WARNING
 }
 
+sampled_stacks_follow_a_redefined_class() {
+    local asm=/usr/share/java/asm.jar line
+    printf '%s\n' 'Premain-Class: Redefined' 'Can-Redefine-Classes: true' >manifest
+    "$(jdk_home "$1")/bin/jar" cfm redefined.jar manifest
+    profile "$1" data=profile.json:stacks=16k -javaagent:redefined.jar \
+        -cp "$(fixture_classes stale_callers/Redefined.java any -cp $asm):$asm" Redefined
+    "$JTALLY" report profile.json --format collapsed --lines | grep Moved >stacks
+    line=$(marked_line stale_callers/Redefined.java moves)
+    assert_contains stacks "Moved.call:$line;Redefined.make"
+    assert_contains stacks "Moved.call:$((line + 1000));Redefined.make"
+}
+
 an_override_in_an_excluded_class() {
     second_round "$DEFAULT_JDK" start "exclude=Overrides\$Excluded" \
         -cp "$(fixture_classes stale_callers/Overrides.java)" Overrides
@@ -45,5 +57,6 @@ for jdk in $(if [[ -n ${EVERY_JDK:-} ]]; then jdks; else echo "$DEFAULT_JDK"; fi
         run_test methods_inherited_from_internal_packages "$jdk" "$mode"
         run_test a_native_method_is_charged_its_calls_of_the_jdk "$jdk" "$mode"
     done
+    ((jdk == 8)) || run_test sampled_stacks_follow_a_redefined_class "$jdk"
 done
 run_test an_override_in_an_excluded_class

@@ -18,10 +18,10 @@
 
 static const char *start(JNIEnv *jni, const struct options *options) {
     unrewritable_list_missed(jni, options);
+    walked_callers_reset();
     if (!ledger_open(row_names_fill, options->threads))
         return "out of memory";
     detours_reset();
-    walked_callers_reset();
     jvm_bytes_start(jni);
     meter_start(jni, &probe_classes);
     return accounts_start(jni, options) ? NULL : "out of memory";

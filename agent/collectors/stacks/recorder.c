@@ -7,6 +7,7 @@
 #include "agent/collectors/stacks/roles.h"
 #include "agent/instrument/java_names.h"
 #include "agent/jvm/hotspot.h"
+#include "agent/jvm/method_version.h"
 #include "runtime/base/packages.h"
 #include "runtime/sampling/samples.h"
 
@@ -23,6 +24,7 @@ enum {
 struct known_frame {
     jmethodID method;
     int32_t location;
+    uint32_t version;
     uint8_t role; // an enum frame_role
     uint8_t step; // an enum probeless_step
     const struct place *place;
@@ -82,7 +84,7 @@ static struct known_frame *cache_slot(struct recorder *recorder, jvmtiFrameInfo 
 
 // Lets go of the lock meanwhile. The result has no place if there is no memory or no room for one.
 static struct known_frame learn(struct recorder *recorder, JNIEnv *jni, struct arena *arena, jvmtiFrameInfo frame) {
-    struct known_frame known = {.method = frame.method, .location = (int32_t)frame.location};
+    struct known_frame known = {.method = frame.method, .location = (int32_t)frame.location, .version = method_version(frame.method)};
     struct place place;
     pthread_mutex_unlock(&recorder->lock);
     enum frame_role role = ROLE_LIBRARY;
@@ -105,7 +107,8 @@ static bool look_up(struct recorder *recorder, JNIEnv *jni, struct arena *arena,
                     size_t depth) {
     for (size_t i = 0; i < depth; i++) {
         const struct known_frame *slot = cache_slot(recorder, scratch->raw[i]);
-        scratch->known[i] = slot->method ? *slot : learn(recorder, jni, arena, scratch->raw[i]);
+        bool is_current = slot->method && slot->version == method_version(slot->method);
+        scratch->known[i] = is_current ? *slot : learn(recorder, jni, arena, scratch->raw[i]);
         if (!scratch->known[i].place)
             return false;
     }

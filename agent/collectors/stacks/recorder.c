@@ -84,7 +84,8 @@ static struct known_frame *cache_slot(struct recorder *recorder, jvmtiFrameInfo 
 
 // Lets go of the lock meanwhile. The result has no place if there is no memory or no room for one.
 static struct known_frame learn(struct recorder *recorder, JNIEnv *jni, struct arena *arena, jvmtiFrameInfo frame) {
-    struct known_frame known = {.method = frame.method, .location = (int32_t)frame.location, .version = method_version(frame.method)};
+    struct known_frame known = {
+        .method = frame.method, .location = (int32_t)frame.location, .version = method_version(frame.method)};
     struct place place;
     pthread_mutex_unlock(&recorder->lock);
     enum frame_role role = ROLE_LIBRARY;

@@ -12,7 +12,7 @@ record() {
 }
 
 assert_timeline_adds_up() {
-    assert_equal "$(jq -c '.totals | [.objects, .bytes]' "$1")" \
+    assert_equal "$(jq -c '[.rows[] | select(.estimated | not)] | [(map(.objects) | add), (map(.bytes) | add)]' "$1")" \
         "$(jq -c '.timeline.slices | [(map(.objects) | add), (map(.bytes) | add)]' "$1")" "the timeline's totals"
 }
 

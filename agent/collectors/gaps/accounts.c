@@ -1,7 +1,7 @@
 #include "agent/collectors/gaps/accounts.h"
 
 #include "agent/base/context.h"
-#include "agent/collectors/gaps/old_frames.h"
+#include "agent/collectors/gaps/running_methods.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/hotspot.h"
@@ -138,7 +138,7 @@ bool accounts_start(JNIEnv *jni, const struct options *options) {
     after_attach = jvm.attached;
     found_old_code = false;
     ledger_watch_endings(table_ended);
-    old_frames_visit(jni, options, names, open_account);
+    running_methods_visit(jni, options, names, open_account);
     return sum != NULL;
 }
 
@@ -163,7 +163,7 @@ void accounts_expect_samples(uint64_t interval) {
 }
 
 void accounts_thread_started(JNIEnv *jni, jobject thread) {
-    open_account(jni, thread, after_attach ? old_frames_of_new_thread(jni, thread) : (struct old_code){0});
+    open_account(jni, thread, after_attach ? running_methods_of_new_thread(jni, thread) : (struct old_code){0});
 }
 
 void accounts_thread_ending(JNIEnv *jni, uint64_t allocated) {

@@ -1,4 +1,4 @@
-#include "agent/collectors/gaps/old_frames.h"
+#include "agent/collectors/gaps/running_methods.h"
 
 #include "agent/base/context.h"
 #include "agent/collectors/gaps/probeless.h"
@@ -91,7 +91,7 @@ static struct row_key key_of(struct frame_scan *scan, const jvmtiStackInfo *stac
 
 // The likeliest is the innermost loop, and the program's own before any library's. The JDK's loops mostly wait.
 static struct old_code old_code_of(struct frame_scan *scan, const jvmtiStackInfo *stack) {
-    struct old_code old = old_frames_of_new_thread(scan->jni, stack->thread);
+    struct old_code old = running_methods_of_new_thread(scan->jni, stack->thread);
     if (stack->frame_count == MOST_FRAMES)
         add_method(&old, BLIND_ANY_CODE);
     for (jint i = 0; i < stack->frame_count; i++) {
@@ -110,7 +110,7 @@ static struct old_code old_code_of(struct frame_scan *scan, const jvmtiStackInfo
 }
 
 // No agent can list the virtual threads, and any carrier may get one that has old frames.
-struct old_code old_frames_of_new_thread(JNIEnv *jni, jobject thread) {
+struct old_code running_methods_of_new_thread(JNIEnv *jni, jobject thread) {
     struct old_code old = {0};
     if (jvm.release >= 19 && jvm_is_of_class(jni, thread, "Ljdk/internal/misc/CarrierThread;")) {
         add_method(&old, BLIND_ANY_CODE);
@@ -119,7 +119,7 @@ struct old_code old_frames_of_new_thread(JNIEnv *jni, jobject thread) {
     return old;
 }
 
-static void visit_batch(struct frame_scan *scan, const jthread *threads, jint count, old_frames_visitor *visit) {
+static void visit_batch(struct frame_scan *scan, const jthread *threads, jint count, running_methods_visitor *visit) {
     jvmtiStackInfo *stacks = NULL;
     if ((*jvm.jvmti)->GetThreadListStackTraces(jvm.jvmti, count, threads, MOST_FRAMES, &stacks) != JVMTI_ERROR_NONE)
         stacks = NULL;
@@ -136,7 +136,7 @@ static void visit_batch(struct frame_scan *scan, const jthread *threads, jint co
     jvm_free(stacks);
 }
 
-void old_frames_visit(JNIEnv *jni, const struct options *options, struct snapshot *names, old_frames_visitor *visit) {
+void running_methods_visit(JNIEnv *jni, const struct options *options, struct snapshot *names, running_methods_visitor *visit) {
     struct frame_scan scan = {jni, options, names, NULL};
     jint count = 0;
     jthread *threads = NULL;

@@ -19,7 +19,7 @@ void old_linkage_reset(void) {
 
 static void note_serialization(unsigned fact) {
     if ((atomic_fetch_or(&serialization, fact) | fact) == (HAS_SERIALIZABLE_LAMBDA | SERIALIZES_LAMBDAS))
-        uncounted_add("<serializable lambdas linked before the attach>",
+        uncounted_add_unlikely("<serializable lambdas linked before the attach>",
                       "the array of captured values that one makes when it is serialised is not counted");
 }
 
@@ -38,7 +38,7 @@ static bool may_box_or_clone(const struct member *method) {
 
 void old_linkage_see_method(struct bytes class_name, const struct member *method, bool of_program) {
     if (bytes_start_with(class_name, "java/lang/invoke/LambdaForm$") && may_box_or_clone(method))
-        uncounted_add("<method handles compiled before the attach>",
+        uncounted_add_unlikely("<method handles compiled before the attach>",
                       "if a handle's target is valueOf or Object.clone itself, the box or the copy may not be counted");
     if (!java_names_is_lambda(class_name))
         return;
@@ -46,14 +46,14 @@ void old_linkage_see_method(struct bytes class_name, const struct member *method
         note_serialization(HAS_SERIALIZABLE_LAMBDA);
     // Later JDKs make a lambda by a handle to its constructor, which is counted.
     if (of_program && bytes_equal(method->name, "get$Lambda"))
-        uncounted_add(
+        uncounted_add_unlikely(
             "<capturing lambdas linked before the attach>",
             "on this JDK, those that a running method or a handle from LambdaMetafactory makes are not counted");
 }
 
 void old_linkage_see_construction(const struct member *callee) {
     if (bytes_equal(callee->name, "valueOf"))
-        uncounted_add("<method references linked before the attach>",
+        uncounted_add_unlikely("<method references linked before the attach>",
                       "a box that one makes is not counted where the JIT removes it");
 }
 

@@ -13,7 +13,7 @@ enum {
 };
 
 static _Atomic uint64_t unlisted;
-static _Atomic bool any, any_allocating;
+static _Atomic bool any, any_unlikely, any_allocating;
 static pthread_mutex_t uncounted_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct snapshot *uncounted;
 
@@ -22,7 +22,7 @@ void uncounted_reset(void) {
     snapshot_free(uncounted);
     uncounted = NULL;
     unlisted = 0;
-    any = any_allocating = false;
+    any = any_unlikely = any_allocating = false;
     pthread_mutex_unlock(&uncounted_lock);
 }
 
@@ -40,6 +40,15 @@ void uncounted_add_harmless(const char *subject, const char *reason) {
 void uncounted_add(const char *subject, const char *reason) {
     any_allocating = true;
     uncounted_add_harmless(subject, reason);
+}
+
+void uncounted_add_unlikely(const char *subject, const char *reason) {
+    any_unlikely = true;
+    uncounted_add_harmless(subject, reason);
+}
+
+bool uncounted_has_unlikely(void) {
+    return any_unlikely;
 }
 
 bool uncounted_exist(void) {

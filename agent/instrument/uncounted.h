@@ -16,8 +16,12 @@ bool uncounted_describe(struct snapshot *into);
 // The same as uncounted_add, for a subject that leaves no object of the program's uncounted.
 void uncounted_add_harmless(const char *subject, const char *reason);
 
-// Whether anything is listed, and whether anything but the harmless is. Neither takes a lock.
+// The same for one that most programs have and few ever allocate through. It matters only if a thread shows a gap.
+void uncounted_add_unlikely(const char *subject, const char *reason);
+
+// Whether anything is listed, anything unlikely, and anything that is neither that nor harmless. None takes a lock.
 bool uncounted_exist(void);
+bool uncounted_has_unlikely(void);
 bool uncounted_may_allocate(void);
 
 // Whether this method, named as in reports, is listed, or its class is.

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define SNAPSHOT_UNKNOWN "<unknown>"
+#define SNAPSHOT_UNKNOWN_CALLER "<unknown caller>" // some method that was running at the attach
 #define SNAPSHOT_MAX_FRAMES 4096
 
 struct place {

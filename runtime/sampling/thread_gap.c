@@ -7,10 +7,9 @@
 #include <math.h>
 #include <string.h>
 
-// What the JVM makes for itself in one thread and in all, and for each class that it loads.
+// What the JVM makes for itself in one thread and in all, besides loading classes.
 #define OWN_BYTES_OF_THREAD (64 << 10)
 #define OWN_BYTES_OF_JVM (4 << 20)
-#define OWN_BYTES_PER_CLASS (4 << 10)
 #define OVERSTATED_SHARE 0.1
 // Code that allocates this many intervals goes without a sample less than once in a hundred runs.
 #define UNSEEN_INTERVALS 5
@@ -43,7 +42,7 @@ static double unsampled(const struct thread_gap *gap) {
 }
 
 static double own_bytes(const struct gap_setting *setting, uint64_t fixed, uint64_t jvm_bytes) {
-    return (double)(fixed + setting->classes_loaded * OWN_BYTES_PER_CLASS) +
+    return (double)(fixed + setting->classes_loaded * THREAD_GAP_BYTES_PER_CLASS) +
            (setting->overstated ? OVERSTATED_SHARE * (double)jvm_bytes : 0);
 }
 
@@ -95,8 +94,9 @@ static bool add_guess(const struct thread_gap *gap, const struct gap_setting *se
     return snapshot_add_row(sum, &row);
 }
 
-static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_setting *setting, uint64_t left,
+static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_setting *setting, uint64_t left, bool put_on_loop,
                               struct snapshot *sum) {
+    bool listed = setting->has_listed_code || (setting->has_unlikely_code && !put_on_loop && (double)left > own_bytes(setting, OWN_BYTES_OF_THREAD, gap->jvm_bytes));
     bool may_hide = gap->old.may_be_busy || setting->has_listed_code;
     // With no samples, nothing rules out that the JIT removed all that was counted.
     struct blind_spot spot = {.place = BLIND_ALL_CODE,
@@ -104,11 +104,13 @@ static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_set
                               .thread = gap->old.count ? gap->thread : NULL,
                               .bytes = may_hide && !setting->interval ? gap->jvm_bytes : left,
                               .thread_bytes = may_hide ? gap->jvm_bytes : left};
-    if (!spot.thread_bytes || (!gap->old.count && !setting->has_listed_code))
+    if (!spot.thread_bytes || (!gap->old.count && !listed))
         return true;
     bool whole = blind_spots_add(sum, &spot);
-    spot.place = BLIND_LISTED;
-    whole = whole && (!setting->has_listed_code || blind_spots_add(sum, &spot));
+    struct blind_spot of_listed = {BLIND_LISTED, spot.thread, left, left, {0}};
+    if (setting->has_listed_code)
+        of_listed = (struct blind_spot){BLIND_LISTED, spot.thread, spot.bytes, spot.thread_bytes, {0}};
+    whole = whole && (!listed || blind_spots_add(sum, &of_listed));
     for (size_t i = 0; whole && i < gap->old.count; i++) {
         spot.place = gap->old.methods[i];
         whole = blind_spots_add(sum, &spot);
@@ -123,7 +125,7 @@ bool thread_gap_settle(const struct thread_gap *gap, const struct gap_setting *s
     uint64_t left = snapshot_less((uint64_t)difference(gap), placed.value);
     struct blind_spot own = {.place = BLIND_JVM, .bytes = guessed ? 0 : left, .thread_bytes = gap->jvm_bytes};
     return (!samples.value || add_sampled(gap, samples, placed, sum)) && (!guessed || add_guess(gap, setting, sum)) &&
-           add_spots_of_code(gap, setting, left, sum) && blind_spots_add(sum, &own);
+           add_spots_of_code(gap, setting, left, guessed && gap->old.likeliest.site.method, sum) && blind_spots_add(sum, &own);
 }
 
 bool thread_gap_finish(const struct snapshot *sum, const struct gap_setting *setting, struct snapshot *into) {

@@ -8,6 +8,9 @@
 
 #include "runtime/model/snapshot.h"
 
+// The most that the JVM usually makes for itself to load and link a class.
+#define THREAD_GAP_BYTES_PER_CLASS (4 << 10)
+
 // The methods on a thread's stack that kept their old code at an attach, and can still allocate in it.
 struct old_code {
     const char **methods; // and those that are charged for them
@@ -28,6 +31,7 @@ struct gap_setting {
     uint64_t interval;       // between samples; 0 if none are taken
     uint64_t classes_loaded; // since counting began
     bool has_listed_code;    // some classes or methods are listed as not counted
+    bool has_unlikely_code; // or some that are listed, but that few programs allocate through
     bool leaves_out_code;    // the options ask for that, so a gap is no fault
     bool overstated;         // this JVM's figure can be several percent too high
 };

@@ -25,7 +25,7 @@ assert_near() {
 
 # attach_to_loops JDK OPTIONS [JVM_ARGUMENT...]. The JIT's removals must not depend on how fast it compiles.
 attach_to_loops() {
-    driven_start "$1" -XX:-TieredCompilation -Xbatch -Xmn16m "${@:3}"
+    driven_start "$1" -XX:-TieredCompilation -Xbatch -Xmn16m -Xmx400m "${@:3}"
     order main=Running=start
     "$JTALLY" attach "$PID" "data=p.json${2:+:$2}"
     order main=Running=work
@@ -41,6 +41,7 @@ budgets_hold_for_loops() {
     budget 1 --max-bytes 10m --location Running.mask
     assert_contains stdout 'Running.mask, which was running when jtally attached'
     budget 1 --max-bytes 1m --site Running.once
+    budget 1 --max-bytes 100m --location "Running.once:$(line once)"
     budget 1 --max-bytes 1m --type 'short\[\]|byte\[\]'
     budget 1 --baseline p.json --location Running.consume
     budget 0 --max-bytes 400m --location Running.consume
@@ -126,15 +127,21 @@ every_view_marks_estimates() {
 }
 
 # 8,191 statements of 8 bytes leave no room for a probe.
-a_method_too_large_to_rewrite() {
-    local options
+compile_huge() {
     {
         echo 'public class Huge { static Object sink; static void full() {'
         printf 'sink = new byte[1000];%.0s' {1..8191}
         echo '} static void none() { if (sink == null) sink = new Object(); }'
         echo 'public static void main(String[] words) { for (int i = 0; i < 10; i++) { full(); none(); } } }'
     } >Huge.java
-    "$(java_of "$1")c" -J-XX:TieredStopAtLevel=1 Huge.java
+    echo 'class Budget { public static void main(String[] words) { Huge.main(words); System.out.println(
+        jtally.Allocations.measure(Huge::full).bytes() + " " + jtally.Allocations.measure(Huge::none).bytes()); } }' >Budget.java
+    "$(java_of "$1")c" -J-XX:TieredStopAtLevel=1 -cp "$BUILD/jtally-test.jar" Huge.java Budget.java
+}
+
+a_method_too_large_to_rewrite() {
+    local options
+    compile_huge "$1"
     for options in '' :stacks=64k; do
         profile "$1" "data=p.json$options" -cp . Huge
         assert_near $((81910 * 1016)) 2 "$(estimated "$([[ $options ]] && echo Huge.full || echo '<unknown>')")" "$options"
@@ -143,6 +150,12 @@ a_method_too_large_to_rewrite() {
         assert_contains stdout 'lists as not counted'
         budget 0 --max-bytes 0 --location Huge.none
     done
+}
+
+the_test_api_sees_a_method_too_large() {
+    compile_huge "$1"
+    profile "$1" file= -cp "$BUILD/jtally-test.jar:." Budget >output
+    assert_equal "$((8191 * 1016)) 0" "$(<output)"
 }
 
 a_run_from_the_start_is_exact() {
@@ -176,5 +189,6 @@ if ((DEFAULT_JDK > 8)); then
     run_test every_view_marks_estimates "$DEFAULT_JDK"
     run_test a_method_too_large_to_rewrite "$DEFAULT_JDK"
 fi
+run_test the_test_api_sees_a_method_too_large "$DEFAULT_JDK"
 run_test a_run_from_the_start_is_exact "$DEFAULT_JDK"
 run_test a_stored_profile_with_a_gap

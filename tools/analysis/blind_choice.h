@@ -15,6 +15,11 @@ struct blind_choice {
 // Drops the others.
 void blind_choice_apply(struct snapshot *snapshot, const struct blind_choice *choice);
 
+// What library code allocates for a running method is charged to no line, or even to no method. This adds spots for
+// such rows of `whole` that could be the selection's. `lacks_only_place` says if a row was left out for its location.
+void blind_choice_add_unplaced(struct snapshot *kept, const struct snapshot *whole, const struct blind_choice *choice,
+                               bool (*lacks_only_place)(const struct row *row, void *context), void *context);
+
 // A pattern for lines, as a pattern for the methods that may hold them. NULL if that could be any. To be freed.
 char *blind_choice_without_lines(const char *pattern);
 

@@ -127,6 +127,13 @@ static bool takes_thread(const char *thread, void *by_method) {
     return matches_name(by_method, SELECT_THREAD, thread);
 }
 
+static bool lacks_only_place(const struct row *row, void *by_row) {
+    bool lacks = true;
+    for (enum selection_field field = 0; lacks && field < SELECT_FIELDS; field++)
+        lacks = allows(by_row, &row->key, field) != (field == SELECT_LOCATION);
+    return lacks;
+}
+
 static void free_patterns(struct matcher *matcher) {
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
         pattern_free(matcher->patterns[field]);
@@ -141,7 +148,8 @@ static bool has_library_site(const struct snapshot *kept) {
 }
 
 // Under --app, and for an operation, what a method allocates is charged to some other one.
-static void choose_blind_spots(const struct selection *selection, struct snapshot *kept) {
+static void choose_blind_spots(struct matcher *by_row, const struct snapshot *whole, struct snapshot *kept) {
+    const struct selection *selection = by_row->selection;
     const char *const *sources = selection->sources;
     const struct measure_table *table = selection->by ? measured_find(kept, selection->by).table : NULL;
     bool charges_others = selection->app || (table && strcmp(table->name, OPERATIONS_TABLE) == 0);
@@ -153,11 +161,14 @@ static void choose_blind_spots(const struct selection *selection, struct snapsho
                                               [SELECT_THREAD] = sources[SELECT_THREAD]}};
     struct matcher matcher = compile(&by_method);
     bool names_methods = by_method.sources[SELECT_LOCATION] || by_method.sources[SELECT_SITE];
-    blind_choice_apply(kept, &(struct blind_choice){.takes_method = names_methods ? takes_method : NULL,
+    struct blind_choice choice = {.takes_method = names_methods ? takes_method : NULL,
                                                     .takes_thread = sources[SELECT_THREAD] ? takes_thread : NULL,
                                                     .takes_jvm = !sources[SELECT_TYPE] && !sources[SELECT_LOCATION] &&
                                                                  !sources[SELECT_SITE],
-                                                    .context = &matcher});
+                                                    .context = &matcher};
+    blind_choice_apply(kept, &choice);
+    if (sources[SELECT_LOCATION] && !charges_others)
+        blind_choice_add_unplaced(kept, whole, &choice, lacks_only_place, by_row);
     free_patterns(&matcher);
     free(location);
     free(site);
@@ -167,7 +178,7 @@ static struct snapshot *filter(struct matcher *matcher, const struct snapshot *s
     const struct selection *selection = matcher->selection;
     struct snapshot *kept = snapshot_filter(snapshot, keep_row, matcher);
     cli_need_memory(kept);
-    choose_blind_spots(selection, kept);
+    choose_blind_spots(matcher, snapshot, kept);
     match_known(matcher, snapshot, SELECT_LOCATION);
     match_known(matcher, snapshot, SELECT_SITE);
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {

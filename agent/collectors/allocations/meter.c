@@ -4,21 +4,31 @@
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/row_names.h"
 #include "agent/collectors/allocations/threads.h"
+#include "agent/instrument/hook.h"
+#include "agent/instrument/uncounted.h"
 #include "agent/jvm/hotspot.h"
+#include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/embed.h"
 #include "runtime/base/spelling.h"
 #include "runtime/counting/other_threads.h"
+#include "runtime/sampling/thread_gap.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 
 EMBED_FILE(probe_meter_class, "probe/java/lang/JTallyMeter.class");
 
+// What the JVM may make for itself in a block, such as string constants.
+#define OWN_BYTES_OF_BLOCK 1024
+
 struct measurement {
     const struct counter_table *table;
     struct reading *since; // NULL while paused
     struct snapshot *gains;
     bool lost; // memory ran out
+    uint64_t inner_bytes; // of the gains, those of measurements within it
+    const char *thread;
+    uint64_t jvm_bytes, classes; // the JVM's figure and the classes loaded, while it was not paused
 };
 
 static pthread_key_t innermost_key;
@@ -27,14 +37,20 @@ static jmethodID carrier_method, run_method;
 static _Atomic unsigned current_run; // 0 between runs
 
 static void resume(struct measurement *measurement) {
-    if (!measurement->since)
-        measurement->since = reading_take(measurement->table);
+    if (measurement->since)
+        return;
+    measurement->since = reading_take(measurement->table);
     measurement->lost |= !measurement->since;
+    measurement->jvm_bytes -= jvm_bytes_of(measurement->thread);
+    measurement->classes -= hook_classes_seen();
 }
 
 static void suspend(struct measurement *measurement) {
-    if (measurement->since && !reading_add_gains(measurement->since, row_names_fill, measurement->gains))
-        measurement->lost = true;
+    if (!measurement->since)
+        return;
+    measurement->jvm_bytes += jvm_bytes_of(measurement->thread);
+    measurement->classes += hook_classes_seen();
+    measurement->lost |= !reading_add_gains(measurement->since, row_names_fill, measurement->gains);
     free(measurement->since);
     measurement->since = NULL;
 }
@@ -73,6 +89,14 @@ static jbyteArray encode(JNIEnv *jni, const struct snapshot *gains) {
     return encoded;
 }
 
+// Code that could not be rewritten must not pass a budget for that reason.
+static bool add_gap(struct measurement *measurement, uint64_t counted) {
+    static const struct row_key key = {.type = SNAPSHOT_UNKNOWN, .site = {"<not counted>", 0}};
+    uint64_t gap = snapshot_less(measurement->jvm_bytes, counted);
+    return !uncounted_may_allocate() || gap <= OWN_BYTES_OF_BLOCK + measurement->classes * THREAD_GAP_BYTES_PER_CLASS ||
+           snapshot_add(measurement->gains, &key, (struct totals){1, gap}, NULL, 0);
+}
+
 // Leaves the block's exception pending.
 static void run_block(JNIEnv *jni, jobject block, struct measurement *measurement) {
     struct measurement *outer = pthread_getspecific(innermost_key);
@@ -83,7 +107,10 @@ static void run_block(JNIEnv *jni, jobject block, struct measurement *measuremen
     resume(measurement);
     (*jni)->CallVoidMethod(jni, block, run_method);
     suspend(measurement);
+    measurement->lost |= !add_gap(measurement, snapshot_totals(measurement->gains).bytes - measurement->inner_bytes);
     pthread_setspecific(innermost_key, outer);
+    if (outer)
+        outer->inner_bytes += snapshot_totals(measurement->gains).bytes;
     for (const struct row *row = measurement->gains->rows; outer && row; row = row->hh.next)
         outer->lost |= measurement->lost || !snapshot_add_row(outer->gains, row);
 }
@@ -94,7 +121,7 @@ static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block, jbool
     jobject carrier = run && block ? (*jni)->CallStaticObjectMethod(jni, state_class, carrier_method) : NULL;
     if ((*jni)->ExceptionCheck(jni) || !carrier)
         return NULL;
-    struct measurement measurement = {.table = threads_table(jni, carrier), .gains = snapshot_new()};
+    struct measurement measurement = {.table = threads_table(jni, carrier), .gains = snapshot_new(), .thread = jvm_bytes_own_address(jni)};
     jbyteArray result = NULL;
     struct other_threads others = {0};
     if (measurement.table && measurement.gains && (!all_threads || other_threads_begin(&others, measurement.table))) {

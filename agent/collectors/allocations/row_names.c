@@ -6,8 +6,6 @@
 #include "runtime/base/packages.h"
 #include "runtime/counting/stamps.h"
 
-#define ROW_NAMES_UNKNOWN_CALLER "<unknown caller>"
-
 struct row_namer {
     struct arena arena;
     const struct options *options;
@@ -64,7 +62,7 @@ bool row_names_fill(struct counter_key key, struct snapshot *names, struct row_k
     key.caller = is_unconfirmed ? CALLER_NONE : key.caller & ~(uint32_t)CALLER_IN_CHAIN;
     name_row(&namer, key, row);
     if (is_unconfirmed && row->library)
-        row->caller.method = keep(&namer, ROW_NAMES_UNKNOWN_CALLER);
+        row->caller.method = keep(&namer, SNAPSHOT_UNKNOWN_CALLER);
     if (!namer.failed && row->library && !row->caller.method && namer.options->callers && namer.options->app.count) {
         char label[PACKAGES_LABEL_SIZE];
         packages_label_library(row->site.method, label);

@@ -100,6 +100,7 @@ static bool settle(const struct account *account, const struct counter_table *ta
     gap.thread = by_thread ? table->name : NULL;
     setting.classes_loaded = hook_classes_seen() - classes_at_start;
     setting.has_listed_code = uncounted_may_allocate();
+    setting.has_unlikely_code = uncounted_has_unlikely();
     return thread_gap_settle(&gap, &setting, sum);
 }
 

@@ -20,7 +20,7 @@ void old_linkage_reset(void) {
 static void note_serialization(unsigned fact) {
     if ((atomic_fetch_or(&serialization, fact) | fact) == (HAS_SERIALIZABLE_LAMBDA | SERIALIZES_LAMBDAS))
         uncounted_add_unlikely("<serializable lambdas linked before the attach>",
-                      "the array of captured values that one makes when it is serialised is not counted");
+                               "the array of captured values that one makes when it is serialised is not counted");
 }
 
 // The JDK shares one such method among all direct handles of a shape. Its first parameter is the handle.
@@ -38,8 +38,9 @@ static bool may_box_or_clone(const struct member *method) {
 
 void old_linkage_see_method(struct bytes class_name, const struct member *method, bool of_program) {
     if (bytes_start_with(class_name, "java/lang/invoke/LambdaForm$") && may_box_or_clone(method))
-        uncounted_add_unlikely("<method handles compiled before the attach>",
-                      "if a handle's target is valueOf or Object.clone itself, the box or the copy may not be counted");
+        uncounted_add_unlikely(
+            "<method handles compiled before the attach>",
+            "if a handle's target is valueOf or Object.clone itself, the box or the copy may not be counted");
     if (!java_names_is_lambda(class_name))
         return;
     if (bytes_equal(method->name, "writeReplace"))
@@ -54,7 +55,7 @@ void old_linkage_see_method(struct bytes class_name, const struct member *method
 void old_linkage_see_construction(const struct member *callee) {
     if (bytes_equal(callee->name, "valueOf"))
         uncounted_add_unlikely("<method references linked before the attach>",
-                      "a box that one makes is not counted where the JIT removes it");
+                               "a box that one makes is not counted where the JIT removes it");
 }
 
 void old_linkage_see_class(struct bytes class_name) {

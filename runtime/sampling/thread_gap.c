@@ -94,9 +94,10 @@ static bool add_guess(const struct thread_gap *gap, const struct gap_setting *se
     return snapshot_add_row(sum, &row);
 }
 
-static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_setting *setting, uint64_t left, bool put_on_loop,
-                              struct snapshot *sum) {
-    bool listed = setting->has_listed_code || (setting->has_unlikely_code && !put_on_loop && (double)left > own_bytes(setting, OWN_BYTES_OF_THREAD, gap->jvm_bytes));
+static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_setting *setting, uint64_t left,
+                              bool put_on_loop, struct snapshot *sum) {
+    bool listed = setting->has_listed_code || (setting->has_unlikely_code && !put_on_loop &&
+                                               (double)left > own_bytes(setting, OWN_BYTES_OF_THREAD, gap->jvm_bytes));
     bool may_hide = gap->old.may_be_busy || setting->has_listed_code;
     // With no samples, nothing rules out that the JIT removed all that was counted.
     struct blind_spot spot = {.place = BLIND_ALL_CODE,
@@ -125,7 +126,8 @@ bool thread_gap_settle(const struct thread_gap *gap, const struct gap_setting *s
     uint64_t left = snapshot_less((uint64_t)difference(gap), placed.value);
     struct blind_spot own = {.place = BLIND_JVM, .bytes = guessed ? 0 : left, .thread_bytes = gap->jvm_bytes};
     return (!samples.value || add_sampled(gap, samples, placed, sum)) && (!guessed || add_guess(gap, setting, sum)) &&
-           add_spots_of_code(gap, setting, left, guessed && gap->old.likeliest.site.method, sum) && blind_spots_add(sum, &own);
+           add_spots_of_code(gap, setting, left, guessed && gap->old.likeliest.site.method, sum) &&
+           blind_spots_add(sum, &own);
 }
 
 bool thread_gap_finish(const struct snapshot *sum, const struct gap_setting *setting, struct snapshot *into) {

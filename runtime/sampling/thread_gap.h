@@ -31,7 +31,7 @@ struct gap_setting {
     uint64_t interval;       // between samples; 0 if none are taken
     uint64_t classes_loaded; // since counting began
     bool has_listed_code;    // some classes or methods are listed as not counted
-    bool has_unlikely_code; // or some that are listed, but that few programs allocate through
+    bool has_unlikely_code;  // or some that are listed, but that few programs allocate through
     bool leaves_out_code;    // the options ask for that, so a gap is no fault
     bool overstated;         // this JVM's figure can be several percent too high
 };

@@ -79,7 +79,8 @@ static void code_that_the_options_leave_out_is_not_estimated(void **state) {
 static void unlikely_code_needs_a_gap_to_be_suspected(void **state) {
     (void)state;
     for (uint64_t gap = 0; gap <= MB; gap += MB) {
-        struct snapshot *snapshot = settled((struct thread_gap){.jvm_bytes = 9 * MB + gap, .counted_bytes = 9 * MB}, (struct gap_setting){.has_unlikely_code = true});
+        struct snapshot *snapshot = settled((struct thread_gap){.jvm_bytes = 9 * MB + gap, .counted_bytes = 9 * MB},
+                                            (struct gap_setting){.has_unlikely_code = true});
         assert_int_equal(blind_spots_bytes(snapshot, BLIND_LISTED), gap);
         snapshot_free(snapshot);
     }
@@ -114,7 +115,8 @@ static void the_formats_keep_estimates_apart(void **state) {
         char *text = NULL;
         size_t size = 0;
         FILE *out = open_memstream(&text, &size);
-        assert_true(as_text ? text_write_report(out, snapshot, NULL, &TEXT_DEFAULT_STYLE) : profile_write(out, snapshot));
+        assert_true(as_text ? text_write_report(out, snapshot, NULL, &TEXT_DEFAULT_STYLE)
+                            : profile_write(out, snapshot));
         fclose(out);
         struct problem problem;
         struct snapshot *again = load_parse(text, size, &problem);

@@ -67,14 +67,16 @@ void blind_choice_add_unplaced(struct snapshot *kept, const struct snapshot *who
                                bool (*lacks_only_place)(const struct row *row, void *context), void *context) {
     bool takes_running = false;
     for (const struct row *row = whole->rows; row && whole->facts.attached && !takes_running; row = row->hh.next)
-        takes_running = has_no_line(row) && (!choice->takes_method || choice->takes_method(row->key.caller.method, choice->context));
+        takes_running = has_no_line(row) &&
+                        (!choice->takes_method || choice->takes_method(row->key.caller.method, choice->context));
     for (const struct row *row = whole->rows; row && takes_running; row = row->hh.next) {
         if (!has_no_line(row) || !lacks_only_place(row, context))
             continue;
         bool is_anyones = strcmp(row->key.caller.method, SNAPSHOT_UNKNOWN_CALLER) == 0;
         if (!is_anyones && choice->takes_method && !choice->takes_method(row->key.caller.method, choice->context))
             continue;
-        struct blind_spot spot = {.place = is_anyones ? BLIND_ANY_CODE : row->key.caller.method, .bytes = row->totals.bytes};
+        struct blind_spot spot = {.place = is_anyones ? BLIND_ANY_CODE : row->key.caller.method,
+                                  .bytes = row->totals.bytes};
         cli_need_memory(blind_spots_add(kept, &spot));
         spot.place = BLIND_ALL_CODE;
         cli_need_memory(blind_spots_add(kept, &spot));

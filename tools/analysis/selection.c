@@ -162,10 +162,10 @@ static void choose_blind_spots(struct matcher *by_row, const struct snapshot *wh
     struct matcher matcher = compile(&by_method);
     bool names_methods = by_method.sources[SELECT_LOCATION] || by_method.sources[SELECT_SITE];
     struct blind_choice choice = {.takes_method = names_methods ? takes_method : NULL,
-                                                    .takes_thread = sources[SELECT_THREAD] ? takes_thread : NULL,
-                                                    .takes_jvm = !sources[SELECT_TYPE] && !sources[SELECT_LOCATION] &&
-                                                                 !sources[SELECT_SITE],
-                                                    .context = &matcher};
+                                  .takes_thread = sources[SELECT_THREAD] ? takes_thread : NULL,
+                                  .takes_jvm =
+                                      !sources[SELECT_TYPE] && !sources[SELECT_LOCATION] && !sources[SELECT_SITE],
+                                  .context = &matcher};
     blind_choice_apply(kept, &choice);
     if (sources[SELECT_LOCATION] && !charges_others)
         blind_choice_add_unplaced(kept, whole, &choice, lacks_only_place, by_row);

@@ -25,7 +25,7 @@ struct measurement {
     const struct counter_table *table;
     struct reading *since; // NULL while paused
     struct snapshot *gains;
-    bool lost; // memory ran out
+    bool lost;            // memory ran out
     uint64_t inner_bytes; // of the gains, those of measurements within it
     const char *thread;
     uint64_t jvm_bytes, classes; // the JVM's figure and the classes loaded, while it was not paused
@@ -121,7 +121,8 @@ static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block, jbool
     jobject carrier = run && block ? (*jni)->CallStaticObjectMethod(jni, state_class, carrier_method) : NULL;
     if ((*jni)->ExceptionCheck(jni) || !carrier)
         return NULL;
-    struct measurement measurement = {.table = threads_table(jni, carrier), .gains = snapshot_new(), .thread = jvm_bytes_own_address(jni)};
+    struct measurement measurement = {
+        .table = threads_table(jni, carrier), .gains = snapshot_new(), .thread = jvm_bytes_own_address(jni)};
     jbyteArray result = NULL;
     struct other_threads others = {0};
     if (measurement.table && measurement.gains && (!all_threads || other_threads_begin(&others, measurement.table))) {

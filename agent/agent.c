@@ -64,6 +64,6 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *text, void *reserved) {
         problem_set(&problem, "cannot open the control channel: %s", strerror(errno));
     else if (hidden || (text && strcmp(text, CHANNEL_OPEN_ONLY) == 0) || lifecycle_attach(vm, text, "", NULL, &problem))
         return JNI_OK;
-    log_line("%s", problem.text);
+    log_refusal("%s", problem.text);
     return JNI_ERR;
 }

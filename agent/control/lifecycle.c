@@ -137,6 +137,11 @@ static bool is_writable(const char *path) {
     return file >= 0 && close(file) == 0;
 }
 
+static bool asks_for_log(const struct options *options) {
+    return *options->log_file || options->verbose || options->verbose_redefinition || options->verbose_tracked ||
+           options->verbose_eliminate_allocation;
+}
+
 // Everything that can be refused, before the program is touched.
 static bool prepare(struct options *options, bool per_process, struct problem *problem) {
     session = (struct profiling){.options = options, .port_listener = -1};
@@ -191,6 +196,7 @@ bool lifecycle_is_leased(void) {
 }
 
 bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struct problem *problem) {
+    log_set_quiet(getenv(CHANNEL_RUN_QUIETLY) && !asks_for_log(options));
     if (!prepare(options, per_process, problem))
         return false;
     for (size_t i = 0; i < options->notes.count; i++)
@@ -216,6 +222,7 @@ static bool attach(JavaVM *vm, const char *text, const char *directory, struct p
     struct options *options = lasting_options_parse(text, directory, problem);
     if (!options)
         return false;
+    log_set_quiet(!asks_for_log(options));
     if (prepare(options, false, problem) && succeeded(profiler_attach(vm, options, &events), problem)) {
         prepare_for_abrupt_end();
         return session.attached = true;
@@ -322,6 +329,7 @@ bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
         fprintf(reply, "%s\n", release.outcome);
     else
         return problem_set(problem, "%s", release.failure.text);
+    log_write_unreported(reply);
     return !*unwritten.text || problem_set(problem, "stopped, but without a last report: %s", unwritten.text);
 }
 

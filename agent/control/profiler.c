@@ -169,7 +169,7 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)thread;
     const char *failure = start_counting(jni);
     if (failure) {
-        log_line("Not profiling: %s", failure);
+        log_refusal("Not profiling: %s", failure);
         profiler_stop(jni);
     }
 }

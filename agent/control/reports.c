@@ -119,8 +119,10 @@ void reports_begin(struct reports *reports) {
 
 struct snapshot *reports_snapshot(const struct reports *reports) {
     struct snapshot *snapshot = profiler_snapshot();
-    if (!snapshot)
+    if (!snapshot || !log_add_notes(snapshot)) {
+        snapshot_free(snapshot);
         return NULL;
+    }
     snapshot->facts.start_ms = reports->start_ms;
     snapshot->facts.dump_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
     snapshot->facts.duration_ms = (clock_ns(CLOCK_MONOTONIC) - reports->start_ns) / UNITS_MILLISECOND;
@@ -248,7 +250,7 @@ static bool write_file(const struct dump *dump, struct report_file *file, struct
     else if (stored && (reports->paths.options->verbose || *reports->paths.options->log_file))
         log_line("wrote %s", path);
     else if (stored && reports->paths.per_process && !file->written)
-        log_line("this JVM is not the command's first, so it writes %s", path);
+        log_repeat("this JVM is not the command's first, so it writes %s", path);
     file->failing = !stored;
     file->written += stored;
     free(path);

@@ -48,6 +48,8 @@ enum channel_status {
 // `jtally run` sets these. runtime/options/first_jvm.h explains the token.
 #define CHANNEL_RUN_DIRECTORY "JTALLY_RUN_DIRECTORY"
 #define CHANNEL_RUN_TOKEN "JTALLY_RUN_TOKEN"
+// `record` and `causal` add this. The agent then leaves standard error to the program, as it does when attached.
+#define CHANNEL_RUN_QUIETLY "JTALLY_RUN_QUIETLY"
 
 // A socket with this abstract name, or -1 with errno set.
 int channel_bind(const char *name);

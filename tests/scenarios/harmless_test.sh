@@ -41,7 +41,7 @@ run_program() {
     exec {input}>&-
     wait "$PID" || status=$?
     # The commands that start a program print their own summary after its last line.
-    { sed '/^done/q' out && sed -En '/^(Exception|\sat |#|OpenJDK|WARNING)/p' err out && echo "status $status"; } >"$way.seen"
+    { sed '/^done/q' out && sed -En '/^([0-9][^ ]*: jtally: |Exception|\sat |#|OpenJDK|WARNING)/p' err out && echo "status $status"; } >"$way.seen"
     [[ $way == run || $way == record-command ]] || cat out err >"$way.all"
 }
 

@@ -62,7 +62,7 @@ a_lease_ends_nothing_that_it_did_not_start() {
     await_recording
     assert_recorded profile 5 summary
     assert_contains messages 'cut short after .*, because another command stopped'
-    assert_contains summary 'cut short'
+    assert_contains profile.json 'cut short'
 
     start_recording "$PID"
     kill -KILL "$RECORDER"
@@ -212,6 +212,20 @@ lost_output_is_no_success() {
     assert_status 2 bash -c '"$@" >/dev/full' - "$JTALLY" record --help
 }
 
+the_log_of_an_attach_goes_into_its_report() {
+    driven_start "$DEFAULT_JDK"
+    mkdir out
+    "$JTALLY" attach "$PID" file=out/report.txt time=10ms
+    mv out away
+    wait_until has_note 'cannot write .*out/report.txt'
+    driven_end
+    assert_lacks driven.err jtally:
+}
+
+has_note() {
+    "$JTALLY" dump "$PID" --json | jq -r '.notes[]' | grep "$1"
+}
+
 experiments_end_with_a_killed_command() {
     start_experiments
     # Another lease does not keep them going.
@@ -243,5 +257,6 @@ run_test a_suspended_jvm_does_not_hold_the_command
 run_test a_jvm_without_descriptors_is_recorded
 run_test a_full_disk_is_no_success
 run_test lost_output_is_no_success
+run_test the_log_of_an_attach_goes_into_its_report
 run_test experiments_end_with_a_killed_command
 run_test experiments_on_a_killed_jvm_say_so

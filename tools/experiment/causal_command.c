@@ -72,7 +72,7 @@ static int experiment(struct causal_run *run) {
 static int run_attached(struct causal_run *run, const char *pid, const char *path) {
     struct target target = remote_find(pid);
     bool is_new = access(path, F_OK) != 0;
-    causal_watch_open(&run->watch, path, true);
+    causal_watch_open(&run->watch, path);
     // The JVM writes the file, and root may have made it for another user's.
     if (is_new && geteuid() == 0 && fchown(fileno(run->watch.file), target.owner.user, (gid_t)-1) != 0)
         cli_fail("cannot give %s to the JVM's user: %s", path, strerror(errno));
@@ -80,9 +80,8 @@ static int run_attached(struct causal_run *run, const char *pid, const char *pat
     return experiment(run);
 }
 
-// The agent's log goes to the same terminal, so its messages need no repeating.
 static int run_command(struct causal_run *run, char **command, const char *path) {
-    causal_watch_open(&run->watch, path, false);
+    causal_watch_open(&run->watch, path);
     session_launch(&run->session, command);
     return experiment(run);
 }

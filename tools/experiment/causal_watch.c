@@ -27,8 +27,7 @@ static void on_start(void *context, uint64_t pid) {
 static void on_message(void *context, const char *message) {
     struct causal_watch *watch = context;
     watch->has_complained = true;
-    if (watch->echoes)
-        cli_warn("%s", message);
+    cli_warn("%s", message);
 }
 
 static void on_end(void *context, uint64_t pid, const char *reason) {
@@ -50,8 +49,8 @@ static bool reserve_room(const struct causal_watch *watch) {
            (errno != ENOSPC && errno != EDQUOT);
 }
 
-void causal_watch_open(struct causal_watch *watch, const char *path, bool echoes) {
-    *watch = (struct causal_watch){.path = path, .echoes = echoes, .reader.results = &watch->results};
+void causal_watch_open(struct causal_watch *watch, const char *path) {
+    *watch = (struct causal_watch){.path = path, .reader.results = &watch->results};
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         cli_fail("cannot write %s: it is not a plain file", path);

@@ -20,12 +20,11 @@ struct causal_watch {
     size_t jvm_count;
     bool has_started, has_complained, is_clear;
     bool has_failed; // experiments could not be stored
-    bool echoes;     // it repeats the agents' messages, which the user would not see otherwise
     uint64_t opened, next_standing;
 };
 
 // Reads what the file holds already, having made it if need be. Fails with a message if it cannot be written.
-void causal_watch_open(struct causal_watch *watch, const char *path, bool echoes);
+void causal_watch_open(struct causal_watch *watch, const char *path);
 void causal_watch_close(struct causal_watch *watch);
 
 // Takes in what is new. True once there is no more to wait for, because the ranking is clear, the run has failed or

@@ -52,6 +52,7 @@ void run_set_environment(const char *text) {
     char *token = first_jvm_token(options);
     cli_need_memory(token != NULL);
     cli_need_memory(setenv(CHANNEL_RUN_DIRECTORY, directory, 1) == 0 && setenv(CHANNEL_RUN_TOKEN, token, 1) == 0);
+    unsetenv(CHANNEL_RUN_QUIETLY);
     free(token);
     free(directory);
     free(flag);

@@ -4,8 +4,9 @@
 #include "tools/base/interrupts.h"
 #include "tools/session/waiting.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -13,18 +14,25 @@
 
 #define SIGNAL_STATUS 128
 
+// Not posix_spawn, which leaves the C library's own signals ignored in the program.
 void child_start(struct child *child, char **command) {
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, interrupts_original_mask());
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int failure[2];
     // What a launch script leaves in the background then stays among our children.
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
     signal(SIGCHLD, SIG_DFL);
-    int error = posix_spawnp(&child->pid, command[0], NULL, &attributes, command, environ);
-    if (error)
+    if (pipe2(failure, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
+        cli_fail("cannot run %s: %s", command[0], strerror(errno));
+    if (child->pid == 0) {
+        sigprocmask(SIG_SETMASK, interrupts_original_mask(), NULL);
+        execvp(command[0], command);
+        (void)!write(failure[1], &(int){errno}, sizeof(int));
+        _exit(CLI_BAD_INPUT);
+    }
+    close(failure[1]);
+    int error;
+    if (read(failure[0], &error, sizeof error) == sizeof error)
         cli_fail("cannot run %s: %s", command[0], strerror(error));
-    posix_spawnattr_destroy(&attributes);
+    close(failure[0]);
 }
 
 bool child_has_ended(struct child *child) {

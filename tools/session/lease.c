@@ -218,16 +218,13 @@ struct snapshot *lease_salvage(const struct lease *lease) {
     return checkpoint;
 }
 
-bool lease_end(struct lease *lease, const char *request, enum channel_status *status, struct problem *problem) {
-    struct reply reply = {0};
+bool lease_end(struct lease *lease, const char *request, struct reply *reply, struct problem *problem) {
     // Or else the stop would send the last profile there.
     hang_up(&lease->follower);
-    bool confirmed = lease->is_over || ask(lease, request, REMOTE_PATIENCE_SECONDS, &reply, problem);
-    *status = reply.status;
-    free(reply.text);
+    bool confirmed = ask(lease, request, REMOTE_PATIENCE_SECONDS, reply, problem) || lease->is_over;
     disconnect(lease);
     lease->is_over = true;
-    return confirmed || reply.status == CHANNEL_EXITING || !process_is_hotspot(lease->target.pid);
+    return confirmed || reply->status == CHANNEL_EXITING || !process_is_hotspot(lease->target.pid);
 }
 
 void lease_free(struct lease *lease) {

@@ -47,9 +47,9 @@ struct snapshot *lease_profile(struct lease *lease, enum channel_status *status,
 // The profile that the JVM sent as profiling ended, or else the latest checkpoint, or NULL.
 struct snapshot *lease_salvage(const struct lease *lease);
 
-// Ends the lease with CHANNEL_RELEASE or CHANNEL_STOP. False if the JVM lives and has not confirmed that; `status` is
-// then as above.
-bool lease_end(struct lease *lease, const char *request, enum channel_status *status, struct problem *problem);
+// Ends the lease with CHANNEL_RELEASE or CHANNEL_STOP. False if the JVM lives and has not confirmed that. The reply is
+// as from remote_ask, but may lack text either way.
+bool lease_end(struct lease *lease, const char *request, struct reply *reply, struct problem *problem);
 
 void lease_free(struct lease *lease);
 

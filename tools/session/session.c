@@ -78,6 +78,7 @@ void session_launch(struct session *session, char **command) {
     char *options;
     cli_need_memory(asprintf(&options, "%s%s%s", session->options, data ? ":" : "", data ? data : "") >= 0);
     run_set_environment(options);
+    cli_need_memory(setenv(CHANNEL_RUN_QUIETLY, "1", 1) == 0);
     free(options);
     free(data);
     session->launched = true;

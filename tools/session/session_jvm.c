@@ -4,6 +4,7 @@
 #include "runtime/base/units.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/window.h"
+#include "runtime/options/name_list.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/words.h"
 
@@ -117,14 +118,19 @@ void session_jvm_report_end(struct session_jvm *jvm) {
 
 void session_jvm_stop(struct session_jvm *jvm) {
     struct problem problem;
-    enum channel_status status;
+    struct reply reply;
     // A lease that has lost its connection has ended already.
     if (!jvm->launched && jvm->lease.connection < 0)
         return;
-    if (lease_end(&jvm->lease, jvm->launched ? CHANNEL_STOP "\n" : CHANNEL_RELEASE "\n", &status, &problem))
+    if (lease_end(&jvm->lease, jvm->launched ? CHANNEL_STOP "\n" : CHANNEL_RELEASE "\n", &reply, &problem)) {
+        // It says what state the JVM is left in.
+        if (!jvm->launched && reply.text && *reply.text)
+            cli_warn("%s", name_list_trim(reply.text));
+        free(reply.text);
         return;
-    jvm->failed |= status != 0;
-    if (status == CHANNEL_IDLE)
+    }
+    jvm->failed |= reply.status != 0;
+    if (reply.status == CHANNEL_IDLE)
         cli_warn("%s", problem.text);
     else if (jvm->launched)
         cli_warn("could not stop profiling: %s; `jtally stop %d` tries again", problem.text, jvm->lease.target.pid);

@@ -69,7 +69,7 @@ bool causal_log_samples(void) {
 
 void causal_log_message(const char *message) {
     struct coz_batch batch;
-    log_line("%s", message);
+    log_repeat("%s", message);
     if (begin(&batch))
         coz_write_message(batch.out, elapsed(), message);
     append(&batch);

@@ -132,7 +132,7 @@ static const char *start(JNIEnv *jni, const struct options *options) {
     problem_set(&failure, "There are no CPU samples: %s.", cause.text);
     if (!options->allocations)
         return failure.text;
-    log_line("Note: %s", failure.text);
+    log_repeat("Note: %s", failure.text);
     return NULL;
 }
 

@@ -112,7 +112,7 @@ static const char *start(JNIEnv *jni, const struct options *options) {
     if (watching)
         watcher_start();
     else if (failure)
-        log_line("Note: +live follows no objects: %s.", failure);
+        log_repeat("Note: +live follows no objects: %s.", failure);
     return NULL;
 }
 

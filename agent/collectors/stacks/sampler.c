@@ -93,7 +93,7 @@ static const char *start(JNIEnv *jni, const struct options *options) {
         return NULL;
     failure = start_sampling(jni, options, options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL);
     if (failure && wanted)
-        log_line("Note: %s", failure);
+        log_repeat("Note: %s", failure);
     return NULL;
 }
 

@@ -22,7 +22,7 @@ methods_inherited_from_internal_packages() {
 
 a_native_method_is_charged_its_calls_of_the_jdk() {
     build_library "$1" stale_callers/upcalls.c libupcalls.so
-    second_round "$1" "$2" "" -Xcheck:jni -cp "$(fixture_classes stale_callers/Upcalls.java)" Upcalls "$PWD/libupcalls.so"
+    second_round "$1" "$2" "" -cp "$(fixture_classes stale_callers/Upcalls.java)" Upcalls "$PWD/libupcalls.so"
     local type
     for type in "java.util.LinkedList\$Node" "java.util.Collections\$SingletonSet" 'long[]'; do
         assert_charged 1000 "$type" "Upcalls\$Native.callJdk:0"
@@ -30,8 +30,6 @@ a_native_method_is_charged_its_calls_of_the_jdk() {
     # These hold the stack trace.
     assert_charged $(($1 == 8 ? 2000 : 1000)) 'short[]' "Upcalls\$Native.refuse:0"
     assert_marked 1000 "java.util.TreeMap\$Entry" Upcalls.work outer
-    # JDK 8's own launcher earns a warning.
-    (($1 == 8)) || assert_lacks output WARNING
 }
 
 sampled_stacks_follow_a_redefined_class() {

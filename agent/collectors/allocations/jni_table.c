@@ -6,6 +6,7 @@
 #include "agent/collectors/allocations/jni_calls.h"
 #include "agent/collectors/allocations/jni_counts.h"
 #include "agent/collectors/allocations/upcalls.h"
+#include "agent/jvm/hotspot.h"
 
 #include <stddef.h>
 
@@ -208,8 +209,12 @@ bool jni_table_wrap(JNIEnv *jni) {
     if (!table)
         return false;
     jniNativeInterface calls = *jni_calls_wrap(inner);
+    // Those wrappers would change the warnings that -Xcheck:jni prints.
+    const bool *checks_calls = hotspot_flag("CheckJNICalls", false);
     for (struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++) {
         jni_function *place = place_in(table, wrapper);
+        if (!wrapper->function && checks_calls && *checks_calls)
+            continue;
         if (!wrapper->function)
             wrapper->function = *place_in(&calls, wrapper);
         // To wrap a function that calls our wrapper would make a loop.

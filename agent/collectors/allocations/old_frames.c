@@ -16,7 +16,8 @@ enum {
 
 static _Atomic uint64_t run_start_ms, shared_walks;
 
-static _Thread_local struct {
+static _Thread_local struct thread_walks {
+    uint64_t run_start_ms;
     uint32_t walked_number, walks; // the method that the thread found last, and how often
     uint32_t unconfirmed_number;
     jint unconfirmed_height; // which tells one frame of a recursive method from another
@@ -30,6 +31,12 @@ static uint64_t now_ms(void) {
 void old_frames_reset(void) {
     run_start_ms = now_ms();
     shared_walks = 0;
+}
+
+// Numbers outlast a run, and a later one starts with its allowances whole.
+static void forget_earlier_run(void) {
+    if (own.run_start_ms != run_start_ms)
+        own = (struct thread_walks){.run_start_ms = run_start_ms};
 }
 
 static bool may_go_on_walking(uint32_t number) {
@@ -58,7 +65,9 @@ bool old_frames_is_same(uint32_t number, jint depth) {
 }
 
 uint32_t old_frames_answer(uint32_t number, jint depth) {
-    if (number == CALLER_NONE || may_go_on_walking(number))
+    forget_earlier_run();
+    // A loop that has proved busy stays so, however often an exception makes it forget its caller.
+    if (number == CALLER_NONE || (number != own.unconfirmed_number && may_go_on_walking(number)))
         return number | OLD_FRAMES_ONCE;
     if (!old_frames_is_same(number, depth)) {
         // What an earlier frame has left unconfirmed must not pass for this one's.

@@ -107,6 +107,8 @@ static bool find_offsets(JNIEnv *jni) {
     if ((*jvm.jvmti)->GetCurrentThread(jvm.jvmti, &current) != JVMTI_ERROR_NONE)
         return false;
     jni_at = (intptr_t)jni - (intptr_t)(*jni)->GetLongField(jni, current, field);
+    (*jni)->DeleteLocalRef(jni, current);
+    (*jni)->DeleteLocalRef(jni, thread);
     address_field = field;
     return true;
 }

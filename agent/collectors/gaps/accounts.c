@@ -125,6 +125,7 @@ static bool figure_is_overstated(void) {
 bool accounts_start(JNIEnv *jni, const struct options *options) {
     jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
     id_field = thread ? (*jni)->GetFieldID(jni, thread, "tid", "J") : NULL;
+    (*jni)->DeleteLocalRef(jni, thread);
     if (jvm_threw(jni) || !(names = snapshot_new()))
         return false;
     struct snapshot *sum = snapshot_new();

@@ -2,6 +2,7 @@
 
 #include "agent/attach/candidates.h"
 #include "agent/attach/late_hook.h"
+#include "agent/attach/old_versions.h"
 #include "agent/attach/room.h"
 #include "agent/attach/swaps.h"
 #include "agent/base/context.h"
@@ -89,8 +90,10 @@ static void retransform(struct retransform_pass *pass, const struct candidate *b
 // Small batches keep each pause short, and let newer JDKs reuse the memory of the versions that they have replaced. But
 // each batch makes the JVM walk all its classes, so a large program gets larger ones.
 static size_t batch_size(const struct retransform_pass *pass, const struct candidates *list, size_t done) {
-    // JDK 8 pays so much for each batch that they are worth it only to keep an eye on a limited metaspace.
-    if (jvm.release == 8 && !pass->options->verbose_redefinition && !room_is_limited(pass->jni))
+    // JDK 8 pays so much for each batch that they are worth it only to keep an eye on a limited metaspace, or
+    // once the versions from earlier visits make a single pause grow.
+    if (jvm.release == 8 && !pass->options->verbose_redefinition && !room_is_limited(pass->jni) &&
+        old_versions_kept().visits <= 1)
         return list->count - done;
     size_t wanted_bytes =
         pass->options->verbose_redefinition ? 1 : SMALLEST_BATCH_BYTES + list->loaded_bytes / MOST_BATCHES;

@@ -1,5 +1,6 @@
 #include "agent/attach/room.h"
 
+#include "agent/attach/old_versions.h"
 #include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/pools.h"
@@ -10,8 +11,10 @@
 #define MEGABYTE (UINT64_C(1) << 20)
 
 enum {
-    // From then on, each retransformation frees the versions that the one before it replaced.
-    FIRST_TO_FREE_OLD_VERSIONS = 17,
+    // When the old versions of classes have to go: after this many visits, or sooner if they are large.
+    MOST_VISITS_KEPT = 8,
+    FEWEST_VISITS_KEPT = 3,
+    MOST_MEGABYTES_KEPT = 256,
     HEAP_BYTES_PER_CLASS = 256,
     COLLECTION_PATIENCE_MS = 1000,
     // The rest are percentages of a class's own size. A whole visit takes a little less on each tested JDK.
@@ -47,19 +50,41 @@ static bool fits_metaspace(const struct metaspace_usage *usage, struct metaspace
                 need.class_space + MEGABYTE / 4 + usage->class_space.limit / 32, problem);
 }
 
+static bool is_set(const char *flag) {
+    const bool *value = hotspot_flag(flag, false);
+    return value && *value;
+}
+
+// The last resort before a refusal, and only ever at an attach, whose report gives the pause. With either flag the user
+// has said that nobody may stop the program for a full collection.
+static bool collect(void) {
+    if (is_set("DisableExplicitGC") || is_set("ExplicitGCInvokesConcurrent") ||
+        (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti) != JVMTI_ERROR_NONE)
+        return false;
+    old_versions_note_collection();
+    return true;
+}
+
+static bool fits_old_versions(struct problem *problem) {
+    struct old_versions kept = old_versions_kept();
+    bool large = kept.visits >= FEWEST_VISITS_KEPT && kept.bytes >= MOST_MEGABYTES_KEPT * MEGABYTE;
+    if ((!large && kept.visits < MOST_VISITS_KEPT) || collect() || !large || !kept.certain)
+        return true;
+    return problem_set(problem,
+                       "its metaspace holds about %.0f MB of classes that %u earlier attaches replaced. Only a full "
+                       "collection frees them, and its flags forbid jtally to ask for one. `jcmd PID "
+                       "GC.class_histogram` causes one",
+                       headroom_megabytes(kept.bytes), kept.visits);
+}
+
 // Only a collection shows how much of a full heap is garbage. A program that allocates is about to have one anyway.
-// One that is idle gets one from us, unless its flags rule that out.
 static struct pool_usage heap_without_garbage(uint64_t needed) {
     struct pool_usage heap = pools_heap();
     for (int waited = 0; heap.used + needed > heap.limit && waited < COLLECTION_PATIENCE_MS; waited += 10) {
         usleep(10 * 1000);
         heap = pools_heap();
     }
-    const bool *forbidden = hotspot_flag("DisableExplicitGC", false);
-    if (heap.used + needed <= heap.limit || (forbidden && *forbidden))
-        return heap;
-    (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti);
-    return pools_heap();
+    return heap.used + needed > heap.limit && collect() ? pools_heap() : heap;
 }
 
 // The probes' arrays, and what each class resolves again. A collector cannot use quite all of its heap.
@@ -81,6 +106,15 @@ static bool fits_code_cache(struct problem *problem) {
     return fits("code cache", "-XX:ReservedCodeCacheSize", cache, needed + 2 * MEGABYTE, problem);
 }
 
+static bool fits_new_versions(JNIEnv *jni, uint64_t loaded_bytes, struct metaspace_need need, struct problem *problem) {
+    struct metaspace_usage usage = pools_metaspace(jni);
+    if (!usage.measured) {
+        usage.whole.used = loaded_bytes * 3 / 2;
+        usage.class_space.used = usage.whole.used / 8;
+    }
+    return fits_metaspace(&usage, need, problem);
+}
+
 bool room_for_visit(JNIEnv *jni, const struct options *options, struct problem *problem) {
     struct candidates list;
     bool listed = candidates_list(jni, options, &list);
@@ -89,21 +123,21 @@ bool room_for_visit(JNIEnv *jni, const struct options *options, struct problem *
     for (size_t i = 0; i < list.count; i++) {
         const struct klass_facts *facts = &list.items[i].facts;
         uint64_t percent = facts->archived ? FOR_AN_ARCHIVED_CLASS : FOR_ANOTHER_CLASS;
-        add_class(&need, facts, jvm.release < FIRST_TO_FREE_OLD_VERSIONS ? WITH_OLD_VERSIONS_KEPT : percent);
+        add_class(&need, facts, old_versions_pile_up() ? WITH_OLD_VERSIONS_KEPT : percent);
         class_files += facts->kept_bytes ? 0 : facts->metadata_bytes;
     }
     candidates_free(jni, &list);
     if (!listed)
         return problem_set(problem, "there is no memory to list its classes");
-    if (!fits_heap(list.count, problem))
+    if (!fits_heap(list.count, problem) || !fits_old_versions(problem))
         return false;
-    struct metaspace_usage usage = pools_metaspace(jni);
-    if (!usage.measured) {
-        usage.whole.used = list.loaded_bytes * 3 / 2;
-        usage.class_space.used = usage.whole.used / 8;
-    }
-    return fits_metaspace(&usage, need, problem) && fits_code_cache(problem) &&
-           headroom_check(getpid(), need.whole + class_files, problem);
+    bool fitting = fits_new_versions(jni, list.loaded_bytes, need, problem);
+    if (!fitting && old_versions_kept().visits && collect())
+        fitting = fits_new_versions(jni, list.loaded_bytes, need, problem);
+    if (!fitting || !fits_code_cache(problem) || !headroom_check(getpid(), need.whole + class_files, problem))
+        return false;
+    old_versions_add_visit(need.whole);
+    return true;
 }
 
 bool room_is_limited(JNIEnv *jni) {

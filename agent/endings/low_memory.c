@@ -8,12 +8,14 @@
 #include "agent/jvm/heap_gauge.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/imports.h"
+#include "agent/jvm/perf_counters.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 
 #include <pthread.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 #define NEARLY_FULL 0.9
@@ -26,6 +28,7 @@
 static jvmtiEnv *environment;
 static unsigned pauses_needed, full_pauses;
 static _Atomic uint64_t next_report, gap;
+static bool is_shenandoah;
 static jobject soft_reference;
 static _Atomic jlong referent_tag = 1; // a new one for each run, since an earlier run's referent is garbage
 
@@ -50,9 +53,15 @@ static void JNICALL on_pause_end(jvmtiEnv *jvmti) {
         report_if_due();
 }
 
+// Shenandoah clears every soft reference in a collection that somebody has asked for, too.
+static bool was_asked_for(const char *cause_counter) {
+    const char *cause = perf_counters_find_text(cause_counter);
+    return cause && (strstr(cause, "System.gc") || strstr(cause, "Diagnostic") || strstr(cause, "Jvmti"));
+}
+
 static void JNICALL on_object_freed(jvmtiEnv *jvmti, jlong tag) {
     (void)jvmti;
-    if (tag == referent_tag)
+    if (tag == referent_tag && !(is_shenandoah && (was_asked_for("sun.gc.cause") || was_asked_for("sun.gc.lastCause"))))
         report_if_due();
 }
 
@@ -124,12 +133,11 @@ static void watch_collections(void) {
     if (!environment && !(environment = jvm_new_environment(NULL, &callbacks)))
         return;
     undo_add(&entry);
-    pauses_needed = is_set("UseZGC") || is_set("UseShenandoahGC") ? CONCURRENT_PAUSES : 1;
+    is_shenandoah = is_set("UseShenandoahGC");
+    pauses_needed = is_set("UseZGC") || is_shenandoah ? CONCURRENT_PAUSES : 1;
     if (heap_gauge_open())
         enable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, (jvmtiCapabilities){.can_generate_garbage_collection_events = 1});
-    // Shenandoah also clears them all at every System.gc.
-    if (!is_set("UseShenandoahGC") &&
-        enable(JVMTI_EVENT_OBJECT_FREE,
+    if (enable(JVMTI_EVENT_OBJECT_FREE,
                (jvmtiCapabilities){.can_tag_objects = 1, .can_generate_object_free_events = 1}))
         plant_soft_reference(jvm_jni());
 }

@@ -19,7 +19,7 @@ struct perf_entry {
     int32_t value_offset;
 };
 
-const volatile int64_t *perf_counters_find(const char *name) {
+static const void *find(const char *name, uint8_t type) {
     const struct perf_prologue *const *memory = hotspot_static("PerfMemory", "_prologue");
     const struct perf_prologue *prologue = memory ? *memory : NULL;
     if (!prologue || prologue->major_version != 2)
@@ -29,9 +29,17 @@ const volatile int64_t *perf_counters_find(const char *name) {
         const struct perf_entry *entry = (const void *)at;
         if (entry->length <= 0) // another thread is still adding it
             break;
-        if (entry->type == 'J' && strcmp(at + entry->name_offset, name) == 0)
-            return (const void *)(at + entry->value_offset);
+        if (entry->type == type && strcmp(at + entry->name_offset, name) == 0)
+            return at + entry->value_offset;
         at += entry->length;
     }
     return NULL;
+}
+
+const volatile int64_t *perf_counters_find(const char *name) {
+    return find(name, 'J');
+}
+
+const char *perf_counters_find_text(const char *name) {
+    return find(name, 'B');
 }

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-// NULL if the JVM has no such counter, as under -XX:-UsePerfData.
+// Both give NULL if the JVM has no such counter, as under -XX:-UsePerfData.
 const volatile int64_t *perf_counters_find(const char *name);
+const char *perf_counters_find_text(const char *name);
 
 #endif

@@ -129,6 +129,16 @@ killed_when_low_on_memory() {
     assert_contains stderr 'p.json was written when the JVM was running out of memory, so the end of its run is missing'
 }
 
+# a_caught_error_prints_nothing JDK TROUBLE COLLECTOR: and there is a report all the same. HotSpot warns of a thread
+# that did not start, with or without an agent.
+a_caught_error_prints_nothing() {
+    start_waiting "$1" "$3" -XX:MaxMetaspaceSize=24m -XX:-UsePerfData "-agentpath:$AGENT=threshold=0:time=0" Endings "$2" 2>errors
+    wait_until grep -q '^Written when the JVM was running out of memory' aprof.txt
+    kill -KILL "$PID"
+    assert_equal waiting "$(grep -v '\[warning\]\[os,thread\]' waiting.out)"
+    assert_lacks errors .
+}
+
 a_missing_end_shows_in_every_command() {
     local file command
     build_library "$1" endings/endings.c libendings.so
@@ -256,6 +266,9 @@ collectors_of() {
 for jdk in $(jdks); do
     [[ -n ${EVERYWHERE:-} || $jdk =~ ^(8|25|$DEFAULT_JDK)$ ]] || continue
     for collector in $(collectors_of "$jdk"); do run_test running_out_of_memory "$jdk" "$collector"; done
+    for collector in $(collectors_of "$jdk"); do
+        for trouble in survive metaspace threads; do run_test a_caught_error_prints_nothing "$jdk" $trouble "$collector"; done
+    done
     [[ -n ${EVERYWHERE:-} || $jdk == "$DEFAULT_JDK" ]] || continue
     run_test killed_when_low_on_memory "$jdk" crowd -XX:+UseSerialGC
     run_test killed_when_low_on_memory "$jdk" survive -XX:-UsePerfData

@@ -1,7 +1,7 @@
 #include "agent/attach/candidates.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/progress_line.h"
 #include "classfile/instrument/jdk.h"

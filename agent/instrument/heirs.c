@@ -1,7 +1,7 @@
 #include "agent/instrument/heirs.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/jvm/loaded_classes.h"
 #include "classfile/instrument/entries.h"

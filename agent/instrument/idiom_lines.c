@@ -1,6 +1,6 @@
 #include "agent/instrument/idiom_lines.h"
 
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "classfile/instrument/idioms.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"

@@ -1,6 +1,6 @@
 #include "agent/instrument/old_linkage.h"
 
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "agent/instrument/uncounted.h"
 
 #include <stdatomic.h>

@@ -2,8 +2,8 @@
 // and the descriptor is empty unless `signature` might ask for it.
 #include "agent/instrument/records.h"
 
+#include "agent/frames/java_names.h"
 #include "agent/instrument/hot_entries.h"
-#include "agent/instrument/java_names.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/counting/registry.h"
 

@@ -1,7 +1,7 @@
 #include "agent/instrument/unrewritable.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "agent/instrument/old_linkage.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/loaded_classes.h"

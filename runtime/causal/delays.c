@@ -38,7 +38,7 @@ int64_t delays_debt(const struct delay_account *account) {
 
 // Threads that run the line at the same time need not wait for one another, so only the one that leads adds to the
 // debt.
-void delays_hasten(struct delay_account *account, int64_t removed) {
+void delays_speed_up(struct delay_account *account, int64_t removed) {
     int64_t paid = add_to(account, removed);
     for (int64_t most = owed; paid > most && !atomic_compare_exchange_weak(&owed, &most, paid);) {
     }
@@ -54,7 +54,7 @@ void delays_credit(struct delay_account *account, int64_t paused) {
 
 void delays_woken(struct delay_account *account, int64_t waker_paid, struct delay_wait wait) {
     if (waker_paid - delays_paid(account) > wait.blocked - wait.waking)
-        delays_hasten(account, wait.blocked);
+        delays_speed_up(account, wait.blocked);
     else
         account->paid = waker_paid;
 }

@@ -21,7 +21,7 @@ int64_t delays_paid(const struct delay_account *account);
 int64_t delays_debt(const struct delay_account *account);
 
 // The thread has spent this much time that the speed-up would have removed.
-void delays_hasten(struct delay_account *account, int64_t removed);
+void delays_speed_up(struct delay_account *account, int64_t removed);
 
 // The same for time that belongs to no thread, such as a collection. Credit the threads that it held up.
 void delays_charge_all(int64_t removed);

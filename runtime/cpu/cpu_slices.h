@@ -5,7 +5,7 @@
 #ifndef JTALLY_RUNTIME_CPU_CPU_SLICES_H
 #define JTALLY_RUNTIME_CPU_CPU_SLICES_H
 
-#include "runtime/cpu/cpu_stacks.h"
+#include "runtime/stacks/stack_store.h"
 
 enum {
     CPU_SLICES_MOST = 128,

@@ -14,11 +14,11 @@
 static void a_hastened_thread_makes_the_others_owe(void **state) {
     (void)state;
     struct delay_account first = {0}, second = {0}, idle = {0};
-    delays_hasten(&first, 500);
+    delays_speed_up(&first, 500);
     assert_int_equal(delays_debt(&first), 0);
     assert_int_equal(delays_debt(&idle), 500);
     // A second thread on the line at the same time adds only what it has beyond the first.
-    delays_hasten(&second, 700);
+    delays_speed_up(&second, 700);
     assert_int_equal(delays_debt(&idle), 700);
     assert_int_equal(delays_debt(&first), 200);
     delays_forgive();
@@ -29,7 +29,7 @@ static void a_hastened_thread_makes_the_others_owe(void **state) {
 static void waking_takes_no_time_if_the_faster_program_would_not_block(void **state) {
     (void)state;
     struct delay_account hastened = {0}, waiter = {0};
-    delays_hasten(&hastened, 1000);
+    delays_speed_up(&hastened, 1000);
     int64_t before = delays_paid(&waiter);
     delays_woken(&waiter, delays_paid(&hastened), (struct delay_wait){.blocked = 1200, .waking = 300});
     assert_int_equal(delays_paid(&waiter) - before, 1200);
@@ -40,7 +40,7 @@ static void waking_takes_no_time_if_the_faster_program_would_not_block(void **st
 static void a_woken_thread_goes_on_at_the_later_time(void **state) {
     (void)state;
     struct delay_account hastened = {0}, long_blocked = {0}, briefly_blocked = {0}, behind = {0};
-    delays_hasten(&hastened, 1000);
+    delays_speed_up(&hastened, 1000);
     delays_woken(&long_blocked, delays_paid(&hastened), (struct delay_wait){5000, 100});
     delays_woken(&briefly_blocked, delays_paid(&hastened), (struct delay_wait){300, 100});
     assert_int_equal(delays_debt(&long_blocked), 0);

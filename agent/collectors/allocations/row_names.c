@@ -1,7 +1,7 @@
 #include "agent/collectors/allocations/row_names.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "agent/instrument/records.h"
 #include "runtime/base/packages.h"
 #include "runtime/counting/stamps.h"

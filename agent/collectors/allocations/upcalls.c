@@ -4,7 +4,7 @@
 #include "agent/collectors/allocations/thread_state.h"
 #include "agent/collectors/allocations/threads.h"
 #include "agent/collectors/allocations/walked_callers.h"
-#include "agent/instrument/current_stack.h"
+#include "agent/frames/current_stack.h"
 
 enum {
     NATIVE_LOCATION = -1

@@ -3,7 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/old_frames.h"
 #include "agent/collectors/allocations/thread_state.h"
-#include "agent/instrument/current_stack.h"
+#include "agent/frames/current_stack.h"
 #include "agent/instrument/records.h"
 #include "runtime/counting/counters.h"
 #include "runtime/counting/detours.h"

@@ -27,7 +27,7 @@ static bool has_started;
 static void finish(const char *reason) {
     experimenting = false;
     progress_switch(false);
-    sampled_threads_stop();
+    cpu_sampler_stop();
     io_waits_stop();
     java_waits_stop();
     causal_log_close(reason);
@@ -44,7 +44,7 @@ static bool begin(JNIEnv *jni, const struct options *options, struct problem *pr
         return problem_set(problem, "its threads do not wait in the ways that causal experiments expect");
     struct alarm_plan plan;
     if (!alarms_plan(&plan, options, SAMPLING_PERIOD, problem) ||
-        !sampled_threads_start(&plan, &scope_lines_listener, problem))
+        !cpu_sampler_start(&plan, &scope_lines_listener, problem))
         return false;
     experimenting = true;
     java_threads_add_running(jni, false);
@@ -94,7 +94,7 @@ static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
     (void)thread;
     (void)allocated;
     if (experimenting)
-        sampled_threads_ending();
+        cpu_sampler_ending();
     delayed_threads_end_current(jni);
 }
 

@@ -1,9 +1,9 @@
 #include "agent/collectors/causal/scope_lines.h"
 
 #include "agent/collectors/causal/pauser.h"
-#include "agent/collectors/cpu/method_numbers.h"
-#include "agent/instrument/current_stack.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/current_stack.h"
+#include "agent/frames/java_names.h"
+#include "agent/frames/method_numbers.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "agent/origin/source_lines.h"
 #include "classfile/instrument/jdk.h"
@@ -92,7 +92,7 @@ static void take_sample(const struct thread_identity *identity, struct alarm_sam
         slot->time_ns += (uint64_t)sample.amount;
         slot->samples++;
         if (selected % 256 && slot->line == selected / 256)
-            delays_hasten(&thread->account, sample.amount * (selected % 256) / 100);
+            delays_speed_up(&thread->account, sample.amount * (selected % 256) / 100);
     }
     pauser_check(thread);
 }

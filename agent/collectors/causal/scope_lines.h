@@ -4,7 +4,7 @@
 #ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_SCOPE_LINES_H
 #define JTALLY_AGENT_COLLECTORS_CAUSAL_SCOPE_LINES_H
 
-#include "agent/collectors/cpu/clock/sampled_threads.h"
+#include "agent/clock/cpu_sampler.h"
 #include "runtime/options/options.h"
 
 enum {

@@ -3,11 +3,11 @@
 #include "agent/base/context.h"
 #include "agent/base/log.h"
 #include "agent/base/timed_thread.h"
-#include "agent/collectors/cpu/code_names.h"
 #include "agent/collectors/cpu/cpu_facts.h"
 #include "agent/collectors/cpu/cpu_tally.h"
 #include "agent/collectors/cpu/java_threads.h"
 #include "agent/collectors/cpu/sample_capture.h"
+#include "agent/frames/code_names.h"
 #include "agent/origin/app.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
@@ -42,7 +42,7 @@ static uint64_t within(uint64_t value, uint64_t least, uint64_t most) {
 
 static void sweep(struct cpu_tally *unused) {
     (void)unused;
-    sampled_threads_sweep();
+    cpu_sampler_sweep();
 }
 
 // Does the job if its time has come, and sets its next time.
@@ -96,7 +96,7 @@ static bool begin_sampling(JNIEnv *jni, const struct options *options, struct pr
     pthread_mutex_unlock(&tally_lock);
     if (!tally)
         return problem_set(problem, "out of memory");
-    if (!sampled_threads_start(&plan, &sample_capture_listener, problem))
+    if (!cpu_sampler_start(&plan, &sample_capture_listener, problem))
         return false;
     sampling = true;
     java_threads_add_running(jni, options->threads);
@@ -109,7 +109,7 @@ static void stop(JNIEnv *jni) {
     (void)jni;
     sampling = false;
     timed_thread_stop(&tallying_thread);
-    sampled_threads_stop();
+    cpu_sampler_stop();
     code_names_stop();
     pthread_mutex_lock(&tally_lock);
     cpu_tally_free(tally);
@@ -161,7 +161,7 @@ static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
     (void)thread;
     (void)allocated;
     if (sampling)
-        sampled_threads_ending();
+        cpu_sampler_ending();
 }
 
 static bool check(const struct options *options, struct problem *problem) {

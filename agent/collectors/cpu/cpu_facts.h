@@ -2,7 +2,7 @@
 #ifndef JTALLY_AGENT_COLLECTORS_CPU_CPU_FACTS_H
 #define JTALLY_AGENT_COLLECTORS_CPU_CPU_FACTS_H
 
-#include "agent/collectors/cpu/clock/sampled_threads.h"
+#include "agent/clock/cpu_sampler.h"
 #include "runtime/model/snapshot.h"
 
 // Of CPU time. Those that failed or were lost are among those taken.

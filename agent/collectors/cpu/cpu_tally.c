@@ -98,7 +98,7 @@ void cpu_tally_drain(struct cpu_tally *tally) {
             sample->was_sampled && sample->quantity == QUANTITY_TIME && sample->walk.end == STACK_FAILED;
     }
     charge_lost(tally);
-    uint64_t sampling_ns = (uint64_t)sampled_threads_take_sampling_time();
+    uint64_t sampling_ns = (uint64_t)cpu_sampler_take_sampling_time();
     if (sampling_ns)
         charge(tally, sample_names_location(tally->names, CPU_AGENT, "<sampling>"), QUANTITY_TIME, sampling_ns, 0);
     if (now_us(tally) - tally->slice_start_us >= SLICE_US)
@@ -113,7 +113,7 @@ static void add_reading(struct cpu_tally *tally, const struct thread_totals *tot
 }
 
 void cpu_tally_read_counters(struct cpu_tally *tally) {
-    struct thread_totals totals = sampled_threads_totals();
+    struct thread_totals totals = cpu_sampler_totals();
     add_reading(tally, &totals);
 }
 
@@ -131,8 +131,8 @@ static struct measure_table *declare(const struct counter_choice *counters, stru
 }
 
 bool cpu_tally_describe(struct cpu_tally *tally, struct snapshot *into) {
-    sampled_threads_sweep();
-    struct thread_totals totals = sampled_threads_totals();
+    cpu_sampler_sweep();
+    struct thread_totals totals = cpu_sampler_totals();
     uint64_t process_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - tally->process_start_ns;
     cpu_tally_drain(tally);
     close_slice(tally);

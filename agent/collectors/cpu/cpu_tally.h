@@ -2,7 +2,7 @@
 #ifndef JTALLY_AGENT_COLLECTORS_CPU_CPU_TALLY_H
 #define JTALLY_AGENT_COLLECTORS_CPU_CPU_TALLY_H
 
-#include "agent/collectors/cpu/clock/alarms.h"
+#include "agent/clock/alarms.h"
 #include "runtime/model/snapshot.h"
 #include "runtime/options/options.h"
 

@@ -1,7 +1,7 @@
 #include "agent/collectors/cpu/java_threads.h"
 
 #include "agent/base/context.h"
-#include "agent/collectors/cpu/clock/sampled_threads.h"
+#include "agent/clock/cpu_sampler.h"
 #include "agent/collectors/cpu/thread_kinds.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "classfile/format/bytes.h"
@@ -57,9 +57,9 @@ void java_threads_add_current(JNIEnv *jni, jobject thread, bool with_name) {
     prctl(PR_GET_NAME, system_name);
     if (thread_kinds_is_ours(system_name))
         return;
-    sampled_threads_add((struct thread_identity){(pid_t)syscall(SYS_gettid), stack_walk_thread(jni, thread),
-                                                 with_name ? lasting_name(jni, thread) : ""},
-                        true);
+    cpu_sampler_add((struct thread_identity){(pid_t)syscall(SYS_gettid), stack_walk_thread(jni, thread),
+                                             with_name ? lasting_name(jni, thread) : ""},
+                    true);
 }
 
 static void for_each_running(JNIEnv *jni, void (*visit)(JNIEnv *, jobject, struct thread_identity, void *),
@@ -83,7 +83,7 @@ static void add_running(JNIEnv *jni, jobject thread, struct thread_identity iden
         return;
     if (*(bool *)with_name)
         identity.name = lasting_name(jni, thread);
-    sampled_threads_add(identity, false);
+    cpu_sampler_add(identity, false);
 }
 
 void java_threads_add_running(JNIEnv *jni, bool with_names) {

@@ -2,8 +2,8 @@
 #ifndef JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_CAPTURE_H
 #define JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_CAPTURE_H
 
-#include "agent/collectors/cpu/clock/sampled_threads.h"
-#include "agent/collectors/cpu/method_numbers.h"
+#include "agent/clock/cpu_sampler.h"
+#include "agent/frames/method_numbers.h"
 #include "agent/jvm/walk/stack_walk.h"
 
 enum {

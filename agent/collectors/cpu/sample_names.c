@@ -1,10 +1,10 @@
 #include "agent/collectors/cpu/sample_names.h"
 
 #include "agent/base/context.h"
-#include "agent/collectors/cpu/code_names.h"
 #include "agent/collectors/cpu/thread_kinds.h"
-#include "agent/instrument/current_stack.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/code_names.h"
+#include "agent/frames/current_stack.h"
+#include "agent/frames/java_names.h"
 #include "agent/origin/source_lines.h"
 #include "classfile/instrument/policy.h"
 #include "runtime/base/units.h"

@@ -3,8 +3,8 @@
 #define JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_NAMES_H
 
 #include "agent/collectors/cpu/sample_capture.h"
-#include "runtime/cpu/cpu_stacks.h"
 #include "runtime/options/options.h"
+#include "runtime/stacks/stack_store.h"
 
 struct sample_names;
 

@@ -1,7 +1,7 @@
 #include "agent/collectors/gaps/probeless.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/current_stack.h"
+#include "agent/frames/current_stack.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/instrument/unrewritable.h"
 #include "classfile/format/code_compare.h"

@@ -2,8 +2,8 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/gaps/probeless.h"
-#include "agent/instrument/current_stack.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/current_stack.h"
+#include "agent/frames/java_names.h"
 #include "classfile/instrument/jdk.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
@@ -136,7 +136,8 @@ static void visit_batch(struct frame_scan *scan, const jthread *threads, jint co
     jvm_free(stacks);
 }
 
-void running_methods_visit(JNIEnv *jni, const struct options *options, struct snapshot *names, running_methods_visitor *visit) {
+void running_methods_visit(JNIEnv *jni, const struct options *options, struct snapshot *names,
+                           running_methods_visitor *visit) {
     struct frame_scan scan = {jni, options, names, NULL};
     jint count = 0;
     jthread *threads = NULL;

@@ -1,8 +1,8 @@
 #include "agent/collectors/live/class_names.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/current_stack.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/current_stack.h"
+#include "agent/frames/java_names.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/base/interned.h"
 #include "runtime/model/row_key.h"

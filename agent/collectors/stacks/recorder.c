@@ -5,7 +5,7 @@
 #include "agent/collectors/gaps/accounts.h"
 #include "agent/collectors/gaps/probeless.h"
 #include "agent/collectors/stacks/roles.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/method_version.h"
 #include "runtime/base/packages.h"

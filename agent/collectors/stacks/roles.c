@@ -1,8 +1,8 @@
 #include "agent/collectors/stacks/roles.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/current_stack.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/current_stack.h"
+#include "agent/frames/java_names.h"
 #include "agent/instrument/records.h"
 #include "classfile/format/opcodes.h"
 

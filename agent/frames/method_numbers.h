@@ -1,8 +1,8 @@
 // Gives each method name a number, from inside signal handlers on any number of threads.
 //
 // A name is copied while its method is on the stack. So nothing of the JVM's is read later, when the class may be gone.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_METHOD_NUMBERS_H
-#define JTALLY_AGENT_COLLECTORS_CPU_METHOD_NUMBERS_H
+#ifndef JTALLY_AGENT_FRAMES_METHOD_NUMBERS_H
+#define JTALLY_AGENT_FRAMES_METHOD_NUMBERS_H
 
 #include "agent/jvm/walk/vm_method.h"
 

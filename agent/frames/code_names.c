@@ -1,4 +1,4 @@
-#include "agent/collectors/cpu/code_names.h"
+#include "agent/frames/code_names.h"
 
 #include "agent/base/context.h"
 #include "runtime/cpu/cpu_table.h"

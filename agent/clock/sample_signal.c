@@ -1,4 +1,4 @@
-#include "agent/collectors/cpu/clock/sample_signal.h"
+#include "agent/clock/sample_signal.h"
 
 #include "agent/base/undo.h"
 

@@ -1,6 +1,6 @@
 // Linux's perf events, each of which counts something for one thread and can signal that thread every so often.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_PERF_EVENT_H
-#define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_PERF_EVENT_H
+#ifndef JTALLY_AGENT_CLOCK_PERF_EVENT_H
+#define JTALLY_AGENT_CLOCK_PERF_EVENT_H
 
 #include "runtime/options/counter_events.h"
 

@@ -1,6 +1,6 @@
 // The signal that interrupts a thread for a sample. It is one that nothing else in the process handles.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_SAMPLE_SIGNAL_H
-#define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_SAMPLE_SIGNAL_H
+#ifndef JTALLY_AGENT_CLOCK_SAMPLE_SIGNAL_H
+#define JTALLY_AGENT_CLOCK_SAMPLE_SIGNAL_H
 
 #include <signal.h>
 #include <stdbool.h>

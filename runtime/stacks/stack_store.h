@@ -1,6 +1,6 @@
 // The stacks that CPU time and counters were charged to, in bounded memory. Nothing here locks.
-#ifndef JTALLY_RUNTIME_CPU_CPU_STACKS_H
-#define JTALLY_RUNTIME_CPU_CPU_STACKS_H
+#ifndef JTALLY_RUNTIME_STACKS_STACK_STORE_H
+#define JTALLY_RUNTIME_STACKS_STACK_STORE_H
 
 #include "runtime/base/packages.h"
 #include "runtime/cpu/cpu_table.h"

@@ -1,6 +1,6 @@
 // Reads the current thread's stack, for the few cases in which no probe has recorded the caller.
-#ifndef JTALLY_AGENT_INSTRUMENT_CURRENT_STACK_H
-#define JTALLY_AGENT_INSTRUMENT_CURRENT_STACK_H
+#ifndef JTALLY_AGENT_FRAMES_CURRENT_STACK_H
+#define JTALLY_AGENT_FRAMES_CURRENT_STACK_H
 
 #include "classfile/format/pool.h"
 #include "runtime/options/options.h"

@@ -1,4 +1,4 @@
-#include "runtime/cpu/cpu_stacks.h"
+#include "runtime/stacks/stack_store.h"
 
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"

@@ -1,4 +1,4 @@
-#include "agent/collectors/cpu/clock/pacer.h"
+#include "agent/clock/pacer.h"
 
 // However long a sample takes, the program gets this much time before the next.
 #define SHORTEST_ALARM_NS 30000

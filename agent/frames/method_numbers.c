@@ -1,4 +1,4 @@
-#include "agent/collectors/cpu/method_numbers.h"
+#include "agent/frames/method_numbers.h"
 
 #include "runtime/base/pages.h"
 

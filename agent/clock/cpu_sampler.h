@@ -2,16 +2,16 @@
 //
 // Java threads are interrupted for samples. The JVM's own threads and those of native libraries have no Java stack, so
 // their clocks and counters are only read. This knows nothing of stacks: a listener says what a sample is for.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_SAMPLED_THREADS_H
-#define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_SAMPLED_THREADS_H
+#ifndef JTALLY_AGENT_CLOCK_CPU_SAMPLER_H
+#define JTALLY_AGENT_CLOCK_CPU_SAMPLER_H
 
-#include "agent/collectors/cpu/clock/alarms.h"
+#include "agent/clock/alarms.h"
 
 // What the listener wants to know of a Java thread when it is sampled.
 struct thread_identity {
     pid_t id;
     uintptr_t vm_thread;
-    const char *name; // must last until sampled_threads_stop; may be NULL
+    const char *name; // must last until cpu_sampler_stop; may be NULL
 };
 
 enum unsampled_reason {
@@ -39,24 +39,23 @@ struct thread_totals {
 };
 
 // Counts from now.
-bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_listener *listener,
-                           struct problem *problem);
-void sampled_threads_stop(void);
+bool cpu_sampler_start(const struct alarm_plan *plan, const struct thread_listener *listener, struct problem *problem);
+void cpu_sampler_stop(void);
 
 // Any thread may call the rest at any time. Between runs they do nothing.
 
 // `is_new` means that the calling thread is announcing its own start.
-void sampled_threads_add(struct thread_identity thread, bool is_new);
+void cpu_sampler_add(struct thread_identity thread, bool is_new);
 
 // On the Java thread itself.
-void sampled_threads_ending(void);
+void cpu_sampler_ending(void);
 
 // Finds new threads and ended ones, and tells the listener what has gone unsampled since the last call.
-void sampled_threads_sweep(void);
+void cpu_sampler_sweep(void);
 
-struct thread_totals sampled_threads_totals(void);
+struct thread_totals cpu_sampler_totals(void);
 
 // The time that the listener's samples have taken since the last call. No sample stands for it.
-int64_t sampled_threads_take_sampling_time(void);
+int64_t cpu_sampler_take_sampling_time(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "agent/collectors/cpu/clock/safe_timer.h"
+#include "agent/clock/safe_timer.h"
 
 #include "agent/base/native_thread.h"
 

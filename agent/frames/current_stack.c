@@ -1,7 +1,7 @@
-#include "agent/instrument/current_stack.h"
+#include "agent/frames/current_stack.h"
 
 #include "agent/base/context.h"
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 #include "agent/origin/app.h"
 #include "agent/origin/source_lines.h"
 #include "classfile/instrument/jdk.h"

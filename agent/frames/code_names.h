@@ -1,6 +1,6 @@
 // Names machine code that belongs to no Java method: the JVM's stubs, and native libraries. Any thread may ask.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_CODE_NAMES_H
-#define JTALLY_AGENT_COLLECTORS_CPU_CODE_NAMES_H
+#ifndef JTALLY_AGENT_FRAMES_CODE_NAMES_H
+#define JTALLY_AGENT_FRAMES_CODE_NAMES_H
 
 #include <stdint.h>
 

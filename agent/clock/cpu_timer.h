@@ -1,7 +1,7 @@
 // A thread's CPU clock, and POSIX timers that run on it. The kernel looks at such a timer only at its own ticks, which
 // are 1 to 10 ms apart.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_CPU_TIMER_H
-#define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_CPU_TIMER_H
+#ifndef JTALLY_AGENT_CLOCK_CPU_TIMER_H
+#define JTALLY_AGENT_CLOCK_CPU_TIMER_H
 
 #include <stdint.h>
 #include <sys/types.h>

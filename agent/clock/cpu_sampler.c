@@ -1,8 +1,8 @@
-#include "agent/collectors/cpu/clock/sampled_threads.h"
+#include "agent/clock/cpu_sampler.h"
 
-#include "agent/collectors/cpu/clock/safe_timer.h"
-#include "agent/collectors/cpu/clock/sample_signal.h"
-#include "agent/collectors/cpu/clock/spare_means.h"
+#include "agent/clock/resource_budget.h"
+#include "agent/clock/safe_timer.h"
+#include "agent/clock/sample_signal.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/pages.h"
 #include "runtime/base/units.h"
@@ -50,7 +50,7 @@ static struct thread_registry {
     struct thread_listener listener;
     struct sampled_thread *by_id, *free_records;
     size_t records_used;
-    struct spare_means spare;
+    struct resource_budget budget;
     struct alarm_remainder remainders[MOST_REMAINDERS]; // of ended threads, for those that start next
     size_t remainder_count;
     uint64_t random;
@@ -106,7 +106,7 @@ static void add_counts(const struct sampled_thread *thread, struct thread_totals
 static void close_alarms(struct sampled_thread *thread) {
     thread->sampled_id = 0;
     add_counts(thread, &registry.totals);
-    spare_means_return(&registry.spare, &thread->alarms, &registry.plan);
+    resource_budget_return(&registry.budget, &thread->alarms, &registry.plan);
     alarms_close(&thread->alarms, &registry.plan);
 }
 
@@ -114,8 +114,8 @@ static void close_alarms(struct sampled_thread *thread) {
 static void silence(struct sampled_thread *thread, bool with_counters) {
     alarms_open_silent(&thread->alarms, &registry.plan, thread->identity.id, thread->last_clock,
                        with_counters && registry.plan.counters.count &&
-                           spare_means_offer(&registry.spare, &registry.plan).perf_events);
-    spare_means_take(&registry.spare, &thread->alarms, &registry.plan);
+                           resource_budget_offer(&registry.budget, &registry.plan).perf_events);
+    resource_budget_take(&registry.budget, &thread->alarms, &registry.plan);
 }
 
 static void forget(struct sampled_thread *thread) {
@@ -186,10 +186,10 @@ static void give_alarms(struct sampled_thread *thread, struct alarm_remainder ca
     struct alarms *alarms = &thread->alarms;
     const struct alarm_plan *plan = &registry.plan;
     close_alarms(thread);
-    struct alarm_means means = spare_means_offer(&registry.spare, plan);
-    alarms_open(alarms, plan, thread->identity.id, (int)(thread - registry.store->records), means, &carried,
+    struct alarm_allowance allowance = resource_budget_offer(&registry.budget, plan);
+    alarms_open(alarms, plan, thread->identity.id, (int)(thread - registry.store->records), allowance, &carried,
                 thread->last_clock);
-    spare_means_take(&registry.spare, alarms, plan);
+    resource_budget_take(&registry.budget, alarms, plan);
     note_descriptor(thread, alarms->perf_clock);
     for (size_t i = 0; i < plan->counters.count; i++) {
         note_descriptor(thread, alarms->counters[i].descriptor);
@@ -245,7 +245,7 @@ static void read_thread(struct sampled_thread *thread) {
         begin_sampling(thread);
     }
     bool is_stale = (thread->sampled_id && thread->alarms.signal != registry.plan.signal) ||
-                    (registry.spare.is_short && alarms_descriptors(&thread->alarms, &registry.plan));
+                    (registry.budget.is_short && alarms_descriptors(&thread->alarms, &registry.plan));
     if (!(is_stale || (has_run && thread->sampled_id)) || atomic_flag_test_and_set(&thread->in_use))
         return;
     if (is_stale || (write_off_overdue(thread) && !can_take_signal(thread)))
@@ -265,13 +265,13 @@ static void find_new_threads(bool from_birth) {
         closedir(tasks);
 }
 
-void sampled_threads_sweep(void) {
+void cpu_sampler_sweep(void) {
     pthread_mutex_lock(&threads_lock);
     if (registry.store) {
         // Whoever has taken the signal has not asked for ours.
         if (registry.plan.signal && !sample_signal_is_ours())
             registry.totals.lost_signal = !(registry.plan.signal = sample_signal_open(on_alarm));
-        registry.totals.gave_back_descriptors |= spare_means_check(&registry.spare);
+        registry.totals.gave_back_descriptors |= resource_budget_check(&registry.budget);
         find_new_threads(true);
         for (struct sampled_thread *thread = registry.by_id, *next = NULL; thread; thread = next) {
             next = thread->hh.next;
@@ -296,7 +296,7 @@ static void add(struct thread_identity identity, bool is_new) {
     begin_sampling(thread);
 }
 
-void sampled_threads_add(struct thread_identity thread, bool is_new) {
+void cpu_sampler_add(struct thread_identity thread, bool is_new) {
     pthread_mutex_lock(&threads_lock);
     if (registry.store && thread.id > 0)
         add(thread, is_new);
@@ -304,7 +304,7 @@ void sampled_threads_add(struct thread_identity thread, bool is_new) {
 }
 
 // The record stays until the thread is gone, or a sweep would take it for a new one and count its time again.
-void sampled_threads_ending(void) {
+void cpu_sampler_ending(void) {
     pthread_mutex_lock(&threads_lock);
     struct sampled_thread *thread = registry.store ? find(own_id()) : NULL;
     if (thread && thread->sampled_id) {
@@ -321,7 +321,7 @@ void sampled_threads_ending(void) {
     pthread_mutex_unlock(&threads_lock);
 }
 
-struct thread_totals sampled_threads_totals(void) {
+struct thread_totals cpu_sampler_totals(void) {
     pthread_mutex_lock(&threads_lock);
     struct thread_totals totals = registry.totals;
     for (const struct sampled_thread *thread = registry.by_id; thread; thread = thread->hh.next) {
@@ -332,7 +332,7 @@ struct thread_totals sampled_threads_totals(void) {
     return totals;
 }
 
-int64_t sampled_threads_take_sampling_time(void) {
+int64_t cpu_sampler_take_sampling_time(void) {
     return atomic_exchange(&sampling_ns, 0);
 }
 
@@ -344,13 +344,12 @@ static bool choose_alarms(struct alarm_plan *plan, struct problem *problem) {
            problem_set(problem, "this system has no CPU timer that leaves the program's system calls whole");
 }
 
-bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_listener *listener,
-                           struct problem *problem) {
+bool cpu_sampler_start(const struct alarm_plan *plan, const struct thread_listener *listener, struct problem *problem) {
     struct thread_store *store = pages_reserve(sizeof *store, PAGES_ANYWHERE);
     if (!store)
         return problem_set(problem, "out of memory");
     pthread_mutex_lock(&threads_lock);
-    registry = (struct thread_registry){store, *plan, *listener, .spare = spare_means_measure(MOST_DESCRIPTORS),
+    registry = (struct thread_registry){store, *plan, *listener, .budget = resource_budget_measure(MOST_DESCRIPTORS),
                                         .random = clock_ns(CLOCK_MONOTONIC)};
     sampling_ns = 0;
     bool started = choose_alarms(&registry.plan, problem);
@@ -359,11 +358,11 @@ bool sampled_threads_start(const struct alarm_plan *plan, const struct thread_li
         find_new_threads(false);
     pthread_mutex_unlock(&threads_lock);
     if (!started)
-        sampled_threads_stop();
+        cpu_sampler_stop();
     return started;
 }
 
-void sampled_threads_stop(void) {
+void cpu_sampler_stop(void) {
     pthread_mutex_lock(&threads_lock);
     if (registry.store) {
         sample_signal_mute();

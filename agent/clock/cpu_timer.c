@@ -1,5 +1,5 @@
 // These are the bare system calls, because older C libraries keep their wrappers in a library of their own.
-#include "agent/collectors/cpu/clock/cpu_timer.h"
+#include "agent/clock/cpu_timer.h"
 
 #include "runtime/base/units.h"
 

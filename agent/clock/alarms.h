@@ -1,11 +1,11 @@
 // The alarms of one thread: those that ring as it uses CPU time, and one for each counter. Each sends the thread a
 // signal, which this turns into a sample of a known weight.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_ALARMS_H
-#define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_ALARMS_H
+#ifndef JTALLY_AGENT_CLOCK_ALARMS_H
+#define JTALLY_AGENT_CLOCK_ALARMS_H
 
-#include "agent/collectors/cpu/clock/cpu_timer.h"
-#include "agent/collectors/cpu/clock/pacer.h"
-#include "agent/collectors/cpu/clock/perf_event.h"
+#include "agent/clock/cpu_timer.h"
+#include "agent/clock/pacer.h"
+#include "agent/clock/perf_event.h"
 #include "runtime/options/options.h"
 
 #include <signal.h>
@@ -23,7 +23,7 @@ struct alarm_plan {
     enum perf_access access; // PERF_FORBIDDEN also if no perf event is needed
     bool wants_perf_clock;
     bool trusts_seccomp;
-    // sampled_threads_start chooses these two.
+    // cpu_sampler_start chooses these two.
     int signal;
     enum cpu_timer_kind timer_kind;
 };
@@ -51,7 +51,7 @@ struct alarms {
 };
 
 // What the process can spare for one more thread.
-struct alarm_means {
+struct alarm_allowance {
     bool perf_events, timer;
 };
 
@@ -72,7 +72,7 @@ void alarms_open_silent(struct alarms *alarms, const struct alarm_plan *plan, pi
 
 // The alarms stay stopped. A timer's signal will carry `number`. Any of them can fail to open.
 void alarms_open(struct alarms *alarms, const struct alarm_plan *plan, pid_t thread, int number,
-                 struct alarm_means means, const struct alarm_remainder *carried, int64_t now);
+                 struct alarm_allowance allowance, const struct alarm_remainder *carried, int64_t now);
 void alarms_start(struct alarms *alarms, const struct alarm_plan *plan);
 void alarms_close(struct alarms *alarms, const struct alarm_plan *plan);
 

@@ -3,7 +3,7 @@
 // the thread's clock, and wait for a timer that fires at each tick. The first tick that finds the thread in the kernel
 // supplies their stack, and that of what the counters have counted there. Where timers can count only user ticks, it
 // gets none.
-#include "agent/collectors/cpu/clock/alarms.h"
+#include "agent/clock/alarms.h"
 
 #include "runtime/base/units.h"
 
@@ -74,15 +74,15 @@ static void open_ringing_counter(struct alarms *alarms, const struct alarm_plan 
 }
 
 void alarms_open(struct alarms *alarms, const struct alarm_plan *plan, pid_t thread, int number,
-                 struct alarm_means means, const struct alarm_remainder *carried, int64_t now) {
+                 struct alarm_allowance allowance, const struct alarm_remainder *carried, int64_t now) {
     alarms_open_silent(alarms, plan, thread, 0, false);
     alarms->signal = plan->signal;
     alarms->in_kernel = carried->in_kernel;
-    if (means.perf_events && plan->wants_perf_clock)
+    if (allowance.perf_events && plan->wants_perf_clock)
         alarms->perf_clock = perf_event_open(&perf_event_cpu_time, thread, (uint64_t)plan->period_ns, plan->signal);
-    if (means.timer && (alarms->perf_clock < 0 || plan->timer_kind == CPU_TIMER_ALL_TIME))
+    if (allowance.timer && (alarms->perf_clock < 0 || plan->timer_kind == CPU_TIMER_ALL_TIME))
         alarms->timer = cpu_timer_open(thread, plan->timer_kind, plan->signal, number);
-    for (size_t i = 0; means.perf_events && i < plan->counters.count; i++)
+    for (size_t i = 0; allowance.perf_events && i < plan->counters.count; i++)
         open_ringing_counter(alarms, plan, i, carried->of[QUANTITY_FIRST_COUNTER + i]);
     alarms->kernel_ticks = cpu_timer_kernel_ticks(thread);
     alarms->pacer =

@@ -3,8 +3,8 @@
 // Every nanosecond of the clock goes to exactly one sample, however early or late the signals come. What is left when
 // a thread ends is handed to the next thread that starts, so threads that live for less than a period are sampled
 // together as if they were one. Times are in nanoseconds on the thread's clock. Nothing here locks.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_CLOCK_PACER_H
-#define JTALLY_AGENT_COLLECTORS_CPU_CLOCK_PACER_H
+#ifndef JTALLY_AGENT_CLOCK_PACER_H
+#define JTALLY_AGENT_CLOCK_PACER_H
 
 #include <stdint.h>
 

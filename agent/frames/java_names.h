@@ -1,6 +1,6 @@
 // Turns names as class files spell them into the names that reports show.
-#ifndef JTALLY_AGENT_INSTRUMENT_JAVA_NAMES_H
-#define JTALLY_AGENT_INSTRUMENT_JAVA_NAMES_H
+#ifndef JTALLY_AGENT_FRAMES_JAVA_NAMES_H
+#define JTALLY_AGENT_FRAMES_JAVA_NAMES_H
 
 #include "classfile/format/pool.h"
 #include "runtime/options/options.h"

@@ -1,4 +1,4 @@
-#include "agent/instrument/java_names.h"
+#include "agent/frames/java_names.h"
 
 #include "agent/base/context.h"
 #include "classfile/format/descriptor.h"

@@ -1,4 +1,4 @@
-#include "agent/collectors/cpu/clock/perf_event.h"
+#include "agent/clock/perf_event.h"
 
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"

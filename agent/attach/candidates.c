@@ -6,6 +6,7 @@
 #include "agent/instrument/progress_line.h"
 #include "classfile/instrument/jdk.h"
 #include "classfile/instrument/rewrite.h"
+#include "runtime/base/array.h"
 #include "runtime/options/rules.h"
 
 #include <fnmatch.h>
@@ -19,7 +20,6 @@ enum {
 struct candidate_search {
     const struct options *options;
     struct candidates *list;
-    size_t capacity;
     struct arena arena;
     bool recorder_runs;
 };
@@ -53,17 +53,12 @@ bool candidates_visit_loaded(JNIEnv *jni, bool (*visit)(JNIEnv *jni, jclass type
 // Global references, because -Xcheck:jni of JDK 8 and 11 holds local ones against the hook that runs beneath them.
 static bool add(JNIEnv *jni, struct candidate_search *search, struct candidate found) {
     struct candidates *list = search->list;
-    if (list->count == search->capacity) {
-        search->capacity = search->capacity * 2 + 1024;
-        struct candidate *grown = realloc(list->items, search->capacity * sizeof *grown);
-        if (!grown)
-            return false;
-        list->items = grown;
-    }
-    found.name = strdup(found.name);
-    found.type = (*jni)->NewGlobalRef(jni, found.type);
-    list->items[list->count++] = found;
-    return found.name && found.type;
+    if (!ARRAY_APPEND(list->items, list->count, found))
+        return false;
+    struct candidate *added = &list->items[list->count - 1];
+    added->name = strdup(found.name);
+    added->type = (*jni)->NewGlobalRef(jni, found.type);
+    return added->name && added->type;
 }
 
 static bool consider_named(JNIEnv *jni, struct candidate_search *search, jclass type, struct bytes name) {

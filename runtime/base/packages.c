@@ -1,5 +1,7 @@
 #include "runtime/base/packages.h"
 
+#include "runtime/base/array.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,21 +54,18 @@ static bool add_item(struct packages *packages, const char *typed, size_t typed_
     while (length && (is_separator(typed[length - 1]) || typed[length - 1] == '*'))
         length--;
     char *item = strndup(typed, length);
-    char **items = item ? reallocarray((void *)packages->items, packages->count + 1, sizeof *items) : NULL;
-    if (!items) {
-        free(item);
+    if (!item)
         return problem_set(problem, "out of memory");
-    }
-    packages->items = items;
     for (char *slash = item; (slash = strchr(slash, '/'));)
         *slash = '.';
     bool automatic = strcasecmp(typed_length == length ? item : "", "auto") == 0;
     bool named = is_name(item);
     packages->automatic |= automatic;
+    if (named && !automatic && ARRAY_APPEND(packages->items, packages->count, item))
+        return true;
+    free(item);
     if (named && !automatic)
-        items[packages->count++] = item;
-    else
-        free(item);
+        return problem_set(problem, "out of memory");
     return named || problem_set(problem, "'%.*s' is not the name of a package or a class, such as com.acme",
                                 (int)typed_length, typed);
 }

@@ -1,5 +1,6 @@
 #include "runtime/causal/causal_results.h"
 
+#include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
 
@@ -16,15 +17,7 @@ struct causal_curve *causal_results_add(struct causal_results *results, struct c
         curve->subject = subject;
         TABLE_ADD(results->curves, &curve->subject, sizeof subject, curve);
     }
-    if (curve && (curve->count & (curve->count - 1)) == 0) {
-        struct causal_trial *grown = reallocarray(curve->trials, curve->count ? 2 * curve->count : 1, sizeof *grown);
-        if (!grown)
-            return NULL;
-        curve->trials = grown;
-    }
-    if (curve)
-        curve->trials[curve->count++] = trial;
-    return curve;
+    return curve && ARRAY_APPEND(curve->trials, curve->count, trial) ? curve : NULL;
 }
 
 bool causal_results_add_samples(struct causal_results *results, const char *line, double count) {

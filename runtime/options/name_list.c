@@ -1,17 +1,16 @@
 #include "runtime/options/name_list.h"
 
+#include "runtime/base/array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 bool name_list_add(struct name_list *list, const char *name) {
-    char **items = reallocarray(list->items, list->count + 1, sizeof *items);
-    if (!items)
-        return false;
-    list->items = items;
-    if (!(items[list->count] = strdup(name)))
-        return false;
-    list->count++;
-    return true;
+    char *copy = strdup(name);
+    if (copy && ARRAY_APPEND(list->items, list->count, copy))
+        return true;
+    free(copy);
+    return false;
 }
 
 bool name_list_holds(const struct name_list *list, const char *name) {

@@ -1,5 +1,6 @@
 #include "runtime/survival/cohort.h"
 
+#include "runtime/base/array.h"
 #include "runtime/survival/intake.h"
 
 #include <math.h>
@@ -23,15 +24,6 @@ static void add_to(struct estimate *estimate, const struct specimen *specimen) {
     estimate->largest = fmax(estimate->largest, coarse);
 }
 
-static bool resize(struct cohort *cohort, uint32_t capacity) {
-    struct specimen *specimens = realloc(cohort->specimens, capacity * sizeof *specimens);
-    if (!specimens)
-        return false;
-    cohort->specimens = specimens;
-    cohort->capacity = capacity;
-    return true;
-}
-
 static void note_record(struct cohort *cohort, const struct specimen *specimen) {
     struct size_record *latest = &cohort->records[COHORT_RECORDS - 1];
     if (specimen->size < RECORD_GROWTH * latest->size)
@@ -42,28 +34,16 @@ static void note_record(struct cohort *cohort, const struct specimen *specimen) 
 }
 
 bool cohort_add(struct cohort *cohort, const struct specimen *specimen) {
-    if (cohort->count == cohort->capacity && !resize(cohort, cohort->capacity + cohort->capacity / 4 + 1))
+    if (!ARRAY_APPEND(cohort->specimens, cohort->count, *specimen))
         return false;
     if (cohort->taken.bytes == 0)
         cohort->first_born = specimen->born;
-    cohort->specimens[cohort->count++] = *specimen;
     cohort->active = true;
     cohort->added++;
     cohort->added_size += specimen->size;
     add_to(&cohort->taken, specimen);
     note_record(cohort, specimen);
     return true;
-}
-
-static void keep_first(struct cohort *cohort, uint32_t count) {
-    cohort->count = count;
-    if (count == 0) {
-        free(cohort->specimens);
-        cohort->specimens = NULL;
-        cohort->capacity = 0;
-    } else if (count < cohort->capacity - cohort->capacity / 3) {
-        resize(cohort, count + count / 4);
-    }
 }
 
 static void bury(struct cohort *cohort, const struct specimen *specimen) {
@@ -104,7 +84,7 @@ void cohort_judge(struct cohort *cohort, const struct collection *collection, st
             cohort->specimens[kept++] = *specimen;
         }
     }
-    keep_first(cohort, kept);
+    (void)ARRAY_RESIZE(cohort->specimens, cohort->count, kept);
 }
 
 void cohort_read(struct cohort *cohort, size_t reading) {
@@ -124,13 +104,13 @@ static void absorb_estimate(struct estimate *into, const struct estimate *from) 
 }
 
 bool cohort_absorb(struct cohort *into, struct cohort *from) {
-    uint32_t count = into->count + from->count;
-    if (count > into->capacity && !resize(into, count + count / 4))
+    uint32_t first = into->count;
+    if (!ARRAY_RESIZE(into->specimens, into->count, first + from->count))
         return false;
     for (uint32_t i = 0; i < from->count; i++)
-        into->specimens[into->count++] = from->specimens[i];
+        into->specimens[first + i] = from->specimens[i];
     into->added += from->count;
-    keep_first(from, 0);
+    (void)ARRAY_RESIZE(from->specimens, from->count, 0);
     absorb_estimate(&into->taken, &from->taken);
     absorb_estimate(&into->survived, &from->survived);
     absorb_estimate(&into->held, &from->held);
@@ -165,7 +145,7 @@ static void resample(struct cohort *cohort, bool survivors, double step, double 
         }
         cohort->specimens[kept++] = specimen;
     }
-    keep_first(cohort, kept);
+    (void)ARRAY_RESIZE(cohort->specimens, cohort->count, kept);
 }
 
 bool cohort_is_crowded(const struct cohort *cohort, struct cohort_limits limits) {

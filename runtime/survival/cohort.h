@@ -56,7 +56,7 @@ struct size_record {
 struct cohort {
     const struct row *row;      // NULL for the cohort that has absorbed the small ones
     struct specimen *specimens; // oldest first
-    uint32_t count, capacity;
+    uint32_t count;
     uint32_t added;   // since it was last thinned
     float added_size; // the real bytes of those
 

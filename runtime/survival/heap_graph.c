@@ -1,53 +1,30 @@
 #include "runtime/survival/heap_graph.h"
 
+#include "runtime/base/array.h"
+
 #include <stdlib.h>
 
-// The array, with room for one more entry than `count`; or NULL, and then the old one stands.
-static void *with_room(void *array, size_t *room, size_t count, size_t size) {
-    enum {
-        FIRST_ROOM = 1024
-    };
-    if (count < *room)
-        return array;
-    size_t larger = *room ? *room + *room / 2 : FIRST_ROOM;
-    void *moved = larger < UINT32_MAX ? realloc(array, larger * size) : NULL;
-    if (moved)
-        *room = larger;
-    return moved;
-}
+// Entry 0 stays unused, and the numbers of the others must fit in 32 bits.
+#define APPEND_NUMBERED(items, count, ...) \
+    ((count) < UINT32_MAX && ((count) || ARRAY_RESIZE(items, count, 1)) && ARRAY_APPEND(items, count, __VA_ARGS__))
 
 uint32_t heap_graph_add_object(struct heap_graph *graph, uint32_t type) {
-    struct heap_object *objects = with_room(graph->objects, &graph->object_room, graph->object_count, sizeof *objects);
-    if (!objects)
-        return 0;
-    graph->objects = objects;
-    if (graph->object_count == 0)
-        objects[graph->object_count++] = (struct heap_object){0};
-    objects[graph->object_count] = (struct heap_object){.type = type};
-    return (uint32_t)graph->object_count++;
+    bool added = APPEND_NUMBERED(graph->objects, graph->object_count, (struct heap_object){.type = type});
+    return added ? (uint32_t)graph->object_count - 1 : 0;
 }
 
 bool heap_graph_add_link(struct heap_graph *graph, uint32_t holder, uint32_t target, struct heap_link link) {
-    if (heap_graph_is_root(link)) {
-        struct heap_root *roots = with_room(graph->roots, &graph->root_room, graph->root_count, sizeof *roots);
-        if (!roots)
-            return false;
-        graph->roots = roots;
-        roots[graph->root_count++] = (struct heap_root){holder, target, link};
-        return true;
-    }
+    if (heap_graph_is_root(link))
+        return ARRAY_APPEND(graph->roots, graph->root_count, (struct heap_root){holder, target, link});
     if (link.kind == LINK_ELEMENT) {
         if (graph->objects[target].holder == holder)
             return true;
         graph->objects[target].holder = holder;
     }
-    struct heap_edge *edges = with_room(graph->edges, &graph->edge_room, graph->edge_count, sizeof *edges);
-    if (!edges)
+    struct heap_edge edge = {graph->objects[holder].first_edge, target, link};
+    if (!APPEND_NUMBERED(graph->edges, graph->edge_count, edge))
         return false;
-    graph->edges = edges;
-    graph->edge_count += graph->edge_count == 0;
-    edges[graph->edge_count] = (struct heap_edge){graph->objects[holder].first_edge, target, link};
-    graph->objects[holder].first_edge = (uint32_t)graph->edge_count++;
+    graph->objects[holder].first_edge = (uint32_t)graph->edge_count - 1;
     return true;
 }
 

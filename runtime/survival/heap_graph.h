@@ -52,8 +52,7 @@ struct heap_graph {
     struct heap_edge *edges;
     struct heap_root *roots;
     size_t object_count, edge_count, root_count; // the first two include an unused entry 0
-    size_t object_room, edge_room, root_room;
-    uint32_t *order; // the objects that have a path, each after its holder
+    uint32_t *order;                             // the objects that have a path, each after its holder
     size_t reached;
 };
 

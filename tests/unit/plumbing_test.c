@@ -1,4 +1,5 @@
-// Units, patterns, nearest words, spelling and output files.
+// Arrays, units, patterns, nearest words, spelling and output files.
+#include "runtime/base/array.h"
 #include "runtime/base/nearest.h"
 #include "runtime/base/outfile.h"
 #include "runtime/base/pattern.h"
@@ -105,11 +106,26 @@ static void replaces_a_file_only_at_commit(void **state) {
     assert_int_equal(unlink("pipe") | unlink("link") | unlink("real") | chdir("/") | rmdir(folder), 0);
 }
 
+static void arrays_grow_shrink_and_report_failure(void **state) {
+    (void)state;
+    uint64_t *items = NULL;
+    size_t count = 0;
+    for (uint64_t i = 0; i < 5000; i++)
+        assert_true(ARRAY_APPEND(items, count, i + 1));
+    assert_false(ARRAY_RESIZE(items, count, SIZE_MAX));
+    assert_int_equal(count, 5000);
+    assert_true(ARRAY_RESIZE(items, count, 97) && ARRAY_RESIZE(items, count, 300));
+    for (size_t i = 0; i < 300; i++)
+        assert_int_equal(items[i], i < 97 ? i + 1 : 0);
+    assert_true(ARRAY_RESIZE(items, count, 0));
+    assert_null(items);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_units_as_people_type_them), cmocka_unit_test(patterns_search_match_and_point_at_faults),
         cmocka_unit_test(finds_the_nearest_word),          cmocka_unit_test(spells_numbers_and_truncates_shares),
-        cmocka_unit_test(replaces_a_file_only_at_commit),
+        cmocka_unit_test(replaces_a_file_only_at_commit),  cmocka_unit_test(arrays_grow_shrink_and_report_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

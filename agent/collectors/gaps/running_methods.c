@@ -5,6 +5,7 @@
 #include "agent/frames/current_stack.h"
 #include "agent/frames/java_names.h"
 #include "classfile/instrument/jdk.h"
+#include "runtime/base/array.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/options/rules.h"
@@ -65,11 +66,7 @@ static void add_method(struct old_code *old, const char *method) {
     for (size_t i = 0; i < old->count; i++)
         if (old->methods[i] == method)
             return;
-    const char **longer = (const char **)reallocarray((void *)old->methods, old->count + 1, sizeof *longer);
-    if (longer) {
-        old->methods = longer;
-        longer[old->count++] = method;
-    }
+    (void)ARRAY_APPEND(old->methods, old->count, method);
 }
 
 static struct row_key key_of(struct frame_scan *scan, const jvmtiStackInfo *stack, jint index,

@@ -4,6 +4,7 @@
 #include "agent/frames/current_stack.h"
 #include "agent/frames/java_names.h"
 #include "agent/jvm/hotspot.h"
+#include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/model/row_key.h"
 
@@ -142,18 +143,17 @@ static void add_declared(struct class_names *names, struct named_class *named, j
     jfieldID *ids = NULL;
     if ((*names->jvmti)->GetClassFields(names->jvmti, owner, &count, &ids) != JVMTI_ERROR_NONE)
         return;
-    const char **fields =
-        (const char **)reallocarray((void *)named->fields, named->field_count + (size_t)count + 1, sizeof *fields);
+    size_t first = named->field_count;
+    bool has_room = ARRAY_RESIZE(named->fields, named->field_count, first + (size_t)count);
     const char *owner_name = by_name ? name_of(names, owner) : NULL;
-    named->fields = fields ? fields : named->fields;
-    for (jint i = 0; fields && i < count; i++) {
+    for (jint i = 0; has_room && i < count; i++) {
         char *field = NULL, *text = NULL;
         if (by_name)
             (*names->jvmti)->GetFieldName(names->jvmti, owner, ids[i], &field, NULL, NULL);
         const char *plain = field ? bytes_to_utf8(&names->arena, bytes_of(field)) : NULL;
         if (plain && asprintf(&text, "%s.%s", owner_name, plain) < 0)
             text = NULL;
-        fields[named->field_count++] = text ? keep(names, text) : NULL;
+        named->fields[first + (size_t)i] = text ? keep(names, text) : NULL;
         free(text);
         jvm_free(field);
     }

@@ -12,10 +12,10 @@ import java.lang.invoke.MutableCallSite;
 /**
  * The probes of +live (classfile/instrument/follows.h). Each throws dice for a new object, and hands the winners to the
  * agent. The odds are one in two to the power of a level, which the agent sets for each pair of site and caller
- * (runtime/survival/intake.h).
+ * (runtime/survival/object_sampler.h).
  *
  * <p>An object that may be handed over escapes, so C2 cannot remove its allocation. The agent therefore lets busy sites
- * rest when all their objects die young (agent/collectors/live/gates.h), and the probe of such a site compiles to
+ * rest when all their objects die young (agent/collectors/live/probe_switches.h), and the probe of such a site compiles to
  * nothing.
  */
 abstract class JTallyFollows extends JTallyChains {
@@ -28,9 +28,9 @@ abstract class JTallyFollows extends JTallyChains {
     @Stable static int largestCachedInt;
 
     // The agent sets these once, and `levels` last.
-    @Stable private static MutableCallSite[] gates;
-    @Stable private static int[] gateOwners;
-    @Stable private static MethodHandle closed;
+    @Stable private static MutableCallSite[] switches;
+    @Stable private static int[] switchOwners;
+    @Stable private static MethodHandle disabled;
     @Stable private static long levels;
 
     JTallyFollows() {
@@ -40,7 +40,7 @@ abstract class JTallyFollows extends JTallyChains {
 
     @Hidden
     public static void follow(Object object, int site) {
-        if (isWatched(site)) {
+        if (isEnabled(site)) {
             int slot = slotOf(site, NO_CALLER);
             int level = unsafe.getByte(null, levels + slot);
             if (wins(level)) {
@@ -51,7 +51,7 @@ abstract class JTallyFollows extends JTallyChains {
 
     @Hidden
     public static void libraryFollow(Object object, int site) {
-        if (isWatched(site)) {
+        if (isEnabled(site)) {
             int caller = caller();
             int slot = slotOf(site, caller);
             int level = unsafe.getByte(null, levels + slot);
@@ -63,7 +63,7 @@ abstract class JTallyFollows extends JTallyChains {
 
     @Hidden
     public static void followArray(Object array, int site) {
-        if (isWatched(site)) {
+        if (isEnabled(site)) {
             int slot = slotOf(site, sizeClassOf(array));
             int level = unsafe.getByte(null, levels + slot);
             if (wins(level)) {
@@ -74,7 +74,7 @@ abstract class JTallyFollows extends JTallyChains {
 
     @Hidden
     public static void libraryFollowArray(Object array, int site) {
-        if (isWatched(site)) {
+        if (isEnabled(site)) {
             int caller = caller();
             int slot = slotOf(site, caller + sizeClassOf(array));
             int level = unsafe.getByte(null, levels + slot);
@@ -86,7 +86,7 @@ abstract class JTallyFollows extends JTallyChains {
 
     @ForceInline @Hidden
     public static void followBox(Object box, int site, int caller) {
-        if (isWatched(site) && !isCached(box)) {
+        if (isEnabled(site) && !isCached(box)) {
             draw(box, site, caller, site, 0, null);
         }
     }
@@ -96,9 +96,9 @@ abstract class JTallyFollows extends JTallyChains {
     public static void followTyped(Object object, int site, int caller) {
         if (levels != 0 && object != null) {
             Class<?> type = object.getClass();
-            int source = site + unsafe.getInt(type, stampOffset) * SIZE_SPREAD;
-            if (isWatched(source)) {
-                draw(object, site, caller, source, sizeClassOf(object), type);
+            int probe = site + unsafe.getInt(type, stampOffset) * SIZE_SPREAD;
+            if (isEnabled(probe)) {
+                draw(object, site, caller, probe, sizeClassOf(object), type);
             }
         }
     }
@@ -147,7 +147,7 @@ abstract class JTallyFollows extends JTallyChains {
         if (levels != 0 && bodyRanFlag() == 0) {
             if (copy.getClass() != Object[].class) {
                 followTyped(copy, site + 1, caller);
-            } else if (isWatched(site)) {
+            } else if (isEnabled(site)) {
                 draw(copy, site, caller, site, sizeClassOf(copy), null);
             }
         }
@@ -155,7 +155,7 @@ abstract class JTallyFollows extends JTallyChains {
 
     @ForceInline @Hidden
     public static void followIntrinsicBytes(Object array, int site, int caller) {
-        if (isWatched(site) && bodyRanFlag() == 0) {
+        if (isEnabled(site) && bodyRanFlag() == 0) {
             draw(array, site, caller, site, sizeClassOf(array), null);
         }
     }
@@ -163,7 +163,7 @@ abstract class JTallyFollows extends JTallyChains {
     /** Takes the String of a fused chain, and its array. The odds and the rest belong to the chain's own site. */
     @ForceInline @Hidden
     public static void followChain(Object text, int chain, int caller) {
-        if (isWatched(chain) && bodyRanFlag() < 0) {
+        if (isEnabled(chain) && bodyRanFlag() < 0) {
             drawForFused(text, chain, caller);
         }
     }
@@ -179,23 +179,23 @@ abstract class JTallyFollows extends JTallyChains {
 
     /** A source is a site, or a site and a type. */
     @ForceInline @Hidden
-    private static boolean isWatched(int source) {
-        int gate = source & (GATES - 1);
-        return levels != 0 && (gates[gate].getTarget() != closed || gateOwners[gate] != source);
+    private static boolean isEnabled(int probe) {
+        int index = probe & (PROBE_SWITCHES - 1);
+        return levels != 0 && (switches[index].getTarget() != disabled || switchOwners[index] != probe);
     }
 
     @ForceInline @Hidden
-    private static void draw(Object object, int site, int caller, int source, int sizeClass, Class<?> type) {
-        int slot = slotOf(source, caller + sizeClass);
+    private static void draw(Object object, int site, int caller, int probe, int sizeClass, Class<?> type) {
+        int slot = slotOf(probe, caller + sizeClass);
         int level = unsafe.getByte(null, levels + slot);
         if (wins(level)) {
-            take(object, site, caller, source, slot, level, type);
+            take(object, site, caller, probe, slot, level, type);
         }
     }
 
     @ForceInline @Hidden
-    private static int slotOf(int source, int variety) {
-        return (((source * SITE_SPREAD) >>> 12) + variety) & (INTAKE_SLOTS - 1);
+    private static int slotOf(int probe, int variety) {
+        return (((probe * SITE_SPREAD) >>> 12) + variety) & (OBJECT_SAMPLER_SLOTS - 1);
     }
 
     /** A rare large array has its own odds, so that the small ones of its site do not drown it. */
@@ -230,11 +230,11 @@ abstract class JTallyFollows extends JTallyChains {
     }
 
     @DontInline @Hidden
-    private static void take(Object object, int site, int caller, int source, int slot, int level, Class<?> type) {
-        takeInC(object, site, recallConfirmed(caller), source, slot, level, type);
+    private static void take(Object object, int site, int caller, int probe, int slot, int level, Class<?> type) {
+        takeInC(object, site, recallConfirmed(caller), probe, slot, level, type);
     }
 
     @Hidden
-    private static native void takeInC(Object object, int site, int caller, int source, int slot, int level,
+    private static native void takeInC(Object object, int site, int caller, int probe, int slot, int level,
                                        Class<?> type);
 }

@@ -38,7 +38,7 @@ final class JTallyLayout {
     @Native static final int DIRECTORY_SLOTS = 1 << 17;
 
     // For +live.
-    @Native static final int TABLE_DICE = 48, INTAKE_SLOTS = 1 << 18, GATES = 1 << 11;
+    @Native static final int TABLE_DICE = 48, OBJECT_SAMPLER_SLOTS = 1 << 18, PROBE_SWITCHES = 1 << 11;
 
     private JTallyLayout() {
     }

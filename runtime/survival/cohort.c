@@ -1,7 +1,7 @@
 #include "runtime/survival/cohort.h"
 
 #include "runtime/base/array.h"
-#include "runtime/survival/intake.h"
+#include "runtime/survival/object_sampler.h"
 
 #include <math.h>
 
@@ -9,82 +9,82 @@ enum {
     // Every followed object adds to each pause, so a small cohort has no more than one for this many bytes.
     BYTES_PER_SURVIVOR = 512,
     LEAST_REMEMBERED = 4096, // live bytes
-    DOUBTFUL_DEVIATIONS = 4,
+    TOLERATED_DEVIATIONS = 4,
 };
 
 #define LEFT_BY_THINNING 0.75
 #define RECORD_GROWTH 1.2
 
-static void add_to(struct estimate *estimate, const struct specimen *specimen) {
-    double coarse = (double)specimen->bytes * fmax(0, specimen->bytes - specimen->size);
-    estimate->bytes += specimen->bytes;
-    estimate->objects += specimen->bytes / specimen->size;
-    estimate->variance += specimen->variance;
+static void add_to(struct estimate *estimate, const struct object_sample *sample) {
+    double coarse = (double)sample->bytes * fmax(0, sample->bytes - sample->size);
+    estimate->bytes += sample->bytes;
+    estimate->objects += sample->bytes / sample->size;
+    estimate->variance += sample->variance;
     estimate->coarse += coarse;
     estimate->largest = fmax(estimate->largest, coarse);
 }
 
-static void note_record(struct cohort *cohort, const struct specimen *specimen) {
+static void note_record(struct cohort *cohort, const struct object_sample *sample) {
     struct size_record *latest = &cohort->records[COHORT_RECORDS - 1];
-    if (specimen->size < RECORD_GROWTH * latest->size)
+    if (sample->size < RECORD_GROWTH * latest->size)
         return;
     memmove(cohort->records, cohort->records + 1, (COHORT_RECORDS - 1) * sizeof *latest);
-    *latest = (struct size_record){specimen->born, specimen->size};
+    *latest = (struct size_record){sample->born, sample->size};
     cohort->record_count++;
 }
 
-bool cohort_add(struct cohort *cohort, const struct specimen *specimen) {
-    if (!ARRAY_APPEND(cohort->specimens, cohort->count, *specimen))
+bool cohort_add(struct cohort *cohort, const struct object_sample *sample) {
+    if (!ARRAY_APPEND(cohort->samples, cohort->count, *sample))
         return false;
     if (cohort->taken.bytes == 0)
-        cohort->first_born = specimen->born;
+        cohort->first_born = sample->born;
     cohort->active = true;
     cohort->added++;
-    cohort->added_size += specimen->size;
-    add_to(&cohort->taken, specimen);
-    note_record(cohort, specimen);
+    cohort->added_size += sample->size;
+    add_to(&cohort->taken, sample);
+    note_record(cohort, sample);
     return true;
 }
 
-static void bury(struct cohort *cohort, const struct specimen *specimen) {
-    cohort->lost += specimen->survived ? specimen->bytes : 0;
-    if (specimen->born.seconds > cohort->last_born_dead.seconds)
-        cohort->last_born_dead = specimen->born;
+static void note_death(struct cohort *cohort, const struct object_sample *sample) {
+    cohort->lost += sample->survived ? sample->bytes : 0;
+    if (sample->born.seconds > cohort->last_born_dead.seconds)
+        cohort->last_born_dead = sample->born;
 }
 
-static void judge_living(struct cohort *cohort, struct specimen *specimen, const struct collection *collection) {
-    bool moved = collection->moves && specimen->fate == FATE_MOVED;
-    bool outlived = moved || (collection->whole && specimen->pauses < collection->horizon);
-    cohort->copied += moved ? specimen->bytes : 0;
-    if (outlived && !specimen->survived) {
-        specimen->survived = true;
-        add_to(&cohort->survived, specimen);
-        intake_favour(specimen->slot);
+static void judge_living(struct cohort *cohort, struct object_sample *sample, const struct collection *collection) {
+    bool moved = collection->moves && sample->fate == FATE_MOVED;
+    bool outlived = moved || (collection->whole && sample->pauses < collection->horizon);
+    cohort->copied += moved ? sample->bytes : 0;
+    if (outlived && !sample->survived) {
+        sample->survived = true;
+        add_to(&cohort->survived, sample);
+        object_sampler_favour(sample->slot);
     }
-    if (!specimen->survived)
+    if (!sample->survived)
         return;
-    specimen->confirmed |= collection->whole;
-    add_to(&cohort->held, specimen);
+    sample->confirmed |= collection->whole;
+    add_to(&cohort->held, sample);
 }
 
-void cohort_judge(struct cohort *cohort, const struct collection *collection, struct sources *sources,
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct probe_policy *policy,
                   struct handle_sink sink) {
     uint32_t kept = 0;
     cohort->held = (struct estimate){0};
     for (uint32_t i = 0; i < cohort->count; i++) {
-        struct specimen *specimen = &cohort->specimens[i];
-        if (specimen->fate == FATE_DEAD) {
-            bury(cohort, specimen);
-            sources_note_death(sources, specimen->source);
-            sink.put(sink.context, specimen->handle);
+        struct object_sample *sample = &cohort->samples[i];
+        if (sample->fate == FATE_DEAD) {
+            note_death(cohort, sample);
+            probe_policy_note_death(policy, sample->probe);
+            sink.put(sink.context, sample->handle);
         } else {
-            judge_living(cohort, specimen, collection);
-            if (specimen->survived)
-                sources_note_survivor(sources, specimen->source, specimen->born.seconds);
-            cohort->specimens[kept++] = *specimen;
+            judge_living(cohort, sample, collection);
+            if (sample->survived)
+                probe_policy_note_survivor(policy, sample->probe, sample->born.seconds);
+            cohort->samples[kept++] = *sample;
         }
     }
-    (void)ARRAY_RESIZE(cohort->specimens, cohort->count, kept);
+    (void)ARRAY_RESIZE(cohort->samples, cohort->count, kept);
 }
 
 void cohort_read(struct cohort *cohort, size_t reading) {
@@ -105,12 +105,12 @@ static void absorb_estimate(struct estimate *into, const struct estimate *from) 
 
 bool cohort_absorb(struct cohort *into, struct cohort *from) {
     uint32_t first = into->count;
-    if (!ARRAY_RESIZE(into->specimens, into->count, first + from->count))
+    if (!ARRAY_RESIZE(into->samples, into->count, first + from->count))
         return false;
     for (uint32_t i = 0; i < from->count; i++)
-        into->specimens[first + i] = from->specimens[i];
+        into->samples[first + i] = from->samples[i];
     into->added += from->count;
-    (void)ARRAY_RESIZE(from->specimens, from->count, 0);
+    (void)ARRAY_RESIZE(from->samples, from->count, 0);
     absorb_estimate(&into->taken, &from->taken);
     absorb_estimate(&into->survived, &from->survived);
     absorb_estimate(&into->held, &from->held);
@@ -119,33 +119,33 @@ bool cohort_absorb(struct cohort *into, struct cohort *from) {
     return true;
 }
 
-// Walks along the specimens of one kind that stand for less than `step` bytes, and keeps one in every `step`. Sums over
+// Walks along the samples of one kind that stand for less than `step` bytes, and keeps one in every `step`. Sums over
 // any stretch of births therefore stay right to within one step.
 static void resample(struct cohort *cohort, bool survivors, double step, double chance, struct handle_sink sink) {
     double passed = chance * step, variance = 0;
     const struct sampled_stack *stack = NULL;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < cohort->count; i++) {
-        struct specimen specimen = cohort->specimens[i];
-        if (specimen.survived == survivors && specimen.bytes < step) {
-            passed += specimen.bytes;
-            variance += specimen.variance;
-            // Few specimens have a stack. That of one survivor can speak for another.
-            stack = specimen.stack || !survivors ? specimen.stack : stack;
+        struct object_sample sample = cohort->samples[i];
+        if (sample.survived == survivors && sample.bytes < step) {
+            passed += sample.bytes;
+            variance += sample.variance;
+            // Few samples have a stack. That of one survivor can speak for another.
+            stack = sample.stack || !survivors ? sample.stack : stack;
             if (passed < step) {
-                sink.put(sink.context, specimen.handle);
+                sink.put(sink.context, sample.handle);
                 continue;
             }
-            specimen.bytes = (float)step;
-            specimen.variance = (float)variance;
-            specimen.stack = stack;
+            sample.bytes = (float)step;
+            sample.variance = (float)variance;
+            sample.stack = stack;
             stack = NULL;
             passed -= step;
             variance = 0;
         }
-        cohort->specimens[kept++] = specimen;
+        cohort->samples[kept++] = sample;
     }
-    (void)ARRAY_RESIZE(cohort->specimens, cohort->count, kept);
+    (void)ARRAY_RESIZE(cohort->samples, cohort->count, kept);
 }
 
 bool cohort_is_crowded(const struct cohort *cohort, struct cohort_limits limits) {
@@ -157,16 +157,16 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
         double count, bytes, size;
     } kinds[2] = {0}, *unjudged = &kinds[false], *survivors = &kinds[true];
     for (uint32_t i = 0; i < cohort->count; i++) {
-        const struct specimen *specimen = &cohort->specimens[i];
-        kinds[specimen->survived].count++;
-        kinds[specimen->survived].bytes += specimen->bytes;
-        kinds[specimen->survived].size += specimen->size;
+        const struct object_sample *sample = &cohort->samples[i];
+        kinds[sample->survived].count++;
+        kinds[sample->survived].bytes += sample->bytes;
+        kinds[sample->survived].size += sample->size;
     }
     cohort->added = 0;
     cohort->added_size = 0;
     // Small cohorts give way first, since it is the large ones whose growth matters.
     double usual = fmax(COHORT_LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR);
-    double ceiling = COHORT_MOST_SPECIMENS / sqrt(limits.coarseness);
+    double ceiling = COHORT_MOST_SAMPLES / sqrt(limits.coarseness);
     double most = fmax(1, fmin(ceiling, usual / limits.coarseness));
     if (survivors->count > most)
         resample(cohort, true, survivors->bytes / (LEFT_BY_THINNING * most), chance, sink);
@@ -178,7 +178,7 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
 }
 
 bool cohort_covers(const struct cohort *cohort, double counted) {
-    return fabs(counted - cohort->taken.bytes) <= DOUBTFUL_DEVIATIONS * sqrt(cohort->taken.variance);
+    return fabs(counted - cohort->taken.bytes) <= TOLERATED_DEVIATIONS * sqrt(cohort->taken.variance);
 }
 
 struct estimate cohort_refine(const struct cohort *cohort, struct estimate part, double counted) {
@@ -195,7 +195,7 @@ struct estimate cohort_refine(const struct cohort *cohort, struct estimate part,
         part.objects *= factor;
         part.variance *= 1 - share;
     }
-    // Any one specimen could have gone the other way.
+    // Any one sample could have gone the other way.
     part.variance += thinning + part.largest;
     return part;
 }

@@ -3,11 +3,11 @@
 #define JTALLY_RUNTIME_SURVIVAL_COHORT_H
 
 #include "runtime/sampling/samples.h"
-#include "runtime/survival/sources.h"
+#include "runtime/survival/probe_policy.h"
 
 enum {
-    COHORT_LEAST_SURVIVORS = 16,  // below which they are not thinned
-    COHORT_MOST_SPECIMENS = 2048, // of survivors, and as many again of the rest
+    COHORT_LEAST_SURVIVORS = 16, // below which they are not thinned
+    COHORT_MOST_SAMPLES = 2048,  // of survivors, and as many again of the rest
     COHORT_READINGS = 64,
     COHORT_RECORDS = 3,
 };
@@ -25,7 +25,7 @@ enum fate {
 };
 
 // One followed object.
-struct specimen {
+struct object_sample {
     void *handle;
     uintptr_t address;
     const struct sampled_stack *stack; // or NULL
@@ -33,13 +33,13 @@ struct specimen {
     float size;
     float bytes;    // that it stands for
     float variance; // of `bytes`, from the odds with which it and those that it has replaced were taken
-    uint32_t source, slot, pauses;
+    uint32_t probe, slot, pauses;
     uint8_t fate;   // at the latest look
     bool survived;  // it has outlived a collection
     bool confirmed; // one that covered the whole heap
 };
 
-// A sum over specimens.
+// A sum over samples.
 struct estimate {
     double bytes, objects;
     double variance; // from taking
@@ -54,8 +54,8 @@ struct size_record {
 };
 
 struct cohort {
-    const struct row *row;      // NULL for the cohort that has absorbed the small ones
-    struct specimen *specimens; // oldest first
+    const struct row *row;         // NULL for the cohort that has absorbed the small ones
+    struct object_sample *samples; // oldest first
     uint32_t count;
     uint32_t added;   // since it was last thinned
     float added_size; // the real bytes of those
@@ -69,13 +69,13 @@ struct cohort {
     struct moment first_born, last_born_dead;
     struct size_record records[COHORT_RECORDS]; // the latest last
     uint32_t record_count;
-    bool active; // it has gained a specimen since the survey last cleared this
+    bool active; // it has gained a sample since the live set last cleared this
 
-    float *history; // live bytes at each of the survey's readings; NULL while there have been few
+    float *history; // live bytes at each of the live set's readings; NULL while there have been few
     UT_hash_handle hh;
 };
 
-// What the collector has done since the last look.
+// What the garbage collector has done since the last look.
 struct collection {
     struct moment moment;
     bool whole;       // it could tell the dead from the living in the old generation too
@@ -83,28 +83,28 @@ struct collection {
     bool moves;       // it copies what survives in the young generation, during a pause
 };
 
-// Gets the handle of each specimen that is no longer followed.
+// Gets the handle of each sample that is no longer followed.
 struct handle_sink {
     void (*put)(void *context, void *handle);
     void *context;
 };
 
 // False when memory runs out.
-bool cohort_add(struct cohort *cohort, const struct specimen *specimen);
+bool cohort_add(struct cohort *cohort, const struct object_sample *sample);
 
-// Acts on each specimen's fate.
-void cohort_judge(struct cohort *cohort, const struct collection *collection, struct sources *sources,
+// Acts on each sample's fate.
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct probe_policy *policy,
                   struct handle_sink sink);
 
 // Takes `held` as `live`. `reading` is its place in the history.
 void cohort_read(struct cohort *cohort, size_t reading);
 
-// Moves all that `from` has into `into`, whose specimens are then no longer in order. False when memory runs out.
+// Moves all that `from` has into `into`, whose samples are then no longer in order. False when memory runs out.
 bool cohort_absorb(struct cohort *into, struct cohort *from);
 
 struct cohort_limits {
     double coarseness;    // from 1 up: how many times fewer survivors to follow than usual
-    uint32_t unjudged;    // specimens that have outlived no collection
+    uint32_t unjudged;    // samples that have outlived no collection
     double unjudged_size; // their real bytes
 };
 
@@ -117,7 +117,7 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
 // Corrects a part of `taken` by the exact count of all the cohort's bytes. Afterwards its `variance` holds every doubt.
 struct estimate cohort_refine(const struct cohort *cohort, struct estimate part, double counted);
 
-// Whether the specimens account for the exact count. They do not if some of the objects were never offered.
+// Whether the samples account for the exact count. They do not if some of the objects were never offered.
 bool cohort_covers(const struct cohort *cohort, double counted);
 
 #endif

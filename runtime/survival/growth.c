@@ -5,7 +5,7 @@
 enum {
     PARTS = 8,
     LEAST_BYTES = 16 << 10,
-    LEAST_SPECIMENS = 10,
+    LEAST_SAMPLES = 10,
     LEAST_COLLECTIONS = 4,
     LEAST_RECORDS = 4,
     LONG_SECONDS = 600,
@@ -45,24 +45,24 @@ static double on_clock(const struct view *view, struct moment moment) {
     return view->by_work ? moment.work : moment.seconds;
 }
 
-static bool is_in_view(const struct view *view, const struct specimen *specimen) {
-    return view->confirmed_only ? specimen->confirmed : specimen->survived;
+static bool is_in_view(const struct view *view, const struct object_sample *sample) {
+    return view->confirmed_only ? sample->confirmed : sample->survived;
 }
 
 static double bytes_born_after(const struct view *view, double seconds) {
     double bytes = 0;
     for (uint32_t i = 0; i < view->cohort->count; i++) {
-        const struct specimen *specimen = &view->cohort->specimens[i];
-        bytes += is_in_view(view, specimen) && specimen->born.seconds > seconds ? specimen->bytes : 0;
+        const struct object_sample *sample = &view->cohort->samples[i];
+        bytes += is_in_view(view, sample) && sample->born.seconds > seconds ? sample->bytes : 0;
     }
     return bytes;
 }
 
 static struct moment birth_after_bytes(const struct view *view, double skipped) {
     for (uint32_t i = 0; i < view->cohort->count; i++) {
-        const struct specimen *specimen = &view->cohort->specimens[i];
-        if (is_in_view(view, specimen) && (skipped -= specimen->bytes) < 0)
-            return specimen->born;
+        const struct object_sample *sample = &view->cohort->samples[i];
+        if (is_in_view(view, sample) && (skipped -= sample->bytes) < 0)
+            return sample->born;
     }
     return view->end;
 }
@@ -86,15 +86,15 @@ static struct part join(const struct part *parts, size_t first, size_t last) {
 
 static void divide(const struct view *view, double start, double span, struct part parts[PARTS]) {
     for (uint32_t i = 0; i < view->cohort->count; i++) {
-        const struct specimen *specimen = &view->cohort->specimens[i];
-        double position = PARTS * (on_clock(view, specimen->born) - start) / span;
-        if (!is_in_view(view, specimen) || position < 0)
+        const struct object_sample *sample = &view->cohort->samples[i];
+        double position = PARTS * (on_clock(view, sample->born) - start) / span;
+        if (!is_in_view(view, sample) || position < 0)
             continue;
         struct part *part = &parts[(size_t)fmin(position, PARTS - 1)];
-        part->first_seconds = part->count++ ? part->first_seconds : specimen->born.seconds;
-        part->last_seconds = specimen->born.seconds;
-        part->bytes += specimen->bytes;
-        part->squares += (double)specimen->bytes * specimen->bytes;
+        part->first_seconds = part->count++ ? part->first_seconds : sample->born.seconds;
+        part->last_seconds = sample->born.seconds;
+        part->bytes += sample->bytes;
+        part->squares += (double)sample->bytes * sample->bytes;
     }
 }
 
@@ -104,7 +104,7 @@ static enum shape shape_of(const struct part parts[PARTS], double *pace) {
     struct part early = join(parts, 1, 3), late = join(parts, 4, 6), middle = join(parts, 1, 6);
     double latest = join(parts, 6, 7).bytes / 2;
     double thinnest = fmin(join(parts, 1, 2).bytes, fmin(join(parts, 3, 4).bytes, join(parts, 5, 6).bytes));
-    if (middle.count < LEAST_SPECIMENS || middle.bytes < LEAST_BYTES || latest < 0.02 * early.bytes / 3)
+    if (middle.count < LEAST_SAMPLES || middle.bytes < LEAST_BYTES || latest < 0.02 * early.bytes / 3)
         return SHAPE_STOPPED;
     if (early.bytes < 0.05 * late.bytes)
         return SHAPE_RECENT;
@@ -166,8 +166,8 @@ static struct births births_in(struct view *view) {
     if (is_growing(by_work) && view->end.seconds - by_work.last_seconds > 2 * active)
         by_work.shape = SHAPE_STOPPED;
     // A timer leaks at its own pace, whatever the load.
-    bool doubtful = by_work.shape == SHAPE_RECENT || (by_work.shape == SHAPE_SLOWING && by_work.pace > 0.6);
-    view->by_work = !doubtful || !is_growing(by_time);
+    bool inconclusive = by_work.shape == SHAPE_RECENT || (by_work.shape == SHAPE_SLOWING && by_work.pace > 0.6);
+    view->by_work = !inconclusive || !is_growing(by_time);
     return view->by_work ? by_work : by_time;
 }
 
@@ -179,10 +179,10 @@ enum evidence {
 
 // In a leak, the objects that were born since an earlier whole collection have added to the live bytes. In a bounded
 // cache they have replaced others.
-static enum evidence weigh_history(const struct survey *survey, const struct view *view, struct births births) {
+static enum evidence weigh_history(const struct live_set *live_set, const struct view *view, struct births births) {
     const float *history = view->cohort->history;
-    for (size_t i = survey->reading_count; history && i-- > 0;) {
-        const struct survey_reading *reading = &survey->readings[i];
+    for (size_t i = live_set->reading_count; history && i-- > 0;) {
+        const struct live_set_reading *reading = &live_set->readings[i];
         if (!reading->whole || reading->moment.seconds <= births.start.seconds)
             continue;
         double born = bytes_born_after(view, reading->moment.seconds);
@@ -197,46 +197,46 @@ static enum evidence weigh_history(const struct survey *survey, const struct vie
 }
 
 // For survivors whose births look like growth. Those of a large bounded cache do too.
-static enum growth_kind judge_turnover(const struct survey *survey, const struct view *view, struct births births) {
+static enum growth_kind judge_turnover(const struct live_set *live_set, const struct view *view, struct births births) {
     const struct cohort *cohort = view->cohort;
     double start = on_clock(view, births.start), end = on_clock(view, view->end);
     double first = on_clock(view, cohort->first_born);
-    bool few_collections = survey->collections < LEAST_COLLECTIONS;
+    bool few_collections = live_set->collections < LEAST_COLLECTIONS;
     bool only_oldest_died = on_clock(view, cohort->last_born_dead) <= start + (end - start) / 16;
     if (only_oldest_died && cohort->lost > 0.03 * births.bytes)
         return GROWTH_BOUNDED;
-    enum evidence history = weigh_history(survey, view, births);
-    bool turns_over = cohort->lost > 0.15 * births.bytes;
+    enum evidence history = weigh_history(live_set, view, births);
+    bool polls_over = cohort->lost > 0.15 * births.bytes;
     if (history == EVIDENCE_AGAINST)
         return GROWTH_BOUNDED;
     // A cache that evicts at random looks like this, and it too has grown since a reading from before it was full.
-    if (turns_over && births.shape == SHAPE_RISING)
+    if (polls_over && births.shape == SHAPE_RISING)
         return history == EVIDENCE_FOR ? GROWTH_UNSETTLED : GROWTH_BOUNDED;
     bool from_the_first = start - first <= (end - first) / 16;
-    if (history == EVIDENCE_FOR || from_the_first || (!turns_over && !few_collections))
+    if (history == EVIDENCE_FOR || from_the_first || (!polls_over && !few_collections))
         return GROWTH_LEAK;
     return GROWTH_UNSETTLED;
 }
 
-static const struct specimen *find_record(const struct cohort *cohort, const struct size_record *record) {
+static const struct object_sample *find_record(const struct cohort *cohort, const struct size_record *record) {
     for (uint32_t i = cohort->count; i-- > 0;)
-        if (cohort->specimens[i].size == (float)record->size && cohort->specimens[i].survived)
-            return &cohort->specimens[i];
+        if (cohort->samples[i].size == (float)record->size && cohort->samples[i].survived)
+            return &cohort->samples[i];
     return NULL;
 }
 
 // A list or a builder that leaks may own no other objects than its array.
-static struct growth judge_array(const struct survey *survey, const struct cohort *cohort) {
+static struct growth judge_array(const struct live_set *live_set, const struct cohort *cohort) {
     const struct size_record *older = &cohort->records[0], *previous = older + 1, *latest = older + 2;
-    const struct specimen *array = cohort->record_count >= LEAST_RECORDS ? find_record(cohort, latest) : NULL;
+    const struct object_sample *array = cohort->record_count >= LEAST_RECORDS ? find_record(cohort, latest) : NULL;
     if (!array || array->size < LEAST_BYTES || array->size < 0.3 * cohort->held.bytes)
         return (struct growth){0};
     double first_gap = previous->born.work - older->born.work, second_gap = latest->born.work - previous->born.work;
-    double since = survey->last_collection.work - latest->born.work;
+    double since = live_set->last_collection.work - latest->born.work;
     double grown_for = latest->born.work - cohort->first_born.work;
     bool even = (latest->size - previous->size) * first_gap >= 0.7 * (previous->size - older->size) * second_gap;
     bool overdue = since > 1.3 * second_gap * latest->size / previous->size;
-    if (!even || overdue || grown_for < LEAST_SPAN * survey->last_collection.work)
+    if (!even || overdue || grown_for < LEAST_SPAN * live_set->last_collection.work)
         return (struct growth){0};
     // A structure that reached its bound since the last step would look the same, until the next step is overdue.
     bool settled = array->confirmed && since <= grown_for / 2;
@@ -251,27 +251,27 @@ static struct growth without_growth(const struct cohort *cohort, struct births b
     return (struct growth){.kind = replaced ? GROWTH_BOUNDED : GROWTH_NONE};
 }
 
-struct growth growth_judge(const struct survey *survey, const struct cohort *cohort) {
-    const struct survey_reading *reading = survey_last_reading(survey);
+struct growth growth_judge(const struct live_set *live_set, const struct cohort *cohort) {
+    const struct live_set_reading *reading = live_set_last_reading(live_set);
     if (!reading || !cohort->row || cohort->held.bytes < LEAST_BYTES)
         return (struct growth){0};
-    struct growth array = judge_array(survey, cohort);
+    struct growth array = judge_array(live_set, cohort);
     if (array.kind != GROWTH_NONE)
         return array;
-    struct view view = {.cohort = cohort, .end = survey->last_collection, .run = survey->last_collection};
+    struct view view = {.cohort = cohort, .end = live_set->last_collection, .run = live_set->last_collection};
     struct births held = births_in(&view);
     if (held.shape == SHAPE_STOPPED || held.shape == SHAPE_SLOWING)
         return without_growth(cohort, held);
     // One collection of a program that has only just started shows nothing but its start.
-    if (survey->collections < LEAST_COLLECTIONS && survey->last_collection.seconds - held.start.seconds < 1)
+    if (live_set->collections < LEAST_COLLECTIONS && live_set->last_collection.seconds - held.start.seconds < 1)
         return (struct growth){0};
     if (reading->whole) {
         view.confirmed_only = true;
         view.end = reading->moment;
         struct births live = births_in(&view);
         if (is_growing(live))
-            return (struct growth){judge_turnover(survey, &view, live), live.bytes, live.per_second, false};
-        if (reading->moment.work >= 0.75 * survey->last_collection.work)
+            return (struct growth){judge_turnover(live_set, &view, live), live.bytes, live.per_second, false};
+        if (reading->moment.work >= 0.75 * live_set->last_collection.work)
             return without_growth(cohort, live);
     }
     if (is_growing(held))

@@ -5,7 +5,7 @@
 #ifndef JTALLY_RUNTIME_SURVIVAL_GROWTH_H
 #define JTALLY_RUNTIME_SURVIVAL_GROWTH_H
 
-#include "runtime/survival/survey.h"
+#include "runtime/survival/live_set.h"
 
 enum growth_kind {
     GROWTH_NONE,      // it has stopped growing, or is too small to judge
@@ -23,6 +23,6 @@ struct growth {
     bool one_array;    // the evidence is a single array that is replaced by ever larger ones
 };
 
-struct growth growth_judge(const struct survey *survey, const struct cohort *cohort);
+struct growth growth_judge(const struct live_set *live_set, const struct cohort *cohort);
 
 #endif

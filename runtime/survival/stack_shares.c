@@ -5,16 +5,16 @@ size_t stack_shares_divide(const struct cohort *cohort, struct stack_share share
     double total = 0;
     // The newest come first, since a leak goes on and the stacks of a program's start do not.
     for (uint32_t i = cohort->count; i-- > 0;) {
-        const struct specimen *specimen = &cohort->specimens[i];
-        if (!specimen->survived || !specimen->stack)
+        const struct object_sample *sample = &cohort->samples[i];
+        if (!sample->survived || !sample->stack)
             continue;
         size_t at = 0;
-        while (at < count && at < STACK_SHARES_MOST - 1 && shares[at].stack != specimen->stack)
+        while (at < count && at < STACK_SHARES_MOST - 1 && shares[at].stack != sample->stack)
             at++;
         if (at == count)
-            shares[count++] = (struct stack_share){.stack = at < STACK_SHARES_MOST - 1 ? specimen->stack : NULL};
-        shares[at].to += specimen->bytes;
-        total += specimen->bytes;
+            shares[count++] = (struct stack_share){.stack = at < STACK_SHARES_MOST - 1 ? sample->stack : NULL};
+        shares[at].to += sample->bytes;
+        total += sample->bytes;
     }
     if (count == 0)
         shares[count++] = (struct stack_share){0};

@@ -13,7 +13,7 @@
 enum {
     CHARTED_COHORTS = 48,
     AGE_CLASSES = 120,
-    CONTENTS_SPECIMENS = 16, // enough for a cohort to speak for the collection that holds it
+    CONTENTS_SAMPLES = 16, // enough for a cohort to speak for the collection that holds it
 };
 
 #define AGE_STEP 1.25
@@ -53,7 +53,7 @@ struct judged_cohort {
 };
 
 struct filling {
-    const struct survey *survey;
+    const struct live_set *live_set;
     const struct survival_setting *setting;
     struct measure_table *table;
     struct judged_cohort *cohorts;
@@ -88,7 +88,7 @@ static struct snapshot *sum_over_threads(const struct snapshot *snapshot) {
 static void judge_all(struct filling *filling, const struct snapshot *counts) {
     static const struct row_key small = {.type = SURVIVAL_SMALL, .site = {SURVIVAL_SMALL, 0}};
     filling->uncovered = filling->counted = (double)snapshot_totals(counts).bytes;
-    for (const struct cohort *cohort = filling->survey->cohorts; cohort; cohort = cohort->hh.next) {
+    for (const struct cohort *cohort = filling->live_set->cohorts; cohort; cohort = cohort->hh.next) {
         struct judged_cohort judged = {.cohort = cohort, .key = cohort->row ? cohort->row->key : small};
         judged.key.thread = NULL;
         const struct row *row = snapshot_find(counts, &judged.key);
@@ -97,8 +97,8 @@ static void judge_all(struct filling *filling, const struct snapshot *counts) {
             cohort_covers(cohort, judged.counted) ? judged.counted : fmin(judged.counted, cohort->taken.bytes);
         if (cohort->survived.bytes == 0)
             continue;
-        judged.growth = growth_judge(filling->survey, cohort);
-        for (size_t i = 0; cohort->history && i < filling->survey->reading_count; i++)
+        judged.growth = growth_judge(filling->live_set, cohort);
+        for (size_t i = 0; cohort->history && i < filling->live_set->reading_count; i++)
             judged.peak = fmax(judged.peak, cohort->history[i]);
         filling->cohorts[filling->count++] = judged;
     }
@@ -111,7 +111,7 @@ static void defer_to_contents(const struct filling *filling, struct judged_cohor
     for (const struct judged_cohort *other = filling->cohorts; other < filling->cohorts + filling->count; other++) {
         struct place place = snapshot_location(&other->key);
         if (place.method == location.method && place.line == location.line && !other->growth.one_array &&
-            other->cohort->count >= CONTENTS_SPECIMENS && other->cohort->held.bytes > array->growth.bytes / 2 &&
+            other->cohort->count >= CONTENTS_SAMPLES && other->cohort->held.bytes > array->growth.bytes / 2 &&
             (!contents || other->growth.kind > contents->growth.kind))
             contents = other;
     }
@@ -149,16 +149,15 @@ static void fill_figures(const struct judged_cohort *judged, struct figure figur
 // As of the last reading. Each class of age is a quarter wider than the one before.
 static bool add_ages(const struct filling *filling, const struct cohort *cohort, double objects,
                      struct distribution *ages) {
-    const struct survey_reading *reading = survey_last_reading(filling->survey);
+    const struct live_set_reading *reading = live_set_last_reading(filling->live_set);
     double counts[AGE_CLASSES] = {0}, total = 0, passed = 0;
-    for (const struct specimen *specimen = cohort->specimens; specimen && specimen < cohort->specimens + cohort->count;
-         specimen++) {
-        if (!(reading->whole ? specimen->confirmed : specimen->survived))
+    for (const struct object_sample *sample = cohort->samples; sample && sample < cohort->samples + cohort->count;
+         sample++) {
+        if (!(reading->whole ? sample->confirmed : sample->survived))
             continue;
-        double milliseconds = fmax(1, 1000 * (reading->moment.seconds - specimen->born.seconds));
-        counts[(size_t)fmin(AGE_CLASSES - 1, ceil(log(milliseconds) / log(AGE_STEP)))] +=
-            specimen->bytes / specimen->size;
-        total += specimen->bytes / specimen->size;
+        double milliseconds = fmax(1, 1000 * (reading->moment.seconds - sample->born.seconds));
+        counts[(size_t)fmin(AGE_CLASSES - 1, ceil(log(milliseconds) / log(AGE_STEP)))] += sample->bytes / sample->size;
+        total += sample->bytes / sample->size;
     }
     for (size_t i = 0; total > 0 && i < AGE_CLASSES; i++) {
         double count = round(objects * (passed + counts[i]) / total) - round(objects * passed / total);
@@ -201,7 +200,7 @@ static int by_falling_peak(const void *left, const void *right) {
 }
 
 static uint64_t wall_clock_us(const struct filling *filling, size_t reading) {
-    return filling->setting->origin_us + (uint64_t)(1e6 * filling->survey->readings[reading].moment.seconds);
+    return filling->setting->origin_us + (uint64_t)(1e6 * filling->live_set->readings[reading].moment.seconds);
 }
 
 static bool add_point(struct filling *filling, const struct table_key *key, double bytes) {
@@ -212,10 +211,10 @@ static bool add_point(struct filling *filling, const struct table_key *key, doub
 static bool add_points(struct filling *filling) {
     static const struct row_key others = {.site = {TIMELINE_OTHER_LOCATIONS, 0}};
     qsort(filling->cohorts, filling->count, sizeof *filling->cohorts, by_falling_peak);
-    for (size_t reading = 0; reading < filling->survey->reading_count; reading++) {
+    for (size_t reading = 0; reading < filling->live_set->reading_count; reading++) {
         struct table_key key = {.start_us = reading ? wall_clock_us(filling, reading - 1) : filling->setting->origin_us,
                                 .end_us = wall_clock_us(filling, reading)};
-        double rest = filling->survey->readings[reading].live;
+        double rest = filling->live_set->readings[reading].live;
         for (size_t i = 0; i < filling->count && i < CHARTED_COHORTS; i++) {
             const float *history = filling->cohorts[i].cohort->history;
             key.row = filling->cohorts[i].key;
@@ -231,15 +230,15 @@ static bool add_points(struct filling *filling) {
 }
 
 static bool add_facts(const struct filling *filling) {
-    const struct survey *survey = filling->survey;
-    const struct survey_reading *reading = survey_last_reading(survey);
+    const struct live_set *live_set = filling->live_set;
+    const struct live_set_reading *reading = live_set_last_reading(live_set);
     const uint64_t values[SURVIVAL_FACTS] = {
-        [SURVIVAL_COLLECTIONS] = survey->collections,
-        [SURVIVAL_WHOLE_COLLECTIONS] = survey->whole_collections,
+        [SURVIVAL_COLLECTIONS] = live_set->collections,
+        [SURVIVAL_WHOLE_COLLECTIONS] = live_set->whole_collections,
         [SURVIVAL_LIVE_AT] = reading ? (uint64_t)(reading->moment.seconds * UNITS_SECOND) : 0,
         [SURVIVAL_HEAP_USED] = reading ? reading->heap_used : 0,
         [SURVIVAL_HEAP_LIMIT] = filling->setting->heap_limit,
-        [SURVIVAL_FOLLOWED] = survey->specimen_count,
+        [SURVIVAL_FOLLOWED] = live_set->sample_count,
     };
     for (size_t i = 0; i < SURVIVAL_FACTS; i++)
         if (!measure_table_add_fact(filling->table, &survival_facts[i], values[i], NULL))
@@ -248,17 +247,17 @@ static bool add_facts(const struct filling *filling) {
 }
 
 static bool add_notes(const struct filling *filling, struct snapshot *into) {
-    const struct survey *survey = filling->survey;
+    const struct live_set *live_set = filling->live_set;
     bool added = true;
-    if (!survey->collections)
+    if (!live_set->collections)
         added = snapshot_add_note(into, "There has been no collection yet, so +live cannot say what survives.");
-    else if (!survey->whole_collections)
+    else if (!live_set->whole_collections)
         added = snapshot_add_note(into, "No collection has covered the old generation yet, so live bytes are an upper "
                                         "bound: they include objects that have died there.");
-    if (survey->was_crowded || filling->setting->refused)
+    if (live_set->was_crowded || filling->setting->refused)
         added &= snapshot_add_note(into, "+live reached its limit of memory and followed fewer objects, so its margins "
                                          "of error are wider.");
-    if (survey->has_folded)
+    if (live_set->has_folded)
         added &= snapshot_add_note(
             into, "+live had no room to name every site and caller, so the smallest stand under " SURVIVAL_SMALL ".");
     if (filling->uncovered < 0.01 * filling->counted)
@@ -281,11 +280,12 @@ static bool fill(struct filling *filling, struct snapshot *into) {
     return add_points(filling) && add_facts(filling) && add_notes(filling, into);
 }
 
-bool survival_table_fill(const struct survey *survey, const struct survival_setting *setting, struct snapshot *into) {
-    struct filling filling = {.survey = survey,
+bool survival_table_fill(const struct live_set *live_set, const struct survival_setting *setting,
+                         struct snapshot *into) {
+    struct filling filling = {.live_set = live_set,
                               .setting = setting,
                               .table = snapshot_declare(into, SURVIVAL_TABLE, survival_measures, SURVIVAL_MEASURES),
-                              .cohorts = calloc(HASH_COUNT(survey->cohorts) + 1, sizeof *filling.cohorts)};
+                              .cohorts = calloc(HASH_COUNT(live_set->cohorts) + 1, sizeof *filling.cohorts)};
     struct snapshot *counts = sum_over_threads(into);
     bool filled = filling.table && filling.cohorts && counts && measure_table_declare_distribution(filling.table, &age);
     if (filled)

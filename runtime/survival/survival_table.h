@@ -1,8 +1,8 @@
-// The survey as a table of a snapshot. docs/reference/live.md describes its measures.
+// The live set as a table of a snapshot. docs/reference/live.md describes its measures.
 #ifndef JTALLY_RUNTIME_SURVIVAL_SURVIVAL_TABLE_H
 #define JTALLY_RUNTIME_SURVIVAL_SURVIVAL_TABLE_H
 
-#include "runtime/survival/survey.h"
+#include "runtime/survival/live_set.h"
 
 #define SURVIVAL_TABLE "survival"
 #define SURVIVAL_SMALL "<small sites>"
@@ -36,12 +36,13 @@ extern const struct measure survival_measures[SURVIVAL_MEASURES];
 extern const struct measure survival_facts[SURVIVAL_FACTS];
 
 struct survival_setting {
-    uint64_t origin_us; // the wall clock at the survey's second 0
+    uint64_t origin_us; // the wall clock at the live set's second 0
     uint64_t heap_limit;
     uint64_t refused; // objects that were taken but found no room
 };
 
 // The snapshot must hold its counts already. False when memory runs out.
-bool survival_table_fill(const struct survey *survey, const struct survival_setting *setting, struct snapshot *into);
+bool survival_table_fill(const struct live_set *live_set, const struct survival_setting *setting,
+                         struct snapshot *into);
 
 #endif

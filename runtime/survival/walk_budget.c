@@ -1,7 +1,7 @@
 #include "runtime/survival/walk_budget.h"
 
 #include "runtime/base/clock.h"
-#include "runtime/survival/trails.h"
+#include "runtime/survival/root_paths.h"
 
 // In bytes. An array counts as it does while it grows, when the old copy and the new one both exist.
 enum {
@@ -12,7 +12,7 @@ enum {
     OBJECT = TAG + VISIT_STACK + SAVED_HEADER + GRAPH_OBJECT,
     LINK = 30,
     CLASS = 1024, // HotSpot's list of its fields, and our names
-    TRAIL = 176,
+    ROOT_PATH = 176,
     SMALLEST_WALK = 8 << 20,
 };
 
@@ -29,7 +29,7 @@ enum {
 static uint64_t fixed_bytes(struct walk_outlook outlook) {
     uint64_t bitmap = outlook.heap_bytes / HEAP_BYTES_PER_BITMAP_BYTE + BITMAP_EDGES;
     return (outlook.jdk_release >= FIRST_WITH_BITMAP ? bitmap : 0) + outlook.classes * CLASS +
-           trails_most(outlook.samples) * TRAIL;
+           root_paths_most(outlook.samples) * ROOT_PATH;
 }
 
 uint64_t walk_budget_least(struct walk_outlook outlook) {

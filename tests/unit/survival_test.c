@@ -1,4 +1,4 @@
-// The survey, on made-up programs whose objects have known lives.
+// The live set, on made-up programs whose objects have known lives.
 #include "runtime/survival/growth.h"
 #include "runtime/survival/survival_table.h"
 
@@ -21,7 +21,7 @@ enum {
 // When an object dies, by when it was born. Both are parts of the run. One that is never made dies before its birth.
 typedef double life(double born);
 
-static struct survey *survey;
+static struct live_set *live_set;
 static struct row row = {.key = {.type = "app.Item", .site = {"app.Main.make", 7}}};
 static double deaths[OBJECTS];
 static size_t handles, made, alive;
@@ -72,13 +72,13 @@ static void count_release(void *context, void *handle) {
 static int set_up(void **state) {
     (void)state;
     handles = made = alive = 0;
-    survey = survey_new((struct handle_sink){count_release, NULL}, INFINITY);
-    return !survey;
+    live_set = live_set_new((struct handle_sink){count_release, NULL}, INFINITY);
+    return !live_set;
 }
 
 static int tear_down(void **state) {
     (void)state;
-    survey_free(survey);
+    live_set_free(live_set);
     assert_int_equal(handles, 0);
     return 0;
 }
@@ -89,21 +89,21 @@ static struct moment moment_at(double part) {
 
 static void offer(const struct row *to, double *death, uint8_t level, double born) {
     handles++;
-    struct offer taken = {.size = SIZE, .level = level, .pauses = survey->collections};
+    struct pending_sample taken = {.size = SIZE, .level = level, .pauses = live_set->collections};
     taken.handle = death;
-    survey_add(survey, &taken, to, moment_at(born));
+    live_set_add(live_set, &taken, to, moment_at(born));
 }
 
 // Whatever outlives one collection is in the old generation.
 static void collect(double now, bool whole) {
-    for (struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
+    for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
         for (uint32_t i = 0; i < cohort->count; i++) {
-            struct specimen *specimen = &cohort->specimens[i];
-            bool dead = *(double *)specimen->handle < now && (whole || !specimen->survived);
-            specimen->fate = dead ? FATE_DEAD : specimen->survived ? FATE_UNMOVED : FATE_MOVED;
+            struct object_sample *sample = &cohort->samples[i];
+            bool dead = *(double *)sample->handle < now && (whole || !sample->survived);
+            sample->fate = dead ? FATE_DEAD : sample->survived ? FATE_UNMOVED : FATE_MOVED;
         }
     }
-    survey_judge(survey, &(struct collection){moment_at(now), whole, survey->collections + 1, true}, 0);
+    live_set_judge(live_set, &(struct collection){moment_at(now), whole, live_set->collections + 1, true}, 0);
 }
 
 // Every so many collections are whole ones; none for 0.
@@ -116,7 +116,7 @@ static void run(life *death_of, size_t whole_every) {
         if (deaths[i] >= born && drand48() < 1.0 / 16)
             offer(&row, &deaths[i], 4, born);
         if ((i + 1) % (OBJECTS / COLLECTIONS) == 0)
-            collect((double)(i + 1) / OBJECTS, whole_every && (survey->collections + 1) % whole_every == 0);
+            collect((double)(i + 1) / OBJECTS, whole_every && (live_set->collections + 1) % whole_every == 0);
     }
 }
 
@@ -130,7 +130,7 @@ static void expect(life *death_of, size_t whole_every, enum growth_kind kind) {
     for (long seed = 0; seed < SEEDS; seed++) {
         restart(seed);
         run(death_of, whole_every);
-        assert_int_equal(growth_judge(survey, survey->cohorts).kind, kind);
+        assert_int_equal(growth_judge(live_set, live_set->cohorts).kind, kind);
     }
 }
 
@@ -143,7 +143,7 @@ static void leaks_are_named_after_one_whole_collection_or_many(void **state) {
     }
     restart(1);
     run(leak, COLLECTIONS);
-    assert_float_equal(growth_judge(survey, survey->cohorts).per_second, 1.0 * OBJECTS * SIZE / SECONDS, 4000);
+    assert_float_equal(growth_judge(live_set, live_set->cohorts).per_second, 1.0 * OBJECTS * SIZE / SECONDS, 4000);
 }
 
 static void tables_and_caches_are_no_leaks(void **state) {
@@ -166,7 +166,7 @@ static void young_collections_settle_nothing(void **state) {
 static struct snapshot *describe(void) {
     struct snapshot *snapshot = snapshot_new();
     assert_true(snapshot_add(snapshot, &row.key, (struct totals){made, made * SIZE}, NULL, 0));
-    assert_true(survival_table_fill(survey, &(struct survival_setting){.origin_us = 1}, snapshot));
+    assert_true(survival_table_fill(live_set, &(struct survival_setting){.origin_us = 1}, snapshot));
     return snapshot;
 }
 
@@ -194,7 +194,7 @@ static void margins_hold_the_truth_and_are_not_idle(void **state) {
 static void a_leak_keeps_its_name_among_too_many_sites(void **state) {
     (void)state;
     enum {
-        SITES = 2 * SURVEY_MOST_COHORTS,
+        SITES = 2 * LIVE_SET_MOST_COHORTS,
         EACH = 8
     };
     static struct row others[SITES];
@@ -203,8 +203,8 @@ static void a_leak_keeps_its_name_among_too_many_sites(void **state) {
         others[i].key = (struct row_key){.type = "app.Other", .site = {"app.Main.start", i + 1}};
         for (int j = 0; j < EACH; j++)
             offer(&others[i], &never, 0, 0);
-        assert_in_range(survey->specimen_count, 1, SURVEY_MOST_SPECIMENS);
-        assert_in_range(HASH_COUNT(survey->cohorts), 1, SURVEY_MOST_COHORTS);
+        assert_in_range(live_set->sample_count, 1, LIVE_SET_MOST_SAMPLES);
+        assert_in_range(HASH_COUNT(live_set->cohorts), 1, LIVE_SET_MOST_COHORTS);
     }
     srand48(1);
     run(leak, COLLECTIONS);
@@ -228,35 +228,35 @@ static void a_rare_slot_keeps_its_odds_beside_a_busy_one(void **state) {
     };
     double taken[2] = {0}, estimated[2] = {0};
     srand48(1);
-    assert_true(intake_open());
+    assert_true(object_sampler_open());
     for (int turn = 0; turn < TURNS; turn++) {
         for (int i = 0; i < BUSY_PER_TURN; i++) {
             uint32_t slot = i % 50000 == 0;
-            uint8_t level = intake_levels[slot];
+            uint8_t level = object_sampler_levels[slot];
             if (drand48() * (double)(1ULL << level) < 1)
-                assert_true(intake_offer(&(struct offer){.slot = slot, .level = level}));
+                assert_true(object_sampler_offer(&(struct pending_sample){.slot = slot, .level = level}));
         }
-        const struct offer *offers = NULL;
-        for (size_t i = intake_fetch(&offers); i-- > 0;) {
+        const struct pending_sample *offers = NULL;
+        for (size_t i = object_sampler_fetch(&offers); i-- > 0;) {
             taken[offers[i].slot]++;
             estimated[offers[i].slot] += ldexp(1, offers[i].level);
         }
-        intake_adjust(1.0 / TURNS);
+        object_sampler_adjust(1.0 / TURNS);
     }
-    intake_close();
-    assert_false(intake_offer(&(struct offer){0}));
-    intake_release();
+    object_sampler_close();
+    assert_false(object_sampler_offer(&(struct pending_sample){0}));
+    object_sampler_release();
     assert_int_equal(taken[1], TURNS * BUSY_PER_TURN / 50000);
-    assert_in_range(taken[0], INTAKE_PER_SECOND / 8, INTAKE_PER_SECOND);
+    assert_in_range(taken[0], OBJECT_SAMPLER_PER_SECOND / 8, OBJECT_SAMPLER_PER_SECOND);
     assert_float_equal(estimated[0] / (TURNS * BUSY_PER_TURN), 1, 0.1);
 }
 
-static bool remember_resting(void *resting, uint32_t source, bool rests) {
-    ((bool *)resting)[source] = rests;
+static bool remember_disabled(void *disabled, uint32_t probe, bool rests) {
+    ((bool *)disabled)[probe] = rests;
     return true;
 }
 
-static void only_sources_of_garbage_rest_and_a_growing_heap_wakes_them(void **state) {
+static void only_probe_policy_of_garbage_rest_and_a_growing_heap_wakes_them(void **state) {
     (void)state;
     enum {
         GARBAGE = 1,
@@ -264,20 +264,20 @@ static void only_sources_of_garbage_rest_and_a_growing_heap_wakes_them(void **st
         ARRAYS,
         SOURCES
     };
-    bool resting[SOURCES] = {0};
+    bool disabled[SOURCES] = {0};
     for (int collection = 1; collection <= 20; collection++) {
-        sources_begin_look(survey->sources);
+        probe_policy_begin_scan(live_set->policy);
         for (uint32_t i = 0; collection == 1 && i < 600; i++) {
-            uint32_t source = GARBAGE + i % 3;
-            sources_note_birth(survey->sources, source, &row.key, SIZE + (source == ARRAYS ? i : 0), 4096);
-            sources_note_death(survey->sources, source);
+            uint32_t probe = GARBAGE + i % 3;
+            probe_policy_note_birth(live_set->policy, probe, &row.key, SIZE + (probe == ARRAYS ? i : 0), 4096);
+            probe_policy_note_death(live_set->policy, probe);
         }
-        sources_note_survivor(survey->sources, KEEPER, collection);
-        struct sources_outlook outlook = {collection, collection * 1e8, collection <= 10 ? 1e7 : 1e8};
-        sources_review(survey->sources, outlook, (struct source_switch){remember_resting, resting});
+        probe_policy_note_survivor(live_set->policy, KEEPER, collection);
+        struct heap_outlook outlook = {collection, collection * 1e8, collection <= 10 ? 1e7 : 1e8};
+        probe_policy_review(live_set->policy, outlook, (struct probe_switcher){remember_disabled, disabled});
         if (collection <= 10 || collection == 20)
-            assert_int_equal(resting[GARBAGE], collection <= 10);
-        assert_false(resting[KEEPER] || resting[ARRAYS]);
+            assert_int_equal(disabled[GARBAGE], collection <= 10);
+        assert_false(disabled[KEEPER] || disabled[ARRAYS]);
     }
 }
 
@@ -291,7 +291,7 @@ int main(void) {
         TEST(margins_hold_the_truth_and_are_not_idle),
         TEST(a_leak_keeps_its_name_among_too_many_sites),
         TEST(a_rare_slot_keeps_its_odds_beside_a_busy_one),
-        TEST(only_sources_of_garbage_rest_and_a_growing_heap_wakes_them),
+        TEST(only_probe_policy_of_garbage_rest_and_a_growing_heap_wakes_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 #define JTALLY_AGENT_COLLECTORS_LIVE_CLASS_NAMES_H
 
 #include "runtime/options/options.h"
-#include "runtime/survival/trails.h"
+#include "runtime/survival/root_paths.h"
 
 #include <jvmti.h>
 

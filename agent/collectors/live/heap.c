@@ -68,7 +68,7 @@ static bool find_whole_count(void) {
     return counts && whole_seen <= counts[0];
 }
 
-static const char *learn_collector(void) {
+static const char *identify_gc(void) {
     enum {
         ONLY_GENERATIONAL_ZGC = 24
     };
@@ -151,7 +151,7 @@ static void release_canary(JNIEnv *jni) {
 }
 
 const char *heap_open(JNIEnv *jni, void (*paused)(void)) {
-    const char *failure = learn_collector();
+    const char *failure = identify_gc();
     if (failure)
         return failure;
     on_pause = paused;
@@ -182,8 +182,8 @@ uint32_t heap_pauses(void) {
     return pauses;
 }
 
-// A handle is the address of a word that the collector keeps up to date. To ask JNI instead would be slower, and on
-// JDK 8 would mark the object as alive if G1 is marking.
+// A handle is the address of a word that the garbage collector keeps up to date. To ask JNI instead would be slower,
+// and on JDK 8 would mark the object as alive if G1 is marking.
 uintptr_t heap_address(jweak handle) {
     const uintptr_t *word = (const uintptr_t *)((uintptr_t)handle & ~(uintptr_t)HANDLE_TAG_BITS);
     return concurrent ? 0 : __atomic_load_n(word, __ATOMIC_RELAXED);
@@ -206,54 +206,54 @@ static bool is_dead(JNIEnv *jni, jweak handle) {
 }
 
 // Every cycle begins with a pause, so one that kills a canary judges all that was born before the next pause.
-static struct heap_news poll_concurrent(JNIEnv *jni) {
-    struct heap_news news = {0};
+static struct gc_progress poll_concurrent(JNIEnv *jni) {
+    struct gc_progress gc = {0};
     for (size_t i = released_count; i-- > 0;) {
-        if (!news.collected && is_dead(jni, released[i].handle))
-            news = (struct heap_news){.collected = true, .whole = true, .horizon = released[i].pauses + 1};
-        if (news.collected)
+        if (!gc.collected && is_dead(jni, released[i].handle))
+            gc = (struct gc_progress){.collected = true, .whole = true, .horizon = released[i].pauses + 1};
+        if (gc.collected)
             forget_released(jni, i);
     }
     if (!released_count || released[released_count - 1].pauses != pauses)
         release_canary(jni);
-    return news;
+    return gc;
 }
 
 // A whole collection is counted as it begins, and G1 may then mark for a long time. The canary tells when it has ended.
-static struct heap_news poll_pausing(JNIEnv *jni) {
+static struct gc_progress poll_pausing(JNIEnv *jni) {
     bool canary_died = released_count && is_dead(jni, released[0].handle);
     // Any call into the JVM waits for a pause that is under way.
     if (canary_died)
         (*jni)->DeleteLocalRef(jni, (*jni)->NewLocalRef(jni, object_class));
     uint32_t now = pauses;
-    struct heap_news news = {.collected = canary_died || now != polled_pauses, .moves = true};
-    news.whole = canary_died && whole_seen != released[0].whole_seen;
-    news.horizon = skips_young ? 0 : whole_began_at;
+    struct gc_progress gc = {.collected = canary_died || now != polled_pauses, .moves = true};
+    gc.whole = canary_died && whole_seen != released[0].whole_seen;
+    gc.horizon = skips_young ? 0 : whole_began_at;
     polled_pauses = now;
     if (canary_died)
         forget_released(jni, 0);
     if (!released_count)
         release_canary(jni);
-    return news;
+    return gc;
 }
 
-struct heap_news heap_poll(JNIEnv *jni) {
+struct gc_progress heap_poll(JNIEnv *jni) {
     return concurrent ? poll_concurrent(jni) : poll_pausing(jni);
 }
 
-void heap_inspect(JNIEnv *jni, struct specimen *specimen, struct heap_news *news) {
-    uintptr_t address = heap_address(specimen->handle);
-    bool dead = concurrent ? is_dead(jni, specimen->handle) : address == 0;
-    specimen->fate = dead ? FATE_DEAD : address != specimen->address ? FATE_MOVED : FATE_UNMOVED;
-    specimen->address = address;
-    if (concurrent && dead && specimen->pauses >= news->horizon)
-        news->horizon = specimen->pauses + 1;
+void heap_inspect(JNIEnv *jni, struct object_sample *sample, struct gc_progress *gc) {
+    uintptr_t address = heap_address(sample->handle);
+    bool dead = concurrent ? is_dead(jni, sample->handle) : address == 0;
+    sample->fate = dead ? FATE_DEAD : address != sample->address ? FATE_MOVED : FATE_UNMOVED;
+    sample->address = address;
+    if (concurrent && dead && sample->pauses >= gc->horizon)
+        gc->horizon = sample->pauses + 1;
 }
 
-struct heap_state heap_after(const struct heap_news *news) {
+struct heap_state heap_after(const struct gc_progress *gc) {
     uint64_t used = used_now(), work = jvm_bytes_total();
     uint32_t latest = pauses;
-    uint32_t pause = concurrent && latest - news->horizon < REMEMBERED_PAUSES ? news->horizon : latest;
+    uint32_t pause = concurrent && latest - gc->horizon < REMEMBERED_PAUSES ? gc->horizon : latest;
     struct heap_state state = {.time_ns = pause_ends[pause % REMEMBERED_PAUSES].time_ns,
                                .work = pause_ends[pause % REMEMBERED_PAUSES].work};
     state.used = snapshot_less(used, snapshot_less(work, state.work));

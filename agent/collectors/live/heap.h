@@ -1,7 +1,7 @@
 // Finds out what the garbage collector has done, without asking it to do anything.
 //
 // JVMTI reports pauses, but not what they collected. So the agent makes canaries: objects that it lets go of one at a
-// time, and whose death shows that the collector has been through their part of the heap.
+// time, and whose death shows that the garbage collector has been through their part of the heap.
 #ifndef JTALLY_AGENT_COLLECTORS_LIVE_HEAP_H
 #define JTALLY_AGENT_COLLECTORS_LIVE_HEAP_H
 
@@ -15,7 +15,8 @@ void heap_close(JNIEnv *jni);
 
 // For any thread.
 uint32_t heap_pauses(void);
-// Where the object of a weak reference lies. 0 once it is dead, and under a collector that moves it outside pauses.
+// Where the object of a weak reference lies. 0 once it is dead, and under a garbage collector that moves it outside
+// pauses.
 uintptr_t heap_address(jweak handle);
 // Whether a weak reference keeps a young object alive until the old generation is collected.
 bool heap_keeps_young(void);
@@ -25,16 +26,16 @@ uint64_t heap_limit(void);
 uint64_t heap_committed(void);
 
 // What has happened since the last call.
-struct heap_news {
+struct gc_progress {
     bool collected; // if not, the rest is not set
     bool whole, moves;
     uint32_t horizon; // see struct collection
 };
 
-struct heap_news heap_poll(JNIEnv *jni);
+struct gc_progress heap_poll(JNIEnv *jni);
 
-// Sets the specimen's fate, and moves the horizon on if its death shows that the collection reached further.
-void heap_inspect(JNIEnv *jni, struct specimen *specimen, struct heap_news *news);
+// Sets the sample's fate, and moves the horizon on if its death shows that the collection reached further.
+void heap_inspect(JNIEnv *jni, struct object_sample *sample, struct gc_progress *gc);
 
 struct heap_state {
     uint64_t time_ns; // on CLOCK_MONOTONIC
@@ -43,6 +44,6 @@ struct heap_state {
 };
 
 // As the collection left it.
-struct heap_state heap_after(const struct heap_news *news);
+struct heap_state heap_after(const struct gc_progress *gc);
 
 #endif

@@ -3,7 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/collectors/live/class_names.h"
 #include "agent/collectors/live/heap.h"
-#include "agent/collectors/live/watcher.h"
+#include "agent/collectors/live/live_thread.h"
 #include "runtime/base/channel.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/headroom.h"
@@ -18,7 +18,7 @@
 // A tag is an object's number, with this bit once the JVM has been told to visit it.
 #define QUEUED (INT64_C(1) << 32)
 
-struct holders_inquiry {
+struct holders_query {
     const struct options *options;
     const char *expression;
     const struct pattern *location;
@@ -33,55 +33,54 @@ struct holders_inquiry {
     jvmtiEnv *jvmti; // its own, so that all the tags go with it
     struct heap_graph graph;
     struct class_names *names;
-    struct trail_end *ends;
+    struct path_end *ends;
     size_t end_count;
     bool survivors_only;
 };
 
 // A name that was copied from a report matches too, though it may hold a `$`.
-static bool matches_name(const struct holders_inquiry *inquiry, const char *name) {
-    return strcmp(name, inquiry->expression) == 0 || pattern_search(inquiry->location, name);
+static bool matches_name(const struct holders_query *query, const char *name) {
+    return strcmp(name, query->expression) == 0 || pattern_search(query->location, name);
 }
 
-static bool is_asked_for(const struct holders_inquiry *inquiry, const struct cohort *cohort) {
+static bool is_asked_for(const struct holders_query *query, const struct cohort *cohort) {
     if (!cohort->row)
         return false;
     struct place place = snapshot_location(&cohort->row->key);
     char *text = NULL;
-    if (matches_name(inquiry, place.method))
+    if (matches_name(query, place.method))
         return true;
     if (asprintf(&text, "%s:%" PRIu32, place.method, place.line) < 0)
         return false;
-    bool matches = matches_name(inquiry, text);
+    bool matches = matches_name(query, text);
     free(text);
     return matches;
 }
 
-static bool tag_specimen(struct holders_inquiry *inquiry, const struct specimen *specimen) {
-    JNIEnv *jni = inquiry->jni;
-    jobject object = (*jni)->NewLocalRef(jni, specimen->handle);
+static bool tag_sample(struct holders_query *query, const struct object_sample *sample) {
+    JNIEnv *jni = query->jni;
+    jobject object = (*jni)->NewLocalRef(jni, sample->handle);
     if (!object)
         return true;
-    uint32_t number = heap_graph_add_object(&inquiry->graph, 0);
-    bool tagged = number && (*inquiry->jvmti)->SetTag(inquiry->jvmti, object, number) == JVMTI_ERROR_NONE;
+    uint32_t number = heap_graph_add_object(&query->graph, 0);
+    bool tagged = number && (*query->jvmti)->SetTag(query->jvmti, object, number) == JVMTI_ERROR_NONE;
     (*jni)->DeleteLocalRef(jni, object);
-    inquiry->ends[inquiry->end_count++] = (struct trail_end){number, specimen->bytes, specimen->bytes / specimen->size};
+    query->ends[query->end_count++] = (struct path_end){number, sample->bytes, sample->bytes / sample->size};
     return tagged;
 }
 
-static bool tag_specimens(struct holders_inquiry *inquiry, const struct survey *survey) {
-    for (const struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
-        if (cohort->count == 0 || !is_asked_for(inquiry, cohort))
+static bool tag_samples(struct holders_query *query, const struct live_set *live_set) {
+    for (const struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
+        if (cohort->count == 0 || !is_asked_for(query, cohort))
             continue;
-        for (const struct specimen *specimen = cohort->specimens; specimen < cohort->specimens + cohort->count;
-             specimen++)
-            if ((specimen->survived || !inquiry->survivors_only) && !tag_specimen(inquiry, specimen))
+        for (const struct object_sample *sample = cohort->samples; sample < cohort->samples + cohort->count; sample++)
+            if ((sample->survived || !query->survivors_only) && !tag_sample(query, sample))
                 return false;
     }
     return true;
 }
 
-static struct heap_link link_of(struct holders_inquiry *inquiry, jvmtiHeapReferenceKind kind,
+static struct heap_link link_of(struct holders_query *query, jvmtiHeapReferenceKind kind,
                                 const jvmtiHeapReferenceInfo *info) {
     enum {
         INDEX_MASK = (1 << 28) - 1
@@ -97,7 +96,7 @@ static struct heap_link link_of(struct holders_inquiry *inquiry, jvmtiHeapRefere
         return (struct heap_link){.kind = LINK_THREAD};
     case JVMTI_HEAP_REFERENCE_STACK_LOCAL:
         return (struct heap_link){LINK_LOCAL_VARIABLE,
-                                  class_names_add_method(inquiry->names, info->stack_local.method) & INDEX_MASK};
+                                  class_names_add_method(query->names, info->stack_local.method) & INDEX_MASK};
     case JVMTI_HEAP_REFERENCE_JNI_GLOBAL:
     case JVMTI_HEAP_REFERENCE_JNI_LOCAL:
         return (struct heap_link){.kind = LINK_NATIVE};
@@ -114,19 +113,19 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     (void)holder_type;
     (void)size;
     (void)length;
-    struct holders_inquiry *inquiry = context;
-    struct heap_graph *graph = &inquiry->graph;
-    if (!walk_budget_allows(&inquiry->budget, graph))
+    struct holders_query *query = context;
+    struct heap_graph *graph = &query->graph;
+    if (!walk_budget_allows(&query->budget, graph))
         return JVMTI_VISIT_ABORT;
-    if (!*tag && class_names_is_primitive_array(inquiry->names, (uint32_t)type))
+    if (!*tag && class_names_is_primitive_array(query->names, (uint32_t)type))
         return 0;
     if (!*tag)
         *tag = heap_graph_add_object(graph, 0);
     uint32_t target = (uint32_t)*tag;
     // The graph knows each object's class, and needs no edge to it.
-    if (!target || (kind != JVMTI_HEAP_REFERENCE_CLASS && !heap_graph_add_link(graph, holder ? (uint32_t)*holder : 0,
-                                                                               target, link_of(inquiry, kind, info)))) {
-        inquiry->budget.end = WALK_OUT_OF_MEMORY;
+    if (!target || (kind != JVMTI_HEAP_REFERENCE_CLASS &&
+                    !heap_graph_add_link(graph, holder ? (uint32_t)*holder : 0, target, link_of(query, kind, info)))) {
+        query->budget.end = WALK_OUT_OF_MEMORY;
         return JVMTI_VISIT_ABORT;
     }
     // HotSpot would put the object on its visit stack once for each reference that it meets before the visit.
@@ -137,130 +136,130 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     return JVMTI_VISIT_OBJECTS;
 }
 
-static void write_early_end(const struct holders_inquiry *inquiry) {
+static void write_early_end(const struct holders_query *query) {
     static const char consequence[] = "so some paths may be missing or roundabout";
-    if (inquiry->budget.end == WALK_OUT_OF_OBJECTS)
-        fprintf(inquiry->reply, "The walk ended at its limit, %s. --limit raises it.\n", consequence);
-    else if (inquiry->budget.end == WALK_OUT_OF_TIME)
-        fprintf(inquiry->reply, "The walk ended early at its time limit, %s. --pause raises it.\n", consequence);
-    else if (inquiry->budget.end == WALK_OUT_OF_MEMORY)
-        fprintf(inquiry->reply, "The walk ended early for lack of memory, %s. %.0f MB were free (%s).\n", consequence,
-                headroom_megabytes(inquiry->free.bytes), inquiry->free.limit);
+    if (query->budget.end == WALK_OUT_OF_OBJECTS)
+        fprintf(query->reply, "The walk ended at its limit, %s. --limit raises it.\n", consequence);
+    else if (query->budget.end == WALK_OUT_OF_TIME)
+        fprintf(query->reply, "The walk ended early at its time limit, %s. --pause raises it.\n", consequence);
+    else if (query->budget.end == WALK_OUT_OF_MEMORY)
+        fprintf(query->reply, "The walk ended early for lack of memory, %s. %.0f MB were free (%s).\n", consequence,
+                headroom_megabytes(query->free.bytes), query->free.limit);
 }
 
-static void write_heading(const struct holders_inquiry *inquiry, uint64_t pause_ns) {
+static void write_heading(const struct holders_query *query, uint64_t pause_ns) {
     size_t reached = 0;
-    for (size_t i = 0; i < inquiry->end_count; i++)
-        reached += inquiry->graph.objects[inquiry->ends[i].object].link.kind != LINK_NONE;
-    fprintf(inquiry->reply, "The JVM was paused for %s ms to walk %s objects.\n",
+    for (size_t i = 0; i < query->end_count; i++)
+        reached += query->graph.objects[query->ends[i].object].link.kind != LINK_NONE;
+    fprintf(query->reply, "The JVM was paused for %s ms to walk %s objects.\n",
             spell_number((pause_ns + UNITS_MILLISECOND - 1) / UNITS_MILLISECOND).text,
-            spell_number(inquiry->graph.reached).text);
-    write_early_end(inquiry);
-    fprintf(inquiry->reply, "It reached %s of %s sampled objects%s. Sizes are estimated from them.\n",
-            spell_number(reached).text, spell_number(inquiry->end_count).text,
-            inquiry->survivors_only ? " that had outlived a collection" : "");
+            spell_number(query->graph.reached).text);
+    write_early_end(query);
+    fprintf(query->reply, "It reached %s of %s sampled objects%s. Sizes are estimated from them.\n",
+            spell_number(reached).text, spell_number(query->end_count).text,
+            query->survivors_only ? " that had outlived a collection" : "");
 }
 
-static bool budget_memory(struct holders_inquiry *inquiry, struct walk_outlook outlook) {
+static bool budget_memory(struct holders_query *query, struct walk_outlook outlook) {
     uint64_t least = walk_budget_least(outlook);
-    if (inquiry->free.bytes < least)
-        return problem_set(&inquiry->shortage,
+    if (query->free.bytes < least)
+        return problem_set(&query->shortage,
                            "it has too little memory left to walk its heap: %.0f MB are free (%s), and at least "
                            "%.0f MB are needed",
-                           headroom_megabytes(inquiry->free.bytes), inquiry->free.limit, headroom_megabytes(least));
-    inquiry->budget.bytes = walk_budget_bytes(outlook, inquiry->free.bytes);
+                           headroom_megabytes(query->free.bytes), query->free.limit, headroom_megabytes(least));
+    query->budget.bytes = walk_budget_bytes(outlook, query->free.bytes);
     return true;
 }
 
-static size_t count_asked_for(const struct holders_inquiry *inquiry, const struct survey *survey) {
+static size_t count_asked_for(const struct holders_query *query, const struct live_set *live_set) {
     size_t count = 0;
-    for (const struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next)
-        count += cohort->count && is_asked_for(inquiry, cohort) ? cohort->count : 0;
+    for (const struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next)
+        count += cohort->count && is_asked_for(query, cohort) ? cohort->count : 0;
     return count;
 }
 
-static const char *walk(struct holders_inquiry *inquiry, const struct survey *survey) {
-    jvmtiEnv *jvmti = inquiry->jvmti;
+static const char *walk(struct holders_query *query, const struct live_set *live_set) {
+    jvmtiEnv *jvmti = query->jvmti;
     if ((*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_tag_objects = 1}) != JVMTI_ERROR_NONE)
         return "this JVM does not let agents walk its heap";
     // The first check is for listing the classes.
-    struct walk_outlook outlook = {jvm.release, heap_committed(), 0, count_asked_for(inquiry, survey)};
-    inquiry->free = headroom_free_memory();
-    if (!budget_memory(inquiry, outlook))
-        return inquiry->shortage.text;
-    inquiry->names = class_names_new(inquiry->jni, jvmti, inquiry->options, &inquiry->graph);
-    outlook.classes = inquiry->graph.object_count;
-    if (!budget_memory(inquiry, outlook))
-        return inquiry->shortage.text;
-    inquiry->ends = calloc(survey->specimen_count, sizeof *inquiry->ends);
-    if (!inquiry->names || !inquiry->ends || !tag_specimens(inquiry, survey))
+    struct walk_outlook outlook = {jvm.release, heap_committed(), 0, count_asked_for(query, live_set)};
+    query->free = headroom_free_memory();
+    if (!budget_memory(query, outlook))
+        return query->shortage.text;
+    query->names = class_names_new(query->jni, jvmti, query->options, &query->graph);
+    outlook.classes = query->graph.object_count;
+    if (!budget_memory(query, outlook))
+        return query->shortage.text;
+    query->ends = calloc(live_set->sample_count, sizeof *query->ends);
+    if (!query->names || !query->ends || !tag_samples(query, live_set))
         return "out of memory";
     uint64_t start = clock_ns(CLOCK_MONOTONIC);
-    inquiry->budget.deadline_ns = start + inquiry->pause_ns;
+    query->budget.deadline_ns = start + query->pause_ns;
     jvmtiError error = (*jvmti)->FollowReferences(
-        jvmti, 0, NULL, NULL, &(jvmtiHeapCallbacks){.heap_reference_callback = on_reference}, inquiry);
+        jvmti, 0, NULL, NULL, &(jvmtiHeapCallbacks){.heap_reference_callback = on_reference}, query);
     uint64_t pause = clock_ns(CLOCK_MONOTONIC) - start;
-    struct heap_namer namer = class_names_namer(inquiry->names);
+    struct heap_namer namer = class_names_namer(query->names);
     if (error != JVMTI_ERROR_NONE)
         return "the JVM could not walk its heap";
-    if (!heap_graph_find_paths(&inquiry->graph, namer.is_weak, namer.context))
+    if (!heap_graph_find_paths(&query->graph, namer.is_weak, namer.context))
         return "out of memory";
-    write_heading(inquiry, pause);
-    bool written = trails_write(inquiry->reply, &inquiry->graph, &namer, inquiry->ends, inquiry->end_count);
+    write_heading(query, pause);
+    bool written = root_paths_write(query->reply, &query->graph, &namer, query->ends, query->end_count);
     return written ? NULL : "out of memory";
 }
 
-static void inquire(JNIEnv *jni, const struct survey *survey, void *context) {
+static void run_query(JNIEnv *jni, const struct live_set *live_set, void *context) {
     enum {
         LOCAL_REFERENCES = 32
     };
-    struct holders_inquiry *inquiry = context;
+    struct holders_query *query = context;
     bool any = false;
-    for (const struct cohort *cohort = survey->cohorts; cohort; cohort = cohort->hh.next) {
-        if (cohort->count && is_asked_for(inquiry, cohort)) {
+    for (const struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
+        if (cohort->count && is_asked_for(query, cohort)) {
             any = true;
-            inquiry->survivors_only |= cohort->held.bytes > 0;
+            query->survivors_only |= cohort->held.bytes > 0;
         }
     }
-    inquiry->jni = jni;
-    inquiry->failure = "it is following no object of such a location; `jtally report --by live` lists those that it is";
+    query->jni = jni;
+    query->failure = "it is following no object of such a location; `jtally report --by live` lists those that it is";
     if (!any)
         return;
-    inquiry->failure = "out of memory";
+    query->failure = "out of memory";
     if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK) {
         jvm_threw(jni);
         return;
     }
-    if ((*jvm.vm)->GetEnv(jvm.vm, (void **)&inquiry->jvmti, JVMTI_VERSION_1_2) == JNI_OK) {
-        inquiry->failure = walk(inquiry, survey);
-        class_names_free(inquiry->names);
-        (*inquiry->jvmti)->DisposeEnvironment(inquiry->jvmti);
+    if ((*jvm.vm)->GetEnv(jvm.vm, (void **)&query->jvmti, JVMTI_VERSION_1_2) == JNI_OK) {
+        query->failure = walk(query, live_set);
+        class_names_free(query->names);
+        (*query->jvmti)->DisposeEnvironment(query->jvmti);
     }
     (*jni)->PopLocalFrame(jni, NULL);
-    heap_graph_free(&inquiry->graph);
-    free(inquiry->ends);
+    heap_graph_free(&query->graph);
+    free(query->ends);
 }
 
 bool holders_answer(const char *request, FILE *reply, struct problem *problem) {
     char *expression = NULL;
-    struct holders_inquiry inquiry = {
+    struct holders_query query = {
         .budget.objects = strtoull(request, &expression, 10), .pause_ns = DEFAULT_PAUSE, .reply = reply};
     if (*expression == ',')
-        inquiry.pause_ns = strtoull(expression + 1, &expression, 10);
+        query.pause_ns = strtoull(expression + 1, &expression, 10);
     if (*expression != ' ')
         return problem_set(problem, "the request is damaged");
     struct pattern *location = pattern_compile(expression + 1, problem);
     if (!location)
         return false;
-    inquiry.expression = expression + 1;
-    inquiry.location = location;
-    inquiry.options = context_enter();
-    if (!inquiry.options)
-        inquiry.failure = CHANNEL_NOT_ATTACHED;
-    else if (!watcher_send(inquire, &inquiry))
-        inquiry.failure = "it is following no objects; start or attach jtally with +live";
-    if (inquiry.options)
+    query.expression = expression + 1;
+    query.location = location;
+    query.options = context_enter();
+    if (!query.options)
+        query.failure = CHANNEL_NOT_ATTACHED;
+    else if (!live_thread_send(run_query, &query))
+        query.failure = "it is following no objects; start or attach jtally with +live";
+    if (query.options)
         context_leave();
     pattern_free(location);
-    return !inquiry.failure || problem_set(problem, "%s", inquiry.failure);
+    return !query.failure || problem_set(problem, "%s", query.failure);
 }

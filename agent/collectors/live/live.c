@@ -3,9 +3,9 @@
 #include "agent/base/context.h"
 #include "agent/base/log.h"
 #include "agent/collectors/allocations/bridge.h"
-#include "agent/collectors/live/gates.h"
 #include "agent/collectors/live/heap.h"
-#include "agent/collectors/live/watcher.h"
+#include "agent/collectors/live/live_thread.h"
+#include "agent/collectors/live/probe_switches.h"
 #include "agent/collectors/stacks/recorder.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/jvm_bytes.h"
@@ -17,12 +17,12 @@
 
 enum {
     STACK_ROOM = SAMPLES_ROOM / 5,
-    MOST_MEMORY = 32 << 20, // with as many samples and sites as the survey takes
+    MOST_MEMORY = 32 << 20, // with as many samples and sites as the live set takes
 };
 
 static _Atomic(struct recorder *) recorder; // only with stacks=
 static const char *failure;
-static bool watching;
+static bool running;
 
 // JTally is public, so a site's number is not to be trusted.
 static bool is_allocation_site(uint32_t number, bool typed) {
@@ -31,7 +31,7 @@ static bool is_allocation_site(uint32_t number, bool typed) {
 }
 
 static const struct sampled_stack *take_stack(JNIEnv *jni, uint32_t slot) {
-    if (!recorder || !intake_wants_stack(slot) || !context_enter())
+    if (!recorder || !object_sampler_wants_stack(slot) || !context_enter())
         return NULL;
     struct recorder *current = recorder;
     const struct sampled_stack *stack = current ? recorder_keep(current, jni) : NULL;
@@ -39,13 +39,13 @@ static const struct sampled_stack *take_stack(JNIEnv *jni, uint32_t slot) {
     return stack;
 }
 
-static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint site, jint caller, jint source, jint slot,
+static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint site, jint caller, jint probe, jint slot,
                               jint level, jclass type) {
     (void)self;
-    struct offer offer = {.key = {(uint32_t)site, (uint32_t)caller, type ? bridge_stamp(jni, type) : 0},
-                          .source = (uint32_t)source,
-                          .slot = (uint32_t)slot,
-                          .level = (uint8_t)level};
+    struct pending_sample offer = {.key = {(uint32_t)site, (uint32_t)caller, type ? bridge_stamp(jni, type) : 0},
+                                   .probe = (uint32_t)probe,
+                                   .slot = (uint32_t)slot,
+                                   .level = (uint8_t)level};
     jlong size = 0;
     if ((*jni)->ExceptionCheck(jni) || !object || (type && !offer.key.stamp) ||
         !is_allocation_site(offer.key.site, type != NULL) ||
@@ -61,24 +61,24 @@ static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint sit
     offer.address = heap_address(offer.handle);
     offer.pauses = heap_pauses();
     offer.time_ns = clock_ns(CLOCK_MONOTONIC);
-    if (!intake_offer(&offer))
+    if (!object_sampler_offer(&offer))
         (*jni)->DeleteWeakGlobalRef(jni, offer.handle);
 }
 
-// The probes do nothing until they have `levels`, and take nothing until the intake opens.
+// The probes do nothing until they have `levels`, and take nothing until the object sampler opens.
 static bool activate_probes(JNIEnv *jni) {
     static bool active;
     if (active)
         return true;
     jclass probes = probe_classes.tally;
     jfieldID levels = (*jni)->GetStaticFieldID(jni, probes, "levels", "J");
-    if (jvm_threw(jni) || !gates_prepare(jni, probes) ||
+    if (jvm_threw(jni) || !probe_switches_prepare(jni, probes) ||
         !probe_classes_bind(jni, probes, "takeInC", "(Ljava/lang/Object;IIIIILjava/lang/Class;)V",
                             (void (*)(void))take_in_c))
         return false;
-    intake_close();
+    object_sampler_close();
     atomic_thread_fence(memory_order_seq_cst);
-    (*jni)->SetStaticLongField(jni, probes, levels, (jlong)(intptr_t)intake_levels);
+    (*jni)->SetStaticLongField(jni, probes, levels, (jlong)(intptr_t)object_sampler_levels);
     return active = true;
 }
 
@@ -100,17 +100,17 @@ static void prepare(JNIEnv *jni, const struct options *options) {
     else if (!activate_probes(jni))
         failure = "this JDK's classes are not as jtally expects, or its heap is full";
     else
-        failure = watcher_prepare(jni);
+        failure = live_thread_prepare(jni);
 }
 
 static const char *start(JNIEnv *jni, const struct options *options) {
     if (options->live && !failure && options->stacks_bytes)
         recorder = recorder_new(jni, options, options->stacks_bytes, STACK_ROOM);
-    if (options->live && !failure && !intake_open())
+    if (options->live && !failure && !object_sampler_open())
         failure = "out of memory";
-    watching = options->live && !failure;
-    if (watching)
-        watcher_start();
+    running = options->live && !failure;
+    if (running)
+        live_thread_start();
     else if (failure)
         log_repeat("Note: +live follows no objects: %s.", failure);
     return NULL;
@@ -118,11 +118,11 @@ static const char *start(JNIEnv *jni, const struct options *options) {
 
 static void stop(JNIEnv *jni) {
     (void)jni;
-    if (watching)
-        intake_close();
-    watcher_stop();
-    intake_release();
-    watching = false;
+    if (running)
+        object_sampler_close();
+    live_thread_stop();
+    object_sampler_release();
+    running = false;
     failure = NULL;
 }
 
@@ -132,12 +132,12 @@ static void release(void) {
         recorder_free(old);
 }
 
-static bool read_survey(const struct watcher_view *view, void *into) {
-    // The survey measures time in bytes allocated, and would take every object for one of the start.
-    if (view->survey->specimen_count && !jvm_bytes_total())
+static bool read_live_set(const struct live_thread_view *view, void *into) {
+    // The live set measures time in bytes allocated, and would take every object for one of the start.
+    if (view->live_set->sample_count && !jvm_bytes_total())
         return snapshot_add_note(into, "+live has no figures, as this JVM does not say how much it has allocated.");
-    struct survival_setting setting = {view->origin_us, view->heap_limit, intake_refused()};
-    return survival_table_fill(view->survey, &setting, into) &&
+    struct survival_setting setting = {view->origin_us, view->heap_limit, object_sampler_refused()};
+    return survival_table_fill(view->live_set, &setting, into) &&
            (!view->stale || snapshot_add_note(into, "The JVM was paused or busy, so the figures of +live may not "
                                                     "include its latest collection."));
 }
@@ -145,7 +145,7 @@ static bool read_survey(const struct watcher_view *view, void *into) {
 static bool describe(const struct options *options, struct snapshot *into) {
     (void)options;
     if (!failure)
-        return !watching || watcher_read(read_survey, into);
+        return !running || live_thread_read(read_live_set, into);
     char note[256];
     (void)snprintf(note, sizeof note, "+live follows no objects: %s.", failure);
     return snapshot_add_note(into, note);

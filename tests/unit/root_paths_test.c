@@ -1,5 +1,5 @@
 // Paths through made-up heaps.
-#include "runtime/survival/trails.h"
+#include "runtime/survival/root_paths.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -72,12 +72,12 @@ static uint32_t hang(uint32_t holder, uint32_t type, enum link_kind kind, bool s
     return object;
 }
 
-static const char *trail_to(uint32_t object) {
+static const char *path_to(uint32_t object) {
     static const struct heap_namer namer = {name_type, name_field, name_method, is_weak, NULL};
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     assert_true(heap_graph_find_paths(&graph, is_weak, NULL));
-    assert_true(trails_write(out, &graph, &namer, &(struct trail_end){object, 2400, 100}, 1));
+    assert_true(root_paths_write(out, &graph, &namer, &(struct path_end){object, 2400, 100}, 1));
     fclose(out);
     return text;
 }
@@ -87,7 +87,7 @@ static void a_long_chain_is_one_step(void **state) {
     uint32_t node = hang(HOLDER, NODE, LINK_STATIC_FIELD, false);
     for (int i = 0; i < 200000; i++)
         node = hang(node, NODE, LINK_FIELD, false);
-    assert_string_equal(trail_to(hang(node, ITEM, LINK_FIELD, true)),
+    assert_string_equal(path_to(hang(node, ITEM, LINK_FIELD, true)),
                         "\n100%: about 2,400 bytes in 100 objects of type It\\u000aem, held by\n"
                         "    static field Holder.ALL\n"
                         "    -> field Node.next, in a chain of up to 200,000\n"
@@ -99,7 +99,7 @@ static void a_chain_of_two_classes_is_folded(void **state) {
     uint32_t item = hang(HOLDER, ITEM, LINK_STATIC_FIELD, false);
     for (int i = 0; i < 1000; i++)
         item = hang(hang(item, NODE, LINK_FIELD, false), ITEM, LINK_FIELD, true);
-    assert_in_range(strlen(trail_to(item)), 100, 400);
+    assert_in_range(strlen(path_to(item)), 100, 400);
     assert_non_null(strstr(text, "Item.node (the path comes round"));
 }
 
@@ -108,21 +108,21 @@ static void a_lasting_strong_path_beats_shorter_ones(void **state) {
     uint32_t item = hang(0, ITEM, LINK_LOCAL_VARIABLE, false);
     join(hang(HOLDER, WEAK, LINK_STATIC_FIELD, true), item, LINK_FIELD, false);
     join(hang(hang(HOLDER, NODE, LINK_STATIC_FIELD, false), NODE, LINK_FIELD, false), item, LINK_FIELD, true);
-    assert_non_null(strstr(trail_to(item), "static field Holder.ALL"));
+    assert_non_null(strstr(path_to(item), "static field Holder.ALL"));
 }
 
 static void a_weak_path_is_marked(void **state) {
     (void)state;
     uint32_t item = hang(hang(0, WEAK, LINK_LOCAL_VARIABLE, false), ITEM, LINK_FIELD, false);
-    assert_non_null(strstr(trail_to(item), "a local variable of Main.run\n    -> field Weak.referent (a soft, weak"));
+    assert_non_null(strstr(path_to(item), "a local variable of Main.run\n    -> field Weak.referent (a soft, weak"));
 }
 
 static void an_object_with_no_path_is_left_out(void **state) {
     (void)state;
-    assert_string_equal(trail_to(heap_graph_add_object(&graph, ITEM)), "");
+    assert_string_equal(path_to(heap_graph_add_object(&graph, ITEM)), "");
 }
 
-static void every_object_of_a_random_heap_has_a_short_trail(void **state) {
+static void every_object_of_a_random_heap_has_a_short_path(void **state) {
     (void)state;
     for (long seed = 0; seed < 100; seed++) {
         srand48(seed);
@@ -131,7 +131,7 @@ static void every_object_of_a_random_heap_has_a_short_trail(void **state) {
             last = hang(last, HOLDER + (uint32_t)lrand48() % CLASSES, LINK_FIELD + lrand48() % 2, lrand48() % 2);
             join(last, 1 + (uint32_t)lrand48() % last, LINK_FIELD, lrand48() % 2);
         }
-        assert_in_range(strlen(trail_to(last)), 50, 5000);
+        assert_in_range(strlen(path_to(last)), 50, 5000);
         tear_down(NULL);
         set_up(NULL);
     }
@@ -144,7 +144,7 @@ static void an_array_has_one_link_to_each_object(void **state) {
     for (int i = 0; i < 1000; i++)
         join(array, item, LINK_ELEMENT, false);
     assert_int_equal(graph.edge_count, edges);
-    assert_non_null(strstr(trail_to(item), "an element of Node"));
+    assert_non_null(strstr(path_to(item), "an element of Node"));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -157,7 +157,7 @@ int main(void) {
         TEST(a_weak_path_is_marked),
         TEST(an_array_has_one_link_to_each_object),
         TEST(an_object_with_no_path_is_left_out),
-        TEST(every_object_of_a_random_heap_has_a_short_trail),
+        TEST(every_object_of_a_random_heap_has_a_short_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,17 +1,17 @@
-#include "agent/collectors/live/gates.h"
+#include "agent/collectors/live/probe_switches.h"
 
 #include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
-#include "runtime/survival/sources.h"
+#include "runtime/survival/probe_policy.h"
 
 #define HANDLE "Ljava/lang/invoke/MethodHandle;"
 
-static jobjectArray gates;
+static jobjectArray switches;
 static jintArray owner_array;
 static jobject targets[2]; // open, closed
 static jmethodID set_target;
 // The JIT takes an owner for a constant too, so a gate keeps its first one.
-static uint32_t owners[SOURCES_GATES];
+static uint32_t owners[PROBE_SWITCHES];
 
 // Any two handles of one type will do.
 static bool make_targets(JNIEnv *jni, jclass probes) {
@@ -28,17 +28,17 @@ static bool make_targets(JNIEnv *jni, jclass probes) {
     return constant != NULL;
 }
 
-static jobjectArray make_gates(JNIEnv *jni) {
+static jobjectArray make_switches(JNIEnv *jni) {
     jclass type = hotspot_find_class(jni, "java/lang/invoke/MutableCallSite", NULL);
     set_target = type ? (*jni)->GetMethodID(jni, type, "setTarget", "(" HANDLE ")V") : NULL;
     jmethodID constructor = set_target ? (*jni)->GetMethodID(jni, type, "<init>", "(" HANDLE ")V") : NULL;
-    jobjectArray array = constructor ? (*jni)->NewObjectArray(jni, SOURCES_GATES, type, NULL) : NULL;
-    for (jsize i = 0; array && i < SOURCES_GATES; i++) {
-        jobject gate = (*jni)->NewObject(jni, type, constructor, targets[false]);
+    jobjectArray array = constructor ? (*jni)->NewObjectArray(jni, PROBE_SWITCHES, type, NULL) : NULL;
+    for (jsize i = 0; array && i < PROBE_SWITCHES; i++) {
+        jobject call_site = (*jni)->NewObject(jni, type, constructor, targets[false]);
         if ((*jni)->ExceptionCheck(jni))
             return NULL;
-        (*jni)->SetObjectArrayElement(jni, array, i, gate);
-        (*jni)->DeleteLocalRef(jni, gate);
+        (*jni)->SetObjectArrayElement(jni, array, i, call_site);
+        (*jni)->DeleteLocalRef(jni, call_site);
         if ((*jni)->ExceptionCheck(jni))
             return NULL;
     }
@@ -52,37 +52,37 @@ static bool publish(JNIEnv *jni, jclass probes, const char *name, const char *de
     return field != NULL;
 }
 
-bool gates_prepare(JNIEnv *jni, jclass probes) {
+bool probe_switches_prepare(JNIEnv *jni, jclass probes) {
     enum {
         LOCAL_REFERENCES = 16
     };
-    if (gates)
+    if (switches)
         return true;
     if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) == JNI_OK) {
-        jobjectArray made = make_targets(jni, probes) ? make_gates(jni) : NULL;
-        jintArray numbers = made ? (*jni)->NewIntArray(jni, SOURCES_GATES) : NULL;
+        jobjectArray made = make_targets(jni, probes) ? make_switches(jni) : NULL;
+        jintArray numbers = made ? (*jni)->NewIntArray(jni, PROBE_SWITCHES) : NULL;
         if (numbers && (owner_array = (*jni)->NewGlobalRef(jni, numbers)) &&
-            publish(jni, probes, "gateOwners", "[I", numbers) &&
-            publish(jni, probes, "closed", HANDLE, targets[true]) &&
-            publish(jni, probes, "gates", "[Ljava/lang/invoke/MutableCallSite;", made))
-            gates = (*jni)->NewGlobalRef(jni, made);
+            publish(jni, probes, "switchOwners", "[I", numbers) &&
+            publish(jni, probes, "disabled", HANDLE, targets[true]) &&
+            publish(jni, probes, "switches", "[Ljava/lang/invoke/MutableCallSite;", made))
+            switches = (*jni)->NewGlobalRef(jni, made);
         (*jni)->PopLocalFrame(jni, NULL);
     }
-    return !jvm_threw(jni) && gates;
+    return !jvm_threw(jni) && switches;
 }
 
-bool gates_set_closed(void *context, uint32_t source, bool closed) {
+bool probe_switches_set(void *context, uint32_t probe, bool disabled) {
     JNIEnv *jni = context;
-    jsize index = (jsize)(source % SOURCES_GATES);
-    if (!source || (owners[index] && owners[index] != source))
+    jsize index = (jsize)(probe % PROBE_SWITCHES);
+    if (!probe || (owners[index] && owners[index] != probe))
         return false;
-    owners[index] = source;
-    (*jni)->SetIntArrayRegion(jni, owner_array, index, 1, &(jint){(jint)source});
-    jobject gate = jvm_threw(jni) ? NULL : (*jni)->GetObjectArrayElement(jni, gates, index);
-    if (jvm_threw(jni) || !gate)
+    owners[index] = probe;
+    (*jni)->SetIntArrayRegion(jni, owner_array, index, 1, &(jint){(jint)probe});
+    jobject call_site = jvm_threw(jni) ? NULL : (*jni)->GetObjectArrayElement(jni, switches, index);
+    if (jvm_threw(jni) || !call_site)
         return false;
-    (*jni)->CallVoidMethod(jni, gate, set_target, targets[closed]);
+    (*jni)->CallVoidMethod(jni, call_site, set_target, targets[disabled]);
     bool changed = !jvm_threw(jni);
-    (*jni)->DeleteLocalRef(jni, gate);
+    (*jni)->DeleteLocalRef(jni, call_site);
     return changed;
 }

@@ -2,17 +2,17 @@
 //
 // A gate is a MutableCallSite that is never called. The JIT takes its target for a constant, so the probe behind a
 // closed gate compiles to nothing, and a change of target discards just the code that has read it.
-#ifndef JTALLY_AGENT_COLLECTORS_LIVE_GATES_H
-#define JTALLY_AGENT_COLLECTORS_LIVE_GATES_H
+#ifndef JTALLY_AGENT_COLLECTORS_LIVE_PROBE_SWITCHES_H
+#define JTALLY_AGENT_COLLECTORS_LIVE_PROBE_SWITCHES_H
 
 #include <jni.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 // Runs Java code the first time. False if that fails.
-bool gates_prepare(JNIEnv *jni, jclass probes);
+bool probe_switches_prepare(JNIEnv *jni, jclass probes);
 
 // For one thread at a time, whose JNIEnv is the context. False if the source's gate belongs to another.
-bool gates_set_closed(void *jni, uint32_t source, bool closed);
+bool probe_switches_set(void *jni, uint32_t probe, bool disabled);
 
 #endif

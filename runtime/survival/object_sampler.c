@@ -1,4 +1,4 @@
-#include "runtime/survival/intake.h"
+#include "runtime/survival/object_sampler.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -33,29 +33,29 @@ struct slot {
     float objects; // since the last adjustment
 };
 
-_Atomic uint8_t intake_levels[INTAKE_SLOTS];
-static struct slot slots[INTAKE_SLOTS];
-static uint32_t active[INTAKE_SLOTS];
+_Atomic uint8_t object_sampler_levels[OBJECT_SAMPLER_SLOTS];
+static struct slot slots[OBJECT_SAMPLER_SLOTS];
+static uint32_t active[OBJECT_SAMPLER_SLOTS];
 static size_t active_count;
 static _Atomic int stacks_left[2]; // by whether the slot is favoured
 
 // Program threads hold the lock only to copy one offer.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct offer *filling, *fetched;
+static struct pending_sample *filling, *fetched;
 static size_t offer_count;
 static uint64_t refused;
 static bool is_open;
 
 static void set_all_levels(uint8_t level) {
-    for (size_t i = 0; i < INTAKE_SLOTS; i++)
-        atomic_store_explicit(&intake_levels[i], level, memory_order_relaxed);
+    for (size_t i = 0; i < OBJECT_SAMPLER_SLOTS; i++)
+        atomic_store_explicit(&object_sampler_levels[i], level, memory_order_relaxed);
 }
 
-bool intake_open(void) {
-    filling = malloc(INTAKE_ROOM * sizeof *filling);
-    fetched = malloc(INTAKE_ROOM * sizeof *fetched);
+bool object_sampler_open(void) {
+    filling = malloc(OBJECT_SAMPLER_ROOM * sizeof *filling);
+    fetched = malloc(OBJECT_SAMPLER_ROOM * sizeof *fetched);
     if (!filling || !fetched) {
-        intake_release();
+        object_sampler_release();
         return false;
     }
     while (active_count)
@@ -69,31 +69,33 @@ bool intake_open(void) {
     return true;
 }
 
-void intake_close(void) {
+void object_sampler_close(void) {
     pthread_mutex_lock(&lock);
     is_open = false;
     pthread_mutex_unlock(&lock);
-    set_all_levels(INTAKE_CLOSED_LEVEL);
+    set_all_levels(OBJECT_SAMPLER_CLOSED_LEVEL);
 }
 
-void intake_release(void) {
+void object_sampler_release(void) {
     free(filling);
     free(fetched);
     filling = fetched = NULL;
 }
 
-static void slow_down_if_busy(const struct offer *offer) {
+static void slow_down_if_busy(const struct pending_sample *offer) {
     struct slot *slot = &slots[offer->slot];
-    unsigned step = offer_count > INTAKE_ROOM / 2 ? CROWDED_STEP : slot->step > LEAST_STEP ? slot->step : LEAST_STEP;
+    unsigned step = offer_count > OBJECT_SAMPLER_ROOM / 2 ? CROWDED_STEP
+                    : slot->step > LEAST_STEP             ? slot->step
+                                                          : LEAST_STEP;
     if (++slot->taken >= step && offer->level < HIGHEST_LEVEL) {
         slot->taken = 0;
-        intake_levels[offer->slot] = offer->level + 1;
+        object_sampler_levels[offer->slot] = offer->level + 1;
     }
 }
 
-bool intake_offer(const struct offer *offer) {
+bool object_sampler_offer(const struct pending_sample *offer) {
     pthread_mutex_lock(&lock);
-    bool accepted = is_open && offer_count < INTAKE_ROOM;
+    bool accepted = is_open && offer_count < OBJECT_SAMPLER_ROOM;
     if (accepted)
         filling[offer_count++] = *offer;
     if (is_open)
@@ -103,7 +105,7 @@ bool intake_offer(const struct offer *offer) {
     return accepted;
 }
 
-bool intake_wants_stack(uint32_t slot) {
+bool object_sampler_wants_stack(uint32_t slot) {
     bool favoured = slots[slot].favour_left > 0;
     bool due = favoured ? slots[slot].taken < STACKS_PER_FAVOURED : slots[slot].taken % STACK_EVERY == 0;
     return due && stacks_left[favoured] > 0 && stacks_left[favoured]-- > 0;
@@ -117,9 +119,9 @@ static struct slot *listed_slot(uint32_t number) {
     return slot;
 }
 
-size_t intake_fetch(const struct offer **offers) {
+size_t object_sampler_fetch(const struct pending_sample **offers) {
     pthread_mutex_lock(&lock);
-    struct offer *full = filling;
+    struct pending_sample *full = filling;
     size_t count = offer_count;
     filling = fetched;
     offer_count = 0;
@@ -130,14 +132,14 @@ size_t intake_fetch(const struct offer **offers) {
     return count;
 }
 
-uint64_t intake_refused(void) {
+uint64_t object_sampler_refused(void) {
     pthread_mutex_lock(&lock);
     uint64_t count = refused;
     pthread_mutex_unlock(&lock);
     return count;
 }
 
-void intake_favour(uint32_t slot) {
+void object_sampler_favour(uint32_t slot) {
     listed_slot(slot)->favour_left = FAVOURED_ADJUSTMENTS;
 }
 
@@ -178,7 +180,7 @@ static double update_rates(double seconds) {
         slot->taken = 0;
         slot->favour_left -= slot->favour_left > 0;
         if (slot->rate < 1 && !slot->favour_left) {
-            intake_levels[active[i]] = 0;
+            object_sampler_levels[active[i]] = 0;
             memset(slot, 0, sizeof *slot);
             active[i] = active[--active_count];
         } else {
@@ -189,18 +191,18 @@ static double update_rates(double seconds) {
     return total;
 }
 
-void intake_adjust(double seconds) {
+void object_sampler_adjust(double seconds) {
     for (size_t favoured = 0; favoured < 2; favoured++)
         if (stacks_left[favoured] < MOST_STACKS)
             stacks_left[favoured] = MOST_STACKS;
     double total = update_rates(seconds);
-    double allowance = fair_allowance((1 - BY_RATE) * INTAKE_PER_SECOND);
+    double allowance = fair_allowance((1 - BY_RATE) * OBJECT_SAMPLER_PER_SECOND);
     for (size_t i = 0; i < active_count; i++) {
         struct slot *slot = &slots[active[i]];
-        double by_rate = total > 0 ? BY_RATE * INTAKE_PER_SECOND * slot->rate / total : 0;
+        double by_rate = total > 0 ? BY_RATE * OBJECT_SAMPLER_PER_SECOND * slot->rate / total : 0;
         double allowed = fmin(MOST_PER_SLOT, allowance * claim_of(slot) + by_rate);
         double level = slot->rate > allowed ? round(log2(slot->rate / allowed)) : 0;
-        intake_levels[active[i]] = (uint8_t)fmin(level, HIGHEST_LEVEL);
+        object_sampler_levels[active[i]] = (uint8_t)fmin(level, HIGHEST_LEVEL);
         slot->step = (uint16_t)fmin(UINT16_MAX, 2 * allowed * fmin(seconds, 1));
     }
 }

@@ -1,0 +1,196 @@
+#include "runtime/survival/live_set.h"
+
+#include "runtime/base/tables.h"
+
+#include <math.h>
+
+enum {
+    SMALL_SITES_SAMPLES = 256
+};
+
+#define GOLDEN_RATIO 0.6180339887498949
+
+struct live_set *live_set_new(struct handle_sink sink, double unjudged_size) {
+    struct live_set *live_set = calloc(1, sizeof *live_set);
+    if (!live_set || !(live_set->policy = probe_policy_new())) {
+        free(live_set);
+        return NULL;
+    }
+    live_set->sink = sink;
+    live_set->limits = (struct cohort_limits){1, COHORT_MOST_SAMPLES, unjudged_size};
+    return live_set;
+}
+
+void live_set_free(struct live_set *live_set) {
+    if (!live_set)
+        return;
+    for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
+        for (uint32_t i = 0; i < cohort->count; i++)
+            live_set->sink.put(live_set->sink.context, cohort->samples[i].handle);
+        free(cohort->samples);
+        free(cohort->history);
+    }
+    TABLE_FREE(live_set->cohorts);
+    probe_policy_free(live_set->policy);
+    free(live_set);
+}
+
+static struct cohort *cohort_of(struct live_set *live_set, const struct row *row) {
+    struct cohort *cohort = NULL;
+    HASH_FIND_PTR(live_set->cohorts, &row, cohort);
+    if (!cohort && (cohort = calloc(1, sizeof *cohort))) {
+        cohort->row = row;
+        TABLE_ADD(live_set->cohorts, &cohort->row, sizeof row, cohort);
+    }
+    return cohort;
+}
+
+static void thin(struct live_set *live_set, struct cohort *cohort) {
+    live_set->chance = fmod(live_set->chance + GOLDEN_RATIO, 1);
+    struct cohort_limits limits = live_set->limits;
+    // The cohort of the small sites stands for many.
+    limits.unjudged = cohort->row || limits.unjudged > SMALL_SITES_SAMPLES ? limits.unjudged : SMALL_SITES_SAMPLES;
+    live_set->sample_count -= cohort->count;
+    cohort_thin(cohort, limits, live_set->chance, live_set->sink);
+    live_set->sample_count += cohort->count;
+}
+
+static size_t count_survivors(const struct live_set *live_set) {
+    size_t count = 0;
+    for (const struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next)
+        for (uint32_t i = 0; i < cohort->count; i++)
+            count += cohort->samples[i].survived;
+    return count;
+}
+
+static void make_room(struct live_set *live_set) {
+    enum {
+        AFTERWARDS = LIVE_SET_MOST_SAMPLES / 10 * 9,
+        FEWEST_UNJUDGED = 2,
+        MOST_SURVIVORS = AFTERWARDS - FEWEST_UNJUDGED * LIVE_SET_MOST_COHORTS - SMALL_SITES_SAMPLES,
+    };
+    _Static_assert((int)MOST_SURVIVORS > (int)LIVE_SET_MOST_COHORTS, "thinning can always make room");
+    while (live_set->sample_count > AFTERWARDS) {
+        if (live_set->limits.unjudged <= FEWEST_UNJUDGED || count_survivors(live_set) > MOST_SURVIVORS)
+            live_set->limits.coarseness *= 2;
+        else
+            live_set->limits.unjudged /= 2;
+        for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next)
+            thin(live_set, cohort);
+    }
+    // Between collections that are far apart, it is usual for the busiest cohorts to be thinned.
+    live_set->was_crowded |= live_set->limits.coarseness > 1 || live_set->limits.unjudged < COHORT_LEAST_SURVIVORS;
+}
+
+// A leak starts small. What sets it apart from the many sites that ran once is that it goes on.
+static double importance(const struct cohort *cohort) {
+    enum {
+        STILL_ALLOCATING = 64
+    };
+    double bytes = cohort->held.bytes + cohort->taken.bytes / STILL_ALLOCATING;
+    return cohort->active ? STILL_ALLOCATING * bytes : bytes;
+}
+
+static int by_rising_importance(const struct cohort *a, const struct cohort *b) {
+    return TABLE_ORDER(importance(a), importance(b));
+}
+
+// Makes room for new cohorts. The objects of the least important quarter are still followed, but lose their names.
+static void fold_small_cohorts(struct live_set *live_set) {
+    struct cohort *small = cohort_of(live_set, NULL);
+    HASH_SORT(live_set->cohorts, by_rising_importance);
+    for (struct cohort *cohort = live_set->cohorts, *next; small && cohort; cohort = next) {
+        next = cohort->hh.next;
+        cohort->active = false;
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that uthash moves the head on
+        if (HASH_COUNT(live_set->cohorts) <= LIVE_SET_MOST_COHORTS / 4 * 3 || cohort == small ||
+            !cohort_absorb(small, cohort))
+            continue;
+        HASH_DEL(live_set->cohorts, cohort);
+        free(cohort->history);
+        free(cohort);
+    }
+    live_set->has_folded = true;
+    if (small)
+        thin(live_set, small);
+}
+
+void live_set_add(struct live_set *live_set, const struct pending_sample *offer, const struct row *row,
+                  struct moment born) {
+    double size = (double)offer->size, objects = ldexp(1, offer->level), bytes = size * objects;
+    if (HASH_COUNT(live_set->cohorts) >= LIVE_SET_MOST_COHORTS)
+        fold_small_cohorts(live_set);
+    struct cohort *cohort = cohort_of(live_set, row);
+    if (row)
+        probe_policy_note_birth(live_set->policy, offer->probe, &row->key, size, objects);
+    struct object_sample sample = {
+        .handle = offer->handle,
+        .address = offer->address,
+        .stack = offer->stack,
+        .probe = offer->probe,
+        .born = born,
+        .size = (float)size,
+        .bytes = (float)bytes,
+        .variance = (float)(bytes * (bytes - size)),
+        .slot = offer->slot,
+        .pauses = offer->pauses,
+    };
+    if (cohort && cohort_add(cohort, &sample)) {
+        live_set->sample_count++;
+        if (cohort_is_crowded(cohort, live_set->limits))
+            thin(live_set, cohort);
+        if (live_set->sample_count >= LIVE_SET_MOST_SAMPLES)
+            make_room(live_set);
+    } else {
+        live_set->was_crowded = true;
+        live_set->sink.put(live_set->sink.context, offer->handle);
+    }
+}
+
+static void drop_closest_reading(struct live_set *live_set) {
+    struct live_set_reading *readings = live_set->readings;
+    size_t closest = 1;
+    for (size_t i = 2; i + 1 < COHORT_READINGS; i++)
+        if (readings[i + 1].moment.seconds - readings[i - 1].moment.seconds <
+            readings[closest + 1].moment.seconds - readings[closest - 1].moment.seconds)
+            closest = i;
+    size_t after = --live_set->reading_count - closest;
+    memmove(readings + closest, readings + closest + 1, after * sizeof *readings);
+    for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
+        float *bytes = cohort->history;
+        if (bytes)
+            memmove(bytes + closest, bytes + closest + 1, after * sizeof *bytes);
+    }
+}
+
+double live_set_judge(struct live_set *live_set, const struct collection *collection, uint64_t heap_used) {
+    live_set->collections++;
+    live_set->whole_collections += collection->whole;
+    live_set->last_collection = collection->moment;
+    bool reads = collection->whole || !live_set->whole_collections;
+    if (reads && live_set->reading_count == COHORT_READINGS)
+        drop_closest_reading(live_set);
+    live_set->limits.unjudged = COHORT_MOST_SAMPLES;
+    if (live_set->sample_count < LIVE_SET_MOST_SAMPLES / 4)
+        live_set->limits.coarseness = fmax(1, live_set->limits.coarseness / 2);
+    double held = 0;
+    probe_policy_begin_scan(live_set->policy);
+    for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
+        live_set->sample_count -= cohort->count;
+        cohort_judge(cohort, collection, live_set->policy, live_set->sink);
+        live_set->sample_count += cohort->count;
+        if (reads)
+            cohort_read(cohort, live_set->reading_count);
+        held += cohort->held.bytes;
+        if (cohort->count > COHORT_LEAST_SURVIVORS)
+            thin(live_set, cohort);
+    }
+    if (reads)
+        live_set->readings[live_set->reading_count++] =
+            (struct live_set_reading){collection->moment, collection->whole, heap_used, held};
+    return held;
+}
+
+const struct live_set_reading *live_set_last_reading(const struct live_set *live_set) {
+    return live_set->reading_count ? &live_set->readings[live_set->reading_count - 1] : NULL;
+}

@@ -2,57 +2,17 @@
 
 #include "agent/base/context.h"
 #include "agent/frames/java_names.h"
-#include "agent/origin/app.h"
 #include "agent/origin/source_lines.h"
-#include "classfile/instrument/jdk.h"
-#include "classfile/instrument/policy.h"
-#include "runtime/options/rules.h"
 
 #include <stdatomic.h>
 
-enum method_origin {
-    ORIGIN_UNKNOWN,
-    ORIGIN_JDK,
-    ORIGIN_LIBRARY,
-    ORIGIN_LAMBDA,
-    ORIGIN_PROGRAM,
-};
-
 enum {
-    ORIGIN_BITS = 3,
+    ROLE_BITS = 4,
     KNOWN_METHOD_BITS = 13,
 };
 
-// A method's id above its origin. HotSpot never gives an id to a second method, so no entry can go stale within a run.
+// A method's id above its role. HotSpot never gives an id to a second method, so no entry can go stale within a run.
 static _Atomic uint64_t known_methods[1 << KNOWN_METHOD_BITS];
-
-static bool is_platform_loader(JNIEnv *jni, jobject loader) {
-    return jvm_is_of_class(jni, loader,
-                           jvm.release > 8 ? "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;"
-                                           : "Lsun/misc/Launcher$ExtClassLoader;");
-}
-
-static bool is_library_by_options(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
-    if (options->app.count && !app_holds(jni, class_name, loader))
-        return true;
-    if (options->library.count == 0)
-        return false;
-    struct arena arena = {0};
-    const char *name = java_names_class(&arena, class_name);
-    bool library = name && rules_is_library(options, name);
-    arena_release(&arena);
-    return library;
-}
-
-bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader) {
-    return jdk_owns(class_name, false) ||
-           (jdk_owns(class_name, true) && (!loader || is_platform_loader(jni, loader))) ||
-           is_library_by_options(jni, options, class_name, loader);
-}
-
-bool current_stack_is_library_by_name(const struct options *options, struct bytes class_name, bool of_jdk_loader) {
-    return jdk_owns(class_name, of_jdk_loader) || is_library_by_options(NULL, options, class_name, NULL);
-}
 
 // Moves a string that JVMTI allocated into the arena.
 static struct bytes take(struct arena *arena, char *text) {
@@ -115,39 +75,32 @@ void current_stack_reset(void) {
         atomic_store_explicit(&known_methods[i], 0, memory_order_relaxed);
 }
 
-static enum method_origin find_origin(JNIEnv *jni, const struct options *options, jmethodID method) {
+static enum frame_role find_role(JNIEnv *jni, const struct options *options, jmethodID method) {
     struct arena arena = {0};
     struct java_frame frame;
-    enum method_origin origin = ORIGIN_UNKNOWN;
-    if (describe_class(jni, &arena, method, &frame)) {
-        struct bytes owner = frame.method.owner;
-        if (java_names_is_lambda(owner))
-            origin = ORIGIN_LAMBDA;
-        else if (!current_stack_is_library(jni, options, owner, frame.loader))
-            origin = ORIGIN_PROGRAM;
-        else
-            origin = jdk_may_own(owner) ? ORIGIN_JDK : ORIGIN_LIBRARY;
-    }
+    enum frame_role role = FRAME_UNKNOWN;
+    if (describe_class(jni, &arena, method, &frame))
+        role = frame_roles_of(options, &frame.method, (struct class_source){.jni = jni, .loader = frame.loader});
     if (frame.loader)
         (*jni)->DeleteLocalRef(jni, frame.loader);
     arena_release(&arena);
-    return origin;
+    return role;
 }
 
-static enum method_origin origin_of(JNIEnv *jni, const struct options *options, jmethodID method) {
+static enum frame_role role_of(JNIEnv *jni, const struct options *options, jmethodID method) {
     uint64_t id = (uintptr_t)method;
     _Atomic uint64_t *known = &known_methods[id * 0x9E3779B97F4A7C15U >> (64 - KNOWN_METHOD_BITS)];
     uint64_t entry = atomic_load_explicit(known, memory_order_relaxed);
-    if (entry >> ORIGIN_BITS == id)
-        return (enum method_origin)(entry & ((1 << ORIGIN_BITS) - 1));
-    enum method_origin origin = find_origin(jni, options, method);
-    if (origin != ORIGIN_UNKNOWN)
-        atomic_store_explicit(known, id << ORIGIN_BITS | origin, memory_order_relaxed);
-    return origin;
+    if (entry >> ROLE_BITS == id)
+        return (enum frame_role)(entry & ((1 << ROLE_BITS) - 1));
+    enum frame_role role = find_role(jni, options, method);
+    if (role != FRAME_UNKNOWN)
+        atomic_store_explicit(known, id << ROLE_BITS | role, memory_order_relaxed);
+    return role;
 }
 
 bool current_stack_is_program(JNIEnv *jni, const struct options *options, jmethodID method) {
-    return origin_of(jni, options, method) == ORIGIN_PROGRAM;
+    return role_of(jni, options, method) == FRAME_PROGRAM;
 }
 
 enum walk_end current_stack_walk(JNIEnv *jni, const struct options *options, bool stops_at_library,
@@ -168,14 +121,14 @@ enum walk_end current_stack_walk(JNIEnv *jni, const struct options *options, boo
         if (!frames || (*jvm.jvmti)->GetStackTrace(jvm.jvmti, NULL, depth, batch, frames, &count) != JVMTI_ERROR_NONE)
             break;
         for (jint i = 0; i < count && !end; i++) {
-            enum method_origin origin = origin_of(jni, options, frames[i].method);
+            enum frame_role role = role_of(jni, options, frames[i].method);
             call->caller = frames[i];
             call->depth = depth + i;
-            if (origin == ORIGIN_PROGRAM)
+            if (role == FRAME_PROGRAM)
                 end = WALK_FOUND_CALLER;
-            else if (origin == ORIGIN_LIBRARY && stops_at_library)
+            else if (role == FRAME_LIBRARY && stops_at_library)
                 end = WALK_FOUND_LIBRARY;
-            else if (origin == ORIGIN_JDK || origin == ORIGIN_LIBRARY)
+            else if (role != FRAME_LAMBDA && role != FRAME_LIBRARY_LAMBDA && role != FRAME_UNKNOWN)
                 call->called = frames[i].method;
         }
         if (count < batch)

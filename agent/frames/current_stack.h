@@ -2,8 +2,7 @@
 #ifndef JTALLY_AGENT_FRAMES_CURRENT_STACK_H
 #define JTALLY_AGENT_FRAMES_CURRENT_STACK_H
 
-#include "classfile/format/pool.h"
-#include "runtime/options/options.h"
+#include "agent/frames/frame_roles.h"
 
 #include <jvmti.h>
 
@@ -12,12 +11,6 @@ struct java_frame {
     uint16_t line;
     jobject loader; // a local reference, or NULL
 };
-
-// The one test for library code: the JDK, what `library` matches and what `app` does not.
-// `jni` may be NULL for the boot loader.
-bool current_stack_is_library(JNIEnv *jni, const struct options *options, struct bytes class_name, jobject loader);
-// The same on a thread that cannot call the JVM.
-bool current_stack_is_library_by_name(const struct options *options, struct bytes class_name, bool of_jdk_loader);
 
 // False if the method's class has been unloaded, or memory runs out.
 bool current_stack_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo info, struct java_frame *frame);

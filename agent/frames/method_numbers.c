@@ -75,3 +75,10 @@ uint16_t method_numbers_find(struct method_numbers *numbers, const struct vm_met
             return number;
     }
 }
+
+struct member method_numbers_member(const struct vm_method_name *name) {
+    struct member method = {.owner = bytes_of(name->text)};
+    method.name = bytes_of(name->text + method.owner.length + 1);
+    method.descriptor = bytes_of((const char *)method.name.data + method.name.length + 1);
+    return method;
+}

@@ -5,6 +5,7 @@
 #define JTALLY_AGENT_FRAMES_METHOD_NUMBERS_H
 
 #include "agent/jvm/walk/vm_method.h"
+#include "classfile/format/pool.h"
 
 enum {
     METHOD_NUMBERS_NONE = 0,
@@ -22,5 +23,7 @@ uint16_t method_numbers_find(struct method_numbers *numbers, const struct vm_met
 
 // Only the first `length` bytes of its text are there.
 const struct vm_method_name *method_numbers_name(const struct method_numbers *numbers, uint16_t number);
+// Points into the name.
+struct member method_numbers_member(const struct vm_method_name *name);
 
 #endif

@@ -97,7 +97,7 @@ static void list_method(void *context, const struct method *method, const char *
 
 static bool is_library(void *context, struct bytes class_name) {
     struct rewrite_job *job = context;
-    if (current_stack_is_library(job->jni, job->options, class_name, NULL))
+    if (frame_roles_is_library(job->options, class_name, (struct class_source){.jni = job->jni, .loader = NULL}))
         return true;
     const char *name = rules_rewrites_all(job->options) ? NULL : java_names_class(&job->file.arena, class_name);
     return name && !rules_rewrites(job->options, name);
@@ -142,7 +142,8 @@ static bool insert_probes(struct rewrite_job *job) {
     if (!options->allocations)
         return false;
     job->owner.class_name = file->name;
-    job->owner.library = current_stack_is_library(job->jni, options, file->name, job->owner.loader);
+    job->owner.library = frame_roles_is_library(options, file->name,
+                                                (struct class_source){.jni = job->jni, .loader = job->owner.loader});
     struct rewrite_policy policy = {
         .excluded = !rules_rewrites(options, job->name),
         .library = job->owner.library,

@@ -8,7 +8,7 @@ enum {
 };
 
 struct cpu_cell {
-    struct cpu_stack *stack;
+    struct stored_stack *stack;
     uint64_t time_ns, samples;
 };
 
@@ -19,14 +19,14 @@ struct cpu_slice {
 };
 
 struct cpu_slices {
-    struct cpu_stacks *stacks;
+    struct stack_store *stacks;
     uint64_t open_since_us;
     size_t open_count, closed_count;
     struct cpu_cell open[OPEN_CELLS]; // a stack may stand here many times
     struct cpu_slice closed[CPU_SLICES_MOST];
 };
 
-struct cpu_slices *cpu_slices_new(struct cpu_stacks *stacks, uint64_t start_us) {
+struct cpu_slices *cpu_slices_new(struct stack_store *stacks, uint64_t start_us) {
     struct cpu_slices *slices = calloc(1, sizeof *slices);
     if (slices) {
         slices->stacks = stacks;
@@ -67,19 +67,19 @@ static size_t join_repeats(struct cpu_cell *cells, size_t count) {
     return kept;
 }
 
-static size_t trim(struct cpu_stacks *stacks, struct cpu_cell *cells, size_t count, size_t whole, size_t most) {
+static size_t trim(struct stack_store *stacks, struct cpu_cell *cells, size_t count, size_t whole, size_t most) {
     count = join_repeats(cells, count);
     if (count <= most)
         return count;
     for (size_t i = whole; i < count; i++)
-        cells[i].stack = cpu_stacks_shortened(stacks, cells[i].stack);
+        cells[i].stack = stack_store_shortened(stacks, cells[i].stack);
     count = join_repeats(cells, count);
     for (size_t i = most - 1; count > most && i < count; i++)
-        cells[i].stack = cpu_stacks_other(stacks);
+        cells[i].stack = stack_store_other(stacks);
     return join_repeats(cells, count);
 }
 
-void cpu_slices_add(struct cpu_slices *slices, struct cpu_stack *stack, uint64_t time_ns, uint64_t samples) {
+void cpu_slices_add(struct cpu_slices *slices, struct stored_stack *stack, uint64_t time_ns, uint64_t samples) {
     if (slices->open_count == OPEN_CELLS)
         slices->open_count = trim(slices->stacks, slices->open, OPEN_CELLS, OPEN_CELLS / 4, OPEN_CELLS / 2);
     slices->open[slices->open_count++] = (struct cpu_cell){stack, time_ns, samples};
@@ -128,10 +128,10 @@ void cpu_slices_close(struct cpu_slices *slices, uint64_t end_us) {
 }
 
 // The samples of one cell are taken to weigh the same.
-static bool copy_cell(const struct cpu_stacks *stacks, const struct cpu_slice *slice, const struct cpu_cell *cell,
+static bool copy_cell(const struct stack_store *stacks, const struct cpu_slice *slice, const struct cpu_cell *cell,
                       struct measure_table *into) {
-    struct cpu_key_parts parts;
-    struct table_key key = cpu_stacks_key(stacks, cell->stack, &parts);
+    struct stack_key_parts parts;
+    struct table_key key = stack_store_key(stacks, cell->stack, &parts);
     key.start_us = slice->start_us;
     key.end_us = slice->end_us;
     double time = (double)cell->time_ns;

@@ -5,6 +5,7 @@
 #ifndef JTALLY_RUNTIME_CPU_CPU_SLICES_H
 #define JTALLY_RUNTIME_CPU_CPU_SLICES_H
 
+#include "runtime/cpu/cpu_table.h"
 #include "runtime/stacks/stack_store.h"
 
 enum {
@@ -16,11 +17,11 @@ enum {
 struct cpu_slices;
 
 // Times are microseconds since 1970. NULL when memory runs out.
-struct cpu_slices *cpu_slices_new(struct cpu_stacks *stacks, uint64_t start_us);
+struct cpu_slices *cpu_slices_new(struct stack_store *stacks, uint64_t start_us);
 void cpu_slices_free(struct cpu_slices *slices);
 
 // Adds to the open slice.
-void cpu_slices_add(struct cpu_slices *slices, struct cpu_stack *stack, uint64_t time_ns, uint64_t samples);
+void cpu_slices_add(struct cpu_slices *slices, struct stored_stack *stack, uint64_t time_ns, uint64_t samples);
 
 // Ends the open slice, and opens the next. Does nothing unless `end_us` is past its start.
 void cpu_slices_close(struct cpu_slices *slices, uint64_t end_us);

@@ -28,11 +28,6 @@ enum {
 #define CPU_FAILED "<stack walk failed>"
 #define CPU_LOST "<lost samples>"
 #define CPU_NOT_SAMPLED "<not sampled>"
-#define CPU_OTHER_STACKS "<other stacks>"
-
-// The root of a stack that was cut short.
-#define CPU_DEEPER "<deeper frames>"
-
 // The location of the counters' points on the timeline.
 #define CPU_ALL_THREADS "<all threads>"
 

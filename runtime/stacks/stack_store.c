@@ -3,11 +3,13 @@
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct stored_frame {
-    struct cpu_frame frame;
+    struct frame frame;
+    // Hashed as bytes, so it has no padding.
     struct frame_identity {
         const char *method;
         uint32_t line, role;
@@ -15,183 +17,198 @@ struct stored_frame {
     UT_hash_handle hh;
 };
 
-struct cpu_stack {
-    UT_hash_handle hh;
-    size_t depth;
-    struct figure *figures;
-    // The rest is the key.
-    const char *thread;
-    const struct cpu_frame *frames[];
+struct shared_figure {
+    _Atomic uint64_t value;
+    _Atomic double variance;
 };
 
-struct cpu_stacks {
+// Only its figures and `newer` ever change, so a reader needs no lock.
+struct stored_stack {
+    struct stored_stack *_Atomic newer;
+    struct shared_figure *figures;
+    size_t depth;
+    UT_hash_handle hh;
+    // Hashed as bytes from here on.
+    const char *type, *thread;
+    const struct frame *frames[];
+};
+
+struct stack_store {
     size_t measures, room, reserve;
     bool by_library;
+    _Atomic bool crowded;
     struct interned *names;
     struct stored_frame *frames;
-    struct cpu_stack *all, *other, *wanted;
-    const struct cpu_frame *other_frame, *deeper_frame;
+    struct stored_stack *by_key, *wanted, *other, *newest; // `other` is the oldest
+    const struct frame *other_frame, *deeper_frame;
 };
 
-static bool take_room(struct cpu_stacks *stacks, size_t frames, size_t leaving) {
-    size_t cost = frames + CPU_STACKS_OVERHEAD;
-    if (stacks->room < leaving + cost)
+static bool take_room(struct stack_store *store, size_t frames, size_t leaving) {
+    size_t cost = frames + STACK_STORE_OVERHEAD;
+    if (store->room < leaving + cost) {
+        store->crowded = true;
         return false;
-    stacks->room -= cost;
+    }
+    store->room -= cost;
     return true;
 }
 
-static const char *stored_name(struct cpu_stacks *stacks, const char *name) {
-    const char *found = interned_find(stacks->names, name);
-    return found || !take_room(stacks, strlen(name) / sizeof(void *), 0) ? found : interned_add(&stacks->names, name);
+const char *stack_store_name(struct stack_store *store, const char *name) {
+    const char *found = interned_find(store->names, name);
+    if (!found && take_room(store, strlen(name) / sizeof(void *), 0))
+        found = interned_add(&store->names, name);
+    return found ? found : STACK_STORE_OTHER;
 }
 
-const struct cpu_frame *cpu_stacks_frame(struct cpu_stacks *stacks, struct place place, enum cpu_frame_role role) {
-    struct frame_identity identity;
-    memset(&identity, 0, sizeof identity); // it is hashed as bytes
-    identity.method = stored_name(stacks, place.method);
-    identity.line = place.line;
-    identity.role = role;
+const struct frame *stack_store_frame(struct stack_store *store, struct place place, enum frame_role role) {
+    struct frame_identity identity = {stack_store_name(store, place.method), place.line, role};
     struct stored_frame *stored = NULL;
-    HASH_FIND(hh, stacks->frames, &identity, sizeof identity, stored);
-    if (stored)
-        return &stored->frame;
-    if (!identity.method || !take_room(stacks, 0, 0) || !(stored = calloc(1, sizeof *stored)))
-        return stacks->other_frame;
-    stored->frame = (struct cpu_frame){{identity.method, place.line}, role};
-    stored->identity = identity;
-    HASH_ADD(hh, stacks->frames, identity, sizeof identity, stored);
-    if (stored->hh.tbl)
-        return &stored->frame;
-    free(stored);
-    return stacks->other_frame;
-}
-
-// NULL if the stack is new, and would leave less room than `leaving`.
-static struct cpu_stack *find(struct cpu_stacks *stacks, const char *thread, const struct cpu_frame *const *frames,
-                              size_t depth, size_t leaving) {
-    size_t frame_bytes = depth * sizeof *frames;
-    size_t key_bytes = sizeof thread + frame_bytes;
-    stacks->wanted->thread = thread;
-    memcpy((void *)stacks->wanted->frames, (const void *)frames, frame_bytes);
-    struct cpu_stack *stack = NULL;
-    HASH_FIND(hh, stacks->all, (char *)stacks->wanted + offsetof(struct cpu_stack, thread), key_bytes, stack);
-    if (stack || !take_room(stacks, depth, leaving) ||
-        !(stack = calloc(1, sizeof *stack + frame_bytes + stacks->measures * sizeof *stack->figures)))
-        return stack;
-    memcpy(stack, stacks->wanted, sizeof *stack + frame_bytes);
-    stack->depth = depth;
-    stack->figures = (struct figure *)(stack->frames + depth);
-    HASH_ADD_KEYPTR(hh, stacks->all, (char *)stack + offsetof(struct cpu_stack, thread), key_bytes, stack);
-    if (stack->hh.tbl)
-        return stack;
-    free(stack);
-    return NULL;
-}
-
-// The position of the frame that is charged, or `depth`.
-static size_t charged_frame(const struct cpu_frame *const *frames, size_t depth) {
-    size_t at = 0;
-    while (at < depth && frames[at]->role != CPU_FRAME_CHARGED)
-        at++;
-    return at;
-}
-
-static struct cpu_stack *find_shortened(struct cpu_stacks *stacks, const char *thread,
-                                        const struct cpu_frame *const *frames, size_t depth) {
-    const struct cpu_frame *kept[4] = {frames[0]};
-    size_t count = 1;
-    if (frames[0]->role == CPU_FRAME_DETAIL && depth > 1)
-        kept[count++] = frames[1];
-    size_t charged = charged_frame(frames, depth);
-    if (charged >= count && charged < depth)
-        kept[count++] = frames[charged];
-    if (count < depth)
-        kept[count++] = stacks->deeper_frame;
-    struct cpu_stack *stack = find(stacks, thread, kept, count, 0);
-    return stack ? stack : stacks->other;
-}
-
-struct cpu_stack *cpu_stacks_find(struct cpu_stacks *stacks, const char *thread, const struct cpu_frame *const *frames,
-                                  size_t depth) {
-    struct cpu_stack *stack = find(stacks, thread, frames, depth, stacks->reserve);
-    return stack ? stack : find_shortened(stacks, thread, frames, depth);
-}
-
-struct cpu_stack *cpu_stacks_shortened(struct cpu_stacks *stacks, const struct cpu_stack *stack) {
-    return find_shortened(stacks, NULL, stack->frames, stack->depth);
-}
-
-struct cpu_stack *cpu_stacks_other(const struct cpu_stacks *stacks) {
-    return stacks->other;
-}
-
-struct cpu_stacks *cpu_stacks_new(size_t measures, size_t room, bool by_library) {
-    struct cpu_stacks *stacks = malloc(sizeof *stacks);
-    if (!stacks)
-        return NULL;
-    *stacks = (struct cpu_stacks){measures, room, .reserve = room / 3, .by_library = by_library};
-    stacks->wanted = calloc(1, sizeof *stacks->wanted + CPU_STACKS_MOST_DEPTH * sizeof *stacks->wanted->frames);
-    stacks->deeper_frame = cpu_stacks_frame(stacks, (struct place){CPU_DEEPER, 0}, CPU_FRAME_LIBRARY);
-    stacks->other_frame = cpu_stacks_frame(stacks, (struct place){CPU_OTHER_STACKS, 0}, CPU_FRAME_CHARGED);
-    if (stacks->wanted && stacks->deeper_frame && stacks->other_frame &&
-        (stacks->other = find(stacks, NULL, &stacks->other_frame, 1, 0)))
-        return stacks;
-    cpu_stacks_free(stacks);
-    return NULL;
-}
-
-void cpu_stacks_free(struct cpu_stacks *stacks) {
-    if (!stacks)
-        return;
-    TABLE_FREE(stacks->all);
-    TABLE_FREE(stacks->frames);
-    interned_free(&stacks->names);
-    free(stacks->wanted);
-    free(stacks);
-}
-
-void cpu_stack_charge(struct cpu_stack *stack, size_t measure, struct figure figure) {
-    measure_add(&stack->figures[measure], figure);
-}
-
-struct table_key cpu_stacks_key(const struct cpu_stacks *stacks, const struct cpu_stack *stack,
-                                struct cpu_key_parts *parts) {
-    struct place *frames = parts->frames;
-    for (size_t i = 0; i < stack->depth; i++)
-        frames[i] = stack->frames[i]->place;
-    size_t charged = charged_frame(stack->frames, stack->depth);
-    struct row_key row = {.site = frames[0], .thread = stack->thread, .library = charged > 0};
-    size_t running = stack->frames[0]->role == CPU_FRAME_DETAIL && stack->depth > 1;
-    if (charged == stack->depth && !stacks->by_library)
-        charged = running;
-    if (charged == stack->depth) {
-        packages_label_library(stack->frames[running]->place.method, parts->label);
-        row.caller.method = parts->label;
-    } else if (charged > 0) {
-        row.caller = frames[charged];
-        row.via = frames[charged - 1].method;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes pointers for garbage
+    HASH_FIND(hh, store->frames, &identity, sizeof identity, stored);
+    if (!stored && take_room(store, 0, 0) && (stored = malloc(sizeof *stored))) {
+        *stored = (struct stored_frame){{{identity.method, place.line}, role}, .identity = identity};
+        TABLE_ADD(store->frames, &stored->identity, sizeof identity, stored);
     }
-    return (struct table_key){.row = row, .frames = frames, .depth = stack->depth};
+    return stored ? &stored->frame : store->other_frame;
 }
 
-bool cpu_stacks_copy(const struct cpu_stacks *stacks, struct measure_table *into) {
-    struct cpu_key_parts parts;
-    for (const struct cpu_stack *stack = stacks->all; stack; stack = stack->hh.next) {
+// With `cut`, the stack goes on beyond the trace. NULL if it is new, and would leave less room than `leaving`.
+static struct stored_stack *find(struct stack_store *store, struct stack_trace trace, bool cut, size_t leaving) {
+    struct stored_stack *wanted = store->wanted;
+    wanted->type = trace.type;
+    wanted->thread = trace.thread;
+    memcpy((void *)wanted->frames, (const void *)trace.frames, trace.depth * sizeof(void *));
+    wanted->frames[trace.depth] = store->deeper_frame;
+    wanted->depth = trace.depth + cut;
+    size_t size = sizeof *wanted + wanted->depth * sizeof(void *);
+    size_t key_at = offsetof(struct stored_stack, type);
+    struct stored_stack *stack = NULL;
+    HASH_FIND(hh, store->by_key, (char *)wanted + key_at, size - key_at, stack);
+    if (stack || !take_room(store, wanted->depth, leaving) ||
+        !(stack = calloc(1, size + store->measures * sizeof *stack->figures)))
+        return stack;
+    memcpy(stack, wanted, size);
+    stack->figures = (struct shared_figure *)(stack->frames + stack->depth);
+    TABLE_ADD(store->by_key, (char *)stack + key_at, size - key_at, stack);
+    if (stack && store->newest)
+        store->newest->newer = stack;
+    store->newest = stack ? stack : store->newest;
+    return stack;
+}
+
+static struct stored_stack *find_shortened(struct stack_store *store, struct stack_trace trace) {
+    const struct frame *kept[4] = {trace.frames[0]};
+    size_t count = 1;
+    if (trace.frames[0]->role == FRAME_DETAIL && trace.depth > 1)
+        kept[count++] = trace.frames[1];
+    size_t charged = frames_charged(trace.frames, trace.depth);
+    // A tracked frame in between is why the nearer ones are not charged.
+    for (size_t i = charged; charged < trace.depth && i-- > count;) {
+        if (trace.frames[i]->role == FRAME_TRACKED) {
+            kept[count++] = trace.frames[i];
+            break;
+        }
+    }
+    if (charged >= count && charged < trace.depth)
+        kept[count++] = trace.frames[charged];
+    struct stored_stack *stack =
+        find(store, (struct stack_trace){trace.type, trace.thread, kept, count}, count < trace.depth, 0);
+    return stack ? stack : store->other;
+}
+
+struct stored_stack *stack_store_find(struct stack_store *store, struct stack_trace trace) {
+    struct stored_stack *stack = find(store, trace, false, store->reserve);
+    size_t kept = stack ? 0 : frames_charged(trace.frames, trace.depth) + 1;
+    if (!stack && kept < trace.depth)
+        stack =
+            find(store, (struct stack_trace){trace.type, trace.thread, trace.frames, kept}, true, store->reserve / 2);
+    return stack ? stack : find_shortened(store, trace);
+}
+
+struct stored_stack *stack_store_shortened(struct stack_store *store, const struct stored_stack *stack) {
+    return find_shortened(store, (struct stack_trace){stack->type, NULL, stack->frames, stack->depth});
+}
+
+struct stored_stack *stack_store_other(const struct stack_store *store) {
+    return store->other;
+}
+
+struct stack_store *stack_store_new(size_t measures, size_t room, bool by_library) {
+    struct stack_store *store = malloc(sizeof *store);
+    if (!store)
+        return NULL;
+    *store = (struct stack_store){measures, room, .reserve = room / 3, .by_library = by_library};
+    store->wanted = calloc(1, sizeof *store->wanted + (STACK_STORE_MOST_DEPTH + 1) * sizeof(void *));
+    store->deeper_frame = stack_store_frame(store, (struct place){STACK_STORE_DEEPER, 0}, FRAME_LIBRARY);
+    store->other_frame = stack_store_frame(store, (struct place){STACK_STORE_OTHER, 0}, FRAME_PROGRAM);
+    if (store->wanted && store->deeper_frame && store->other_frame &&
+        (store->other = find(store, (struct stack_trace){.frames = &store->other_frame, .depth = 1}, false, 0)))
+        return store;
+    stack_store_free(store);
+    return NULL;
+}
+
+void stack_store_free(struct stack_store *store) {
+    if (!store)
+        return;
+    TABLE_FREE(store->by_key);
+    TABLE_FREE(store->frames);
+    interned_free(&store->names);
+    free(store->wanted);
+    free(store);
+}
+
+struct figure stored_stack_figure(const struct stored_stack *stack, size_t measure) {
+    return (struct figure){stack->figures[measure].value, stack->figures[measure].variance};
+}
+
+void stored_stack_charge(struct stored_stack *stack, size_t measure, struct figure figure) {
+    struct figure sum = stored_stack_figure(stack, measure);
+    measure_add(&sum, figure);
+    stack->figures[measure].value = sum.value;
+    stack->figures[measure].variance = sum.variance;
+}
+
+bool stack_store_is_crowded(const struct stack_store *store) {
+    return store->crowded;
+}
+
+const struct stored_stack *stack_store_next(const struct stack_store *store, const struct stored_stack *stack) {
+    return stack ? stack->newer : store->other;
+}
+
+struct stack_trace stored_stack_trace(const struct stored_stack *stack) {
+    return (struct stack_trace){stack->type, stack->thread, stack->frames, stack->depth};
+}
+
+size_t stored_stack_places(const struct stored_stack *stack, struct place places[STACK_STORE_MOST_DEPTH]) {
+    for (size_t i = 0; i < stack->depth; i++)
+        places[i] = stack->frames[i]->place;
+    return stack->depth;
+}
+
+struct table_key stack_store_key(const struct stack_store *store, const struct stored_stack *stack,
+                                 struct stack_key_parts *parts) {
+    struct row_key row = frames_row_key(stack->frames, stack->depth, store->by_library ? parts->label : NULL);
+    row.type = stack->type;
+    row.thread = stack->thread;
+    return (struct table_key){.row = row, .frames = parts->frames, .depth = stored_stack_places(stack, parts->frames)};
+}
+
+bool stack_store_copy(const struct stack_store *store, struct measure_table *table, struct snapshot *snapshot) {
+    struct stack_key_parts parts;
+    for (const struct stored_stack *stack = store->other; stack; stack = stack->newer) {
+        struct figure figures[MEASURE_TABLE_MAX_MEASURES] = {0};
         bool is_charged = false;
-        for (size_t i = 0; i < stacks->measures; i++)
-            is_charged |= stack->figures[i].value > 0;
-        struct table_key key = cpu_stacks_key(stacks, stack, &parts);
-        if (is_charged && !measure_table_add(into, &key, stack->figures))
+        for (size_t i = 0; i < store->measures; i++)
+            is_charged |= (figures[i] = stored_stack_figure(stack, i)).value > 0;
+        struct table_key key = stack_store_key(store, stack, &parts);
+        if (is_charged && !measure_table_add(table, &key, figures))
             return false;
     }
-    return true;
-}
-
-bool cpu_stacks_list_methods(const struct cpu_stacks *stacks, struct snapshot *into) {
-    for (const struct stored_frame *stored = stacks->frames; stored; stored = stored->hh.next) {
+    for (const struct stored_frame *stored = store->frames; stored; stored = stored->hh.next) {
         const char *method = stored->frame.place.method;
-        if (stored->frame.role == CPU_FRAME_CHARGED && method[0] != '<' && !snapshot_add_known(into, method))
+        if (frame_is_users(stored->frame.role) && method[0] != '<' && !snapshot_add_known(snapshot, method))
             return false;
     }
     return true;

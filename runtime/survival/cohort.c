@@ -123,7 +123,7 @@ bool cohort_absorb(struct cohort *into, struct cohort *from) {
 // any stretch of births therefore stay right to within one step.
 static void resample(struct cohort *cohort, bool survivors, double step, double chance, struct handle_sink sink) {
     double passed = chance * step, variance = 0;
-    const struct sampled_stack *stack = NULL;
+    const struct stored_stack *stack = NULL;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < cohort->count; i++) {
         struct object_sample sample = cohort->samples[i];

@@ -2,7 +2,7 @@
 #ifndef JTALLY_RUNTIME_SURVIVAL_COHORT_H
 #define JTALLY_RUNTIME_SURVIVAL_COHORT_H
 
-#include "runtime/sampling/samples.h"
+#include "runtime/stacks/stack_store.h"
 #include "runtime/survival/probe_policy.h"
 
 enum {
@@ -28,7 +28,7 @@ enum fate {
 struct object_sample {
     void *handle;
     uintptr_t address;
-    const struct sampled_stack *stack; // or NULL
+    const struct stored_stack *stack; // or NULL
     struct moment born;
     float size;
     float bytes;    // that it stands for

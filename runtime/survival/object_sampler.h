@@ -6,7 +6,7 @@
 #define JTALLY_RUNTIME_SURVIVAL_OBJECT_SAMPLER_H
 
 #include "runtime/counting/counters.h"
-#include "runtime/sampling/samples.h"
+#include "runtime/stacks/stack_store.h"
 
 enum {
     OBJECT_SAMPLER_SLOTS = 1 << 18,
@@ -17,9 +17,9 @@ enum {
 
 // An object that a probe has taken.
 struct pending_sample {
-    void *handle;                      // a weak reference
-    uintptr_t address;                 // where it was then
-    const struct sampled_stack *stack; // or NULL
+    void *handle;                     // a weak reference
+    uintptr_t address;                // where it was then
+    const struct stored_stack *stack; // or NULL
     uint64_t size;
     uint64_t time_ns;
     struct counter_key key;

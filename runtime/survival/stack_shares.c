@@ -27,9 +27,9 @@ size_t stack_shares_divide(const struct cohort *cohort, struct stack_share share
 
 // A probe stands after the constructor's call, which may be on a later line than the `new`. What is counted at a call
 // has a site that is no longer on the stack.
-const struct place *stack_shares_frames(const struct sampled_stack *stack, struct place site,
+const struct place *stack_shares_frames(const struct stored_stack *stack, struct place site,
                                         struct place room[STACK_SHARES_ROOM], size_t *depth) {
-    *depth = samples_frames(stack, room + 1);
+    *depth = stored_stack_places(stack, room + 1);
     struct place *first = strcmp(room[1].method, site.method) == 0 ? room + 1 : room;
     *depth += first == room;
     *first = site;

@@ -6,12 +6,12 @@
 
 enum {
     STACK_SHARES_MOST = 64,
-    STACK_SHARES_ROOM = SAMPLES_MOST_DEPTH + 2,
+    STACK_SHARES_ROOM = STACK_STORE_MOST_DEPTH + 1,
 };
 
 // A stretch of the way from 0 to 1.
 struct stack_share {
-    const struct sampled_stack *stack; // NULL for survivors with no stack, and for the stacks that did not fit
+    const struct stored_stack *stack; // NULL for survivors with no stack, and for the stacks that did not fit
     double from, to;
 };
 
@@ -19,7 +19,7 @@ struct stack_share {
 size_t stack_shares_divide(const struct cohort *cohort, struct stack_share shares[STACK_SHARES_MOST]);
 
 // The stack's frames, within `room`, made to start at the site that its objects are counted under.
-const struct place *stack_shares_frames(const struct sampled_stack *stack, struct place site,
+const struct place *stack_shares_frames(const struct stored_stack *stack, struct place site,
                                         struct place room[STACK_SHARES_ROOM], size_t *depth);
 
 #endif

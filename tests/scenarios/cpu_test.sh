@@ -112,6 +112,15 @@ commands_take_cpu_time() {
     assert_contains changes '\+[0-9,.]+ ms.*CpuPlaces.mix'
 }
 
+a_tracked_methods_time_goes_where_its_bytes_go() {
+    sample "$DEFAULT_JDK" cpu=1ms:track=CpuPlaces.allocating,CpuPlaces.computing -Xmx64m CpuPlaces 200 computing allocating
+    jq -r '.rows[] | select(.site == "CpuPlaces.allocating") | .caller' p.json | sort -u >of_bytes
+    "$JTALLY" report p.json --by cpu | sed -n '/What each line costs/,/^$/p' | grep -oP 'CpuPlaces\.\w+' | sort -u >of_time
+    assert_equal CpuPlaces.run "$(<of_bytes)"
+    assert_contains of_time CpuPlaces.run
+    assert_lacks of_time 'allocating|computing|mix'
+}
+
 is_waiting() {
     (($(grep -c ready truth) == $1))
 }
@@ -239,6 +248,7 @@ run_test timers_take_over_where_perf_is_forbidden
 run_test an_unprivileged_user_sees_time_in_the_kernel
 run_test a_thread_that_waits_often_gets_its_time
 run_test commands_take_cpu_time
+run_test a_tracked_methods_time_goes_where_its_bytes_go
 run_test counters_go_to_the_code_that_caused_them
 run_test a_signal_in_use_is_left_alone
 run_test time_without_samples_is_shown_as_such block

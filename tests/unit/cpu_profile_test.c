@@ -26,14 +26,14 @@ static const struct measure measures[] = {
 
 static struct snapshot *snapshot;
 static struct measure_table *table;
-static struct cpu_stacks *stacks;
+static struct stack_store *stacks;
 static struct cpu_slices *slices;
 
 static int set_up(void **state) {
     (void)state;
     snapshot = snapshot_new();
     table = snapshot_declare(snapshot, CPU_TABLE, measures, 4);
-    stacks = cpu_stacks_new(4, 100000, false);
+    stacks = stack_store_new(4, 100000, false);
     slices = cpu_slices_new(stacks, ORIGIN_US);
     return !measure_table_add_fact(table, &(struct measure){.name = CPU_FACT_PROCESSORS}, 2, NULL);
 }
@@ -41,20 +41,20 @@ static int set_up(void **state) {
 static int tear_down(void **state) {
     (void)state;
     cpu_slices_free(slices);
-    cpu_stacks_free(stacks);
+    stack_store_free(stacks);
     snapshot_free(snapshot);
     return 0;
 }
 
 // A library method, called from App.work, called from a line of App.main.
-static struct cpu_stack *add_samples(const char *leaf, uint32_t main_line, uint64_t samples) {
-    const struct cpu_frame *frames[] = {
-        cpu_stacks_frame(stacks, (struct place){leaf, 1}, CPU_FRAME_LIBRARY),
-        cpu_stacks_frame(stacks, (struct place){"App.work", 7}, CPU_FRAME_CHARGED),
-        cpu_stacks_frame(stacks, (struct place){"App.main", main_line}, CPU_FRAME_CHARGED),
+static struct stored_stack *add_samples(const char *leaf, uint32_t main_line, uint64_t samples) {
+    const struct frame *frames[] = {
+        stack_store_frame(stacks, (struct place){leaf, 1}, FRAME_LIBRARY),
+        stack_store_frame(stacks, (struct place){"App.work", 7}, FRAME_PROGRAM),
+        stack_store_frame(stacks, (struct place){"App.main", main_line}, FRAME_PROGRAM),
     };
-    struct cpu_stack *stack = cpu_stacks_find(stacks, NULL, frames, 3);
-    cpu_stack_charge(stack, CPU_TIME_INDEX, (struct figure){samples * SAMPLE_NS, 0});
+    struct stored_stack *stack = stack_store_find(stacks, (struct stack_trace){NULL, NULL, frames, 3});
+    stored_stack_charge(stack, CPU_TIME_INDEX, (struct figure){samples * SAMPLE_NS, 0});
     cpu_slices_add(slices, stack, samples * SAMPLE_NS, samples);
     return stack;
 }
@@ -75,8 +75,8 @@ static void a_long_run_drops_no_time(void **state) {
             add_samples("java.util.Lib.sort", ++line, 1);
         cpu_slices_close(slices, ORIGIN_US + second * SECOND_US);
     }
-    assert_true(cpu_stacks_copy(stacks, table) && cpu_slices_copy(slices, table));
-    assert_in_range(HASH_COUNT(table->rows), 1000, 100000 / CPU_STACKS_OVERHEAD);
+    assert_true(stack_store_copy(stacks, table, snapshot) && cpu_slices_copy(slices, table));
+    assert_in_range(HASH_COUNT(table->rows), 1000, 100000 / STACK_STORE_OVERHEAD);
     assert_in_range(HASH_COUNT(table->points), CPU_SLICES_MOST, CPU_SLICES_MOST * CPU_SLICES_MOST_STACKS);
     assert_int_equal(sum_of(table->rows, CPU_TIME_INDEX, "App.work"), line * SAMPLE_NS);
     assert_int_equal(sum_of(table->points, CPU_TIME_INDEX, "App.work"), line * SAMPLE_NS);
@@ -145,10 +145,10 @@ static void a_long_series_keeps_its_burst_and_its_total(void **state) {
 
 static void the_report_gives_instructions_per_cycle(void **state) {
     (void)state;
-    struct cpu_stack *stack = add_samples("java.util.Lib.sort", 1, 1);
-    cpu_stack_charge(stack, CPU_FIRST_COUNTER_INDEX, (struct figure){4000, 0});
-    cpu_stack_charge(stack, CPU_FIRST_COUNTER_INDEX + 1, (struct figure){7000, 0});
-    assert_true(cpu_stacks_copy(stacks, table));
+    struct stored_stack *stack = add_samples("java.util.Lib.sort", 1, 1);
+    stored_stack_charge(stack, CPU_FIRST_COUNTER_INDEX, (struct figure){4000, 0});
+    stored_stack_charge(stack, CPU_FIRST_COUNTER_INDEX + 1, (struct figure){7000, 0});
+    assert_true(stack_store_copy(stacks, table, snapshot));
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);

@@ -99,21 +99,40 @@ static void a_huge_object_stands_for_itself(void **state) {
 }
 
 // A leaf in a library, its caller, and then `outer` up to `depth`.
-static void add_sample(struct samples *samples, struct place leaf, struct place outer, size_t depth) {
-    const struct place *frames[SAMPLES_MOST_DEPTH] = {samples_place(samples, leaf),
-                                                      samples_place(samples, own_site.site)};
+static void add_sample(struct stack_store *samples, struct place leaf, struct place outer, size_t depth) {
+    const struct frame *frames[STACK_STORE_MOST_DEPTH] = {stack_store_frame(samples, leaf, FRAME_LIBRARY),
+                                                          stack_store_frame(samples, own_site.site, FRAME_PROGRAM)};
     for (size_t i = 2; i < depth; i++)
-        frames[i] = samples_place(samples, outer);
-    samples_add(samples, &(struct sample){samples_name(samples, "T"), NULL, frames, depth, 1, false, SIZE});
+        frames[i] = stack_store_frame(samples, outer, FRAME_PROGRAM);
+    samples_add(stack_store_find(samples, (struct stack_trace){"T", NULL, frames, depth}), SIZE, INTERVAL);
+}
+
+static size_t charged_among(const char *roles) {
+    struct frame frames[8];
+    const struct frame *stack[8];
+    for (size_t i = 0; roles[i]; i++) {
+        frames[i].role = roles[i] == 'P' ? FRAME_PROGRAM : roles[i] == 'T' ? FRAME_TRACKED : FRAME_LIBRARY;
+        stack[i] = &frames[i];
+    }
+    return frames_charged(stack, strlen(roles));
+}
+
+static void the_caller_of_the_outermost_tracked_frame_is_charged(void **state) {
+    (void)state;
+    assert_int_equal(charged_among("LLPLP"), 2);
+    assert_int_equal(charged_among("LL"), 2);
+    assert_int_equal(charged_among("PTPTLPP"), 5);
+    assert_int_equal(charged_among("LTL"), 1);
+    assert_int_equal(charged_among("PTL"), 0);
 }
 
 static void a_full_store_cuts_stacks_at_their_caller(void **state) {
     (void)state;
     enum {
-        ROOM = 3000,
+        ROOM = 12000,
         STACKS = 500
     };
-    struct samples *samples = samples_new(INTERVAL, ROOM);
+    struct stack_store *samples = stack_store_new(SAMPLES_MEASURES, ROOM, false);
     for (size_t i = 0; i < STACKS; i++)
         add_sample(samples, (struct place){"lib.make", 1}, elsewhere, 3 + i);
     struct snapshot *snapshot = snapshot_new();
@@ -123,17 +142,17 @@ static void a_full_store_cuts_stacks_at_their_caller(void **state) {
     for (const struct stack *stack = snapshot->stacks; stack; stack = stack->hh.next) {
         frames += stack->key.depth;
         taken += stack->samples;
-        assert_string_equal(stack->key.frames[2].method, stack->samples > 1 ? SAMPLES_DEEPER : elsewhere.method);
+        assert_string_equal(stack->key.frames[2].method, stack->samples > 1 ? STACK_STORE_DEEPER : elsewhere.method);
     }
     assert_in_range(frames, ROOM / 3, ROOM);
     assert_int_equal(taken, STACKS);
     assert_non_null(snapshot->notes);
     snapshot_free(snapshot);
-    samples_free(samples);
+    stack_store_free(samples);
 }
 
 static void expect_start(struct place leaf, const char *method, size_t depth) {
-    struct samples *samples = samples_new(INTERVAL, SAMPLES_ROOM);
+    struct stack_store *samples = stack_store_new(SAMPLES_MEASURES, STACK_STORE_ROOM, false);
     struct snapshot *snapshot = counted(MB);
     count(snapshot, (struct row_key){.type = "T", .site = {"lib.copy", 0}, .caller = own_site.site, .library = true},
           MB);
@@ -142,7 +161,7 @@ static void expect_start(struct place leaf, const char *method, size_t depth) {
     assert_string_equal(snapshot->stacks->key.frames[0].method, method);
     assert_int_equal(snapshot->stacks->key.depth, depth);
     snapshot_free(snapshot);
-    samples_free(samples);
+    stack_store_free(samples);
 }
 
 static void stacks_start_at_the_site_that_counted_them(void **state) {
@@ -157,6 +176,7 @@ int main(void) {
         cmocka_unit_test(verdicts_need_a_clear_gap),
         cmocka_unit_test(doubt_tells_against_removed),
         cmocka_unit_test(chance_never_marks_a_real_row),
+        cmocka_unit_test(the_caller_of_the_outermost_tracked_frame_is_charged),
         cmocka_unit_test(a_huge_object_stands_for_itself),
         cmocka_unit_test(a_full_store_cuts_stacks_at_their_caller),
         cmocka_unit_test(stacks_start_at_the_site_that_counted_them),

@@ -63,7 +63,8 @@ static uint32_t number_site(JNIEnv *jni, const struct options *options, jmethodI
         struct method method = {.name = frame.method.name, .descriptor = frame.method.descriptor};
         struct site_owner site_owner = {.class_name = owner,
                                         .loader = frame.loader,
-                                        .library = current_stack_is_library(jni, options, owner, frame.loader)};
+                                        .library = frame_roles_is_library(
+                                            options, owner, (struct class_source){.jni = jni, .loader = frame.loader})};
         site = records_add(jni, options, &site_owner, &(struct site){.method = &method, .kind = SITE_ANY_TYPE}, 1);
     }
     (*jni)->DeleteLocalRef(jni, frame.loader);

@@ -1,15 +1,15 @@
 #include "agent/collectors/causal/scope_lines.h"
 
 #include "agent/collectors/causal/pauser.h"
-#include "agent/frames/current_stack.h"
+#include "agent/frames/frame_roles.h"
 #include "agent/frames/java_names.h"
 #include "agent/frames/method_numbers.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "agent/origin/source_lines.h"
 #include "classfile/instrument/jdk.h"
-#include "classfile/instrument/policy.h"
 #include "runtime/base/interned.h"
-#include "runtime/base/packages.h"
+#include "runtime/options/rules.h"
+#include "runtime/stacks/stack_store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,15 +17,7 @@
 enum {
     SLOTS = 1 << 15,
     MOST_PROBES = 64,
-    MOST_DEPTH = 1024,
     MOST_PACKAGES_SHOWN = 6,
-};
-
-enum method_role {
-    ROLE_NOT_SEEN,
-    ROLE_ASKED,
-    ROLE_IN_SCOPE,
-    ROLE_OUTSIDE,
 };
 
 // A line of one method, as its class file numbers it. Lambdas and inlined Kotlin give one source line several.
@@ -39,6 +31,8 @@ static struct line_table {
     const struct options *options;
     struct packages scope; // empty to take the application's code
     struct method_numbers *methods;
+    // The handler cannot work out a role, so it asks for one. Code outside the scope counts as a library.
+    _Atomic bool asked[METHOD_NUMBERS_MOST];
     _Atomic uint8_t roles[METHOD_NUMBERS_MOST];
     struct line_slot slots[SLOTS];
     struct scope_line lines[SCOPE_LINES_MOST];
@@ -52,7 +46,8 @@ static _Atomic uint32_t selection; // the line's number plus one, times 256, plu
 
 struct scope_search {
     size_t depth;
-    bool is_unsure; // a nearer method may be in scope too
+    bool has_unknown_role; // so the frame to charge is not known either
+    struct charge charge;
     uint32_t key;
 };
 
@@ -61,13 +56,15 @@ static bool look_at_frame(void *state, const struct vm_method *method, size_t by
     struct vm_method_name name;
     vm_method_name(method, &name);
     uint16_t number = method_numbers_find(table->methods, &name);
-    uint8_t role = ROLE_NOT_SEEN;
-    if (number != METHOD_NUMBERS_NONE)
-        atomic_compare_exchange_strong(&table->roles[number], &role, ROLE_ASKED);
-    search->is_unsure |= role == ROLE_NOT_SEEN || role == ROLE_ASKED;
-    if (role == ROLE_IN_SCOPE && !search->is_unsure)
+    enum frame_role role = table->roles[number];
+    if (role == FRAME_UNKNOWN) {
+        table->asked[number] = number != METHOD_NUMBERS_NONE;
+        search->has_unknown_role = true;
+    }
+    if (charge_offer(&search->charge, role))
         search->key = (uint32_t)number << 16 | vm_method_line(method, bytecode_index);
-    return role != ROLE_IN_SCOPE && ++search->depth < MOST_DEPTH;
+    return (!search->charge.is_settled || rules_tracks_any(table->options)) &&
+           ++search->depth < STACK_STORE_JAVA_FRAMES;
 }
 
 static struct line_slot *slot_of(uint32_t key) {
@@ -86,7 +83,7 @@ static void take_sample(const struct thread_identity *identity, struct alarm_sam
         return;
     struct scope_search search = {0};
     stack_walk(identity->vm_thread, context, look_at_frame, &search);
-    struct line_slot *slot = search.key ? slot_of(search.key) : NULL;
+    struct line_slot *slot = search.key && !search.has_unknown_role ? slot_of(search.key) : NULL;
     if (slot) {
         uint32_t selected = selection;
         slot->time_ns += (uint64_t)sample.amount;
@@ -143,16 +140,18 @@ static void note_other_package(struct class_name name) {
                    table->other_package_count++ ? ", " : "", label);
 }
 
-static bool is_in_scope(const struct vm_method_name *method) {
-    struct bytes owner = bytes_of(method->text);
-    struct class_name name = {method->text, owner.length};
-    if (java_names_is_lambda(owner) || bytes_start_with(owner, REWRITE_PROBE_CLASS))
-        return false;
-    bool inside = table->scope.count ? packages_hold_class(&table->scope, name)
-                                     : !current_stack_is_library_by_name(table->options, owner, method->of_jdk_loader);
-    if (!inside && !jdk_owns(owner, method->of_jdk_loader))
+static enum frame_role role_in_scope(const struct vm_method_name *raw) {
+    struct member method = method_numbers_member(raw);
+    struct class_name name = {raw->text, method.owner.length};
+    enum frame_role role =
+        frame_roles_of(table->options, &method, (struct class_source){.is_foreign_loader = !raw->of_jdk_loader});
+    if (role == FRAME_AGENT || role == FRAME_LAMBDA || role == FRAME_LIBRARY_LAMBDA)
+        return FRAME_LIBRARY;
+    if (table->scope.count ? packages_hold_class(&table->scope, name) : frame_is_users(role))
+        return role == FRAME_TRACKED ? role : FRAME_PROGRAM;
+    if (!jdk_owns(method.owner, raw->of_jdk_loader))
         note_other_package(name);
-    return inside;
+    return FRAME_LIBRARY;
 }
 
 // NULL when memory runs out.
@@ -184,9 +183,8 @@ static void name_slot(struct line_slot *slot) {
 
 void scope_lines_update(void) {
     for (size_t number = 0; number < METHOD_NUMBERS_MOST; number++)
-        if (table->roles[number] == ROLE_ASKED)
-            table->roles[number] =
-                is_in_scope(method_numbers_name(table->methods, (uint16_t)number)) ? ROLE_IN_SCOPE : ROLE_OUTSIDE;
+        if (table->asked[number] && table->roles[number] == FRAME_UNKNOWN)
+            table->roles[number] = (uint8_t)role_in_scope(method_numbers_name(table->methods, (uint16_t)number));
     for (struct line_slot *slot = table->slots; slot < table->slots + SLOTS; slot++) {
         if (slot->key && !slot->line && table->line_count < SCOPE_LINES_MOST)
             name_slot(slot);

@@ -18,7 +18,7 @@ enum {
 
 struct cpu_tally {
     struct alarm_plan plan;
-    struct cpu_stacks *stacks;
+    struct stack_store *stacks;
     struct cpu_slices *slices;
     struct sample_names *names;
     uint64_t wall_offset_ns, slice_start_us, process_start_ns;
@@ -43,7 +43,7 @@ struct cpu_tally *cpu_tally_new(const struct options *options, const struct alar
     tally->process_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     counter_series_add(&tally->series, (struct counter_reading){.time_us = tally->slice_start_us}, 0);
     tally->stacks =
-        cpu_stacks_new(CPU_FIRST_COUNTER_INDEX + plan->counters.count, CPU_STACKS_ROOM, options->app.count > 0);
+        stack_store_new(CPU_FIRST_COUNTER_INDEX + plan->counters.count, STACK_STORE_ROOM, options->app.count > 0);
     tally->slices = cpu_slices_new(tally->stacks, tally->slice_start_us);
     tally->names = sample_names_new(options, sample_capture_methods(), tally->stacks, first_service_thread);
     if (tally->stacks && tally->slices && tally->names)
@@ -57,20 +57,20 @@ void cpu_tally_free(struct cpu_tally *tally) {
         return;
     sample_names_free(tally->names);
     cpu_slices_free(tally->slices);
-    cpu_stacks_free(tally->stacks);
+    stack_store_free(tally->stacks);
     free(tally);
 }
 
 // An amount that was read from a clock or a counter, with no sample, is exact.
-static void charge(struct cpu_tally *tally, struct cpu_stack *stack, size_t quantity, uint64_t amount,
+static void charge(struct cpu_tally *tally, struct stored_stack *stack, size_t quantity, uint64_t amount,
                    uint64_t samples) {
     struct figure figure = {amount, samples ? (double)amount * (double)amount / (double)samples : 0};
     if (quantity != QUANTITY_TIME) {
-        cpu_stack_charge(stack, CPU_FIRST_COUNTER_INDEX + quantity - QUANTITY_FIRST_COUNTER, figure);
+        stored_stack_charge(stack, CPU_FIRST_COUNTER_INDEX + quantity - QUANTITY_FIRST_COUNTER, figure);
         return;
     }
-    cpu_stack_charge(stack, CPU_TIME_INDEX, figure);
-    cpu_stack_charge(stack, CPU_SAMPLES_INDEX, (struct figure){samples, 0});
+    stored_stack_charge(stack, CPU_TIME_INDEX, figure);
+    stored_stack_charge(stack, CPU_SAMPLES_INDEX, (struct figure){samples, 0});
     cpu_slices_add(tally->slices, stack, amount, samples);
     tally->counts.taken += samples;
 }
@@ -138,8 +138,7 @@ bool cpu_tally_describe(struct cpu_tally *tally, struct snapshot *into) {
     close_slice(tally);
     add_reading(tally, &totals);
     struct measure_table *table = declare(&tally->plan.counters, into);
-    return table && cpu_stacks_copy(tally->stacks, table) && cpu_stacks_list_methods(tally->stacks, into) &&
-           cpu_slices_copy(tally->slices, table) &&
+    return table && stack_store_copy(tally->stacks, table, into) && cpu_slices_copy(tally->slices, table) &&
            counter_series_copy(&tally->series, tally->plan.counters.count, table) &&
            cpu_facts_add(table, &tally->plan, &totals, tally->counts, process_ns) &&
            cpu_facts_add_notes(into, &tally->plan, &totals);

@@ -36,7 +36,7 @@ static void enqueue(const struct captured_sample *record) {
 
 static bool add_frame(void *state, const struct vm_method *method, size_t bytecode_index) {
     struct captured_sample *record = state;
-    if (record->depth == SAMPLE_CAPTURE_MOST_DEPTH)
+    if (record->depth == STACK_STORE_JAVA_FRAMES)
         return false;
     struct vm_method_name name;
     vm_method_name(method, &name);

@@ -5,9 +5,9 @@
 #include "agent/clock/cpu_sampler.h"
 #include "agent/frames/method_numbers.h"
 #include "agent/jvm/walk/stack_walk.h"
+#include "runtime/stacks/stack_store.h"
 
 enum {
-    SAMPLE_CAPTURE_MOST_DEPTH = 1024,
     SAMPLE_CAPTURE_NAME_BYTES = 16,
 };
 
@@ -25,7 +25,7 @@ struct captured_sample {
     enum unsampled_reason reason; // if it was not
     struct walk_result walk;      // if it was
     size_t depth;
-    struct captured_frame frames[SAMPLE_CAPTURE_MOST_DEPTH];
+    struct captured_frame frames[STACK_STORE_JAVA_FRAMES];
 };
 
 // What did not fit in the queue, or on the handler's stack.

@@ -11,12 +11,12 @@ struct sample_names;
 // JDK 8 may leave its collector's threads without a name. It starts them before the thread `first_service_thread`.
 // NULL when memory runs out.
 struct sample_names *sample_names_new(const struct options *options, const struct method_numbers *methods,
-                                      struct cpu_stacks *stacks, pid_t first_service_thread);
+                                      struct stack_store *stacks, pid_t first_service_thread);
 void sample_names_free(struct sample_names *names);
 
-struct cpu_stack *sample_names_stack(struct sample_names *names, const struct captured_sample *sample);
+struct stored_stack *sample_names_stack(struct sample_names *names, const struct captured_sample *sample);
 
 // The stack of a location that takes its own time. `detail`, which may be NULL, becomes its leaf.
-struct cpu_stack *sample_names_location(struct sample_names *names, const char *location, const char *detail);
+struct stored_stack *sample_names_location(struct sample_names *names, const char *location, const char *detail);
 
 #endif

@@ -37,7 +37,8 @@ static void describe(const struct frame_scan *scan, struct scanned_frame *known)
     struct java_frame frame;
     if (current_stack_describe(scan->jni, &arena, known->frame, &frame)) {
         const char *class_name = java_names_class(&arena, frame.method.owner);
-        known->library = current_stack_is_library(scan->jni, scan->options, frame.method.owner, frame.loader) ||
+        known->library = frame_roles_is_library(scan->options, frame.method.owner,
+                                                (struct class_source){.jni = scan->jni, .loader = frame.loader}) ||
                          java_names_is_lambda(frame.method.owner);
         known->place.method = snapshot_intern(scan->names, java_names_method(&arena, scan->options, &frame.method));
         known->place.line = frame.line;

@@ -16,7 +16,7 @@
 #include <stdio.h>
 
 enum {
-    STACK_ROOM = SAMPLES_ROOM / 5,
+    STACK_ROOM = STACK_STORE_ROOM / 5,
     MOST_MEMORY = 32 << 20, // with as many samples and sites as the live set takes
 };
 
@@ -30,11 +30,11 @@ static bool is_allocation_site(uint32_t number, bool typed) {
     return records_find(number, &site) && site.kind != SITE_CALL && typed == (site.type.length == 0);
 }
 
-static const struct sampled_stack *take_stack(JNIEnv *jni, uint32_t slot) {
+static const struct stored_stack *take_stack(JNIEnv *jni, uint32_t slot) {
     if (!recorder || !object_sampler_wants_stack(slot) || !context_enter())
         return NULL;
     struct recorder *current = recorder;
-    const struct sampled_stack *stack = current ? recorder_keep(current, jni) : NULL;
+    const struct stored_stack *stack = current ? recorder_keep(current, jni) : NULL;
     context_leave();
     return stack;
 }

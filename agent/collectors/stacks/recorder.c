@@ -8,7 +8,6 @@
 #include "agent/frames/java_names.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/method_version.h"
-#include "runtime/base/packages.h"
 #include "runtime/sampling/samples.h"
 
 #include <pthread.h>
@@ -27,23 +26,24 @@ struct known_frame {
     uint32_t version;
     uint8_t role; // an enum frame_role
     uint8_t step; // an enum probeless_step
-    const struct place *place;
+    const struct frame *frame;
 };
 
 struct recorder {
     const struct options *options;
     // Guards the rest. No JNI or JVMTI call is made under it, since a debugger can suspend a thread in any of them.
     pthread_mutex_t lock;
-    struct samples *samples;
+    uint64_t interval;
+    struct stack_store *store;
     size_t cached;
     struct known_frame cache[CACHE_SLOTS];
 };
 
 // Too large for the stack of a thread that may be close to overflowing.
 struct scratch {
-    jvmtiFrameInfo raw[SAMPLES_MOST_DEPTH];
-    struct known_frame known[SAMPLES_MOST_DEPTH];
-    const struct place *shown[SAMPLES_MOST_DEPTH];
+    jvmtiFrameInfo raw[STACK_STORE_JAVA_FRAMES];
+    struct known_frame known[STACK_STORE_JAVA_FRAMES];
+    const struct frame *shown[STACK_STORE_MOST_DEPTH];
     char thread[COUNTERS_NAME_SIZE];
 };
 
@@ -55,18 +55,19 @@ struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64
         virtual_thread_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
     }
     struct recorder *recorder = roles_prepare() ? calloc(1, sizeof *recorder) : NULL;
-    if (!recorder || !(recorder->samples = samples_new(interval, room))) {
+    if (!recorder || !(recorder->store = stack_store_new(SAMPLES_MEASURES, room, false))) {
         free(recorder);
         return NULL;
     }
     recorder->options = options;
+    recorder->interval = interval;
     pthread_mutex_init(&recorder->lock, NULL);
     return recorder;
 }
 
 void recorder_free(struct recorder *recorder) {
     if (recorder) {
-        samples_free(recorder->samples);
+        stack_store_free(recorder->store);
         pthread_mutex_destroy(&recorder->lock);
     }
     free(recorder);
@@ -82,20 +83,20 @@ static struct known_frame *cache_slot(struct recorder *recorder, jvmtiFrameInfo 
     }
 }
 
-// Lets go of the lock meanwhile. The result has no place if there is no memory or no room for one.
+// Lets go of the lock meanwhile. The result has no frame if memory runs out.
 static struct known_frame learn(struct recorder *recorder, JNIEnv *jni, struct arena *arena, jvmtiFrameInfo frame) {
     struct known_frame known = {
         .method = frame.method, .location = (int32_t)frame.location, .version = method_version(frame.method)};
     struct place place;
     pthread_mutex_unlock(&recorder->lock);
-    enum frame_role role = ROLE_LIBRARY;
+    enum frame_role role = FRAME_UNKNOWN;
     bool named = roles_describe(jni, recorder->options, arena, frame, &place, &role);
     known.role = (uint8_t)role;
     known.step = (uint8_t)(named ? probeless_step_of(jni, frame, place.method) : PROBELESS_NO);
     pthread_mutex_lock(&recorder->lock);
     if (!named)
         return known;
-    known.place = samples_place(recorder->samples, place);
+    known.frame = stack_store_frame(recorder->store, place, role);
     // Starting afresh also forgets the frames of unloaded classes.
     if (++recorder->cached > CACHE_SLOTS / 2) {
         memset(recorder->cache, 0, sizeof recorder->cache);
@@ -110,28 +111,37 @@ static bool look_up(struct recorder *recorder, JNIEnv *jni, struct arena *arena,
         const struct known_frame *slot = cache_slot(recorder, scratch->raw[i]);
         bool is_current = slot->method && slot->version == method_version(slot->method);
         scratch->known[i] = is_current ? *slot : learn(recorder, jni, arena, scratch->raw[i]);
-        if (!scratch->known[i].place)
+        if (!scratch->known[i].frame)
             return false;
     }
     return true;
 }
 
-static void choose_frames(const struct known_frame *known, size_t depth, struct sample *sample) {
+static bool is_same_place(const struct frame *a, const struct frame *b) {
+    return a->place.method == b->place.method && a->place.line == b->place.line;
+}
+
+// Generated code matters only as a site, and a lambda's class only as a site or a caller.
+static struct stack_trace choose_frames(struct recorder *recorder, struct scratch *scratch, size_t first, size_t end) {
+    const struct known_frame *known = scratch->known + first;
+    size_t shown = 0;
     bool has_caller = false;
-    for (size_t i = 0; i < depth; i++) {
+    for (size_t i = 0; i < end - first; i++) {
         enum frame_role role = known[i].role;
         bool may_be_site = i == 0 || (i == 1 && known[0].location < 0);
-        bool repeats = i + 1 < depth && known[i + 1].place == known[i].place;
-        if (role == ROLE_AGENT || (role == ROLE_HIDDEN && !may_be_site) ||
-            (role == ROLE_LAMBDA && (has_caller || repeats)))
+        bool repeats = i + 1 < end - first && is_same_place(known[i + 1].frame, known[i].frame);
+        if (role == FRAME_AGENT || (role == FRAME_GENERATED && !may_be_site) ||
+            (role == FRAME_LAMBDA && (has_caller || repeats)))
             continue;
-        has_caller |= role == ROLE_PROGRAM || role == ROLE_LAMBDA;
-        sample->caller += !has_caller;
+        has_caller |= frame_is_users(role);
         // The factory method of a lambda's class is called from the very line that it stands for.
-        if (sample->depth == 1 && known[0].role == ROLE_LAMBDA && sample->frames[0] == known[i].place)
-            continue;
-        sample->frames[sample->depth++] = known[i].place;
+        if (shown != 1 || known[0].role != FRAME_LAMBDA || !is_same_place(scratch->shown[0], known[i].frame))
+            scratch->shown[shown++] = known[i].frame;
     }
+    if (shown && end == STACK_STORE_JAVA_FRAMES)
+        scratch->shown[shown++] =
+            stack_store_frame(recorder->store, (struct place){STACK_STORE_DEEPER, 0}, FRAME_LIBRARY);
+    return (struct stack_trace){.frames = scratch->shown, .depth = shown};
 }
 
 // A virtual thread counts under its carrier.
@@ -164,28 +174,23 @@ static struct sampled_object describe_object(const struct options *options, stru
 
 static bool lacks_probe(const struct known_frame *known, size_t depth) {
     size_t below = 1;
-    while (known[0].role == ROLE_HIDDEN && below < depth && known[below].role == ROLE_HIDDEN)
+    while (known[0].role == FRAME_GENERATED && below < depth && known[below].role == FRAME_GENERATED)
         below++;
     // The program's own clone() has probes.
-    bool is_generated_or_library = known[0].role == ROLE_HIDDEN || known[0].role == ROLE_LIBRARY;
+    bool is_generated_or_library = !frame_is_users(known[0].role) && known[0].role != FRAME_AGENT;
     return known[0].step == PROBELESS_ALLOCATES ||
            (is_generated_or_library && below < depth && known[below].step == PROBELESS_CALLS);
 }
 
 // As the object would have been counted.
-static struct row_key key_of(const struct options *options, const struct known_frame *leaf, const struct sample *sample,
+static struct row_key key_of(const struct options *options, const struct known_frame *leaf, struct stack_trace trace,
                              char label[PACKAGES_LABEL_SIZE]) {
-    struct row_key key = {
-        .type = sample->type, .site = *sample->frames[0], .thread = sample->thread, .library = sample->caller > 0};
+    struct row_key key = frames_row_key(trace.frames, options->callers ? trace.depth : 1,
+                                        options->callers && options->app.count ? label : NULL);
+    key.type = trace.type;
+    key.thread = trace.thread;
     if (leaf->step != PROBELESS_ALLOCATES)
         key.site.line = 0;
-    if (key.library && options->callers && sample->caller < sample->depth) {
-        key.via = sample->frames[sample->caller - 1]->method;
-        key.caller = *sample->frames[sample->caller];
-    } else if (key.library && options->callers && options->app.count) {
-        packages_label_library(key.site.method, label);
-        key.caller.method = label;
-    }
     return key;
 }
 
@@ -206,21 +211,19 @@ static bool top_lacks_probe(struct recorder *recorder, JNIEnv *jni, struct arena
 
 static void record(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch,
                    struct sampled_object object, bool keeps_stack) {
-    bool by_thread = recorder->options->threads, uncounted = false;
-    size_t depth = read_stack(recorder, jni, arena, scratch, SAMPLES_MOST_DEPTH);
-    struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH, .size = object.size};
-    if (object.type && depth && scratch->known[0].role != ROLE_AGENT) {
-        choose_frames(scratch->known, depth, &sample);
-        sample.type = samples_name(recorder->samples, object.type);
-        sample.thread = by_thread ? samples_name(recorder->samples, scratch->thread) : NULL;
-        bool named = sample.type && (sample.thread || !by_thread);
-        if (named && keeps_stack)
-            samples_add(recorder->samples, &sample);
-        uncounted = named && sample.depth && !object.counts_itself && lacks_probe(scratch->known, depth);
+    size_t depth = read_stack(recorder, jni, arena, scratch, STACK_STORE_JAVA_FRAMES);
+    bool is_programs = object.type && depth && scratch->known[0].role != FRAME_AGENT;
+    struct stack_trace trace = choose_frames(recorder, scratch, 0, is_programs ? depth : 0);
+    if (trace.depth) {
+        trace.type = stack_store_name(recorder->store, object.type);
+        trace.thread = recorder->options->threads ? stack_store_name(recorder->store, scratch->thread) : NULL;
+        if (keeps_stack)
+            samples_add(stack_store_find(recorder->store, trace), object.size, recorder->interval);
     }
+    bool uncounted = trace.depth && !object.counts_itself && lacks_probe(scratch->known, depth);
     pthread_mutex_unlock(&recorder->lock);
     char label[PACKAGES_LABEL_SIZE];
-    struct row_key key = uncounted ? key_of(recorder->options, scratch->known, &sample, label) : (struct row_key){0};
+    struct row_key key = uncounted ? key_of(recorder->options, scratch->known, trace, label) : (struct row_key){0};
     accounts_add_sample(jni, uncounted ? &key : NULL, object.size);
 }
 
@@ -239,17 +242,16 @@ void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclas
     free(scratch);
 }
 
-const struct sampled_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni) {
+const struct stored_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni) {
     struct scratch *scratch = malloc(sizeof *scratch);
     if (!scratch)
         return NULL;
     struct arena arena = {0};
-    size_t depth = read_stack(recorder, jni, &arena, scratch, SAMPLES_MOST_DEPTH), probes = 0;
-    struct sample sample = {.frames = scratch->shown, .cut = depth == SAMPLES_MOST_DEPTH};
-    while (probes < depth && scratch->known[probes].role == ROLE_AGENT)
+    size_t depth = read_stack(recorder, jni, &arena, scratch, STACK_STORE_JAVA_FRAMES), probes = 0;
+    while (probes < depth && scratch->known[probes].role == FRAME_AGENT)
         probes++;
-    choose_frames(scratch->known + probes, depth - probes, &sample);
-    const struct sampled_stack *stack = sample.depth ? samples_add(recorder->samples, &sample) : NULL;
+    struct stack_trace trace = choose_frames(recorder, scratch, probes, depth);
+    const struct stored_stack *stack = trace.depth ? stack_store_find(recorder->store, trace) : NULL;
     pthread_mutex_unlock(&recorder->lock);
     arena_release(&arena);
     free(scratch);
@@ -257,5 +259,6 @@ const struct sampled_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni
 }
 
 bool recorder_copy(const struct recorder *recorder, struct snapshot *into) {
-    return samples_copy(recorder->samples, into);
+    into->facts.stack_interval = recorder->interval;
+    return samples_copy(recorder->store, into);
 }

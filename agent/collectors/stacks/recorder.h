@@ -13,7 +13,7 @@
 
 struct recorder;
 
-// NULL when memory runs out. `room` is as for samples_new. The options must live as long as samples are taken.
+// NULL when memory runs out. `room` is as for stack_store_new. The options must live as long as samples are taken.
 struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval, size_t room);
 void recorder_free(struct recorder *recorder);
 
@@ -23,7 +23,7 @@ void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclas
                    bool keeps_stack);
 
 // The stack below the probe that is running, which lives as long as the recorder; or NULL.
-const struct sampled_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni);
+const struct stored_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni);
 
 // See samples_copy. It makes no program thread wait.
 bool recorder_copy(const struct recorder *recorder, struct snapshot *into);

@@ -62,27 +62,14 @@ static bool find_writer(JNIEnv *jni, struct arena *arena, jmethodID method, stru
     return found;
 }
 
-static bool is_generated(struct bytes class_name) {
-    return java_names_without_address(class_name).length < class_name.length ||
-           (bytes_start_with(class_name, "java/lang/invoke/") &&
-            memmem(class_name.data, class_name.length, "$Holder", strlen("$Holder")));
-}
-
 bool roles_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,
                     struct place *place, enum frame_role *role) {
     struct java_frame frame;
     bool described = current_stack_describe(jni, arena, info, &frame);
     if (described) {
-        struct bytes owner = frame.method.owner;
-        bool library = current_stack_is_library(jni, options, owner, frame.loader);
-        if (bytes_start_with(owner, REWRITE_PROBE_CLASS))
-            *role = ROLE_AGENT;
-        else if (library)
-            *role = is_generated(owner) ? ROLE_HIDDEN : ROLE_LIBRARY;
-        else if (java_names_is_lambda(owner))
-            *role = find_writer(jni, arena, info.method, &frame) ? ROLE_LAMBDA : ROLE_HIDDEN;
-        else
-            *role = ROLE_PROGRAM;
+        *role = frame_roles_of(options, &frame.method, (struct class_source){.jni = jni, .loader = frame.loader});
+        if (*role == FRAME_LIBRARY_LAMBDA || (*role == FRAME_LAMBDA && !find_writer(jni, arena, info.method, &frame)))
+            *role = FRAME_GENERATED;
         *place = (struct place){java_names_method(arena, options, &frame.method), frame.line};
     }
     (*jni)->DeleteLocalRef(jni, frame.loader);

@@ -78,7 +78,7 @@ static const char *start_sampling(JNIEnv *jni, const struct options *options, ui
         return NO_SAMPLES "another agent holds the JVM's allocation sampler.";
     most_doubt_per_thread = DOUBTED_INTERVALS * interval;
     doubted_bytes = 0;
-    recorder = recorder_new(jni, options, interval, SAMPLES_ROOM);
+    recorder = recorder_new(jni, options, interval, STACK_STORE_ROOM);
     if (recorder && switch_sampling(true, (jint)interval)) {
         accounts_expect_samples(interval);
         return NULL;

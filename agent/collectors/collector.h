@@ -1,4 +1,4 @@
-// What a source of data gives the agent. agent/control/collectors.c lists them all.
+// What a source of data gives the agent. agent/collectors/collectors.c lists them all.
 #ifndef JTALLY_AGENT_COLLECTORS_COLLECTOR_H
 #define JTALLY_AGENT_COLLECTORS_COLLECTOR_H
 

@@ -3,7 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/base/errand.h"
 #include "agent/base/log.h"
-#include "agent/control/collectors.h"
+#include "agent/collectors/collectors.h"
 #include "agent/control/dumper.h"
 #include "agent/control/lasting_options.h"
 #include "agent/control/port.h"

@@ -10,7 +10,7 @@
 #include "agent/collectors/allocations/activation.h"
 #include "agent/collectors/allocations/natives.h"
 #include "agent/collectors/allocations/threads.h"
-#include "agent/control/collectors.h"
+#include "agent/collectors/collectors.h"
 #include "agent/instrument/fusion.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/hot_entries.h"

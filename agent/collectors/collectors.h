@@ -1,6 +1,6 @@
 // Runs every collector (agent/collectors/collector.h) through the same steps.
-#ifndef JTALLY_AGENT_CONTROL_COLLECTORS_H
-#define JTALLY_AGENT_CONTROL_COLLECTORS_H
+#ifndef JTALLY_AGENT_COLLECTORS_COLLECTORS_H
+#define JTALLY_AGENT_COLLECTORS_COLLECTORS_H
 
 #include "runtime/model/snapshot.h"
 #include "runtime/options/options.h"

@@ -1,4 +1,4 @@
-#include "agent/control/collectors.h"
+#include "agent/collectors/collectors.h"
 
 #include "agent/collectors/allocations/allocations.h"
 #include "agent/collectors/allocations/new_jdk.h"

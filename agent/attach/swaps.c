@@ -8,6 +8,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#define SWAP_UNDONE \
+    "Another agent has retransformed a hot-swapped class, and this JDK gave it the version from before the swap."
+
 enum {
     FIRST_TO_KEEP_A_SWAP = 20
 };
@@ -31,6 +34,7 @@ struct class_history {
 // Never held across a call into the JVM, where a debugger could suspend the thread.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jvmtiEnv *tags;
+static _Atomic bool swap_undone;
 
 static void replace(struct bytes *kept, struct bytes with) {
     free((void *)kept->data);
@@ -141,9 +145,10 @@ struct bytes swaps_see_change(JNIEnv *jni, jclass type, struct bytes offered, st
     keep(&history->proposed.running, next);
     history->version_at_proposal = facts.version;
     pthread_mutex_unlock(&lock);
-    if (lost)
-        log_line("another agent has retransformed a hot-swapped class, and this JDK gave it the version from before "
-                 "the swap");
+    if (lost) {
+        swap_undone = true;
+        log_repeat("Note: " SWAP_UNDONE);
+    }
     return next;
 }
 
@@ -155,10 +160,10 @@ struct bytes swaps_running_version(JNIEnv *jni, jclass type, struct bytes offere
     pthread_mutex_lock(&lock);
     settle(history, version);
     bool known = history->accepted.running.data != NULL;
-    bool doubtful = history->changed_unseen;
+    bool changed_unseen = history->changed_unseen;
     struct bytes running = lend(history->accepted.running, arena);
     pthread_mutex_unlock(&lock);
-    if (known || !doubtful)
+    if (known || !changed_unseen)
         return known ? running : offered;
 
     bool same = running_code_is(type, offered);
@@ -168,6 +173,10 @@ struct bytes swaps_running_version(JNIEnv *jni, jclass type, struct bytes offere
     history->changed_unseen = history->forbidden = !same;
     pthread_mutex_unlock(&lock);
     return same ? offered : (struct bytes){0};
+}
+
+bool swaps_describe(struct snapshot *into) {
+    return !swap_undone || snapshot_add_note(into, SWAP_UNDONE);
 }
 
 bool swaps_forbid(JNIEnv *jni, jclass type) {

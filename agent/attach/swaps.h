@@ -7,6 +7,7 @@
 #define JTALLY_AGENT_ATTACH_SWAPS_H
 
 #include "classfile/format/bytes.h"
+#include "runtime/model/snapshot.h"
 
 #include <jvmti.h>
 
@@ -24,5 +25,8 @@ struct bytes swaps_running_version(JNIEnv *jni, jclass type, struct bytes offere
 
 // Whether swaps_running_version has found that this class must be left alone.
 bool swaps_forbid(JNIEnv *jni, jclass type);
+
+// Adds a note if another agent has ever undone a hot swap, between runs too. False when memory runs out.
+bool swaps_describe(struct snapshot *into);
 
 #endif

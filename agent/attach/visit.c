@@ -15,25 +15,20 @@ static enum {
     CUT_SHORT,
 } state;
 
-static struct problem failure;
-
-const char *visit_check_archives(void) {
+bool visit_check_archives(struct problem *problem) {
     const char *flag = archives_writing_flag();
-    if (!flag)
-        return NULL;
-    problem_set(&failure,
-                "it writes a class data archive or an AOT cache (%s), and HotSpot can crash while it does so if an "
-                "agent has changed the JDK's classes. Profile a run that only uses the archive",
-                flag);
-    return failure.text;
+    return !flag ||
+           problem_set(
+               problem,
+               "it writes a class data archive or an AOT cache (%s), and HotSpot can crash while it does so if an "
+               "agent has changed the JDK's classes. Profile a run that only uses the archive",
+               flag);
 }
 
-const char *visit_check(JNIEnv *jni, const struct options *options) {
-    if (visit_check_archives())
-        return failure.text;
-    if (!klass_open(jni))
-        return "its classes are not laid out as jtally expects";
-    return room_for_visit(jni, options, &failure) ? NULL : failure.text;
+bool visit_check(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    return visit_check_archives(problem) &&
+           (klass_open(jni) || problem_set(problem, "its classes are not laid out as jtally expects")) &&
+           room_for_visit(jni, options, problem);
 }
 
 // JDK 8 offers no archived class to a hook.
@@ -43,9 +38,9 @@ static void list_archived_classes(void) {
         uncounted_add("<JDK classes loaded after attaching>", "JDK 8 hides those in its class data sharing archive");
 }
 
-const char *visit_begin(JNIEnv *jni, const struct options *options, bool program_runs) {
+bool visit_begin(JNIEnv *jni, const struct options *options, bool program_runs, struct problem *problem) {
     if (!late_hook_open(jni))
-        return "this JVM cannot retransform classes";
+        return problem_set(problem, "this JVM cannot retransform classes");
     state = VISITING;
     late_hook_set_probing(true);
     list_archived_classes();
@@ -54,11 +49,10 @@ const char *visit_begin(JNIEnv *jni, const struct options *options, bool program
     struct problem shortage;
     enum retransform_outcome outcome = retransform_add_probes(jni, options, &shortage);
     if (outcome != RETRANSFORM_CUT_SHORT)
-        return NULL;
+        return true;
     state = CUT_SHORT;
-    problem_set(&failure, "%s. jtally stopped at once, and the classes that it had changed keep idle probes",
-                shortage.text);
-    return failure.text;
+    return problem_set(problem, "%s. jtally stopped at once, and the classes that it had changed keep idle probes",
+                       shortage.text);
 }
 
 enum retransform_outcome visit_end(JNIEnv *jni, const struct options *options) {

@@ -10,9 +10,8 @@
 struct jvm {
     JavaVM *vm;
     jvmtiEnv *jvmti;
-    int release;        // 8, 11, 17 and so on
-    bool thread_fields; // Thread and Class have our fields
-    bool attached;      // the latest run began while the program was running. Each run sets this one.
+    int release;   // 8, 11, 17 and so on
+    bool attached; // the latest run began while the program was running. Each run sets this one.
 };
 
 extern struct jvm jvm;

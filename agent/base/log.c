@@ -120,6 +120,11 @@ void log_repeat(const char *format, ...) {
     va_end(arguments);
 }
 
+void log_note(const char *text) {
+    hold(text);
+    log_repeat("Note: %s", text);
+}
+
 void log_refusal(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

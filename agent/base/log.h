@@ -20,6 +20,9 @@ __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 // For what a report or the command says anyway. A quiet log drops it.
 __attribute__((format(printf, 1, 2))) void log_repeat(const char *format, ...);
 
+// A sentence for every later report of this run. It is logged too, unless the log is quiet.
+void log_note(const char *text);
+
 // For why there is no profiling, which no report can say. Even a quiet log writes it.
 __attribute__((format(printf, 1, 2))) void log_refusal(const char *format, ...);
 

@@ -1,31 +1,30 @@
 #include "agent/collectors/collectors.h"
 
-#include "agent/collectors/allocations/allocations.h"
-#include "agent/collectors/allocations/new_jdk.h"
-#include "agent/collectors/causal/causal_collector.h"
-#include "agent/collectors/cpu/cpu_collector.h"
-#include "agent/collectors/live/live.h"
-#include "agent/collectors/operations/operation_counts.h"
-#include "agent/collectors/stacks/sampler.h"
-#include "agent/collectors/timeline/observer.h"
+#include "agent/base/log.h"
+#include "agent/jvm/jit_positions.h"
 #include "runtime/counting/ledger.h"
+#include "runtime/options/table.h"
+
+#include <string.h>
 
 // Every source of data. One that builds on another's figures stands after it. Operations are read just before
 // the counts, since those are divided by them.
-static const struct collector *const collectors[] = {
-    &operations_collector, &allocations_collector, &new_jdk_collector, &timeline_collector,
-    &stacks_collector,     &live_collector,        &cpu_collector,     &causal_collector,
+const struct collector *const collectors[] = {
+    &operations_collector, &allocations_collector, &new_jdk_collector,
+    &timeline_collector,   &stacks_collector,      &live_collector,
+    &cpu_collector,        &causal_collector,      NULL,
 };
 
 enum {
-    COUNT = sizeof collectors / sizeof collectors[0]
+    COUNT = sizeof collectors / sizeof collectors[0] - 1
 };
 
-// Whether the latest run to reach collectors_start counts allocations.
-static bool run_has_probes = true;
+static bool running[COUNT]; // from collectors_link until it stops
 
-static bool takes_part(size_t index, bool has_probes) {
-    return has_probes || collectors[index]->needs_no_probes;
+static bool is_wanted(const struct collector *collector, const struct options *options) {
+    const char *name = collector->option;
+    return (options->allocations || !collector->needs_counts) &&
+           (!name || option_is_set(options, option_find(name, strlen(name))));
 }
 
 bool collectors_check(const struct options *options, struct problem *problem) {
@@ -35,56 +34,81 @@ bool collectors_check(const struct options *options, struct problem *problem) {
     return true;
 }
 
-bool collectors_define_probes(JNIEnv *jni, const struct options *options) {
+enum probe_scope collectors_probe_scope(const struct options *options) {
+    enum probe_scope widest = PROBES_NONE;
     for (size_t i = 0; i < COUNT; i++)
-        if (collectors[i]->define_probes && !collectors[i]->define_probes(jni, options))
-            return false;
+        if (is_wanted(collectors[i], options) && collectors[i]->needs_probes > widest)
+            widest = collectors[i]->needs_probes;
+    return widest;
+}
+
+static void stop(size_t index, JNIEnv *jni) {
+    if (running[index] && collectors[index]->stop)
+        collectors[index]->stop(jni);
+    running[index] = false;
+}
+
+// False if the run cannot go on: it needs this collector, or has no other left.
+static bool take_step(size_t index, bool (*step)(JNIEnv *, const struct options *, struct problem *), JNIEnv *jni,
+                      const struct options *options, struct problem *problem) {
+    if (!running[index] || !step || step(jni, options, problem))
+        return true;
+    if (!collectors[index]->failure_note)
+        return false;
+    stop(index, jni);
+    struct problem cause = *problem;
+    problem_set(problem, "%s: %s.", collectors[index]->failure_note, cause.text);
+    if (!memchr(running, true, sizeof running))
+        return false;
+    log_note(problem->text);
     return true;
 }
 
-const char *collectors_start(JNIEnv *jni, const struct options *options) {
-    run_has_probes = options->allocations;
-    for (size_t i = 0; i < COUNT; i++)
-        if (takes_part(i, run_has_probes) && collectors[i]->prepare)
-            collectors[i]->prepare(jni, options);
-    const char *failure = NULL;
-    for (size_t i = 0; i < COUNT && !failure; i++)
-        if (takes_part(i, run_has_probes) && collectors[i]->start)
-            failure = collectors[i]->start(jni, options);
-    return failure;
+bool collectors_link(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    for (size_t i = 0; i < COUNT; i++) {
+        running[i] = is_wanted(collectors[i], options);
+        if (running[i] && collectors[i]->needs_jit_positions)
+            jit_positions_record_all();
+    }
+    bool linked = true;
+    for (size_t i = 0; i < COUNT && linked; i++)
+        linked = take_step(i, collectors[i]->link, jni, options, problem);
+    return linked;
+}
+
+bool collectors_start(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    bool started = true;
+    for (size_t i = 0; i < COUNT && started; i++)
+        started = take_step(i, collectors[i]->prepare, jni, options, problem);
+    for (size_t i = 0; i < COUNT && started; i++)
+        started = take_step(i, collectors[i]->start, jni, options, problem);
+    return started;
 }
 
 void collectors_stop(JNIEnv *jni) {
     for (size_t i = COUNT; i-- > 0;)
-        if (takes_part(i, run_has_probes) && collectors[i]->stop)
-            collectors[i]->stop(jni);
-}
-
-void collectors_release(void) {
-    for (size_t i = COUNT; i-- > 0;)
-        if (takes_part(i, run_has_probes) && collectors[i]->release)
-            collectors[i]->release();
+        stop(i, jni);
 }
 
 bool collectors_snapshot(const struct options *options, struct snapshot *into) {
     bool whole = true;
     ledger_lock();
     for (size_t i = 0; i < COUNT && whole; i++)
-        whole = !takes_part(i, run_has_probes) || !collectors[i]->read_ledger || collectors[i]->read_ledger(into);
+        whole = !running[i] || !collectors[i]->read_ledger || collectors[i]->read_ledger(into);
     ledger_unlock();
     for (size_t i = 0; i < COUNT && whole; i++)
-        whole = !takes_part(i, run_has_probes) || !collectors[i]->snapshot || collectors[i]->snapshot(options, into);
+        whole = !running[i] || !collectors[i]->snapshot || collectors[i]->snapshot(options, into);
     return whole;
 }
 
-void collectors_thread_started(JNIEnv *jni, jobject thread, bool has_probes) {
+void collectors_thread_started(JNIEnv *jni, jobject thread) {
     for (size_t i = 0; i < COUNT; i++)
-        if (takes_part(i, has_probes) && collectors[i]->thread_started)
+        if (collectors[i]->thread_started)
             collectors[i]->thread_started(jni, thread);
 }
 
-void collectors_thread_ending(JNIEnv *jni, jobject thread, bool has_probes, uint64_t allocated) {
+void collectors_thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
     for (size_t i = COUNT; i-- > 0;)
-        if (takes_part(i, has_probes) && collectors[i]->thread_ending)
+        if (collectors[i]->thread_ending)
             collectors[i]->thread_ending(jni, thread, allocated);
 }

@@ -1,6 +1,6 @@
 #include "agent/control/control.h"
 
-#include "agent/collectors/live/holders.h"
+#include "agent/collectors/collectors.h"
 #include "agent/control/courier.h"
 #include "agent/control/followers.h"
 #include "agent/control/leases.h"
@@ -91,8 +91,11 @@ static bool obey(JavaVM *vm, int connection, char *request, FILE *reply, struct 
         return lifecycle_dump(reply, DUMP_AS_PROFILE, problem);
     if (strcmp(request, CHANNEL_BRIEF_PROFILE) == 0)
         return lifecycle_dump(reply, DUMP_AS_BRIEF_PROFILE, problem);
-    if (strncmp(request, CHANNEL_HOLDERS, strlen(CHANNEL_HOLDERS)) == 0)
-        return holders_answer(request + strlen(CHANNEL_HOLDERS), reply, problem);
+    for (size_t i = 0; collectors[i]; i++) {
+        const struct collector_request *known = &collectors[i]->request;
+        if (known->prefix && strncmp(request, known->prefix, strlen(known->prefix)) == 0)
+            return known->answer(request + strlen(known->prefix), reply, problem);
+    }
     return problem_set(problem, "its agent, version " JTALLY_VERSION ", does not know this request");
 }
 

@@ -1,5 +1,7 @@
 #include "agent/control/lasting_options.h"
 
+#include "agent/collectors/collectors.h"
+#include "agent/instrument/probe_classes.h"
 #include "runtime/options/options_parse.h"
 #include "runtime/options/rules.h"
 #include "runtime/options/values.h"
@@ -8,14 +10,8 @@
 #include <string.h>
 
 // Each is a switch, a list or a path, so its text does not depend on the locale.
-static const char *const names[] = {"reflect", "exclude", "include", "signature", "track",     "track.file",
-                                    "callers", "library", "app",     "live",      "operation", "progress"};
-
-enum {
-    COUNT = sizeof names / sizeof names[0]
-};
-
-static char *first_items[COUNT]; // as typed, such as `+callers`; all NULL unless the JVM started with the agent
+static struct name_list names;
+static struct name_list first_items; // one for each name, as typed, such as `+callers`
 static uint64_t first_tracked;
 
 // To be freed. NULL when memory runs out.
@@ -43,10 +39,15 @@ static char *item_of(const struct options *options, const char *name) {
 
 bool lasting_options_remember(const struct options *options) {
     first_tracked = rules_tracked_checksum(options);
-    for (size_t i = 0; i < COUNT; i++)
-        if (!(first_items[i] = item_of(options, names[i])))
-            return false;
-    return true;
+    bool whole = true;
+    for (size_t i = 0; probe_traits.permanent && collectors[i]; i++) {
+        for (const char *const *name = collectors[i]->lasting_options; whole && name && *name; name++) {
+            char *item = item_of(options, *name);
+            whole = item && name_list_add(&names, *name) && name_list_add(&first_items, item);
+            free(item);
+        }
+    }
+    return whole;
 }
 
 static bool has_item(const struct options *options, const char *name, const char *expected) {
@@ -70,15 +71,15 @@ static char *complete_text(const struct options *given, const char *text) {
     char *completed = NULL;
     size_t size;
     FILE *out = defaults ? open_memstream(&completed, &size) : NULL;
-    for (size_t i = 0; out && i < COUNT; i++)
-        if (is_default(given, defaults, names[i]))
-            fprintf(out, "%s:", first_items[i]);
+    for (size_t i = 0; out && i < names.count; i++)
+        if (is_default(given, defaults, names.items[i]))
+            fprintf(out, "%s:", first_items.items[i]);
     if (out)
         fputs(text, out);
     // `auto` leaves the choice to jtally, and `jtally record` passes it unasked.
-    for (size_t i = 0; out && i < COUNT; i++)
-        if (strcmp(names[i], "app") == 0 && has_item(given, "app", "app=auto"))
-            fprintf(out, ":%s", first_items[i]);
+    for (size_t i = 0; out && i < names.count; i++)
+        if (strcmp(names.items[i], "app") == 0 && has_item(given, "app", "app=auto"))
+            fprintf(out, ":%s", first_items.items[i]);
     options_free(defaults);
     if (out && fclose(out) == 0)
         return completed;
@@ -88,17 +89,17 @@ static char *complete_text(const struct options *given, const char *text) {
 
 static bool check_unchanged(const struct options *options, struct problem *problem) {
     static const char reason[] = "this JVM was started with -agentpath, and its classes keep the probes that they got";
-    for (size_t i = 0; i < COUNT; i++)
-        if (strcmp(names[i], "track.file") != 0 && !has_item(options, names[i], first_items[i]))
+    for (size_t i = 0; i < names.count; i++)
+        if (strcmp(names.items[i], "track.file") != 0 && !has_item(options, names.items[i], first_items.items[i]))
             return problem_set(problem, "%s with %s. Leave option '%s' out, or restart the JVM to change it", reason,
-                               first_items[i], names[i]);
+                               first_items.items[i], names.items[i]);
     return rules_tracked_checksum(options) == first_tracked ||
            problem_set(problem, "%s when track.file named other methods. Restart the JVM to change them", reason);
 }
 
 struct options *lasting_options_parse(const char *text, const char *directory, struct problem *problem) {
     struct options *options = options_parse(text, directory, problem);
-    if (!options || !first_items[0])
+    if (!options || !names.count)
         return options;
     char *completed = complete_text(options, text ? text : "");
     options_free(options);

@@ -5,7 +5,7 @@
 
 #include "runtime/options/options.h"
 
-// As the JVM starts. False when memory runs out.
+// As the JVM starts; it does nothing unless the probes are permanent. False when memory runs out.
 bool lasting_options_remember(const struct options *options);
 
 // As options_parse, but a lasting option that is not given has its first value, and one with another is refused.

@@ -13,6 +13,7 @@
 #include "agent/endings/rescuer.h"
 #include "runtime/formats/profile.h"
 #include "runtime/options/options_parse.h"
+#include "runtime/options/table.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -132,9 +133,16 @@ static bool anchor_in_place(const struct output_paths *paths, char **path, struc
     return !**path || replace_path(path, output_paths_anchor(paths, *path), problem);
 }
 
-static bool is_writable(const char *path) {
-    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
-    return file >= 0 && close(file) == 0;
+// The file that a collector writes by itself, if `name` is an option that is set.
+static bool prepare_output(const struct output_paths *paths, const char *name, struct problem *problem) {
+    char **path = name ? option_field(paths->options, option_find(name, strlen(name))) : NULL;
+    if (!path || !**path)
+        return true;
+    if (!expand_in_place(paths, path, problem))
+        return false;
+    int file = open(*path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+    return (file >= 0 && close(file) == 0) ||
+           problem_set(problem, "cannot write %s (option '%s'): %s", *path, name, strerror(errno));
 }
 
 static bool asks_for_log(const struct options *options) {
@@ -150,11 +158,11 @@ static bool prepare(struct options *options, bool per_process, struct problem *p
         return false;
     if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
         !expand_in_place(&paths, &options->dump_classes_dir, problem) ||
-        !anchor_in_place(&session.reports.paths, &options->dump_classes_dir, problem) ||
-        !expand_in_place(&paths, &options->causal, problem))
+        !anchor_in_place(&session.reports.paths, &options->dump_classes_dir, problem))
         return false;
-    if (*options->causal && !is_writable(options->causal))
-        return problem_set(problem, "cannot write %s (option 'causal'): %s", options->causal, strerror(errno));
+    for (size_t i = 0; collectors[i]; i++)
+        if (!prepare_output(&paths, collectors[i]->output_option, problem))
+            return false;
     if (options->port > 0 && (session.port_listener = port_listen((uint16_t)options->port, problem)) < 0)
         return false;
     if (!log_open(options->log_file))
@@ -164,8 +172,9 @@ static bool prepare(struct options *options, bool per_process, struct problem *p
     return true;
 }
 
-static bool succeeded(const char *failure, struct problem *problem) {
-    return !failure || problem_set(problem, "cannot profile this JVM: %s", failure);
+static bool cannot_profile(struct problem *problem) {
+    struct problem cause = *problem;
+    return problem_set(problem, "cannot profile this JVM: %s", cause.text);
 }
 
 bool lifecycle_is_open(void) {
@@ -201,9 +210,9 @@ bool lifecycle_load(JavaVM *vm, struct options *options, bool per_process, struc
         return false;
     for (size_t i = 0; i < options->notes.count; i++)
         fprintf(stderr, "jtally: note: %s\n", options->notes.items[i]);
-    if (!succeeded(profiler_load(vm, options, &events), problem))
-        return false;
-    if (jvm.thread_fields && !lasting_options_remember(options))
+    if (!profiler_load(vm, options, &events, problem))
+        return cannot_profile(problem);
+    if (!lasting_options_remember(options))
         return problem_set(problem, "out of memory");
     prepare_for_abrupt_end();
     return true;
@@ -223,7 +232,8 @@ static bool attach(JavaVM *vm, const char *text, const char *directory, struct p
     if (!options)
         return false;
     log_set_quiet(!asks_for_log(options));
-    if (prepare(options, false, problem) && succeeded(profiler_attach(vm, options, &events), problem)) {
+    if (prepare(options, false, problem) &&
+        (profiler_attach(vm, options, &events, problem) || cannot_profile(problem))) {
         prepare_for_abrupt_end();
         return session.attached = true;
     }
@@ -286,23 +296,11 @@ static bool end_reports(FILE *reply, struct problem *problem) {
     return true;
 }
 
-static const char *restore_program(JNIEnv *jni) {
-    static const char *const outcomes[] = {
-        [PROFILER_NO_CHANGES] = "Sampling has ended. No class was changed.",
-        [PROFILER_NO_PROBES] = "The original bytecode is restored.",
-        [PROFILER_SOME_PROBES] = ("The original bytecode is restored, except in classes that the JVM would not "
-                                  "retransform, or was slow to load."),
-        [PROFILER_ALL_PROBES] = "This JVM was started with -agentpath, so its classes keep their probes until it ends.",
-        [PROFILER_NO_ROOM] = "The JVM has too little memory to restore every class, so some keep idle probes.",
-    };
-    return outcomes[profiler_stop(jni)];
-}
-
 // Holds no lock while it is in the JVM, which must be able to exit even if this never returns.
 static void release_jvm(void) {
     JNIEnv *jni;
     if (join_jvm(release.vm, &jni, &release.failure)) {
-        release.outcome = restore_program(jni);
+        release.outcome = profiler_stop(jni);
         (*release.vm)->DetachCurrentThread(release.vm);
     }
     pthread_mutex_lock(&lock);

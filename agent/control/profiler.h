@@ -2,11 +2,10 @@
 #ifndef JTALLY_AGENT_CONTROL_PROFILER_H
 #define JTALLY_AGENT_CONTROL_PROFILER_H
 
-#include <jni.h>
-#include <stdbool.h>
+#include "runtime/model/snapshot.h"
+#include "runtime/options/options.h"
 
-struct options;
-struct snapshot;
+#include <jni.h>
 
 // Both run on a JVM thread.
 struct profiler_events {
@@ -14,22 +13,17 @@ struct profiler_events {
     void (*exiting)(JNIEnv *jni); // the shutdown hooks have ended; the last moment for a report
 };
 
-// From Agent_OnLoad. `options` must live until profiler_stop returns. Returns NULL, or why it cannot profile.
-const char *profiler_load(JavaVM *vm, const struct options *options, const struct profiler_events *events);
+// From Agent_OnLoad. `options` must live until profiler_stop returns.
+bool profiler_load(JavaVM *vm, const struct options *options, const struct profiler_events *events,
+                   struct problem *problem);
 
-// From Agent_OnAttach, also after profiler_stop: rewrites the loaded classes and counts from zero.
-const char *profiler_attach(JavaVM *vm, const struct options *options, const struct profiler_events *events);
+// On a JVM thread, also after profiler_stop: rewrites the loaded classes and counts from zero.
+bool profiler_attach(JavaVM *vm, const struct options *options, const struct profiler_events *events,
+                     struct problem *problem);
 
-enum profiler_remains {
-    PROFILER_NO_CHANGES, // the run rewrote no class
-    PROFILER_NO_PROBES,
-    PROFILER_SOME_PROBES, // in classes that the JVM would not retransform, or was slow to load
-    PROFILER_ALL_PROBES,  // the JVM has kept no original bytes
-    PROFILER_NO_ROOM,     // there was no memory to restore them all
-};
-
-// Stops counting, and restores the original bytecode where it can. Needs a JVM thread.
-enum profiler_remains profiler_stop(JNIEnv *jni);
+// Stops counting, and restores the original bytecode where it can. Needs a JVM thread. Returns a sentence on what is
+// left.
+const char *profiler_stop(JNIEnv *jni);
 
 // The totals since counting began, or NULL when memory runs out. Any native thread may call it at any time between
 // `started` and the return of `exiting` or profiler_stop. The caller frees the result.

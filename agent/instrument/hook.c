@@ -151,12 +151,11 @@ static bool insert_probes(struct rewrite_job *job) {
         .callers = options->callers,
         .reflect = options->reflect,
         .chains = fusion_is_modelled(options),
-        // Probes from the JVM's start serve every later attach too.
-        .thread_names = jvm.thread_fields || options->threads || options->timeline_ns,
+        .thread_names = probe_traits.permanent || options->threads || options->timeline_ns,
         .follows = options->live,
-        .carrier_state = !jvm.thread_fields,
-        .old_handlers = !jvm.thread_fields,
-        .always_announces = job->hidden && !jvm.thread_fields,
+        .carrier_state = !probe_traits.adds_fields,
+        .old_handlers = probe_traits.meets_old_code,
+        .always_announces = job->hidden && probe_traits.meets_old_code,
         .libraries_know_program = splits_project,
         .excludes_classes = !rules_rewrites_all(options),
         .expects_heirs = job->owner.library && heirs_may_inherit_unlisted(file->name),
@@ -228,7 +227,7 @@ static struct bytes transform(struct rewrite_job *job, struct bytes original, co
     } else {
         bool changed = job->options && insert_probes(job);
         // Another agent may redefine such a class from its original bytes, and the JVM refuses a change of fields.
-        if (jvm.thread_fields && !job->owner.loader && probe_classes_extends(file)) {
+        if (!job->owner.loader && probe_classes_extends(file)) {
             rewritten = probe_classes_extend(file);
         } else if (changed) {
             rewritten = class_bytes(file);

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 
+struct probe_traits probe_traits = {.meets_old_code = true};
 struct probe_classes probe_classes;
 
 EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
@@ -49,7 +50,7 @@ static const struct link {
 
 static const struct link *link_at(struct bytes text) {
     static const struct link directory = {"JTallyFields", 0, "JTallyDirectory"};
-    if (!jvm.thread_fields && bytes_start_with(text, directory.stand_in))
+    if (!probe_traits.adds_fields && bytes_start_with(text, directory.stand_in))
         return &directory;
     for (const struct link *link = links; link < links + sizeof links / sizeof links[0]; link++)
         if (jvm.release >= link->since && bytes_start_with(text, link->stand_in))
@@ -100,8 +101,8 @@ jclass probe_classes_define_one(JNIEnv *jni, const char *start, size_t size) {
 
 bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
     // Each extends the one before.
-    classes->state = jvm.thread_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))
-                                       : define(jni, probe_directory_class, EMBED_SIZE(probe_directory_class));
+    classes->state = probe_traits.adds_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))
+                                              : define(jni, probe_directory_class, EMBED_SIZE(probe_directory_class));
     if (classes->state && define(jni, probe_counts_class, EMBED_SIZE(probe_counts_class)) &&
         define(jni, probe_callers_class, EMBED_SIZE(probe_callers_class)))
         classes->chains = define(jni, probe_chains_class, EMBED_SIZE(probe_chains_class));
@@ -152,7 +153,7 @@ static const struct added_field {
 static const struct added_field *const added_fields_end = added_fields + sizeof added_fields / sizeof added_fields[0];
 
 bool probe_classes_extends(const struct class_file *file) {
-    for (const struct added_field *field = added_fields; field < added_fields_end; field++)
+    for (const struct added_field *field = added_fields; probe_traits.adds_fields && field < added_fields_end; field++)
         if (bytes_equal(file->name, field->owner))
             return !memmem(file->source.data, file->source.length, field->name, strlen(field->name));
     return false;

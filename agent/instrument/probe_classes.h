@@ -7,6 +7,15 @@
 #include <jni.h>
 
 #define PROBE_CLASSES_BINDER "jtally/JTallyBinder"
+#define PROBE_CLASSES_TAKEN "another copy of jtally may have been loaded into this JVM"
+
+// What follows from the way in which this JVM first got probes. agent/probes/insertion.c sets it, before any class is
+// rewritten.
+extern struct probe_traits {
+    bool adds_fields;    // to Thread and Class. Without them, probes use runtime/counting/directory.h.
+    bool meets_old_code; // hidden classes and running methods from before the probes, which can get none
+    bool permanent;      // a stop leaves the probes, so they must serve every later attach too
+} probe_traits;
 
 struct probe_classes {
     jclass chains;

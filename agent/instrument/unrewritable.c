@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/frames/java_names.h"
 #include "agent/instrument/old_linkage.h"
+#include "agent/instrument/probe_classes.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/loaded_classes.h"
 #include "classfile/instrument/announcements.h"
@@ -93,7 +94,7 @@ static bool is_hidden(struct bytes name) {
 
 // At the JVM's start, the few classes with no probes are the JDK's own.
 static bool lists_linkage(const struct inspection *inspection) {
-    return inspection->pass == PASS_LIST && !jvm.thread_fields;
+    return inspection->pass == PASS_LIST && probe_traits.meets_old_code;
 }
 
 static void inspect_construction(struct inspection *inspection, struct bytes made, bool is_own_superclass) {
@@ -265,7 +266,7 @@ void unrewritable_survey(JNIEnv *jni, const struct options *options, bool retran
     }
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_bytecodes = 1, .can_get_constant_pool = 1});
     // Unless all code that constructs is rewritten now, some that counts would not announce, and some is not to count.
-    bool can_count = retransforms && !jvm.thread_fields && options->reflect && rules_rewrites_all(options);
+    bool can_count = retransforms && probe_traits.meets_old_code && options->reflect && rules_rewrites_all(options);
     struct survey_notes *notes = can_count ? calloc(1, sizeof *notes) : NULL;
     if (!notes)
         return;

@@ -119,6 +119,15 @@ void *option_field(const struct options *options, const struct option *option) {
     return (char *)options + option->offset;
 }
 
+bool option_is_set(const struct options *options, const struct option *option) {
+    const void *field = option_field(options, option);
+    if (option->kind == OPTION_LIST || option->kind == OPTION_PATTERNS)
+        return ((const struct name_list *)field)->count > 0;
+    if (option->kind == OPTION_PATH)
+        return **(char *const *)field != '\0';
+    return option->kind == OPTION_SWITCH ? *(const bool *)field : memcmp(field, &(uint64_t){0}, sizeof(uint64_t)) != 0;
+}
+
 static bool is_on(const struct option *option) {
     return strcmp(option->initial, "true") == 0;
 }

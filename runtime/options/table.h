@@ -36,6 +36,8 @@ extern const struct option option_table[];
 const struct option *option_find(const char *name, size_t length);
 
 void *option_field(const struct options *options, const struct option *option);
+// Whether it is on, or has a value other than 0 or nothing.
+bool option_is_set(const struct options *options, const struct option *option);
 
 void option_write_help(FILE *out);
 void option_write_markdown(FILE *out);

@@ -26,6 +26,12 @@ folder_cycles() {
     cycles "$1" '/[^/ ]*'
 }
 
+# Prints where agent/control singles out a collector, by a header or by an option that turns one on.
+collectors_named_by_control() {
+    (cd "$1" && grep -rE 'agent/collectors/\w+/|_collector\b|options->(causal|cpu_ns|live|stacks_bytes|timeline_ns|operation)\b' \
+        agent/control) || true
+}
+
 repeated_file_names() {
     (cd "$1" && find "${PRODUCT[@]}" -name '*.c' -printf '%f\n') | sort | uniq -d
 }
@@ -40,18 +46,21 @@ the_sources_have_no() {
 }
 
 a_faulty_tree_has() {
-    mkdir -p agent/one agent/two classfile runtime tools
+    mkdir -p agent/control agent/one agent/two classfile runtime tools
     printf '#include "agent/two/b.h"\nstruct same {\n' >agent/one/a.c
     printf '#include "agent/one/a.h"\nstruct same {\n' >agent/two/b.c
     printf '#include "tools/a.h"\n' >runtime/a.c
+    printf '#include "agent/collectors/cpu/c.h"\nif (options->live)\n' >agent/control/c.c
     "$1" . >found.txt
     assert_contains found.txt "$2"
 }
 
-for fault in wrong_crossings folder_cycles repeated_file_names repeated_struct_names; do
+for fault in wrong_crossings folder_cycles collectors_named_by_control repeated_file_names repeated_struct_names; do
     run_test the_sources_have_no $fault
 done
 run_test a_faulty_tree_has wrong_crossings '^runtime/a.c tools/a.h$'
 run_test a_faulty_tree_has folder_cycles 'agent/two$'
+run_test a_faulty_tree_has collectors_named_by_control 'collectors/cpu'
+run_test a_faulty_tree_has collectors_named_by_control 'options->live'
 run_test a_faulty_tree_has repeated_file_names '^a.c$'
 run_test a_faulty_tree_has repeated_struct_names '^same$'

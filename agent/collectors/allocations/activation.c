@@ -121,7 +121,7 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
     bridge.caller_method = STEP(activation, GetStaticMethodID, bridge.tally, "caller", "()I");
     bridge.set_caller_method = STEP(activation, GetStaticMethodID, bridge.tally, "at", "(I)V");
     jclass class_class = STEP(activation, FindClass, "java/lang/Class");
-    const char *stamp_name = jvm.thread_fields ? "jtallyStamp" : "classRedefinedCount";
+    const char *stamp_name = probe_traits.adds_fields ? "jtallyStamp" : "classRedefinedCount";
     bridge.stamp_field = STEP(activation, GetFieldID, class_class, stamp_name, "I");
 
     char descriptor[64];
@@ -142,14 +142,14 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
              field_offset(activation, unsafe, "java/lang/invoke/MemberName", "clazz", "Ljava/lang/Class;"));
     set_long(activation, "memberNameOffset",
              field_offset(activation, unsafe, "java/lang/invoke/MemberName", "name", "Ljava/lang/String;"));
-    set_long(activation, "klassOffset", jvm.thread_fields ? -1 : bridge.klass_offset);
+    set_long(activation, "klassOffset", probe_traits.adds_fields ? -1 : bridge.klass_offset);
     set_long(activation, "emptyTable", (jlong)(intptr_t)checked(activation, counters_empty_table()));
     set_long(activation, "alignmentMask", -(jlong)alignment);
     copy_integer_cache_limit(activation);
     // The JIT builds this choice into its code. A timeline that only a later run asks for reads every cell instead.
     prepare_hot_slots(activation, options->timeline_ns);
     set_int(activation, "summing", options->operation.count ? COUNTERS_SUMMED : COUNTERS_NOT_SUMMED);
-    jintArray callers = jvm.thread_fields ? NULL : prepare_directory(activation, unsafe);
+    jintArray callers = probe_traits.adds_fields ? NULL : prepare_directory(activation, unsafe);
     steps.failed = steps.failed || !threads_prepare(jni, callers);
 
     // Other threads may be running probes already, so `unsafe`, which starts them, is set last.

@@ -1,38 +1,72 @@
-#include "agent/collectors/allocations/allocations.h"
-
+// The exact counts: what the probes have counted, by type, site, caller and thread.
+#include "agent/base/context.h"
 #include "agent/base/log.h"
+#include "agent/collectors/allocations/activation.h"
 #include "agent/collectors/allocations/meter.h"
+#include "agent/collectors/allocations/natives.h"
 #include "agent/collectors/allocations/row_names.h"
 #include "agent/collectors/allocations/threads.h"
 #include "agent/collectors/allocations/walked_callers.h"
+#include "agent/collectors/collector.h"
 #include "agent/collectors/gaps/accounts.h"
+#include "agent/instrument/fusion.h"
 #include "agent/instrument/hook.h"
+#include "agent/instrument/hot_entries.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/instrument/unrewritable.h"
+#include "agent/jvm/jit_limits.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/counting/detours.h"
+#include "runtime/counting/hot.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/options/rules.h"
 
-static const char *start(JNIEnv *jni, const struct options *options) {
+static _Atomic bool active; // probes count, from the first run on
+static bool verbose;
+
+static bool link_probes(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    if (!active && !activation_run(jni, &probe_classes, options))
+        return problem_set(problem, "this JDK's classes are not as jtally expects, or its heap is full");
+    active = true;
+    verbose = options->verbose;
+    (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
+    threads_give_tables(jni);
+    if (options->histogram.count || *options->histogram_file)
+        hot_withdraw_arrays(hot_entries_publish, jni);
+    if (options->inline_limits)
+        jit_limits_raise();
+    return true;
+}
+
+static bool prepare(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    (void)problem;
+    natives_wrap(jni, options);
+    fusion_prepare(jni, options, probe_classes.chains);
+    return true;
+}
+
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
     unrewritable_list_missed(jni, options);
     walked_callers_reset();
     if (!ledger_open(row_names_fill, options->threads))
-        return "out of memory";
+        return problem_set(problem, "out of memory");
     detours_reset();
     jvm_bytes_start(jni);
     meter_start(jni, &probe_classes);
-    return accounts_start(jni, options) ? NULL : "out of memory";
+    return accounts_start(jni, options) || problem_set(problem, "out of memory");
 }
 
 static void stop(JNIEnv *jni) {
-    (void)jni;
     meter_stop();
     accounts_stop();
     jvm_bytes_stop();
     ledger_close();
+    natives_unwrap();
+    unsigned taken = active ? threads_take_back_tables(jni) : 0;
+    if (taken && verbose)
+        log_line("Took back the tables of %u threads that ended while jtally attached", taken);
 }
 
 static bool read_ledger(struct snapshot *into) {
@@ -61,16 +95,26 @@ static bool describe(const struct options *options, struct snapshot *into) {
 }
 
 static void thread_started(JNIEnv *jni, jobject thread) {
+    if (!active)
+        return;
     threads_started(jni, thread);
     accounts_thread_started(jni, thread);
 }
 
 static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
+    if (!active)
+        return;
     accounts_thread_ending(jni, allocated);
     threads_ending(jni, thread);
 }
 
 const struct collector allocations_collector = {
+    .needs_counts = true,
+    .needs_probes = PROBES_ALL_CLASSES,
+    .lasting_options = (const char *const[]){"reflect", "exclude", "include", "signature", "track", "track.file",
+                                             "callers", "library", "app", NULL},
+    .link = link_probes,
+    .prepare = prepare,
     .start = start,
     .stop = stop,
     .read_ledger = read_ledger,

@@ -7,6 +7,7 @@
 #include "agent/frames/java_names.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/hot_entries.h"
+#include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/counting/detours.h"
@@ -161,7 +162,7 @@ void bridge_count_object(JNIEnv *jni, uint32_t site, jobject made) {
 
 void bridge_announce(JNIEnv *jni, jclass type) {
     jboolean is_throwable = (*jni)->IsAssignableFrom(jni, type, bridge.throwable_class);
-    if (is_throwable || !jvm.thread_fields) {
+    if (is_throwable || probe_traits.meets_old_code) {
         (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.announce_method, type, is_throwable);
         jvm_threw(jni);
     }

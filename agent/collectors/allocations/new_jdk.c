@@ -1,6 +1,8 @@
-#include "agent/collectors/allocations/new_jdk.h"
-
+// Warns about a JDK that is newer than any tested. C2 skips the bytecode of an intrinsic, so jtally counts each one
+// that allocates at its call, by name. If the JDK has moved such an intrinsic to another method, its objects go
+// missing.
 #include "agent/base/context.h"
+#include "agent/collectors/collector.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/klass.h"
@@ -48,17 +50,17 @@ static void check(JNIEnv *jni, const struct expected_intrinsic *method) {
     uncounted_add(subject, "this JDK has changed the intrinsic, so what it allocates in compiled code may be missed");
 }
 
-static const char *start(JNIEnv *jni, const struct options *options) {
-    (void)options;
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    (void)options, (void)problem;
     if (jvm.release <= NEWEST_TESTED)
-        return NULL;
+        return true;
     if (!klass_open(jni)) {
         uncounted_add("<the JDK's intrinsics>", "jtally cannot check that this JDK has the ones that it expects");
-        return NULL;
+        return true;
     }
     for (size_t i = 0; i < sizeof expected / sizeof expected[0]; i++)
         check(jni, &expected[i]);
-    return NULL;
+    return true;
 }
 
 static bool add_note(const struct options *options, struct snapshot *into) {
@@ -71,4 +73,4 @@ static bool add_note(const struct options *options, struct snapshot *into) {
     return jvm.release <= NEWEST_TESTED || snapshot_add_note(into, note);
 }
 
-const struct collector new_jdk_collector = {.start = start, .snapshot = add_note};
+const struct collector new_jdk_collector = {.needs_counts = true, .start = start, .snapshot = add_note};

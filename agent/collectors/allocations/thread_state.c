@@ -21,7 +21,7 @@ void thread_state_locate(jlong offset) {
 }
 
 bool thread_state_prepare(JNIEnv *jni, jclass thread_class, jintArray callers) {
-    if (jvm.thread_fields)
+    if (!callers)
         return (table_field = (*jni)->GetFieldID(jni, thread_class, "jtallyTable", "J")) &&
                (caller_field = (*jni)->GetFieldID(jni, thread_class, "jtallyCaller", "I"));
     if (jvm.release >= FIRST_WITH_HOLDER &&

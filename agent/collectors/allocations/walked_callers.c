@@ -4,6 +4,7 @@
 #include "agent/collectors/allocations/old_frames.h"
 #include "agent/collectors/allocations/thread_state.h"
 #include "agent/frames/current_stack.h"
+#include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "runtime/counting/counters.h"
 #include "runtime/counting/detours.h"
@@ -26,7 +27,7 @@ static _Atomic uint32_t run_number;
 static _Atomic bool suspended;
 
 void walked_callers_suspend(void) {
-    suspended = !jvm.thread_fields;
+    suspended = probe_traits.meets_old_code;
 }
 
 void walked_callers_reset(void) {
@@ -94,8 +95,7 @@ static struct found_caller walk(JNIEnv *jni, uint32_t stored) {
         found.number = stored;
     } else if (end == WALK_FOUND_CALLER) {
         jboolean is_obsolete = JNI_FALSE;
-        // At start, every version of a method has probes.
-        if (!jvm.thread_fields)
+        if (probe_traits.meets_old_code)
             (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, call.caller.method, &is_obsolete);
         found = (struct found_caller){number_call(jni, options, call, is_obsolete), is_obsolete, call.depth};
     }

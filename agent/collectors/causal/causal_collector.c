@@ -1,5 +1,7 @@
-#include "agent/collectors/causal/causal_collector.h"
-
+// Causal experiments: docs/causal.md. They go to a .coz file of their own, and add only a note to a snapshot.
+//
+// The sampler finds the selected line (scope_lines.h), runtime/causal/delays.h keeps the accounts, and threads settle
+// them as they block (java_waits.h, io_waits.h), at the progress point (progress.h) or when made to (pauser.h).
 #include "agent/base/context.h"
 #include "agent/collectors/causal/causal_log.h"
 #include "agent/collectors/causal/experimenter.h"
@@ -9,7 +11,9 @@
 #include "agent/collectors/causal/progress.h"
 #include "agent/collectors/causal/scope_lines.h"
 #include "agent/collectors/causal/shorter_pauses.h"
+#include "agent/collectors/collector.h"
 #include "agent/collectors/cpu/java_threads.h"
+#include "agent/instrument/probe_classes.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "runtime/base/units.h"
 
@@ -33,7 +37,8 @@ static void finish(const char *reason) {
     causal_log_close(reason);
 }
 
-static bool begin(JNIEnv *jni, const struct options *options, struct problem *problem) {
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    has_started = true;
     if (!stack_walk_prepare(jni, jvm.release, problem))
         return false;
     if (!causal_log_open(options->causal))
@@ -58,12 +63,6 @@ static bool begin(JNIEnv *jni, const struct options *options, struct problem *pr
     return experimenter_start(options, finish) || problem_set(problem, "there is no room for another thread");
 }
 
-static const char *start(JNIEnv *jni, const struct options *options) {
-    static struct problem failure;
-    has_started = *options->causal;
-    return !has_started || begin(jni, options, &failure) ? NULL : failure.text;
-}
-
 static void stop(JNIEnv *jni) {
     if (!has_started)
         return;
@@ -79,8 +78,8 @@ static void stop(JNIEnv *jni) {
 }
 
 static bool describe(const struct options *options, struct snapshot *into) {
-    return !*options->causal ||
-           snapshot_add_note(into, "Causal experiments delayed this program, so its rates and times are not its own.");
+    (void)options;
+    return snapshot_add_note(into, "Causal experiments delayed this program, so its rates and times are not its own.");
 }
 
 static void thread_started(JNIEnv *jni, jobject thread) {
@@ -98,14 +97,19 @@ static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
     delayed_threads_end_current(jni);
 }
 
-// Classes get their probes before any collector starts, and must find what those call.
-static bool define_probes(JNIEnv *jni, const struct options *options) {
-    return !*options->causal || progress_define(jni);
+static bool link_probes(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    (void)options;
+    return progress_define(jni) ||
+           problem_set(problem, "cannot define the classes that probes call: " PROBE_CLASSES_TAKEN);
 }
 
 const struct collector causal_collector = {
-    .needs_no_probes = true,
-    .define_probes = define_probes,
+    .option = "causal",
+    .needs_jit_positions = true,
+    .needs_probes = PROBES_PROGRESS_POINT,
+    .lasting_options = (const char *const[]){"progress", NULL},
+    .output_option = "causal",
+    .link = link_probes,
     .start = start,
     .stop = stop,
     .snapshot = describe,

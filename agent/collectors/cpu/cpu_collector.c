@@ -1,18 +1,23 @@
-#include "agent/collectors/cpu/cpu_collector.h"
-
+// CPU time and perf counters by stack.
+//
+// clock/ decides when a thread is sampled and what the sample weighs, agent/jvm/walk reads its stack, and the files
+// here queue the samples, name them and add them up on a thread of their own.
 #include "agent/base/context.h"
 #include "agent/base/log.h"
 #include "agent/base/timed_thread.h"
+#include "agent/collectors/collector.h"
 #include "agent/collectors/cpu/cpu_facts.h"
 #include "agent/collectors/cpu/cpu_tally.h"
 #include "agent/collectors/cpu/java_threads.h"
 #include "agent/collectors/cpu/sample_capture.h"
 #include "agent/frames/code_names.h"
-#include "agent/origin/app.h"
+#include "agent/jvm/jit_positions.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 
-#define NO_ALLOCATIONS "No allocations were counted (-allocations). CPU time is in the JSON profile (data=FILE)."
+#define COARSE_POSITIONS                                                                                             \
+    "Code that was compiled before the attach has coarser positions, so its CPU time can show on a nearby line, or " \
+    "in the method that it was inlined into."
 
 #define LONGEST_PAUSE_NS (100 * UNITS_MILLISECOND)
 #define SHORTEST_PAUSE_NS UNITS_MILLISECOND
@@ -33,7 +38,6 @@ static pthread_mutex_t tally_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct cpu_tally *tally;
 static struct timed_thread tallying_thread;
 static uint64_t pause_ns, reading_period_ns;
-static struct problem failure;
 static _Atomic bool sampling;
 
 static uint64_t within(uint64_t value, uint64_t least, uint64_t most) {
@@ -85,7 +89,7 @@ static void choose_pace(const struct options *options) {
         reading_period_ns = 0;
 }
 
-static bool begin_sampling(JNIEnv *jni, const struct options *options, struct problem *problem) {
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
     struct alarm_plan plan;
     if (!alarms_plan(&plan, options, options->cpu_ns, problem) || !stack_walk_prepare(jni, jvm.release, problem))
         return false;
@@ -101,6 +105,10 @@ static bool begin_sampling(JNIEnv *jni, const struct options *options, struct pr
     sampling = true;
     java_threads_add_running(jni, options->threads);
     choose_pace(options);
+    // To insert probes has the JVM compile everything again. To discard its code only for better positions would slow
+    // the program down for longer than many recordings last.
+    if (jvm.attached && !options->allocations && !jit_positions_were_always_recorded())
+        log_note(COARSE_POSITIONS);
     return timed_thread_start(&tallying_thread, "jtally-cpu", keep_tally, NULL) ||
            problem_set(problem, "there is no room for another thread");
 }
@@ -116,32 +124,12 @@ static void stop(JNIEnv *jni) {
     tally = NULL;
     sample_capture_close();
     pthread_mutex_unlock(&tally_lock);
-}
-
-static void release(void) {
     if (!context_is_in_use())
         java_threads_forget_names();
 }
 
-static const char *start(JNIEnv *jni, const struct options *options) {
-    struct problem cause;
-    *failure.text = '\0';
-    if (!options->cpu_ns || begin_sampling(jni, options, &cause))
-        return NULL;
-    stop(jni);
-    problem_set(&failure, "There are no CPU samples: %s.", cause.text);
-    if (!options->allocations)
-        return failure.text;
-    log_repeat("Note: %s", failure.text);
-    return NULL;
-}
-
 static bool describe(const struct options *options, struct snapshot *into) {
-    into->facts.no_allocations = !options->allocations;
-    if (!options->allocations && !(snapshot_add_note(into, NO_ALLOCATIONS) && app_describe(options, into)))
-        return false;
-    if (*failure.text)
-        return snapshot_add_note(into, failure.text);
+    (void)options;
     pthread_mutex_lock(&tally_lock);
     bool whole = !tally || cpu_tally_describe(tally, into);
     pthread_mutex_unlock(&tally_lock);
@@ -176,11 +164,12 @@ static bool check(const struct options *options, struct problem *problem) {
 }
 
 const struct collector cpu_collector = {
-    .needs_no_probes = true,
+    .option = "cpu",
+    .needs_jit_positions = true,
+    .failure_note = "There are no CPU samples",
     .check = check,
     .start = start,
     .stop = stop,
-    .release = release,
     .snapshot = describe,
     .thread_started = thread_started,
     .thread_ending = thread_ending,

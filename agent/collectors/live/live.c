@@ -1,19 +1,18 @@
-#include "agent/collectors/live/live.h"
-
+// +live: follows a sample of each location's objects through the collections, with weak references.
 #include "agent/base/context.h"
-#include "agent/base/log.h"
 #include "agent/collectors/allocations/bridge.h"
+#include "agent/collectors/collector.h"
 #include "agent/collectors/live/heap.h"
+#include "agent/collectors/live/holders.h"
 #include "agent/collectors/live/live_thread.h"
 #include "agent/collectors/live/probe_switches.h"
 #include "agent/collectors/stacks/recorder.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/jvm_bytes.h"
+#include "runtime/base/channel.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/headroom.h"
 #include "runtime/survival/survival_table.h"
-
-#include <stdio.h>
 
 enum {
     STACK_ROOM = STACK_STORE_ROOM / 5,
@@ -21,7 +20,6 @@ enum {
 };
 
 static _Atomic(struct recorder *) recorder; // only with stacks=
-static const char *failure;
 static bool running;
 
 // JTally is public, so a site's number is not to be trusted.
@@ -87,33 +85,23 @@ static bool check(const struct options *options, struct problem *problem) {
            problem_set(problem, "+live follows the allocations that are counted, so it cannot go with -allocations");
 }
 
-static void prepare(JNIEnv *jni, const struct options *options) {
-    // A JVM that starts with the agent has its classes rewritten once only.
-    static bool lacks_probes;
-    lacks_probes |= jvm.thread_fields && !options->live;
-    if (!options->live)
-        return;
-    if (lacks_probes)
-        failure = "this JVM was started with -agentpath, and its classes were rewritten without +live";
-    else if (headroom_free_memory().bytes < MOST_MEMORY)
-        failure = "the process has less than the 32 MB of free memory that it can take";
-    else if (!activate_probes(jni))
-        failure = "this JDK's classes are not as jtally expects, or its heap is full";
-    else
-        failure = live_thread_prepare(jni);
+static bool prepare(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    (void)options;
+    if (headroom_free_memory().bytes < MOST_MEMORY)
+        return problem_set(problem, "the process has less than the 32 MB of free memory that it can take");
+    if (!activate_probes(jni))
+        return problem_set(problem, "this JDK's classes are not as jtally expects, or its heap is full");
+    const char *failure = live_thread_prepare(jni);
+    return !failure || problem_set(problem, "%s", failure);
 }
 
-static const char *start(JNIEnv *jni, const struct options *options) {
-    if (options->live && !failure && options->stacks_bytes)
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    if (options->stacks_bytes)
         recorder = recorder_new(jni, options, options->stacks_bytes, STACK_ROOM);
-    if (options->live && !failure && !object_sampler_open())
-        failure = "out of memory";
-    running = options->live && !failure;
-    if (running)
-        live_thread_start();
-    else if (failure)
-        log_repeat("Note: +live follows no objects: %s.", failure);
-    return NULL;
+    if (!(running = object_sampler_open()))
+        return problem_set(problem, "out of memory");
+    live_thread_start();
+    return true;
 }
 
 static void stop(JNIEnv *jni) {
@@ -123,10 +111,6 @@ static void stop(JNIEnv *jni) {
     live_thread_stop();
     object_sampler_release();
     running = false;
-    failure = NULL;
-}
-
-static void release(void) {
     struct recorder *old = atomic_exchange(&recorder, NULL);
     if (!context_is_in_use())
         recorder_free(old);
@@ -144,12 +128,18 @@ static bool read_live_set(const struct live_thread_view *view, void *into) {
 
 static bool describe(const struct options *options, struct snapshot *into) {
     (void)options;
-    if (!failure)
-        return !running || live_thread_read(read_live_set, into);
-    char note[256];
-    (void)snprintf(note, sizeof note, "+live follows no objects: %s.", failure);
-    return snapshot_add_note(into, note);
+    return live_thread_read(read_live_set, into);
 }
 
 const struct collector live_collector = {
-    .check = check, .prepare = prepare, .start = start, .stop = stop, .release = release, .snapshot = describe};
+    .option = "live",
+    .needs_counts = true,
+    .lasting_options = (const char *const[]){"live", NULL},
+    .failure_note = "+live follows no objects",
+    .request = {CHANNEL_HOLDERS, holders_answer},
+    .check = check,
+    .prepare = prepare,
+    .start = start,
+    .stop = stop,
+    .snapshot = describe,
+};

@@ -1,10 +1,10 @@
-#include "agent/collectors/operations/operation_counts.h"
-
+// Counts the calls of the methods that `operation=` names, and what the thread allocates during each.
 #include "agent/base/context.h"
-#include "agent/base/log.h"
+#include "agent/collectors/collector.h"
 #include "agent/collectors/operations/running_totals.h"
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/probe_classes.h"
+#include "agent/instrument/uncounted.h"
 #include "runtime/model/operations.h"
 #include "runtime/operations/open_calls.h"
 
@@ -16,8 +16,7 @@ static struct counted_operation {
     _Atomic bool wanted;
 } counted[OPERATION_METHODS_MOST];
 
-static const struct name_list *names; // of this run's operations
-static const char *failure;           // why this run counts no operations
+static const struct name_list *names; // of this run's operations, or NULL
 static bool counting;
 
 static jint JNICALL enter_in_c(JNIEnv *jni, jclass self, jint number, jlong total) {
@@ -76,16 +75,17 @@ static bool want(const char *name) {
     return operation->wanted;
 }
 
-// NULL, or why operations cannot be counted.
-static const char *begin_counting(JNIEnv *jni, const struct options *options) {
+static bool begin_counting(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    if (!running_totals_switch(jni, true))
+        return problem_set(problem, "this JVM would not recompile the probes of an earlier run");
     for (size_t i = 0; i < options->operation.count; i++)
         if (!want(options->operation.items[i]))
-            return "memory ran out";
+            return problem_set(problem, "memory ran out");
     // The probes go on first, so that no call begins on a virtual thread whose moves are not yet followed.
     if (!bind_natives(jni) || !switch_probes(jni, true))
-        return "this JVM refused their probes";
+        return problem_set(problem, "this JVM refused their probes");
     counting = true;
-    return open_calls_start() ? NULL : "memory ran out";
+    return open_calls_start() || problem_set(problem, "memory ran out");
 }
 
 // In a causal run the operation is the progress point, and its probes go there.
@@ -93,16 +93,16 @@ static bool are_wanted(const struct options *options) {
     return options->operation.count > 0 && !*options->causal;
 }
 
-static const char *start(JNIEnv *jni, const struct options *options) {
-    static const struct name_list none;
-    names = are_wanted(options) ? &options->operation : &none;
-    bool wanted = are_wanted(options);
-    failure = running_totals_switch(jni, wanted) ? NULL : "this JVM would not recompile the probes of an earlier run";
-    if (wanted && !failure)
-        failure = begin_counting(jni, options);
-    if (wanted && failure)
-        log_line("Not counting operations: %s", failure);
-    return NULL;
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    names = are_wanted(options) ? &options->operation : NULL;
+    if (!names) {
+        running_totals_switch(jni, false);
+        return true;
+    }
+    if (begin_counting(jni, options, problem))
+        return true;
+    uncounted_add_harmless("<operations>", problem->text);
+    return false;
 }
 
 static void stop(JNIEnv *jni) {
@@ -140,7 +140,7 @@ static bool add_row(struct measure_table *table, const char *name, const struct 
 }
 
 static bool add_table(struct snapshot *into) {
-    if (!names->count || failure)
+    if (!names)
         return true;
     static const struct measure measures[] = {
         {.name = OPERATIONS_CALLS, .title = "Calls"},
@@ -163,8 +163,6 @@ static bool add_table(struct snapshot *into) {
 static bool add_remarks(const struct options *options, struct snapshot *into) {
     if (!are_wanted(options))
         return true;
-    if (failure)
-        return snapshot_add_uncounted(into, "<operations>", failure);
     for (size_t i = 0; i < options->operation.count; i++) {
         struct problem remark;
         if (operation_methods_remark(options->operation.items[i], &remark) && !snapshot_add_note(into, remark.text))
@@ -174,6 +172,9 @@ static bool add_remarks(const struct options *options, struct snapshot *into) {
 }
 
 const struct collector operations_collector = {
+    .needs_counts = true,
+    .lasting_options = (const char *const[]){"operation", NULL},
+    .failure_note = "Operations are not counted",
     .start = start,
     .stop = stop,
     .read_ledger = add_table,

@@ -1,7 +1,9 @@
-#include "agent/collectors/stacks/sampler.h"
-
+// Samples the stacks of allocations that reach the heap, with JVMTI's SampledObjectAlloc (JDK 11 and later), and judges
+// from them which rows the JIT has removed. If the JVM gives no samples, the log and the reports say so.
+// An attach that leaves code without probes takes samples unasked, and keeps only what they say about that code.
 #include "agent/base/context.h"
 #include "agent/base/log.h"
+#include "agent/collectors/collector.h"
 #include "agent/collectors/gaps/accounts.h"
 #include "agent/collectors/stacks/recorder.h"
 #include "runtime/base/interned.h"
@@ -22,11 +24,9 @@ enum {
 };
 
 #define DOUBTED_INTERVALS 4
-#define NO_SAMPLES "There are no sampled stacks and no marks for eliminated allocations: "
 
 static jvmtiEnv *environment;
 static _Atomic(struct recorder *) recorder;
-static const char *failure;
 static _Atomic bool wanted; // by the options; else samples only serve to place what is not counted
 static _Atomic uint64_t most_doubt_per_thread, doubted_bytes;
 
@@ -70,35 +70,35 @@ static bool open_environment(void) {
            JVMTI_ERROR_NONE;
 }
 
-static const char *start_sampling(JNIEnv *jni, const struct options *options, uint64_t interval) {
+static bool start_sampling(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    uint64_t interval = options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL;
     jvmtiCapabilities capability = sampling_capability();
     if (jvm.release < 11)
-        return NO_SAMPLES "they need JDK 11 or later.";
+        return problem_set(problem, "they need JDK 11 or later");
     if (!open_environment() || (*environment)->AddCapabilities(environment, &capability) != JVMTI_ERROR_NONE)
-        return NO_SAMPLES "another agent holds the JVM's allocation sampler.";
+        return problem_set(problem, "another agent holds the JVM's allocation sampler");
     most_doubt_per_thread = DOUBTED_INTERVALS * interval;
     doubted_bytes = 0;
     recorder = recorder_new(jni, options, interval, STACK_STORE_ROOM);
     if (recorder && switch_sampling(true, (jint)interval)) {
         accounts_expect_samples(interval);
-        return NULL;
+        return true;
     }
+    recorder_free(atomic_exchange(&recorder, NULL));
     (*environment)->RelinquishCapabilities(environment, &capability);
-    return NO_SAMPLES "the sampler did not start.";
+    return problem_set(problem, "the sampler did not start");
 }
 
-static const char *start(JNIEnv *jni, const struct options *options) {
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
     wanted = options->stacks_bytes || options->check_eliminate_allocation || options->verbose_eliminate_allocation;
     if (!wanted && !accounts_expect_gaps())
-        return NULL;
-    failure = start_sampling(jni, options, options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL);
-    if (failure && wanted)
-        log_repeat("Note: %s", failure);
-    return NULL;
+        return true;
+    return start_sampling(jni, options, problem) || !wanted;
 }
 
-static void release(void) {
-    if (recorder && !failure) {
+static void stop(JNIEnv *jni) {
+    (void)jni;
+    if (recorder) {
         jvmtiCapabilities capability = sampling_capability();
         switch_sampling(false, JVM_DEFAULT_INTERVAL);
         (*environment)->RelinquishCapabilities(environment, &capability);
@@ -106,7 +106,6 @@ static void release(void) {
     struct recorder *ended = atomic_exchange(&recorder, NULL);
     if (!context_is_in_use())
         recorder_free(ended);
-    failure = NULL;
     interned_free(&logged);
 }
 
@@ -154,10 +153,6 @@ static void log_removed(const struct snapshot *snapshot) {
 static bool describe(const struct options *options, struct snapshot *into) {
     if (!wanted)
         return true;
-    if (failure)
-        return snapshot_add_note(into, failure);
-    if (!recorder)
-        return true;
     if (!recorder_copy(recorder, into) || !verdicts_judge(into, doubted_bytes))
         return false;
     if (options->verbose_eliminate_allocation)
@@ -166,8 +161,10 @@ static bool describe(const struct options *options, struct snapshot *into) {
 }
 
 const struct collector stacks_collector = {
+    .needs_counts = true,
+    .failure_note = "There are no sampled stacks and no marks for eliminated allocations",
     .start = start,
-    .release = release,
+    .stop = stop,
     .snapshot = describe,
     .thread_ending = thread_ending,
 };

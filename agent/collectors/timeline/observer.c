@@ -1,7 +1,8 @@
-#include "agent/collectors/timeline/observer.h"
-
+// The thread that reads the counters every period and records the timeline. The program never waits for it.
 #include "agent/base/context.h"
+#include "agent/base/log.h"
 #include "agent/base/timed_thread.h"
+#include "agent/collectors/collector.h"
 #include "agent/collectors/timeline/pauses.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
@@ -15,10 +16,9 @@
 // The counters of ended threads are freed only by a collection, so a long period has some in between its readings.
 #define LONGEST_SLEEP (20 * UNITS_MILLISECOND)
 
-// The ledger's lock guards `timeline` and `failure`.
+// The ledger's lock guards `timeline`.
 static struct observer {
     struct timeline *timeline;
-    const char *failure;
     uint64_t origin, period;
     struct timed_thread thread;
 } observer;
@@ -95,29 +95,22 @@ static void stop(JNIEnv *jni) {
     ledger_unlock();
 }
 
-static const char *start(JNIEnv *jni, const struct options *options) {
+static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
+    (void)jni;
     uint64_t period_ns = options->timeline_ns;
-    if (period_ns == 0)
-        return NULL;
     observer.period = period_ns < TIMELINE_MAX_TIME ? period_ns : TIMELINE_MAX_TIME;
     observer.origin = steady_clock();
     observer.timeline = timeline_new(clock_ns(CLOCK_REALTIME), observer.period);
     if (observer.timeline)
         ledger_listen(&(struct ledger_listener){record_gain, observer.timeline});
-    if (!observer.timeline || !timed_thread_start(&observer.thread, "jtally-observer", observe, NULL)) {
-        stop(jni);
-        observer.failure = "There is no timeline: there was no room for its thread or its memory.";
-    } else if (!pauses_start(jvm.vm, steady_clock)) {
-        observer.failure = "The timeline shows no pauses: this JVM does not report them.";
-    }
-    return NULL;
+    if (!observer.timeline || !timed_thread_start(&observer.thread, "jtally-observer", observe, NULL))
+        return problem_set(problem, "there was no room for its thread or its memory");
+    if (!pauses_start(jvm.vm, steady_clock))
+        log_note("The timeline shows no pauses: this JVM does not report them.");
+    return true;
 }
 
 static bool copy_timeline(struct snapshot *into) {
-    if (observer.failure && !snapshot_add_note(into, observer.failure))
-        return false;
-    if (!observer.timeline)
-        return true;
     // A dump's reading is slow, so it ends a slice of the copy alone, and is no peak.
     struct timeline_peak none = {timeline_end(observer.timeline), elapsed() + 1, 0};
     pauses_drain(observer.timeline, observer.origin);
@@ -125,4 +118,11 @@ static bool copy_timeline(struct snapshot *into) {
     return into->timeline && timeline_close_slice(into->timeline, none.end, &none);
 }
 
-const struct collector timeline_collector = {.start = start, .stop = stop, .read_ledger = copy_timeline};
+const struct collector timeline_collector = {
+    .option = "timeline",
+    .needs_counts = true,
+    .failure_note = "There is no timeline",
+    .start = start,
+    .stop = stop,
+    .read_ledger = copy_timeline,
+};

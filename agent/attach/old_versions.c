@@ -18,7 +18,7 @@ struct old_versions old_versions_kept(void) {
     const volatile int64_t *counter = perf_counters_find("sun.gc.collector.1.invocations");
     if (counter && *counter != full_collections) {
         full_collections = *counter;
-        old_versions_note_collection();
+        old_versions_note_full_gc();
     }
     kept.certain = counter != NULL;
     return kept;
@@ -31,6 +31,6 @@ void old_versions_add_visit(uint64_t bytes) {
     }
 }
 
-void old_versions_note_collection(void) {
+void old_versions_note_full_gc(void) {
     kept = (struct old_versions){0};
 }

@@ -18,6 +18,6 @@ bool old_versions_pile_up(void);
 // Those since the last full collection.
 struct old_versions old_versions_kept(void);
 void old_versions_add_visit(uint64_t bytes);
-void old_versions_note_collection(void);
+void old_versions_note_full_gc(void);
 
 #endif

@@ -6,7 +6,7 @@
 #include "agent/attach/room.h"
 #include "agent/attach/swaps.h"
 #include "agent/base/context.h"
-#include "agent/base/errand.h"
+#include "agent/base/watchdog.h"
 #include "agent/base/log.h"
 #include "agent/instrument/uncounted.h"
 
@@ -72,7 +72,7 @@ static void retransform(struct retransform_pass *pass, const struct candidate *b
         return;
     }
     jvmtiError error = late_hook_retransform(pass->jni, pass->types, (jint)gathered);
-    errand_note_progress();
+    watchdog_reset();
     if (error == JVMTI_ERROR_OUT_OF_MEMORY || error == JVMTI_ERROR_WRONG_PHASE) {
         problem_set(pass->problem, error == JVMTI_ERROR_WRONG_PHASE ? "it is exiting" : "it ran out of memory");
         pass->outcome = RETRANSFORM_CUT_SHORT;

@@ -57,18 +57,18 @@ static bool is_set(const char *flag) {
 
 // The last resort before a refusal, and only ever at an attach, whose report gives the pause. With either flag the user
 // has said that nobody may stop the program for a full collection.
-static bool collect(void) {
+static bool force_gc(void) {
     if (is_set("DisableExplicitGC") || is_set("ExplicitGCInvokesConcurrent") ||
         (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti) != JVMTI_ERROR_NONE)
         return false;
-    old_versions_note_collection();
+    old_versions_note_full_gc();
     return true;
 }
 
 static bool fits_old_versions(struct problem *problem) {
     struct old_versions kept = old_versions_kept();
     bool large = kept.visits >= FEWEST_VISITS_KEPT && kept.bytes >= MOST_MEGABYTES_KEPT * MEGABYTE;
-    if ((!large && kept.visits < MOST_VISITS_KEPT) || collect() || !large || !kept.certain)
+    if ((!large && kept.visits < MOST_VISITS_KEPT) || force_gc() || !large || !kept.certain)
         return true;
     return problem_set(problem,
                        "its metaspace holds about %.0f MB of classes that %u earlier attaches replaced. Only a full "
@@ -84,10 +84,10 @@ static struct pool_usage heap_without_garbage(uint64_t needed) {
         usleep(10 * 1000);
         heap = pools_heap();
     }
-    return heap.used + needed > heap.limit && collect() ? pools_heap() : heap;
+    return heap.used + needed > heap.limit && force_gc() ? pools_heap() : heap;
 }
 
-// The probes' arrays, and what each class resolves again. A collector cannot use quite all of its heap.
+// The probes' arrays, and what each class resolves again. A garbage collector cannot use quite all of its heap.
 static bool fits_heap(size_t classes, struct problem *problem) {
     uint64_t limit = pools_heap().limit;
     if (!limit)
@@ -132,7 +132,7 @@ bool room_for_visit(JNIEnv *jni, const struct options *options, struct problem *
     if (!fits_heap(list.count, problem) || !fits_old_versions(problem))
         return false;
     bool fitting = fits_new_versions(jni, list.loaded_bytes, need, problem);
-    if (!fitting && old_versions_kept().visits && collect())
+    if (!fitting && old_versions_kept().visits && force_gc())
         fitting = fits_new_versions(jni, list.loaded_bytes, need, problem);
     if (!fitting || !fits_code_cache(problem) || !headroom_check(getpid(), need.whole + class_files, problem))
         return false;

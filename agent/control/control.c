@@ -1,8 +1,8 @@
 #include "agent/control/control.h"
 
 #include "agent/collectors/collectors.h"
-#include "agent/control/courier.h"
-#include "agent/control/followers.h"
+#include "agent/control/relay.h"
+#include "agent/control/waiting_clients.h"
 #include "agent/control/leases.h"
 #include "agent/control/lifecycle.h"
 #include "agent/control/server.h"
@@ -47,9 +47,9 @@ static bool is_own_user_or_root(int connection) {
 
 static bool takes_over(const char *request, int connection) {
     if (strcmp(request, CHANNEL_FOLLOW) == 0)
-        followers_add(connection);
+        waiting_clients_add(connection);
     else if (strcmp(request, CHANNEL_CARRY) == 0)
-        courier_offer(connection);
+        relay_offer(connection);
     else
         return false;
     return true;
@@ -62,11 +62,11 @@ static bool has_hung_up(int connection) {
 static bool attach(JavaVM *vm, int connection, char *options, bool carried, FILE *reply, struct problem *problem) {
     const char *directory = strsep(&options, "\t");
     if (carried)
-        courier_mark_offer_wanted();
+        relay_mark_offer_wanted();
     // The request may have waited for a JVM that was suspended, until its command gave up.
     bool attached = has_hung_up(connection) ? problem_set(problem, "the command has gone")
                                             : lifecycle_attach(vm, options, directory, reply, problem);
-    courier_withdraw_offer();
+    relay_withdraw_offer();
     if (attached && leases_include(connection))
         leases_note_attach(connection);
     return attached;
@@ -114,7 +114,7 @@ static enum server_verdict answer(char *request, int connection, FILE *reply, vo
 
 static void closing(int connection) {
     leases_end(connection);
-    followers_drop_those_gone();
+    waiting_clients_drop_those_gone();
 }
 
 static bool after_round(void *vm) {

@@ -1,6 +1,6 @@
 #include "agent/control/destination.h"
 
-#include "agent/control/courier.h"
+#include "agent/control/relay.h"
 #include "runtime/base/outfile.h"
 
 #include <errno.h>
@@ -35,12 +35,12 @@ static void hold_spare(struct destination *destination) {
 }
 
 static bool leaves_container(const char *path) {
-    return courier_is_engaged() && outfile_own_descriptor(path) < 0;
+    return relay_is_open() && outfile_own_descriptor(path) < 0;
 }
 
 bool destination_open(struct destination *destination, const char *path) {
     if (leaves_container(path))
-        return courier_carry(CHANNEL_TRY, path, NULL, 0);
+        return relay_send(CHANNEL_TRY, path, NULL, 0);
     destination->is_stream = outfile_is_stream(path);
     if (stat(path, &destination->identity) == 0 && S_ISFIFO(destination->identity.st_mode) &&
         outfile_own_descriptor(path) < 0) {
@@ -101,7 +101,7 @@ bool destination_send(int descriptor, struct rendering report) {
 static bool carry_report(const char *path, bool append, struct rendering report) {
     size_t size = 0;
     char *text = render_in_memory(report, &size);
-    bool carried = text && courier_carry(append ? CHANNEL_APPEND : CHANNEL_REPLACE, path, text, size);
+    bool carried = text && relay_send(append ? CHANNEL_APPEND : CHANNEL_REPLACE, path, text, size);
     free(text);
     return carried;
 }

@@ -1,7 +1,7 @@
 #include "agent/control/lifecycle.h"
 
 #include "agent/base/context.h"
-#include "agent/base/errand.h"
+#include "agent/base/watchdog.h"
 #include "agent/base/log.h"
 #include "agent/collectors/collectors.h"
 #include "agent/control/dumper.h"
@@ -45,7 +45,7 @@ static struct profiling {
     struct problem last_failure; // of that stop's report
 } session;
 
-// The part of a stop that needs the JVM. The other fields are the errand's own for as long as it is under way.
+// The part of a stop that needs the JVM. The other fields are its thread's own for as long as it is under way.
 static struct release {
     bool under_way;
     JavaVM *vm;
@@ -319,7 +319,7 @@ bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
     pthread_mutex_unlock(&lock);
     if (!ended)
         return false;
-    if (!errand_run("jtally-stop", release_jvm, STOP_PATIENCE_SECONDS))
+    if (!watchdog_run("jtally-stop", release_jvm, STOP_PATIENCE_SECONDS))
         fputs("The JVM is not responding, and a debugger may have suspended it. jtally will finish stopping once it "
               "runs again.\n",
               reply);

@@ -2,8 +2,8 @@
 
 #include "agent/base/context.h"
 #include "agent/base/log.h"
-#include "agent/control/courier.h"
-#include "agent/control/followers.h"
+#include "agent/control/relay.h"
+#include "agent/control/waiting_clients.h"
 #include "agent/control/profiler.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/gzip.h"
@@ -76,7 +76,7 @@ bool reports_open(struct reports *reports, const struct output_paths *paths, str
                                 .data = {.option = "data", .pattern = options->data},
                                 .metrics = {.option = "metrics.file", .pattern = options->metrics_file},
                                 .series_lock = PTHREAD_MUTEX_INITIALIZER};
-    courier_engage();
+    relay_open();
     reports->paths.home = getcwd(NULL, 0);
     // Uptime runs from the agent's start, so that it covers the rewriting done before counting begins.
     reports->start_ms = clock_ns(CLOCK_REALTIME) / UNITS_MILLISECOND;
@@ -89,7 +89,7 @@ bool reports_open(struct reports *reports, const struct output_paths *paths, str
 }
 
 void reports_close(struct reports *reports) {
-    courier_dismiss();
+    relay_close();
     destination_close(&reports->text.destination);
     destination_close(&reports->data.destination);
     destination_close(&reports->metrics.destination);
@@ -215,7 +215,7 @@ static bool store(const struct dump *dump, struct report_file *file, const char 
 static void empty_earlier_file(const struct reports *reports, const struct report_file *file) {
     char *path = *file->pattern && !file->written && !file->destination.is_stream ? path_of(reports, file, 1) : NULL;
     char *anchored = path ? output_paths_anchor(&reports->paths, path) : NULL;
-    if (anchored && !courier_is_engaged() && truncate(anchored, 0) != 0 && file == &reports->data) {
+    if (anchored && !relay_is_open() && truncate(anchored, 0) != 0 && file == &reports->data) {
         int created = open(anchored, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (created >= 0)
             close(created);
@@ -258,8 +258,8 @@ static bool write_file(const struct dump *dump, struct report_file *file, struct
 }
 
 static bool write_files(struct reports *reports, enum dump_reason reason, struct problem *problem) {
-    bool followed = dump_reason_is_last(reason) && followers_are_waiting();
-    if (!followed && !wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason) &&
+    bool awaited = dump_reason_is_last(reason) && waiting_clients_exist();
+    if (!awaited && !wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason) &&
         !wants(reports, &reports->metrics, reason))
         return true;
     struct snapshot *total = reports_snapshot(reports);
@@ -271,8 +271,8 @@ static bool write_files(struct reports *reports, enum dump_reason reason, struct
     bool data_written = write_file(&dump, &reports->data, problem);
     bool text_written = write_file(&dump, &reports->text, problem);
     bool metrics_written = write_file(&dump, &reports->metrics, problem);
-    if (followed)
-        followers_send(total && profiler_add_methods(total) ? total : NULL);
+    if (awaited)
+        waiting_clients_send(total && profiler_add_methods(total) ? total : NULL);
     if (total && text_written && wants(reports, &reports->text, reason)) {
         snapshot_free(reports->previous);
         timeline_free(total->timeline); // LAST has no use for it

@@ -159,7 +159,7 @@ static void see_loaded(JNIEnv *jni, const struct loaded_class *loaded, void *con
     jvm_free((void *)interfaces);
 }
 
-void heirs_survey(JNIEnv *jni) {
+void heirs_scan_loaded_classes(JNIEnv *jni) {
     loaded_classes_visit(jni, see_loaded, NULL);
     publish(jni);
 }

@@ -15,6 +15,6 @@ bool heirs_may_inherit_unlisted(struct bytes jdk_class);
 void heirs_see_class(JNIEnv *jni, const struct class_file *file, const struct rewrite_policy *policy);
 
 // For the classes that are loaded already. The hook never sees those that have no code.
-void heirs_survey(JNIEnv *jni);
+void heirs_scan_loaded_classes(JNIEnv *jni);
 
 #endif

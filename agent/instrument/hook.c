@@ -27,7 +27,7 @@
 #include <stdio.h>
 
 static _Atomic uint64_t classes_seen, classes_excluded, sites_registered, nanoseconds;
-static _Atomic bool has_surveyed; // the JVM has started, and the probes' native methods are bound
+static _Atomic bool vm_is_ready; // the JVM has started, and the probes' native methods are bound
 
 // One class on its way through.
 struct rewrite_job {
@@ -50,12 +50,12 @@ void hook_reset(const struct options *options) {
     progress_line_reset();
 }
 
-void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms) {
-    has_surveyed = true;
-    app_survey(jni, options);
-    unrewritable_survey(jni, options, retransforms && options->allocations);
+void hook_scan_loaded_classes(JNIEnv *jni, const struct options *options, bool retransforms) {
+    vm_is_ready = true;
+    app_detect(jni, options);
+    unrewritable_scan(jni, options, retransforms && options->allocations);
     if (options->allocations)
-        heirs_survey(jni);
+        heirs_scan_loaded_classes(jni);
     if (retransforms)
         source_lines_recover(jni);
 }
@@ -253,7 +253,7 @@ static void finish(struct rewrite_job *job) {
 void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
                                   jobject domain, jint length, const unsigned char *data, jint *new_length,
                                   unsigned char **new_data) {
-    if (!has_surveyed)
+    if (!vm_is_ready)
         early_lambdas_see_class(jni, name, hook_hidden_class);
     // JDK 8 offers anonymous classes here too, with no name.
     struct rewrite_job job = {.jni = jni,

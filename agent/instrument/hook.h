@@ -11,7 +11,7 @@
 void hook_reset(const struct options *options);
 
 // Learns what it must know of the classes that are loaded already. It runs Java code, before any is retransformed.
-void hook_survey(JNIEnv *jni, const struct options *options, bool retransforms);
+void hook_scan_loaded_classes(JNIEnv *jni, const struct options *options, bool retransforms);
 
 void JNICALL hook_class_file_load(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
                                   jobject domain, jint length, const unsigned char *data, jint *new_length,

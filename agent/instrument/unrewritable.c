@@ -21,27 +21,27 @@ struct noted_name {
     uint8_t text[];
 };
 
-struct survey_notes {
+struct scan_notes {
     struct noted_name *constructed, *implemented;
 };
 
-enum survey_pass {
+enum scan_pass {
     PASS_GATHER,
     PASS_LIST,
 };
 
-// One class under survey.
+// The class that is being scanned.
 struct inspection {
     const struct options *options;
-    struct survey_notes *notes;
-    enum survey_pass pass;
+    struct scan_notes *notes;
+    enum scan_pass pass;
     const struct loaded_class *loaded;
     struct class_file file; // has only a pool
     const char *missed;     // something that it makes and that nothing counts
 };
 
 // The hook reads these with no lock, so they never change once they are published.
-static _Atomic(struct survey_notes *) published;
+static _Atomic(struct scan_notes *) published;
 
 static struct noted_name *find(struct noted_name *table, struct bytes name) {
     struct noted_name *found = NULL;
@@ -65,13 +65,13 @@ static struct bytes key_of(struct arena *arena, struct bytes name, struct bytes 
     return key.failed ? name : buffer_bytes(&key);
 }
 
-static bool counts_itself(const struct survey_notes *notes, struct bytes class_name) {
+static bool counts_itself(const struct scan_notes *notes, struct bytes class_name) {
     const struct noted_name *noted = notes ? find(notes->constructed, class_name) : NULL;
     return noted && !noted->refused;
 }
 
 bool unrewritable_exist(void) {
-    const struct survey_notes *notes = published;
+    const struct scan_notes *notes = published;
     return notes && (notes->constructed || notes->implemented);
 }
 
@@ -80,7 +80,7 @@ bool unrewritable_construct(struct bytes class_name) {
 }
 
 bool unrewritable_implement(const struct member *method) {
-    const struct survey_notes *notes = published;
+    const struct scan_notes *notes = published;
     struct arena arena = {0};
     bool found = notes && notes->implemented &&
                  find(notes->implemented, key_of(&arena, method->name, method->descriptor)) != NULL;
@@ -246,7 +246,7 @@ static void inspect_class(JNIEnv *jni, const struct loaded_class *loaded, void *
 // A constructor can count only if it can be rewritten itself.
 static void refuse_if_unfit(JNIEnv *jni, const struct loaded_class *loaded, void *context) {
     (void)jni;
-    struct noted_name *noted = find(((struct survey_notes *)context)->constructed, loaded->name);
+    struct noted_name *noted = find(((struct scan_notes *)context)->constructed, loaded->name);
     if (!noted)
         return;
     jint minor = 0;
@@ -257,8 +257,8 @@ static void refuse_if_unfit(JNIEnv *jni, const struct loaded_class *loaded, void
     noted->refused |= major < ANNOUNCEMENTS_OLDEST_VERSION || !modifiable;
 }
 
-void unrewritable_survey(JNIEnv *jni, const struct options *options, bool retransforms) {
-    struct survey_notes *earlier = atomic_exchange(&published, NULL);
+void unrewritable_scan(JNIEnv *jni, const struct options *options, bool retransforms) {
+    struct scan_notes *earlier = atomic_exchange(&published, NULL);
     if (earlier && !context_is_in_use()) {
         TABLE_FREE(earlier->constructed);
         TABLE_FREE(earlier->implemented);
@@ -267,7 +267,7 @@ void unrewritable_survey(JNIEnv *jni, const struct options *options, bool retran
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_bytecodes = 1, .can_get_constant_pool = 1});
     // Unless all code that constructs is rewritten now, some that counts would not announce, and some is not to count.
     bool can_count = retransforms && probe_traits.meets_old_code && options->reflect && rules_rewrites_all(options);
-    struct survey_notes *notes = can_count ? calloc(1, sizeof *notes) : NULL;
+    struct scan_notes *notes = can_count ? calloc(1, sizeof *notes) : NULL;
     if (!notes)
         return;
     loaded_classes_visit(jni, inspect_class, &(struct inspection){.options = options, .notes = notes});

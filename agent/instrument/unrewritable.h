@@ -10,12 +10,12 @@
 #include <jni.h>
 
 // Before the load hook is turned on. It finds nothing unless classes will be retransformed.
-void unrewritable_survey(JNIEnv *jni, const struct options *options, bool retransforms);
+void unrewritable_scan(JNIEnv *jni, const struct options *options, bool retransforms);
 
 // Once every other class has its probes: lists those that make something that no constructor counts.
 void unrewritable_list_missed(JNIEnv *jni, const struct options *options);
 
-// Whether the survey found anything for the two functions below.
+// Whether the scan found anything for the two functions below.
 bool unrewritable_exist(void);
 
 // Whether such a class makes objects of this one.

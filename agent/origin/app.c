@@ -148,7 +148,7 @@ static void judge_loaded_class(JNIEnv *jni, const struct loaded_class *loaded, v
     judge(jni, candidate, domain_of(jni, loaded->type));
 }
 
-void app_survey(JNIEnv *jni, const struct options *options) {
+void app_detect(JNIEnv *jni, const struct options *options) {
     if (!rules_app(options)->automatic)
         return;
     bool has_jars = false;

@@ -13,7 +13,7 @@ void app_reset(const struct options *options);
 
 // On a JVM thread that may run Java code, before loaded classes are retransformed. For `auto`, it looks at how the JVM
 // was started and at the classes that it has loaded.
-void app_survey(JNIEnv *jni, const struct options *options);
+void app_detect(JNIEnv *jni, const struct options *options);
 
 // The load hook shows it each class outside the JDK before it asks about that class. `domain` may be NULL.
 void app_see_class(JNIEnv *jni, const struct options *options, const struct class_file *file, jobject loader,

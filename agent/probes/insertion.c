@@ -95,7 +95,7 @@ bool insertion_open(JNIEnv *jni, struct problem *problem) {
 }
 
 bool insertion_insert(JNIEnv *jni, struct problem *problem) {
-    hook_survey(jni, options, jvm.attached || way == &by_retransformation);
+    hook_scan_loaded_classes(jni, options, jvm.attached || way == &by_retransformation);
     if (way->retransforms)
         return visit_begin(jni, options, jvm.attached, problem);
     hook_last();

@@ -96,12 +96,12 @@ static enum probe upcall_probe(const struct planner *planner, unsigned traits) {
     if (!(method->access & ACCESS_STATIC) && jdk_is_load_class(method->name, method->descriptor))
         return PROBE_FORGET_UNLESS_ASKED;
     if (traits & TRAIT_JVM_CONSTRUCTS)
-        return traits & TRAIT_UPCALL ? PROBE_FORGET_UNLESS_ANNOUNCED : PROBE_DOUBT_UNLESS_ANNOUNCED;
+        return traits & TRAIT_UPCALL ? PROBE_FORGET_UNLESS_ANNOUNCED : PROBE_VERIFY_CALLER_UNLESS_ANNOUNCED;
     if (planner->plan->stands_in && has_calls(planner->code) &&
         entries_method_forgets(planner->plan->file, planner->policy, method))
         return PROBE_FORGET;
     if (traits & TRAIT_BRIEF_UPCALL)
-        return PROBE_DOUBT;
+        return PROBE_VERIFY_CALLER;
     bool initialises = planner->policy->library && bytes_equal(method->name, "<clinit>") && has_calls(planner->code);
     return initialises || (traits & (TRAIT_UPCALL | TRAIT_MOUNTS)) ? PROBE_FORGET : PROBE_NONE;
 }

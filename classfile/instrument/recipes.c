@@ -162,8 +162,8 @@ const struct recipe recipes[PROBE_COUNT] = {
     // These steps are a handler, for all that is thrown from the marked instruction on.
     [PROBE_FORGET_ON_THROW] = {"forget", "()V", .before = {STEP_CALL, STEP_THROW}},
     [PROBE_FORGET_UNLESS_ANNOUNCED] = {"forgetUnlessAnnounced", "()V", .before = {STEP_CALL}},
-    [PROBE_DOUBT] = {"doubt", "()V", .before = {STEP_CALL}},
-    [PROBE_DOUBT_UNLESS_ANNOUNCED] = {"doubtUnlessAnnounced", "()V", .before = {STEP_CALL}},
+    [PROBE_VERIFY_CALLER] = {"verifyCaller", "()V", .before = {STEP_CALL}},
+    [PROBE_VERIFY_CALLER_UNLESS_ANNOUNCED] = {"verifyCallerUnlessAnnounced", "()V", .before = {STEP_CALL}},
     [PROBE_ASK_FOR_CLASS] = {"askForClass", "()V", .before = {STEP_CALL}, .after = {STEP_EXPECT_INTRINSIC}},
     [PROBE_FORGET_UNLESS_ASKED] = {"forgetUnlessAsked", "()V", .before = {STEP_CALL}},
     [PROBE_ASK_FOR_HEIRS] = {"askForHeirs", "(I)V",

@@ -191,7 +191,7 @@ static void plan_allocation(struct planner *planner, const struct instruction *i
     } else {
         if (planner->policy->callers && planner->policy->library && jdk_harmless_methods_throw(type) &&
             jdk_may_own(file->name))
-            mark_callers(planner, planner->index, PROBE_DOUBT);
+            mark_callers(planner, planner->index, PROBE_VERIFY_CALLER);
         mark_allocation(planner, PROBE_OBJECT, (struct site){.kind = SITE_OBJECT, .type = type});
     }
 }

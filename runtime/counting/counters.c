@@ -74,7 +74,7 @@ static void clear(struct counter_table *table) {
     table->spare = NULL;
     table->spare_count = 0;
     table->awake = NULL;
-    table->collected_bytes = 0;
+    table->drained_bytes = 0;
     atomic_store(&table->chunks, NULL);
     atomic_store(&table->woken, NULL);
 }
@@ -205,7 +205,7 @@ static bool rebuild_index(struct counter_table *table) {
             if (!is_retired(counter)) {
                 *index_slot(index, table->index_mask, counters_key(counter)) = counter;
                 table->index_used++;
-            } else if (table->spare_count < total - live) { // the collector may have retired more meanwhile
+            } else if (table->spare_count < total - live) { // the ledger may have retired more meanwhile
                 spare[table->spare_count++] = counter;
             }
         }
@@ -239,8 +239,8 @@ static struct counter_histogram *new_histogram(const int32_t *bounds, size_t cou
     if (!histogram)
         return NULL;
     histogram->bound_count = count;
-    histogram->collected = (uint64_t *)(histogram + 1) + count + 1;
-    histogram->bounds = memcpy(histogram->collected + count + 1, bounds, count * sizeof *bounds);
+    histogram->drained = (uint64_t *)(histogram + 1) + count + 1;
+    histogram->bounds = memcpy(histogram->drained + count + 1, bounds, count * sizeof *bounds);
     return histogram;
 }
 
@@ -256,8 +256,8 @@ struct counter *counters_insert(struct counter_table *table, struct counter_key 
     // Only the owner may reset a retired counter: a probe could have been adding to it as it was retired.
     atomic_store_explicit(&counter->objects, 0, memory_order_relaxed);
     atomic_store_explicit(&counter->bytes, 0, memory_order_relaxed);
-    atomic_store_explicit(&counter->collected_objects, 0, memory_order_relaxed);
-    atomic_store_explicit(&counter->collected_bytes, 0, memory_order_relaxed);
+    atomic_store_explicit(&counter->drained_objects, 0, memory_order_relaxed);
+    atomic_store_explicit(&counter->drained_bytes, 0, memory_order_relaxed);
     counter->row = NULL;
     counter->uses++;
     counter->stamp = key.stamp;

@@ -1,7 +1,7 @@
 // Per-thread counts: a cell for each busy site (runtime/counting/hot.h), and counters in a hash table for all the rest.
 // runtime/probe/JTallyCounts.java reads and writes the leading fields of these structs directly.
 //
-// One thread owns a table and adds to its counters with plain stores. One collector at a time
+// One thread owns a table and adds to its counters with plain stores. One reader at a time
 // (runtime/counting/ledger.h) reads them with no lock: counters never move, a new one is published with a release
 // store, and each 64-bit field is aligned, so a reading can lag but is never torn. Nothing here relies on the order of
 // the owner's plain stores.
@@ -43,7 +43,7 @@ enum {
     COUNTERS_NOT_SUMMED = 1,
     COUNTERS_SUMMED = 2,
 
-    // The collector is not watching the counter, so a probe must leave the next count to counters_add.
+    // The ledger is not watching the counter, so a probe must leave the next count to counters_add.
     COUNTER_IDLE = 1,
 };
 
@@ -60,7 +60,7 @@ struct counter_key {
 struct counter_histogram {
     size_t bound_count;
     int32_t *bounds;
-    uint64_t *collected;
+    uint64_t *drained;
     _Atomic uint64_t counts[]; // one more than the bounds
 };
 
@@ -72,9 +72,9 @@ struct counter {
     uint32_t shape;
     _Atomic uint32_t attention;
 
-    // The collector's.
+    // The ledger's.
     uint32_t changed_ms;
-    _Atomic uint64_t collected_objects, collected_bytes;
+    _Atomic uint64_t drained_objects, drained_bytes;
     struct row *row;
     struct counter *next_awake;
 
@@ -117,18 +117,18 @@ struct counter_table {
 
     struct counter_table *next, *next_unused;
     _Atomic bool in_use;
-    struct counter *awake;            // the collector's
-    uint64_t collected_bytes;         // the collector's: all that this thread has counted in this run
+    struct counter *awake;            // the ledger's
+    uint64_t drained_bytes;         // the ledger's: all that this thread has counted in this run
     _Atomic(struct rename *) renames; // runtime/counting/renames.h; newest first
     char name[COUNTERS_NAME_SIZE];
 
-    // A watched table is on one list: that of counters_take_woken_tables, or the collector's own.
+    // A watched table is on one list: that of counters_take_woken_tables, or the ledger's own.
     _Atomic bool watched;
     struct counter_table *next_watched;
 
     _Alignas(512) struct counter_cell cells[COUNTERS_TABLE_CELLS];
-    // The collector's last readings of the cells. It allocates a block when the thread has used one of its cells.
-    _Atomic(struct counter_cell *) collected[COUNTERS_TABLE_CELLS / COUNTERS_CELLS_PER_BLOCK];
+    // The ledger's last readings of the cells. It allocates a block when the thread has used one of its cells.
+    _Atomic(struct counter_cell *) drained[COUNTERS_TABLE_CELLS / COUNTERS_CELLS_PER_BLOCK];
 };
 
 _Static_assert(sizeof(struct counter_table) <= COUNTERS_TABLE_SIZE, "every thread reserves this much");
@@ -161,7 +161,7 @@ void counters_add(struct counter_table *table, struct counter *counter, uint32_t
 void counters_visit_touched(struct counter_table *table, counters_visitor *visit, void *context);
 void counters_forget_touches(struct counter_table *table);
 
-// For the collector, and the owner too where it only reads.
+// For the ledger, and the owner too where it only reads.
 struct counter_table *counters_tables(void); // follow `next`, and skip those not `in_use`
 // Retired counters are left out.
 void counters_visit(struct counter_table *table, counters_visitor *visit, void *context);
@@ -172,7 +172,7 @@ void counters_put_to_sleep(struct counter *counter);
 // From any thread: has the next counters_take_woken_tables list this table, unless it is watched already.
 void counters_wake_table(struct counter_table *table);
 struct counter_table *counters_take_woken_tables(void);
-// Drops whatever has not been collected, and lets the owner reuse the counter.
+// Drops whatever has not been drained, and lets the owner reuse the counter.
 void counters_retire(struct counter *counter);
 // Empties the table of a thread that has ended. Its cells go on from where they are.
 void counters_release(struct counter_table *table);

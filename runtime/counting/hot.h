@@ -36,7 +36,7 @@ struct hot_slot {
     int32_t stamp;
     uint32_t site, caller;
     _Atomic bool in_use;
-    struct row *row; // the collector's
+    struct row *row; // the ledger's
 };
 
 extern struct hot_slot hot_slots[COUNTERS_CELLS];
@@ -63,7 +63,7 @@ struct totals hot_read(const struct counter_cell *cell);
 typedef bool hot_filter(uint32_t slot);
 // Takes the chosen slots' entries away. Compiled code may still use the slots.
 bool hot_withdraw(hot_filter *is_chosen, hot_publisher *publish, void *context);
-// For withdrawn slots that no code can reach any more, once their cells are collected. Only the collector may call it.
+// For withdrawn slots that no code can reach any more, once their cells are drained. Only the ledger may call it.
 // Also false if one has an entry again.
 bool hot_release(hot_filter *is_chosen);
 

@@ -1,7 +1,7 @@
 // The lock, and who may take it when. The work under it is in the other ledger_ files.
 #include "runtime/counting/ledger.h"
 
-#include "runtime/counting/ledger_collect.h"
+#include "runtime/counting/ledger_drain.h"
 #include "runtime/counting/ledger_rows.h"
 #include "runtime/counting/ledger_sweep.h"
 #include "runtime/counting/renames.h"
@@ -41,39 +41,39 @@ void ledger_listen(const struct ledger_listener *listener) {
     ledger_unlock();
 }
 
-static bool try_to_collect(void) {
+static bool try_to_drain(void) {
     return !atomic_load(&listened_to) && pthread_mutex_trylock(&lock) == 0;
 }
 
 void ledger_thread_ended(struct counter_table *table) {
-    collect_later(table);
-    if (try_to_collect()) {
-        collect_leftovers();
+    drain_later(table);
+    if (try_to_drain()) {
+        drain_leftovers();
         ledger_unlock();
     }
 }
 
 void ledger_rename_self(struct counter_table *table, const char *name) {
-    if (!try_to_collect()) {
+    if (!try_to_drain()) {
         if (renames_add(table, name))
             return;
         ledger_lock();
     }
-    collect_own_and_rename(table, name);
+    drain_own_and_rename(table, name);
     ledger_unlock();
 }
 
 void ledger_rename_other(struct counter_table *table, int64_t thread_id, const char *name) {
     ledger_lock();
     if (atomic_load(&table->thread_id) == thread_id && atomic_load(&table->in_use))
-        collect_and_rename(table, name);
+        drain_and_rename(table, name);
     ledger_unlock();
 }
 
 bool ledger_confirm(struct counter_table *table, struct counter *counter, uint32_t caller) {
     if (pthread_mutex_trylock(&lock) != 0)
         return false;
-    collect_unconfirmed(table, counter, caller);
+    drain_unconfirmed(table, counter, caller);
     ledger_unlock();
     return true;
 }

@@ -1,5 +1,5 @@
-// Collects what the threads' counters have gained into totals by name. It is the counters' only reader, and no
-// program thread waits for its lock, except to rename another thread, or itself faster than the collector can follow.
+// Drains what the threads' counters have gained into totals by name. It is the counters' only reader, and no
+// program thread waits for its lock, except to rename another thread, or itself faster than the ledger can follow.
 #ifndef JTALLY_RUNTIME_COUNTING_LEDGER_H
 #define JTALLY_RUNTIME_COUNTING_LEDGER_H
 
@@ -20,7 +20,7 @@ enum {
 // Fills in all of `row` but its thread, with strings interned in `names`. False if it cannot.
 typedef bool ledger_namer(struct counter_key key, struct snapshot *names, struct row_key *row);
 
-// Hears of every gain, whoever collects it, under the ledger's lock. The row lives until ledger_close.
+// Hears of every gain, whoever drains it, under the ledger's lock. The row lives until ledger_close.
 struct ledger_listener {
     void (*gained)(void *context, const struct row *row, const char *thread, struct totals gain);
     void *context;
@@ -30,23 +30,23 @@ struct ledger_listener {
 bool ledger_open(ledger_namer *namer, bool by_thread);
 void ledger_close(void);
 
-// While there is a listener, program threads leave all collecting to it and never touch the lock. NULL for none.
+// While there is a listener, program threads leave all draining to it and never touch the lock. NULL for none.
 void ledger_listen(const struct ledger_listener *listener);
 
-// Names a function that is shown the table of each thread that has ended, under the lock, once it has been collected.
+// Names a function that is shown the table of each thread that has ended, under the lock, once it has been drained.
 void ledger_watch_endings(void (*ended)(const struct counter_table *table));
 
-// Says that from now on probes mark the cells that they add to, so ledger_collect_active need not read the others.
+// Says that from now on probes mark the cells that they add to, so ledger_drain_active need not read the others.
 void ledger_expect_marks(void);
 
 // The functions in this group need the lock.
 void ledger_lock(void);
 void ledger_unlock(void);
-void ledger_collect_all(void);
+void ledger_drain_all(void);
 // Visits only the counters used lately, and learns at once of one that wakes. `now_ms` is any steady clock. A gain
-// that races with this reading may wait for ledger_collect_all.
-void ledger_collect_active(uint32_t now_ms);
-// Adds the totals collected so far. False when memory runs out.
+// that races with this reading may wait for ledger_drain_all.
+void ledger_drain_active(uint32_t now_ms);
+// Adds the totals drained so far. False when memory runs out.
 bool ledger_copy(struct snapshot *into);
 
 // The rest are for program threads.
@@ -59,10 +59,10 @@ void ledger_rename_self(struct counter_table *table, const char *name);
 // The same for another thread, unless the table is no longer its own. This one waits for the lock.
 void ledger_rename_other(struct counter_table *table, int64_t thread_id, const char *name);
 // For the table's owner, which has found that `caller` was right for all that it has counted under that number with
-// CALLER_UNCONFIRMED. Collects those counts under the plain number: of one counter, or with NULL of all. Counts that
-// any other reading collects keep the bit. Both functions give up, and return false, rather than wait for the lock.
+// CALLER_UNCONFIRMED. Drains those counts under the plain number: of one counter, or with NULL of all. Counts that
+// any other reading drains keep the bit. Both functions give up, and return false, rather than wait for the lock.
 bool ledger_confirm(struct counter_table *table, struct counter *counter, uint32_t caller);
-// Collects the counts that can no longer be confirmed.
+// Drains the counts that can no longer be confirmed.
 bool ledger_give_up_confirming(struct counter_table *table);
 // Frees the counters and site numbers of unloaded classes, if enough may have gathered. Their totals stay.
 void ledger_sweep(const struct loader_calls *loaders, hot_publisher *publish);

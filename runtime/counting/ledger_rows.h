@@ -19,7 +19,7 @@ void rows_forget_keys(void);
 void rows_credit(struct row *row, const char *thread, struct totals gain);
 void rows_credit_folded(struct totals gain);
 void rows_credit_histogram(const struct row *row, const uint64_t *gains, size_t buckets);
-// Has the report say that a gain could not be collected when it was due.
+// Has the report say that a gain could not be drained when it was due.
 void rows_note_shortage(void);
 
 #endif

@@ -1,6 +1,6 @@
 #include "runtime/counting/ledger_sweep.h"
 
-#include "runtime/counting/ledger_collect.h"
+#include "runtime/counting/ledger_drain.h"
 #include "runtime/counting/ledger_rows.h"
 #include "runtime/counting/registry.h"
 
@@ -11,12 +11,12 @@ static void visit_to_retire(struct counter_table *table, struct counter *counter
 }
 
 void sweep_all(void) {
-    collect_leftovers();
+    drain_leftovers();
     for (struct counter_table *table = counters_tables(); table; table = table->next)
         if (atomic_load(&table->in_use)) {
             counters_visit(table, visit_to_retire, NULL);
-            collect_cells(table);
-            table->collected_bytes = 0;
+            drain_cells(table);
+            table->drained_bytes = 0;
         }
     for (uint32_t slot = 0; slot < hot_slot_limit(); slot++)
         hot_slots[slot].row = NULL;
@@ -34,7 +34,7 @@ static bool names_dying_class(struct counter_key key) {
 static void visit_to_retire_dying(struct counter_table *table, struct counter *counter, void *context) {
     (void)context;
     if (names_dying_class(counters_key(counter))) {
-        collect_counter(table, counter);
+        drain_counter(table, counter);
         counters_retire(counter);
     }
 }
@@ -43,13 +43,13 @@ static bool is_dying_slot(uint32_t slot) {
     return names_dying_class(hot_key(slot));
 }
 
-static void collect_dying_slots(void) {
+static void drain_dying_slots(void) {
     for (uint32_t slot = 0; slot < hot_slot_limit(); slot++) {
         if (!atomic_load(&hot_slots[slot].in_use) || !is_dying_slot(slot))
             continue;
         for (struct counter_table *table = counters_tables(); table; table = table->next)
             if (atomic_load(&table->in_use))
-                collect_cell(table, slot);
+                drain_cell(table, slot);
     }
 }
 
@@ -63,7 +63,7 @@ void sweep_unloaded(void) {
     for (struct counter_table *table = counters_tables(); table; table = table->next)
         if (atomic_load(&table->in_use))
             counters_visit(table, visit_to_retire_dying, NULL);
-    collect_dying_slots();
+    drain_dying_slots();
     rows_forget_keys();
     registry_end_removal(hot_release(is_dying_slot));
 }

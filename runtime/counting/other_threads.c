@@ -6,7 +6,7 @@
 static struct snapshot *totals_of_all(void) {
     struct snapshot *by_thread = snapshot_new(), *all = snapshot_new();
     ledger_lock();
-    ledger_collect_all();
+    ledger_drain_all();
     bool whole = by_thread && all && ledger_copy(by_thread);
     ledger_unlock();
     for (const struct row *row = whole ? by_thread->rows : NULL; whole && row; row = row->hh.next) {

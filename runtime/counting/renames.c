@@ -31,13 +31,13 @@ struct count_reading renames_read_counter(struct counter *counter, uint64_t *his
     return reading;
 }
 
-// The collector can only catch up between the passes, so the second finds no more than the first.
+// The ledger can only catch up between the passes, so the second finds no more than the first.
 static void visit_counter(struct counter_table *table, struct counter *counter, void *context) {
     (void)table;
     struct reading_pass *pass = context;
     uint64_t objects = atomic_load_explicit(&counter->objects, memory_order_relaxed);
-    if (objects == atomic_load_explicit(&counter->collected_objects, memory_order_relaxed) &&
-        counters_bytes(counter, objects) == atomic_load_explicit(&counter->collected_bytes, memory_order_relaxed))
+    if (objects == atomic_load_explicit(&counter->drained_objects, memory_order_relaxed) &&
+        counters_bytes(counter, objects) == atomic_load_explicit(&counter->drained_bytes, memory_order_relaxed))
         return;
     if (pass->rename)
         pass->rename->readings[pass->readings] = renames_read_counter(counter, pass->free_buckets + pass->buckets);
@@ -47,9 +47,9 @@ static void visit_counter(struct counter_table *table, struct counter *counter, 
 
 static void visit_cell(const struct counter_table *table, uint32_t slot, struct reading_pass *pass) {
     struct totals now = hot_read(&table->cells[slot]);
-    const struct counter_cell *block = now.objects ? table->collected[slot / COUNTERS_CELLS_PER_BLOCK] : NULL;
-    struct totals collected = block ? hot_read(&block[slot % COUNTERS_CELLS_PER_BLOCK]) : (struct totals){0};
-    if (now.objects <= collected.objects && now.bytes <= collected.bytes)
+    const struct counter_cell *block = now.objects ? table->drained[slot / COUNTERS_CELLS_PER_BLOCK] : NULL;
+    struct totals drained = block ? hot_read(&block[slot % COUNTERS_CELLS_PER_BLOCK]) : (struct totals){0};
+    if (now.objects <= drained.objects && now.bytes <= drained.bytes)
         return;
     if (pass->rename)
         pass->rename->readings[pass->readings] = (struct count_reading){.slot = slot, .totals = now};

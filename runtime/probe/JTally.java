@@ -187,9 +187,9 @@ public final class JTally extends JTallyUnprobed {
     }
 
     @DontInline @Hidden
-    public static void doubtUnlessAnnounced() {
+    public static void verifyCallerUnlessAnnounced() {
         if (unsafe != null && bodyRanFlag() != ANNOUNCED_WITH_CALLER) {
-            doubt();
+            verifyCaller();
         }
     }
 

@@ -44,7 +44,7 @@ abstract class JTallyCallers extends JTallyCounts {
      * this needs no walk through the frames of other library code, which is always entered with one.
      */
     @DontInline @Hidden
-    public static void doubt() {
+    public static void verifyCaller() {
         if (unsafe != null && caller() < PINNED) {
             at(checkCaller(caller()));
         }

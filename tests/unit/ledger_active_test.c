@@ -1,4 +1,4 @@
-// The timeline's quick collection: it passes over what is idle, and misses nothing that wakes.
+// The timeline's quick reading: it passes over what is idle, and misses nothing that wakes.
 #include "runtime/counting/ledger.h"
 
 #include <setjmp.h>
@@ -30,20 +30,20 @@ static void only_awake_counters_of_watched_tables_are_visited(void **state) {
     ledger_lock();
 
     counters_add(table, counter, 0);
-    ledger_collect_active(0);
+    ledger_drain_active(0);
     assert_int_equal(heard, 1);
     counter->objects++; // as a probe does
-    ledger_collect_active(1);
+    ledger_drain_active(1);
     assert_int_equal(heard, 2);
 
-    ledger_collect_active(1000);
+    ledger_drain_active(1000);
     assert_false(table->watched);
     counter->objects++;
-    ledger_collect_active(1001);
+    ledger_drain_active(1001);
     assert_int_equal(heard, 2);
 
     counters_add(table, counter, 0);
-    ledger_collect_active(1002);
+    ledger_drain_active(1002);
     assert_int_equal(heard, 4);
     ledger_unlock();
     ledger_listen(NULL);

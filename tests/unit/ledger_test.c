@@ -42,17 +42,17 @@ static bool count(struct counter_table *table, uint32_t site) {
     return counter != NULL;
 }
 
-static struct snapshot *collected(void) {
+static struct snapshot *drained(void) {
     struct snapshot *snapshot = snapshot_new();
     ledger_lock();
-    ledger_collect_all();
+    ledger_drain_all();
     assert_true(ledger_copy(snapshot));
     ledger_unlock();
     return snapshot;
 }
 
 static struct totals total(void) {
-    struct snapshot *snapshot = collected();
+    struct snapshot *snapshot = drained();
     struct totals totals = snapshot_totals(snapshot);
     snapshot_free(snapshot);
     return totals;
@@ -263,7 +263,7 @@ static void what_has_no_counter_or_name_is_folded_and_noted(void **state) {
     struct counter_table *table = counters_acquire(1, "main");
     assert_true(count(table, UNNAMEABLE));
     ledger_add_folded(100);
-    struct snapshot *snapshot = collected();
+    struct snapshot *snapshot = drained();
     assert_string_equal(snapshot->rows->key.type, LEDGER_FOLDED);
     assert_int_equal(snapshot->rows->totals.objects, 2);
     assert_int_equal(snapshot->rows->totals.bytes, 100 + INSTANCE_SIZE);
@@ -282,7 +282,7 @@ static void one_damaged_thread_name_takes_one_place_among_the_names(void **state
     struct counter_table *later = counters_acquire(2, "later");
     assert_true(count(later, 100));
     ledger_thread_ended(later);
-    struct snapshot *snapshot = collected();
+    struct snapshot *snapshot = drained();
     assert_int_equal(HASH_COUNT(snapshot->rows), 2);
     assert_string_equal(snapshot->rows->key.thread, "cut short in ?");
     assert_string_equal(((const struct row *)snapshot->rows->hh.next)->key.thread, "later");

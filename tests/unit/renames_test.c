@@ -1,4 +1,4 @@
-// Counts stay under the name that their thread had when it made them, however the collector's readings fall.
+// Counts stay under the name that their thread had when it made them, however the ledger's readings fall.
 #include "runtime/counting/ledger.h"
 
 #include <pthread.h>
@@ -79,10 +79,10 @@ static void *alternate(void *unused) {
     return unused;
 }
 
-static struct snapshot *collected(void) {
+static struct snapshot *drained(void) {
     struct snapshot *snapshot = snapshot_new();
     ledger_lock();
-    ledger_collect_all();
+    ledger_drain_all();
     assert_true(ledger_copy(snapshot));
     ledger_unlock();
     return snapshot;
@@ -109,14 +109,14 @@ static void a_thread_renames_itself_under_a_busy_collector(void **state) {
     assert_int_equal(pthread_create(&worker, NULL, alternate, NULL), 0);
     for (uint32_t now_ms = 0; !finished; now_ms += 20) {
         ledger_lock();
-        ledger_collect_active(now_ms);
+        ledger_drain_active(now_ms);
         ledger_unlock();
-        struct snapshot *meanwhile = collected();
+        struct snapshot *meanwhile = drained();
         assert_histograms_add_up(meanwhile);
         snapshot_free(meanwhile);
     }
     pthread_join(worker, NULL);
-    struct snapshot *snapshot = collected();
+    struct snapshot *snapshot = drained();
     assert_histograms_add_up(snapshot);
     for (uint32_t site = ARRAY_SITE; site <= CELL_SITE; site++) {
         assert_int_equal(objects_of(snapshot, "alpha", site), ROUNDS);
@@ -137,7 +137,7 @@ static void a_thread_renames_itself_during_a_dump(void **state) {
     ledger_rename_other(table, 1, "gamma");
     count(table, FIRST_PLAIN_SITE, 0);
     ledger_thread_ended(table);
-    struct snapshot *snapshot = collected();
+    struct snapshot *snapshot = drained();
     assert_int_equal(objects_of(snapshot, "alpha", ARRAY_SITE), 2);
     assert_int_equal(objects_of(snapshot, "beta", CELL_SITE), 5);
     assert_int_equal(objects_of(snapshot, "gamma", FIRST_PLAIN_SITE), 1);
@@ -160,7 +160,7 @@ static void a_name_for_each_request_folds_into_a_family(void **state) {
             count(table, FIRST_PLAIN_SITE + i, 0);
     }
     ledger_thread_ended(table);
-    struct snapshot *snapshot = collected();
+    struct snapshot *snapshot = drained();
     uint64_t own_names = HASH_COUNT(snapshot->rows) / SITES - 1;
     assert_in_range(own_names, 100, 200);
     assert_int_equal(objects_of(snapshot, "request-0", FIRST_PLAIN_SITE), 2);

@@ -18,7 +18,7 @@
 #include "agent/instrument/unrewritable.h"
 #include "agent/jvm/jit_limits.h"
 #include "agent/jvm/jvm_bytes.h"
-#include "runtime/counting/detours.h"
+#include "runtime/counting/slow_paths.h"
 #include "runtime/counting/hot.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/options/rules.h"
@@ -52,7 +52,7 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
     walked_callers_reset();
     if (!ledger_open(row_names_fill, options->threads))
         return problem_set(problem, "out of memory");
-    detours_reset();
+    slow_paths_reset();
     jvm_bytes_start(jni);
     meter_start(jni, &probe_classes);
     return accounts_start(jni, options) || problem_set(problem, "out of memory");
@@ -72,7 +72,7 @@ static void stop(JNIEnv *jni) {
 static bool read_ledger(struct snapshot *into) {
     into->facts.jvm_bytes = jvm_bytes_total();
     accounts_read_jvm();
-    ledger_collect_all();
+    ledger_drain_all();
     return ledger_copy(into) && accounts_add_gaps(into);
 }
 
@@ -89,8 +89,8 @@ static bool add_histogram_bounds(const struct options *options, struct snapshot 
 static bool describe(const struct options *options, struct snapshot *into) {
     into->facts.callers = options->callers;
     if (options->verbose)
-        log_line("Slow paths so far: %s", detours_spell_counts().text);
-    return uncounted_describe(into) && detours_describe(into) && hook_describe(options, into) &&
+        log_line("Slow paths so far: %s", slow_paths_spell_counts().text);
+    return uncounted_describe(into) && slow_paths_describe(into) && hook_describe(options, into) &&
            add_histogram_bounds(options, into) && (!*options->data || records_list_methods(options, into));
 }
 

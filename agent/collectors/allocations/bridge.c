@@ -10,7 +10,7 @@
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
-#include "runtime/counting/detours.h"
+#include "runtime/counting/slow_paths.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/counting/stamps.h"
 #include "runtime/options/rules.h"
@@ -90,14 +90,14 @@ static struct counter *new_counter(struct counter_table *table, struct counter_k
 static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint site_number, jint caller, jclass type,
                                jint length) {
     (void)self;
-    uint64_t begun = detours_begin(DETOUR_COUNT);
+    uint64_t begun = slow_paths_begin(SLOW_PATH_COUNT);
     struct counter_table *table = threads_table(jni, carrier);
     struct counter_key key = {(uint32_t)site_number, (uint32_t)caller, 0};
     if ((key.caller & CALLER_UNCONFIRMED) && !walked_callers_recheck(jni, &key.caller)) {
         bridge_set_caller(jni, CALLER_FORGOTTEN);
         // Only a stack overflow can have failed it.
         if ((*jni)->ExceptionCheck(jni)) {
-            detours_end(begun);
+            slow_paths_end(begun);
             return;
         }
     }
@@ -123,7 +123,7 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
     }
-    detours_end(begun);
+    slow_paths_end(begun);
 }
 
 static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
@@ -139,9 +139,9 @@ static jint JNICALL check_caller(JNIEnv *jni, jclass self, jint stored) {
 
 static void JNICALL rename_thread(JNIEnv *jni, jclass self, jobject thread) {
     (void)self;
-    uint64_t begun = detours_begin(DETOUR_RENAME);
+    uint64_t begun = slow_paths_begin(SLOW_PATH_RENAME);
     threads_renamed(jni, thread);
-    detours_end(begun);
+    slow_paths_end(begun);
 }
 
 jint bridge_caller(JNIEnv *jni) {

@@ -10,7 +10,7 @@
 #include "agent/instrument/records.h"
 #include "agent/jvm/frame_anchor.h"
 #include "agent/jvm/hotspot.h"
-#include "runtime/counting/detours.h"
+#include "runtime/counting/slow_paths.h"
 #include "runtime/options/rules.h"
 
 enum {
@@ -164,14 +164,14 @@ static bool add_string_directly(JNIEnv *jni, const struct jni_call *call, jstrin
 
 // With a type, counts an instance of that and not `made`. Returns the site.
 static uint32_t count_by_probe(JNIEnv *jni, jobject made, jclass type) {
-    uint64_t begun = detours_begin(DETOUR_JNI);
+    uint64_t begun = slow_paths_begin(SLOW_PATH_JNI);
     uint32_t site = jni_counts_site(jni);
     if (site && type)
         bridge_count(jni, site, type, 0);
     else if (site)
         bridge_count_object(jni, site, made);
     bool failed = site && jvm_threw(jni);
-    detours_end(begun);
+    slow_paths_end(begun);
     return failed ? 0 : site;
 }
 

@@ -7,7 +7,7 @@
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "runtime/counting/counters.h"
-#include "runtime/counting/detours.h"
+#include "runtime/counting/slow_paths.h"
 
 #include <stdatomic.h>
 
@@ -87,7 +87,7 @@ static struct found_caller walk(JNIEnv *jni, uint32_t stored) {
         context_leave();
         return (struct found_caller){.number = CALLER_NONE | OLD_FRAMES_ONCE};
     }
-    uint64_t begun = detours_begin(DETOUR_WALK);
+    uint64_t begun = slow_paths_begin(SLOW_PATH_WALK);
     struct walked_call call;
     bool may_stand = stored != CALLER_FORGOTTEN && stored != CALLER_UNSTORED;
     enum walk_end end = current_stack_walk(jni, options, may_stand, &call);
@@ -99,7 +99,7 @@ static struct found_caller walk(JNIEnv *jni, uint32_t stored) {
             (*jvm.jvmti)->IsMethodObsolete(jvm.jvmti, call.caller.method, &is_obsolete);
         found = (struct found_caller){number_call(jni, options, call, is_obsolete), is_obsolete, call.depth};
     }
-    detours_end(begun);
+    slow_paths_end(begun);
     context_leave();
     return found;
 }

@@ -96,7 +96,7 @@ static void open_account(JNIEnv *jni, jobject thread, struct old_code old) {
 
 static bool settle(const struct account *account, const struct counter_table *table, struct snapshot *sum) {
     struct thread_gap gap = account->gap;
-    gap.counted_bytes = table->collected_bytes;
+    gap.counted_bytes = table->drained_bytes;
     gap.thread = by_thread ? table->name : NULL;
     setting.classes_loaded = hook_classes_seen() - classes_at_start;
     setting.has_listed_code = uncounted_may_allocate();

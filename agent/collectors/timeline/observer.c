@@ -13,7 +13,7 @@
 
 // Falling asleep and waking take about this long, so for a shorter period the observer spins.
 #define SHORTEST_SLEEP (50 * UNITS_MICROSECOND)
-// The counters of ended threads are freed only by a collection, so a long period has some in between its readings.
+// The counters of ended threads are freed only when the ledger drains them, so a long period drains in between its readings.
 #define LONGEST_SLEEP (20 * UNITS_MILLISECOND)
 
 // The ledger's lock guards `timeline`.
@@ -50,7 +50,7 @@ static bool wait_until(uint64_t time) {
 static void take_reading(struct pace *pace) {
     ledger_lock();
     uint64_t before = elapsed();
-    ledger_collect_active((uint32_t)(before / UNITS_MILLISECOND));
+    ledger_drain_active((uint32_t)(before / UNITS_MILLISECOND));
     uint64_t after = elapsed();
 
     struct timeline_clock clock = *timeline_clock(observer.timeline);
@@ -67,7 +67,7 @@ static void take_reading(struct pace *pace) {
 static bool wait_for_reading(uint64_t time) {
     for (uint64_t now = elapsed(); now + 2 * LONGEST_SLEEP < time && wait_until(now + LONGEST_SLEEP); now = elapsed()) {
         ledger_lock();
-        ledger_collect_active((uint32_t)(elapsed() / UNITS_MILLISECOND));
+        ledger_drain_active((uint32_t)(elapsed() / UNITS_MILLISECOND));
         pauses_drain(observer.timeline, observer.origin);
         ledger_unlock();
     }

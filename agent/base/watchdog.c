@@ -1,4 +1,4 @@
-#include "agent/base/errand.h"
+#include "agent/base/watchdog.h"
 
 #include "agent/base/native_thread.h"
 
@@ -8,7 +8,7 @@
 static _Atomic unsigned progress;
 static void (*current_work)(void);
 
-void errand_note_progress(void) {
+void watchdog_reset(void) {
     progress++;
 }
 
@@ -17,7 +17,7 @@ static void *run_work(void *unused) {
     return unused;
 }
 
-bool errand_run(const char *thread_name, void (*work)(void), unsigned patience_seconds) {
+bool watchdog_run(const char *thread_name, void (*work)(void), unsigned patience_seconds) {
     pthread_t thread;
     current_work = work;
     if (!native_thread_start(&thread, thread_name, run_work, NULL)) {

@@ -1,4 +1,4 @@
-#include "agent/control/followers.h"
+#include "agent/control/waiting_clients.h"
 
 #include "agent/control/destination.h"
 #include "runtime/base/channel.h"
@@ -13,7 +13,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int connections[CHANNEL_MAX_LEASES];
 static size_t count;
 
-// A follower sends nothing after its request, so any event means that it has gone.
+// A client sends nothing after its request, so any event means that it has gone.
 static void drop_those_gone(void) {
     for (size_t i = count; i-- > 0;) {
         if (poll(&(struct pollfd){.fd = connections[i], .events = POLLIN}, 1, 0) > 0) {
@@ -23,7 +23,7 @@ static void drop_those_gone(void) {
     }
 }
 
-void followers_add(int connection) {
+void waiting_clients_add(int connection) {
     pthread_mutex_lock(&lock);
     drop_those_gone();
     if (count < CHANNEL_MAX_LEASES)
@@ -33,13 +33,13 @@ void followers_add(int connection) {
     pthread_mutex_unlock(&lock);
 }
 
-void followers_drop_those_gone(void) {
+void waiting_clients_drop_those_gone(void) {
     pthread_mutex_lock(&lock);
     drop_those_gone();
     pthread_mutex_unlock(&lock);
 }
 
-bool followers_are_waiting(void) {
+bool waiting_clients_exist(void) {
     pthread_mutex_lock(&lock);
     drop_those_gone();
     bool waiting = count > 0;
@@ -51,7 +51,7 @@ static bool render_reply(FILE *out, const void *last) {
     return profile_write(out, last) && fprintf(out, "%c%c", '\0', CHANNEL_DONE) > 0;
 }
 
-void followers_send(const struct snapshot *last) {
+void waiting_clients_send(const struct snapshot *last) {
     pthread_mutex_lock(&lock);
     while (count) {
         int connection = connections[--count];

@@ -1,4 +1,4 @@
-#include "runtime/counting/ledger_collect.h"
+#include "runtime/counting/ledger_drain.h"
 
 #include "runtime/counting/ledger_rows.h"
 #include "runtime/counting/marks.h"
@@ -29,7 +29,7 @@ void ledger_add_folded(uint64_t bytes) {
     folded_objects++;
 }
 
-void collect_later(struct counter_table *table) {
+void drain_later(struct counter_table *table) {
     table->next_unused = atomic_load(&ended_tables);
     while (!atomic_compare_exchange_weak(&ended_tables, &table->next_unused, table)) {
     }
@@ -38,8 +38,8 @@ void collect_later(struct counter_table *table) {
 static void credit_histogram(struct counter_histogram *histogram, const uint64_t *counts, const struct row *row) {
     uint64_t gains[OPTIONS_MAX_BOUNDS + 1];
     for (size_t i = 0; i <= histogram->bound_count; i++) {
-        gains[i] = counts[i] - histogram->collected[i];
-        histogram->collected[i] = counts[i];
+        gains[i] = counts[i] - histogram->drained[i];
+        histogram->drained[i] = counts[i];
     }
     rows_credit_histogram(row, gains, histogram->bound_count + 1);
 }
@@ -50,17 +50,17 @@ static bool is_unconfirmed(const struct counter *counter) {
 
 static bool credit_counter_as(struct counter_table *table, struct count_reading now, struct counter_key key) {
     struct counter *counter = now.counter;
-    struct totals collected = {atomic_load_explicit(&counter->collected_objects, memory_order_relaxed),
-                               atomic_load_explicit(&counter->collected_bytes, memory_order_relaxed)};
-    struct totals gain = {now.totals.objects - collected.objects, now.totals.bytes - collected.bytes};
+    struct totals drained = {atomic_load_explicit(&counter->drained_objects, memory_order_relaxed),
+                               atomic_load_explicit(&counter->drained_bytes, memory_order_relaxed)};
+    struct totals gain = {now.totals.objects - drained.objects, now.totals.bytes - drained.bytes};
     if (!gain.objects && !gain.bytes)
         return false;
-    atomic_store_explicit(&counter->collected_objects, now.totals.objects, memory_order_relaxed);
-    atomic_store_explicit(&counter->collected_bytes, now.totals.bytes, memory_order_relaxed);
+    atomic_store_explicit(&counter->drained_objects, now.totals.objects, memory_order_relaxed);
+    atomic_store_explicit(&counter->drained_bytes, now.totals.bytes, memory_order_relaxed);
     if (!counter->row || rows_are_by_thread() || is_unconfirmed(counter))
         counter->row = rows_find(key, table->name);
     rows_credit(counter->row, table->name, gain);
-    table->collected_bytes += gain.bytes;
+    table->drained_bytes += gain.bytes;
     if (now.histogram)
         credit_histogram(counter->histogram, now.histogram, counter->row);
     return true;
@@ -72,9 +72,9 @@ static bool credit_counter(struct counter_table *table, struct count_reading now
 
 // NULL when memory runs out. The cell then keeps its gain for a later reading.
 static struct counter_cell *last_reading(struct counter_table *table, uint32_t slot) {
-    struct counter_cell *block = table->collected[slot / COUNTERS_CELLS_PER_BLOCK];
+    struct counter_cell *block = table->drained[slot / COUNTERS_CELLS_PER_BLOCK];
     if (!block && (block = calloc(COUNTERS_CELLS_PER_BLOCK, sizeof *block)))
-        table->collected[slot / COUNTERS_CELLS_PER_BLOCK] = block;
+        table->drained[slot / COUNTERS_CELLS_PER_BLOCK] = block;
     if (!block)
         rows_note_shortage();
     return block ? &block[slot % COUNTERS_CELLS_PER_BLOCK] : NULL;
@@ -84,18 +84,18 @@ static void credit_cell(struct counter_table *table, uint32_t slot, struct total
     struct hot_slot *hot = &hot_slots[slot];
     if (!now.objects || !atomic_load(&hot->in_use))
         return;
-    struct counter_cell *collected = last_reading(table, slot);
-    if (!collected)
+    struct counter_cell *drained = last_reading(table, slot);
+    if (!drained)
         return;
-    struct totals gain = hot_gain(slot, hot_read(collected), now);
+    struct totals gain = hot_gain(slot, hot_read(drained), now);
     if (!gain.objects && !gain.bytes)
         return;
-    atomic_store_explicit(&collected->objects, now.objects, memory_order_relaxed);
-    atomic_store_explicit(&collected->bytes, now.bytes, memory_order_relaxed);
+    atomic_store_explicit(&drained->objects, now.objects, memory_order_relaxed);
+    atomic_store_explicit(&drained->bytes, now.bytes, memory_order_relaxed);
     if (!hot->row || rows_are_by_thread())
         hot->row = rows_find(hot_key(slot), table->name);
     rows_credit(hot->row, table->name, gain);
-    table->collected_bytes += gain.bytes;
+    table->drained_bytes += gain.bytes;
 }
 
 static void set_name(struct counter_table *table, const char *name) {
@@ -125,7 +125,7 @@ static void follow_renames(struct counter_table *table) {
 }
 
 // These two drop a reading that a rename has overtaken. That loses nothing, because the rename has a later one.
-bool collect_counter(struct counter_table *table, struct counter *counter) {
+bool drain_counter(struct counter_table *table, struct counter *counter) {
     uint64_t histogram[OPTIONS_MAX_BOUNDS + 1];
     follow_renames(table);
     struct count_reading now = renames_read_counter(counter, histogram);
@@ -135,7 +135,7 @@ bool collect_counter(struct counter_table *table, struct counter *counter) {
     return true;
 }
 
-void collect_cell(struct counter_table *table, uint32_t slot) {
+void drain_cell(struct counter_table *table, uint32_t slot) {
     follow_renames(table);
     struct totals now = hot_read(&table->cells[slot]);
     if (renames_are_waiting(table))
@@ -144,14 +144,14 @@ void collect_cell(struct counter_table *table, uint32_t slot) {
         credit_cell(table, slot, now);
 }
 
-void collect_cells(struct counter_table *table) {
+void drain_cells(struct counter_table *table) {
     for (uint32_t slot = 0, limit = hot_slot_limit(); slot < limit; slot++)
         if (atomic_load_explicit(&table->cells[slot].objects, memory_order_relaxed))
-            collect_cell(table, slot);
+            drain_cell(table, slot);
 }
 
 // Reads them all first, so that a cache line leaves the thread's core once and not once for each of its cells.
-static void collect_marked_cells(struct counter_table *table, const uint16_t *slots, size_t count) {
+static void drain_marked_cells(struct counter_table *table, const uint16_t *slots, size_t count) {
     static struct totals readings[COUNTERS_CELLS];
     if (!atomic_load(&table->in_use))
         return;
@@ -160,56 +160,56 @@ static void collect_marked_cells(struct counter_table *table, const uint16_t *sl
     bool renamed = renames_are_waiting(table);
     for (size_t i = 0; i < count; i++) {
         if (renamed)
-            collect_cell(table, slots[i]);
+            drain_cell(table, slots[i]);
         else
             credit_cell(table, slots[i], readings[i]);
     }
 }
 
-static void collect_active_cells(void) {
+static void drain_active_cells(void) {
     if (cells_marked) {
-        marks_visit(collect_marked_cells);
+        marks_visit(drain_marked_cells);
         return;
     }
     for (struct counter_table *table = counters_tables(); table; table = table->next)
         if (atomic_load(&table->in_use))
-            collect_cells(table);
+            drain_cells(table);
 }
 
-static void visit_to_collect(struct counter_table *table, struct counter *counter, void *context) {
+static void visit_to_drain(struct counter_table *table, struct counter *counter, void *context) {
     (void)context;
-    collect_counter(table, counter);
+    drain_counter(table, counter);
 }
 
-static void collect_table(struct counter_table *table) {
+static void drain_table(struct counter_table *table) {
     follow_renames(table);
-    counters_visit(table, visit_to_collect, NULL);
-    collect_cells(table);
+    counters_visit(table, visit_to_drain, NULL);
+    drain_cells(table);
 }
 
-void collect_and_rename(struct counter_table *table, const char *name) {
-    collect_table(table);
+void drain_and_rename(struct counter_table *table, const char *name) {
+    drain_table(table);
     set_name(table, name);
 }
 
 // Only the table's owner may compare whole blocks, since no cell changes meanwhile.
-static void collect_own_cells(struct counter_table *table) {
+static void drain_own_cells(struct counter_table *table) {
     static const struct counter_cell unused[COUNTERS_CELLS_PER_BLOCK];
     for (uint32_t first = 0, limit = hot_slot_limit(); first < limit; first += COUNTERS_CELLS_PER_BLOCK) {
-        const struct counter_cell *collected = table->collected[first / COUNTERS_CELLS_PER_BLOCK];
+        const struct counter_cell *drained = table->drained[first / COUNTERS_CELLS_PER_BLOCK];
         // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a cell is two whole words
-        if (memcmp(&table->cells[first], collected ? collected : unused, sizeof unused) == 0)
+        if (memcmp(&table->cells[first], drained ? drained : unused, sizeof unused) == 0)
             continue;
         for (uint32_t slot = first; slot < first + COUNTERS_CELLS_PER_BLOCK; slot++)
             credit_cell(table, slot, hot_read(&table->cells[slot]));
     }
 }
 
-void collect_own_and_rename(struct counter_table *table, const char *name) {
+void drain_own_and_rename(struct counter_table *table, const char *name) {
     follow_renames(table);
-    counters_visit_touched(table, visit_to_collect, NULL);
+    counters_visit_touched(table, visit_to_drain, NULL);
     counters_forget_touches(table);
-    collect_own_cells(table);
+    drain_own_cells(table);
     set_name(table, name);
 }
 
@@ -223,7 +223,7 @@ static void visit_to_confirm(struct counter_table *table, struct counter *counte
     credit_counter_as(table, renames_read_counter(counter, histogram), key);
 }
 
-void collect_unconfirmed(struct counter_table *table, struct counter *counter, uint32_t confirmed) {
+void drain_unconfirmed(struct counter_table *table, struct counter *counter, uint32_t confirmed) {
     follow_renames(table);
     if (counter)
         visit_to_confirm(table, counter, &confirmed);
@@ -231,11 +231,11 @@ void collect_unconfirmed(struct counter_table *table, struct counter *counter, u
         counters_visit(table, visit_to_confirm, &confirmed);
 }
 
-void collect_leftovers(void) {
+void drain_leftovers(void) {
     if (atomic_load(&ended_tables)) {
         for (struct counter_table *table = atomic_exchange(&ended_tables, NULL), *next; table; table = next) {
             next = table->next_unused;
-            collect_table(table);
+            drain_table(table);
             if (on_ending)
                 on_ending(table);
             counters_release(table);
@@ -247,14 +247,14 @@ void collect_leftovers(void) {
     }
 }
 
-void ledger_collect_all(void) {
-    collect_leftovers();
+void ledger_drain_all(void) {
+    drain_leftovers();
     for (struct counter_table *table = counters_tables(); table; table = table->next)
         if (atomic_load(&table->in_use))
-            collect_table(table);
+            drain_table(table);
 }
 
-static void collect_awake(struct counter_table *table, uint32_t now_ms) {
+static void drain_awake(struct counter_table *table, uint32_t now_ms) {
     struct counter *woken = atomic_load(&table->woken) ? atomic_exchange(&table->woken, NULL) : NULL;
     for (struct counter *next; woken; woken = next) {
         next = woken->next_awake;
@@ -266,7 +266,7 @@ static void collect_awake(struct counter_table *table, uint32_t now_ms) {
         struct counter *counter = *link;
         // An unconfirmed counter is left for its owner to confirm.
         if (atomic_load(&counter->key) != COUNTER_RETIRED && !is_unconfirmed(counter) &&
-            collect_counter(table, counter))
+            drain_counter(table, counter))
             counter->changed_ms = now_ms;
         if (now_ms - counter->changed_ms < IDLE_AFTER_MS) {
             link = &counter->next_awake;
@@ -277,10 +277,10 @@ static void collect_awake(struct counter_table *table, uint32_t now_ms) {
     }
 }
 
-void ledger_collect_active(uint32_t now_ms) {
+void ledger_drain_active(uint32_t now_ms) {
     static struct counter_table *watched;
-    collect_leftovers();
-    collect_active_cells();
+    drain_leftovers();
+    drain_active_cells();
     for (struct counter_table *table = counters_take_woken_tables(), *next; table; table = next) {
         next = table->next_watched;
         table->next_watched = watched;
@@ -289,7 +289,7 @@ void ledger_collect_active(uint32_t now_ms) {
     for (struct counter_table **link = &watched, *table; (table = *link);) {
         if (atomic_load(&table->in_use)) {
             follow_renames(table);
-            collect_awake(table, now_ms);
+            drain_awake(table, now_ms);
         }
         if (table->awake) {
             link = &table->next_watched;

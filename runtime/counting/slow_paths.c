@@ -1,4 +1,4 @@
-#include "runtime/counting/detours.h"
+#include "runtime/counting/slow_paths.h"
 
 #include "runtime/base/clock.h"
 #include "runtime/base/spelling.h"
@@ -13,17 +13,17 @@ enum {
     NOTED_NS = 200000000,
 };
 
-static _Atomic uint64_t counts[DETOUR_KINDS];
+static _Atomic uint64_t counts[SLOW_PATH_KINDS];
 static _Atomic uint64_t timed_ns, process_ns_at_start;
 
-void detours_reset(void) {
-    for (size_t kind = 0; kind < DETOUR_KINDS; kind++)
+void slow_paths_reset(void) {
+    for (size_t kind = 0; kind < SLOW_PATH_KINDS; kind++)
         counts[kind] = 0;
     timed_ns = 0;
     process_ns_at_start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-uint64_t detours_begin(enum detour kind) {
+uint64_t slow_paths_begin(enum slow_path kind) {
     if (++counts[kind] % TIMED_EVERY != 0)
         return 0;
     // The time between two readings is the clock's own cost, which the measure must leave out.
@@ -32,27 +32,27 @@ uint64_t detours_begin(enum detour kind) {
     return second + (second - first);
 }
 
-void detours_end(uint64_t begun) {
+void slow_paths_end(uint64_t begun) {
     uint64_t now = begun ? clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0;
     if (now > begun)
         timed_ns += now - begun;
 }
 
-struct detour_counts detours_spell_counts(void) {
-    struct detour_counts spelt;
+struct slow_path_counts slow_paths_spell_counts(void) {
+    struct slow_path_counts spelt;
     (void)snprintf(spelt.text, sizeof spelt.text, "%s counts in C, %s stack walks, %s JNI objects, %s thread renames",
-                   spell_number(counts[DETOUR_COUNT]).text, spell_number(counts[DETOUR_WALK]).text,
-                   spell_number(counts[DETOUR_JNI]).text, spell_number(counts[DETOUR_RENAME]).text);
+                   spell_number(counts[SLOW_PATH_COUNT]).text, spell_number(counts[SLOW_PATH_WALK]).text,
+                   spell_number(counts[SLOW_PATH_JNI]).text, spell_number(counts[SLOW_PATH_RENAME]).text);
     return spelt;
 }
 
-bool detours_describe(struct snapshot *into) {
+bool slow_paths_describe(struct snapshot *into) {
     uint64_t spent = timed_ns * TIMED_EVERY;
     uint64_t whole = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - process_ns_at_start;
     if (spent < NOTED_NS || spent * 100 < whole * NOTED_PERCENT)
         return true;
-    char note[sizeof(struct detour_counts) + 128];
+    char note[sizeof(struct slow_path_counts) + 128];
     (void)snprintf(note, sizeof note, "The agent's slow paths took an estimated %u%% of the process's CPU time: %s.",
-                   spent < whole ? (unsigned)(spent * 100 / whole) : 100, detours_spell_counts().text);
+                   spent < whole ? (unsigned)(spent * 100 / whole) : 100, slow_paths_spell_counts().text);
     return snapshot_add_note(into, note);
 }

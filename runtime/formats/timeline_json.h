@@ -1,4 +1,4 @@
-// A timeline as the JSON object that docs/reference/timeline.md describes.
+// A timeline as the JSON object that docs/reference/profile-format.md describes.
 #ifndef JTALLY_RUNTIME_FORMATS_TIMELINE_JSON_H
 #define JTALLY_RUNTIME_FORMATS_TIMELINE_JSON_H
 

@@ -1,4 +1,4 @@
-// The live set as a table of a snapshot. docs/reference/live.md describes its measures.
+// The live set as a table of a snapshot. docs/leaks.md describes its measures.
 #ifndef JTALLY_RUNTIME_SURVIVAL_SURVIVAL_TABLE_H
 #define JTALLY_RUNTIME_SURVIVAL_SURVIVAL_TABLE_H
 

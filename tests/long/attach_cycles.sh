@@ -35,7 +35,7 @@ measure_growth() {
 
 survives_and_does_not_grow() {
     local allowed=$ALLOWED_GROWTH_KB api=.
-    # These JDKs keep some classes of every retransformation, whichever agent asks for it: see docs/reference/attaching.md.
+    # These JDKs keep some classes of every retransformation, whichever agent asks for it: see docs/running-jvm.md.
     if (($1 == 8 || $1 >= 21)); then
         (($1 > 8)) || api=$(jdk_home "$1")/lib/tools.jar
         LOAD_AGENT=("$(java_of "$1")" -XX:TieredStopAtLevel=1 -cp "$(fixture_classes attach_api "$1" -cp "$api"):$api" LoadAgent)

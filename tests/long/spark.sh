@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The recipe of docs/many-jvms.md: a Spark job on a standalone master and two executors, all on loopback.
+# The recipe of docs/recording.md: a Spark job on a standalone master and two executors, all on loopback.
 source "$(dirname "$0")/../lib.sh"
 
 export WAIT_SECONDS=300

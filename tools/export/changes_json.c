@@ -1,4 +1,4 @@
-// Changes for other programs: docs/comparing.md describes the keys.
+// Changes for other programs: docs/reference/profile-format.md describes the keys.
 #include "tools/export/changes_text.h"
 
 #include "runtime/formats/json_writer.h"

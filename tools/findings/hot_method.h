@@ -1,4 +1,4 @@
-// The method that used most CPU time in any one window of a run: docs/cpu.md.
+// The method that used most CPU time in any one window of a run: docs/reference/findings.md.
 #ifndef JTALLY_TOOLS_FINDINGS_HOT_METHOD_H
 #define JTALLY_TOOLS_FINDINGS_HOT_METHOD_H
 

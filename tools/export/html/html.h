@@ -1,4 +1,4 @@
-// A profile, or the difference between two, as one HTML page that needs no network: docs/reference/html.md.
+// A profile, or the difference between two, as one HTML page that needs no network: docs/reference/reports.md.
 #ifndef JTALLY_TOOLS_EXPORT_HTML_HTML_H
 #define JTALLY_TOOLS_EXPORT_HTML_HTML_H
 

@@ -6,8 +6,8 @@
 #include "agent/attach/room.h"
 #include "agent/attach/swaps.h"
 #include "agent/base/context.h"
-#include "agent/base/watchdog.h"
 #include "agent/base/log.h"
+#include "agent/base/watchdog.h"
 #include "agent/instrument/uncounted.h"
 
 #include <stdio.h>

@@ -1,11 +1,11 @@
 #include "agent/control/control.h"
 
 #include "agent/collectors/collectors.h"
-#include "agent/control/relay.h"
-#include "agent/control/waiting_clients.h"
 #include "agent/control/leases.h"
 #include "agent/control/lifecycle.h"
+#include "agent/control/relay.h"
 #include "agent/control/server.h"
+#include "agent/control/waiting_clients.h"
 #include "runtime/base/channel.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "agent/control/lifecycle.h"
 
 #include "agent/base/context.h"
-#include "agent/base/watchdog.h"
 #include "agent/base/log.h"
+#include "agent/base/watchdog.h"
 #include "agent/collectors/collectors.h"
 #include "agent/control/dumper.h"
 #include "agent/control/lasting_options.h"

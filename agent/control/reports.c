@@ -2,9 +2,9 @@
 
 #include "agent/base/context.h"
 #include "agent/base/log.h"
+#include "agent/control/profiler.h"
 #include "agent/control/relay.h"
 #include "agent/control/waiting_clients.h"
-#include "agent/control/profiler.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/gzip.h"
 #include "runtime/base/outfile.h"

@@ -118,7 +118,7 @@ struct counter_table {
     struct counter_table *next, *next_unused;
     _Atomic bool in_use;
     struct counter *awake;            // the ledger's
-    uint64_t drained_bytes;         // the ledger's: all that this thread has counted in this run
+    uint64_t drained_bytes;           // the ledger's: all that this thread has counted in this run
     _Atomic(struct rename *) renames; // runtime/counting/renames.h; newest first
     char name[COUNTERS_NAME_SIZE];
 

@@ -51,7 +51,7 @@ static bool is_unconfirmed(const struct counter *counter) {
 static bool credit_counter_as(struct counter_table *table, struct count_reading now, struct counter_key key) {
     struct counter *counter = now.counter;
     struct totals drained = {atomic_load_explicit(&counter->drained_objects, memory_order_relaxed),
-                               atomic_load_explicit(&counter->drained_bytes, memory_order_relaxed)};
+                             atomic_load_explicit(&counter->drained_bytes, memory_order_relaxed)};
     struct totals gain = {now.totals.objects - drained.objects, now.totals.bytes - drained.bytes};
     if (!gain.objects && !gain.bytes)
         return false;
@@ -265,8 +265,7 @@ static void drain_awake(struct counter_table *table, uint32_t now_ms) {
     for (struct counter **link = &table->awake; *link;) {
         struct counter *counter = *link;
         // An unconfirmed counter is left for its owner to confirm.
-        if (atomic_load(&counter->key) != COUNTER_RETIRED && !is_unconfirmed(counter) &&
-            drain_counter(table, counter))
+        if (atomic_load(&counter->key) != COUNTER_RETIRED && !is_unconfirmed(counter) && drain_counter(table, counter))
             counter->changed_ms = now_ms;
         if (now_ms - counter->changed_ms < IDLE_AFTER_MS) {
             link = &counter->next_awake;

@@ -18,9 +18,9 @@
 #include "agent/instrument/unrewritable.h"
 #include "agent/jvm/jit_limits.h"
 #include "agent/jvm/jvm_bytes.h"
-#include "runtime/counting/slow_paths.h"
 #include "runtime/counting/hot.h"
 #include "runtime/counting/ledger.h"
+#include "runtime/counting/slow_paths.h"
 #include "runtime/options/rules.h"
 
 static _Atomic bool active; // probes count, from the first run on

@@ -10,8 +10,8 @@
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
-#include "runtime/counting/slow_paths.h"
 #include "runtime/counting/ledger.h"
+#include "runtime/counting/slow_paths.h"
 #include "runtime/counting/stamps.h"
 #include "runtime/options/rules.h"
 

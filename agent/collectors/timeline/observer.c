@@ -13,7 +13,8 @@
 
 // Falling asleep and waking take about this long, so for a shorter period the observer spins.
 #define SHORTEST_SLEEP (50 * UNITS_MICROSECOND)
-// The counters of ended threads are freed only when the ledger drains them, so a long period drains in between its readings.
+// The counters of ended threads are freed only when the ledger drains them, so a long period drains in between its
+// readings.
 #define LONGEST_SLEEP (20 * UNITS_MILLISECOND)
 
 // The ledger's lock guards `timeline`.

@@ -1,6 +1,5 @@
 // Coz's profile format: a record on each line, as a word and then tab-separated `key=value` fields.
-// docs/reference/profile-format.md lists the records.
-// lists the records, and the fields that jtally adds, which Coz's viewer passes over.
+// docs/reference/profile-format.md lists the records, and the fields that jtally adds, which Coz's viewer passes over.
 #ifndef JTALLY_RUNTIME_CAUSAL_COZ_FILE_H
 #define JTALLY_RUNTIME_CAUSAL_COZ_FILE_H
 

@@ -4,14 +4,14 @@ LINT_JARS = $(wildcard $(addprefix /usr/share/java/,guava.jar jackson-*.jar js.j
 
 .PHONY: lint lint-format lint-shell lint-tidy lint-java lint-javascript
 lint:
-	@$(SETUP) build test lint
+	@$(SETUP) build test programs lint
 	@$(SUBMAKE) --keep-going lint-format lint-shell lint-tidy lint-java lint-javascript
 
 lint-format:
 	@clang-format --dry-run --Werror $(call sources,'*.c' '*.h')
 
 lint-shell:
-	@shellcheck $(call sources,'*.sh' '*.bash' .ci/run)
+	@echo $(call sources,'*.sh' '*.bash' .ci/run) | xargs -n 10 -P $(shell nproc) shellcheck
 
 # The product's Java and the workloads. The other fixtures do on purpose what javac warns of.
 lint-java:

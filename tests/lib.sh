@@ -2,6 +2,7 @@
 # What every scenario sources. A scenario defines functions and hands each to run_test:
 #
 #     source "$(dirname "$0")/../lib.sh"
+#     QUICK='counts_items'
 #     counts_items() {
 #         profile "$1" threshold=0 -cp "$(fixture_classes items)" Main
 #         assert_equal 1000 "$(objects_of aprof.txt type Item)"
@@ -15,17 +16,17 @@ unset JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS CLASSPATH
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 BUILD=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
 AGENT=$BUILD/libjtally.so
-JTALLY=$BUILD/jtally
+JTALLY=${JTALLY_WATCHED:-$BUILD/jtally}
 FIXTURES=$ROOT/fixtures
 SCRATCH=$(mktemp -d "${TMPDIR:-/tmp}/jtally-test.XXXXXX")
 
 # shellcheck source=../tools/setup/jdks.sh
 source "$ROOT/tools/setup/jdks.sh"
-# The JDK for tests that need only one: 17 where it is installed, else the newest.
-DEFAULT_JDK=$(jdks | awk '$1 == 17 { found = 1 } END { print found ? 17 : $1 }')
+DEFAULT_JDK=$(default_jdk)
 
 source "$ROOT/tests/lib/assert.sh"
 source "$ROOT/tests/lib/java.sh"
+source "$ROOT/tests/lib/markers.sh"
 source "$ROOT/tests/lib/report.sh"
 source "$ROOT/tests/lib/tiers.sh"
 source "$ROOT/tests/lib/workloads.sh"
@@ -49,9 +50,15 @@ note_error() {
 }
 
 # run_test FUNCTION [ARGUMENT...]: runs it under `set -e` in an empty folder, kills what it left in the background,
-# and shows its output only if it fails. ONLY=REGEX selects tests by name and arguments.
+# and shows its output only if it fails. ONLY=REGEX selects tests by name and arguments, and so does the scenario's
+# QUICK=REGEX for `make test`. tests/run.sh describes SUITE and RESULTS.
 run_test() {
     [[ $* =~ ${ONLY:-.} ]] || return 0
+    [[ ${SUITE:-} != quick || $* =~ ${QUICK:-^$} ]] || return 0
+    if [[ -n ${RESULTS:-} ]] && grep -Fxqs "passed	$BUILD	${0##*/}	$*" "$RESULTS"; then
+        echo "passed earlier - $*"
+        return
+    fi
     local folder status
     folder=$(mktemp -d "$SCRATCH/XXXXXX")
     set +e
@@ -67,7 +74,7 @@ run_test() {
     set -e
     if [[ $status == 0 && ! -e $folder.failed ]]; then
         echo "ok - $*"
-    elif [[ -f $folder.skipped ]]; then
+    elif [[ -f $folder.skipped && ! -e $folder.failed ]]; then
         echo "skipped - $*: $(<"$folder.skipped")"
     else
         echo "FAILED - $*"
@@ -76,7 +83,7 @@ run_test() {
     fi
 }
 
-# skip REASON: ends the running test as neither passed nor failed.
+# skip REASON: ends the running test as neither passed nor failed. CI allows only those in .ci/expected-skips.txt.
 skip() {
     echo "$*" >"$folder.skipped"
     exit 77

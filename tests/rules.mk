@@ -1,5 +1,8 @@
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
-SCENARIOS := $(wildcard tests/scenarios/*_test.sh)
+# The longest start first, so that no core waits for one of them at the end.
+LONGEST := $(wildcard $(patsubst %,tests/scenarios/%_test.sh,cases harmless causal html packages attach live workloads))
+SCENARIOS := $(LONGEST) $(filter-out $(LONGEST),$(sort $(wildcard tests/scenarios/*_test.sh)))
+QUICK_SCENARIOS = $(shell grep -l '^QUICK=' $(SCENARIOS))
 export BUILD
 
 # Unit tests link whatever they use from any folder, entry points aside.
@@ -10,11 +13,16 @@ $(BUILD)/libparts.a: $(filter-out %/agent/agent.o %/tools/jtally.o,$(call object
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/libparts.a $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lcmocka -lzip $(STATIC_LIBS) -o $@
 
-.PHONY: test test-programs unit scenarios
+.PHONY: test test-all test-programs unit scenarios
 
 # A second make builds, because the first may have started before there was a JDK to find.
 test:
-	@$(SETUP) build test jdks
+	@$(SETUP) build test
+	@$(SUBMAKE) all $(UNIT_TESTS)
+	@SUITE=quick tests/run.sh $(QUICK_SCENARIOS) $(UNIT_TESTS)
+
+test-all:
+	@$(SETUP) build test programs test-all deb jdks
 	@$(SUBMAKE) test-programs
 	@tests/run.sh $(SCENARIOS) $(UNIT_TESTS)
 
@@ -45,7 +53,7 @@ service:
 
 .PHONY: test-spark test-aarch64 test-clean-root
 test-spark: all
-	@$(SETUP) test
+	@$(SETUP) test programs
 	@tests/run.sh tests/long/spark.sh
 	@echo "The merged profile and its report are in $(BUILD)/spark"
 

@@ -17,17 +17,17 @@ test-programs: $(CORPUS_PROGRAMS)
 .PHONY: corpus throughput fuzz hosts
 
 hosts:
-	@$(SETUP) build test jdks
+	@$(SETUP) build test programs jdks
 	@$(SUBMAKE) all
 	@EVERY_JDK=1 bash tests/scenarios/hosts_test.sh
 
 corpus throughput:
-	@$(SETUP) build test corpus jdks
+	@$(SETUP) build test programs corpus jdks
 	@$(SUBMAKE) all $(CORPUS_PROGRAMS)
 	@bash tests/corpus/$@.sh
 
 fuzz:
-	@$(SETUP) build test corpus
+	@$(SETUP) build test programs corpus
 	@$(SUBMAKE) all
 	@$(SUBMAKE) BUILD=$(FUZZ_BUILD) CC=clang WARNINGS= CFLAGS='$(SANITIZE)' LDFLAGS=-fsanitize=fuzzer \
 		$(FUZZ_BUILD)/tests/corpus/fuzz
@@ -40,7 +40,7 @@ $(BUILD)/tests/corpus/fuzz_source_map: %: %.o $(BUILD)/classfile/format/source_m
 
 .PHONY: fuzz-source-maps
 fuzz-source-maps:
-	@$(SETUP) build test fuzz
+	@$(SETUP) build test programs fuzz
 	@$(SUBMAKE) BUILD=$(FUZZ_BUILD) CC=clang WARNINGS= CFLAGS='$(SANITIZE)' LDFLAGS=-fsanitize=fuzzer \
 		$(FUZZ_BUILD)/tests/corpus/fuzz_source_map
 	@bash tests/corpus/fuzz_source_map.sh $(abspath $(FUZZ_BUILD)) $(SOURCE_MAP_FUZZ_SECONDS)

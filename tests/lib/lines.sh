@@ -1,11 +1,6 @@
 # shellcheck shell=bash
 # For scenarios that ask which line an object is charged to. Source it after lib.sh. The profile is profile.json.
 
-# marked_line FIXTURE MARK: the number of the line that has the comment `line: MARK`.
-marked_line() {
-    grep -nE "line: $2( |\$)" "$FIXTURES/$1" | cut -d: -f1 | grep . || fail "no line marked $2 in $1"
-}
-
 # charged TYPE: a line for each place that is charged objects of the type, as `METHOD:LINE OBJECTS`.
 charged() {
     jq -r --arg type "$1" '[.rows[] | select(.type == $type)

@@ -1,7 +1,7 @@
 .PHONY: soak attach-cycles
 # SOAK_MINUTES (30) and SOAK_KILLS (20) set its length.
 soak: all
-	@$(SETUP) build test
+	@$(SETUP) build test programs
 	@bash tests/long/soak.sh
 
 attach-cycles: all
@@ -9,7 +9,7 @@ attach-cycles: all
 
 .PHONY: test-oracle
 test-oracle: all
-	@$(SETUP) build test jdks
+	@$(SETUP) build test programs jdks
 	@EVERY_PROGRAM=1 bash tests/scenarios/oracle_test.sh
 
 .PHONY: test-endings
@@ -21,13 +21,15 @@ ADDRESS_BUILD := $(BUILD)/address-sanitizer
 THREAD_BUILD := $(BUILD)/thread-sanitizer
 THREAD_TESTS := $(addprefix $(THREAD_BUILD)/tests/unit/,hot_test ledger_test ledger_active_test renames_test)
 
-.PHONY: test-sanitizers
-test-sanitizers:
+.PHONY: test-sanitizers sanitized-programs
+sanitized-programs:
 	@$(SUBMAKE) BUILD=$(ADDRESS_BUILD) CFLAGS='-O0 -g1 -fsanitize=address' all $(UNIT_TESTS:$(BUILD)/%=$(ADDRESS_BUILD)/%)
-	@setarch -R tests/run.sh $(UNIT_TESTS:$(BUILD)/%=$(ADDRESS_BUILD)/%)
-	@BUILD=$(ADDRESS_BUILD) setarch -R tests/long/sanitizers.sh
 	@$(SUBMAKE) $(THREAD_TESTS)
-	@setarch -R tests/run.sh $(THREAD_TESTS)
+
+test-sanitizers: sanitized-programs
+	@BUILD=$(ADDRESS_BUILD) setarch -R tests/run.sh $(UNIT_TESTS:$(BUILD)/%=$(ADDRESS_BUILD)/%)
+	@BUILD=$(ADDRESS_BUILD) setarch -R tests/long/sanitizers.sh
+	@BUILD=$(THREAD_BUILD) setarch -R tests/run.sh $(THREAD_TESTS)
 
 # Only the counters and the ledger are compiled for it.
 THREAD_FLAGS := -O1 -g1 -fsanitize=thread -Wno-tsan
@@ -40,29 +42,29 @@ $(THREAD_TESTS): %: %.o $(patsubst %.c,$(THREAD_BUILD)/%.o,$(wildcard runtime/co
 
 .PHONY: test-languages
 test-languages: all
-	@$(SETUP) build test languages jdks
+	@$(SETUP) build test programs languages jdks
 	@bash tests/long/languages.sh
 
 .PHONY: test-app
 test-app: all
-	@$(SETUP) build test jdks
+	@$(SETUP) build test programs jdks
 	@EVERY_JDK=1 bash tests/scenarios/app_test.sh
 	@EVERY_JDK=1 bash tests/scenarios/references_test.sh
 
 .PHONY: test-live
 # live.sh lists the variables that choose what runs.
 test-live: all
-	@$(SETUP) build test jdks
+	@$(SETUP) build test programs jdks
 	@bash tests/long/live.sh
 
 .PHONY: test-cpu-matrix test-cpu-stress
 # CPU_MATRIX_SECONDS (10) and CPU_STRESS_SECONDS (1800) set their lengths.
 test-cpu-matrix: all
-	@$(SETUP) build test
+	@$(SETUP) build test programs
 	@tests/long/cpu_matrix.sh
 
 test-cpu-stress: all
-	@$(SETUP) build test
+	@$(SETUP) build test programs
 	@tests/long/cpu_stress.sh
 
 .PHONY: test-old-glibc test-attach

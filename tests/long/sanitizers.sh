@@ -8,7 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # The sanitizer must be in a process before malloc is first called, so the tests get a JDK whose `java` preloads it.
-version=$(jdks | awk '$1 == 17 { found = 1 } END { print found ? 17 : $1 }')
+version=$(default_jdk)
 home=$(jdk_home "$version")
 mkdir -p "$work/jdk/bin"
 ln -s "$home"/{include,lib,release} "$work/jdk"
@@ -22,7 +22,8 @@ export "JDK${version}_HOME=$work/jdk" JDKS=$version
 # The JVM uses SIGSEGV itself, and neither it nor a command frees its memory before it exits.
 export ASAN_OPTIONS=handle_segv=0:handle_sigbus=0:handle_sigfpe=0:detect_leaks=0:log_path=$work/finding
 export ONLY='renamed_threads|many-threads|clone-kinds|last_sections|attached_jvm_that_runs_out|a_named_pipe|missing_end|not_disturbed'
+ONLY+='|tells_leaks_from_caches|leaks_and_their_holders|an_attached_run_ends|a_killed_run_keeps'
 status=0
-tests/run.sh tests/scenarios/{renames,cases,report_files,endings,record}_test.sh || status=$?
+tests/run.sh tests/scenarios/{live,causal,renames,cases,report_files,endings,record}_test.sh || status=$?
 if cat "$work"/finding.* 2>/dev/null; then status=1; fi
 exit $status

@@ -7,7 +7,7 @@ $(BUILD)/tests/profiles/fuzz: %: %.o $(BUILD)/libparts.a $(CORE)
 
 # What the fuzzer learns, and any input that fails, stays in the sanitized build's folder.
 fuzz-profiles:
-	@$(SETUP) build test fuzz
+	@$(SETUP) build test programs fuzz
 	@$(SUBMAKE) BUILD=$(FUZZ_BUILD) CC=clang WARNINGS= CFLAGS='$(SANITIZE)' LDFLAGS=-fsanitize=fuzzer \
 		$(FUZZ_BUILD)/tests/profiles/fuzz
 	@mkdir -p $(FUZZ_BUILD)/profiles

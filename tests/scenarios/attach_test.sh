@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='attach_dump_stop|other_processes_are_not_signalled|refusals_leave'
+
 NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
 attach_dump_stop() {

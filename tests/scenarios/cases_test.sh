@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Runs the programs of fixtures/cases, each compiled by the JDK that runs it.
 # MODES chooses among tiered (the JVM's default), interpreter, c1, c2, attached, timeline and live.
-# `make test-modes` runs all but the first. With neither MODES nor JDKS, only the oldest, the default and the newest JDK
-# run, and .ci/run does the rest.
+# `make test-modes` runs all but the first.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
+
+QUICK='many-threads|clone-kinds|callers-everywhere|lambdas-and-ctor-refs|multi-arrays|reflection-new'
 
 ASM=/usr/share/java/asm.jar
 LIBRARIES=$(fixture_classes support any -cp $ASM):$ASM
@@ -59,7 +60,6 @@ gives_known_counts() {
     report_rows aprof.txt | awk -v expect="$FIXTURES/cases/$name/expect" -f "$ROOT/tests/lib/expect.awk"
 }
 
-[[ -n ${JDKS:-}${MODES:-} ]] || JDKS=$({ jdks | sed -n '1p; $p' && echo "$DEFAULT_JDK"; } | sort -nu)
 for jdk in $(jdks); do
     mapfile -t names < <(cases_for "$jdk")
     compile_cases "$jdk" "${names[@]}"

@@ -5,6 +5,8 @@ source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/causal.sh"
 source "$ROOT/tests/lib/browser.sh"
 
+QUICK='an_attached_run|bad_usage|the_report_ranks|other_tools|a_damaged_file'
+
 KNOWN=$FIXTURES/profiles/known.coz
 PROGRESS=$(bottleneck_line progress)
 

@@ -2,6 +2,8 @@
 # What makes diff and check fit for a build: figures per operation, warnings, and changes without noise.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='divides_by|warns_of|ignores_serial|groups_hides'
+
 SAMPLE=$FIXTURES/profiles/v1-tables.json
 
 edited() {
@@ -108,7 +110,7 @@ JAVA
     assert_status 0 "$JTALLY" check report.txt --location Loads.make --max-objects 2000 --skip-loading
 }
 
-for jdk in 8 25; do
+for jdk in $(jdks | sed -n '1p; $p' | uniq); do
     run_test leaves_out_loading "$jdk"
 done
 run_test divides_by_operations

@@ -4,6 +4,16 @@ source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/cpu.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='commands_take_cpu_time|bad_options'
+
+split_line() {
+    marked_lines cpu/CpuSplit.java "$1"
+}
+
+places_line() {
+    marked_lines cpu/CpuPlaces.java "$1"
+}
+
 # sample JDK OPTIONS JAVA_ARGUMENT...: writes p.json, its `stacks`, and the program's output as `truth`. The array
 # LAUNCHER may hold a command to start the JVM with.
 sample() {
@@ -27,9 +37,10 @@ every_method_gets_its_share() {
     assert_adds_up p.json
     needs_perf_events
     assert_between 0 300 "$(worst_error truth stacks)" "the worst method's error"
-    assert_between 50 90 "$(share_of 'twoLeaves:52;CpuSplit.heavyLeaf:4[0-6]' twoLeaves)" "an inlined method's share"
-    assert_contains stacks 'CpuSplit.copying:89;(java.lang.System.arraycopy;)?<stub j?byte[a-z_]*arraycopy[a-z_]*> '
-    assert_contains stacks 'CpuSplit.deflating:100;.*Deflater.deflateBytes[A-Za-z]*;<native libz'
+    assert_between 50 90 "$(share_of "twoLeaves:$(split_line leaves);CpuSplit.heavyLeaf:$(split_line heavy)" twoLeaves)" \
+        "an inlined method's share"
+    assert_contains stacks "CpuSplit.copying:$(split_line copy);(java.lang.System.arraycopy;)?<stub j?byte[a-z_]*arraycopy[a-z_]*> "
+    assert_contains stacks "CpuSplit.deflating:$(split_line deflate);.*Deflater.deflateBytes[A-Za-z]*;<native libz"
     assert_contains stacks '^<JIT compiler>;<C2 CompilerThread> '
     assert_equal 0 "$(jq '.run.classes_transformed // 0' p.json)" "classes rewritten"
 }
@@ -75,15 +86,15 @@ a_thread_that_waits_often_gets_its_time() {
 hard_places_have_whole_stacks() {
     sample "$1" cpu=200us:-allocations CpuPlaces 150 calling recursing throwing reading
     assert_adds_up p.json
-    assert_between 97 100 "$(share_of '^CpuPlaces.main:[0-9]+;CpuPlaces.runAll:[0-9]+;CpuPlaces.takeTurn:[0-9]+;CpuPlaces.run:[0-9]+;CpuPlaces.calling:78;[^;]*area' '\.area')" \
+    assert_between 97 100 "$(share_of "^CpuPlaces.main:[0-9]+;CpuPlaces.runAll:[0-9]+;CpuPlaces.takeTurn:[0-9]+;CpuPlaces.run:[0-9]+;CpuPlaces.calling:$(places_line area);[^;]*area" '\.area')" \
         "samples in a tiny method with its true callers"
-    assert_contains stacks 'CpuPlaces.calling:78;<stub itable stub> '
-    assert_between 80 100 "$(share_of '^<deeper frames>(;CpuPlaces.recursing:83){200}' recursing)" "cut stacks"
+    assert_contains stacks "CpuPlaces.calling:$(places_line area);<stub itable stub> "
+    assert_between 80 100 "$(share_of "^<deeper frames>(;CpuPlaces.recursing:$(places_line recursion)){200}" recursing)" "cut stacks"
     assert_contains stacks 'CpuPlaces.reading:[0-9]+;.*<kernel> '
 }
 
 virtual_threads_have_their_own_stacks() {
-    sample "$1" cpu=500us:-allocations CpuPlaces 250 virtual
+    sample "$1" cpu=500us:-allocations CpuPlaces 1000 virtual
     assert_adds_up p.json
     assert_between 90 100 "$(share_of '^<virtual thread>;[^<]*lambda[^;]*(;CpuPlaces.afterYield:[0-9]+){9};CpuPlaces.computing' computing)" \
         "whole stacks"
@@ -98,7 +109,7 @@ commands_take_cpu_time() {
 
     "$JTALLY" report p.json --by cpu >text
     assert_contains text '^ +cpu +collector +share +bytes +survived +live +location$'
-    assert_contains text ' [1-9][0-9,.]* ms +[1-9][0-9,.]* ms +[0-9.]+% +[0-9,]{10,} .* CpuPlaces.allocating:109$'
+    assert_contains text " [1-9][0-9,.]* ms +[1-9][0-9,.]* ms +[0-9.]+% +[0-9,]{10,} .* CpuPlaces.allocating:$(places_line allocation)\$"
     assert_contains text '% .* main$'
     "$JTALLY" findings p.json --by cpu --window 1h --exclude 'allocating|mix' --format json >findings.json
     assert_contains <(jq -r '.findings[0] | "\(.kind) \(.method) \(.stack[-1].method)"' findings.json) \
@@ -125,9 +136,10 @@ is_waiting() {
     (($(grep -c ready truth) == $1))
 }
 
+# Only code that is compiled after the attach has exact positions, so the first phase is another one.
 attaching_sees_inlined_methods_and_leaves_nothing_behind() {
     mkfifo input
-    "$(java_of "$1")" -XX:+UseSerialGC -cp "$CPU_CLASSES" CpuPlaces 250 computing wait computing wait calling wait \
+    "$(java_of "$1")" -XX:+UseSerialGC -cp "$CPU_CLASSES" CpuPlaces 250 throwing wait computing wait calling wait \
         <input >truth &
     PID=$!
     exec 3>input
@@ -141,7 +153,7 @@ attaching_sees_inlined_methods_and_leaves_nothing_behind() {
     assert_contains <("$JTALLY" stop "$PID") 'No class was changed'
     assert_equal "" "$(find "/proc/$PID/fd" -lname '*perf_event*')" "perf events left open"
     cpu_stacks p.json >stacks
-    assert_between 60 100 "$(share_of 'computing:63;CpuPlaces.mix:5[67]' computing)" "an inlined method's share"
+    assert_between 60 100 "$(share_of "computing:$(places_line mix);CpuPlaces.mix:$(places_line mixing)" computing)" "an inlined method's share"
 
     "$JTALLY" attach "$PID" cpu=1ms:+cpu.timers:file=:data=p.json >/dev/null
     echo >&3
@@ -155,20 +167,34 @@ attaching_sees_inlined_methods_and_leaves_nothing_behind() {
     wait "$PID"
 }
 
-counters_go_to_the_code_that_caused_them() {
-    local counted
+needs_counters() {
     sample "$DEFAULT_JDK" cpu=1ms:-allocations CpuPlaces 0
     needs_perf_events
+}
+
+counters_go_to_the_code_that_caused_them() {
+    local counted
+    needs_counters
     sample "$DEFAULT_JDK" 'cpu=1ms:-allocations:counters= Faults , task-clock:timeline=5ms' CpuPlaces 200 computing faulting
     counted=$(cpu_fact p.json counted_page-faults)
     cpu_stacks p.json page-faults >stacks
     assert_between $((counted * 95 / 100)) $((counted * 105 / 100)) "$(cpu_sum stacks .)" "sampled page faults"
     assert_between 0 500 "$(cpu_sum stacks CpuPlaces.computing)" "page faults while computing"
-    grep -q '\[always\]' /sys/kernel/mm/transparent_hugepage/enabled ||
-        assert_between 24000 30000 "$(cpu_sum stacks CpuPlaces.faulting)" "page faults for 100 MB"
     cpu_stacks p.json task-clock >stacks
     assert_between 30 70 "$(share_of computing 'computing|takeTurn')" "a second clock's share"
-    ((EUID == 0)) || return 0
+}
+
+each_touched_page_is_a_fault() {
+    ! grep -qs '\[always\]' /sys/kernel/mm/transparent_hugepage/enabled || skip "the kernel gives huge pages to everyone"
+    needs_counters
+    sample "$DEFAULT_JDK" cpu=1ms:-allocations:counters=faults CpuPlaces 200 computing faulting
+    cpu_stacks p.json page-faults >stacks
+    assert_between 24000 30000 "$(cpu_sum stacks CpuPlaces.faulting)" "page faults for 100 MB"
+}
+
+context_switches_go_to_the_code_that_waits() {
+    ((EUID == 0)) || skip "counting context switches needs root"
+    needs_counters
     sample "$DEFAULT_JDK" cpu=1ms:-allocations:counters=cs CpuPlaces 300 computing waiting
     cpu_stacks p.json context-switches >stacks
     assert_between 70 100 "$(share_of CpuPlaces.waiting 'CpuPlaces.(waiting|computing)')" "the share of switches for waiting"
@@ -230,7 +256,10 @@ bad_options_are_refused() {
     refused "at most 8 events" "$JTALLY" agentpath \
         counters=faults,cs,migrations,cycles,instructions,branches,branch-misses,cache-misses,LLC-loads
     refused "has no CPU samples" "$JTALLY" findings "$FIXTURES/profiles/v1-tables.json" --by cpu
-    [[ ! -e /sys/bus/event_source/devices/cpu && $(uname -m) == x86_64 ]] || return 0
+}
+
+a_counter_that_the_processor_lacks_is_refused() {
+    [[ ! -e /sys/bus/event_source/devices/cpu && $(uname -m) == x86_64 ]] || skip "this processor may have counters"
     assert_status 1 "$(java_of "$DEFAULT_JDK")" "-agentpath:$AGENT=file=:counters=page-faults,cycles" -version
     assert_contains stderr 'cannot count (cycles: this machine.s processor does not offer it|page-faults, because)'
 }
@@ -250,9 +279,12 @@ run_test a_thread_that_waits_often_gets_its_time
 run_test commands_take_cpu_time
 run_test a_tracked_methods_time_goes_where_its_bytes_go
 run_test counters_go_to_the_code_that_caused_them
+run_test each_touched_page_is_a_fault
+run_test context_switches_go_to_the_code_that_waits
 run_test a_signal_in_use_is_left_alone
 run_test time_without_samples_is_shown_as_such block
 run_test time_without_samples_is_shown_as_such greedy
 run_test sampling_moves_to_a_free_signal
 run_test checked_jni_has_no_complaint
 run_test bad_options_are_refused
+run_test a_counter_that_the_processor_lacks_is_refused

@@ -4,6 +4,8 @@
 # A line that ends in "# exits N" must exit so. What needs root, a terminal or a cluster is in ```console blocks.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='README|every_page'
+
 JAVA_HOME=$(jdk_home "$DEFAULT_JDK")
 export JAVA_HOME PATH=$BUILD:$JAVA_HOME/bin:$PATH
 

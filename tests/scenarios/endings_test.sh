@@ -258,9 +258,10 @@ run_needs_no_temporary_folder() {
 
 collectors_of() {
     echo -XX:+UseSerialGC
-    [[ -n ${EVERYWHERE:-} ]] || return 0
-    echo -XX:+UseParallelGC -XX:+UseG1GC
-    (($1 < 17)) || echo -XX:+UseZGC -XX:+UseShenandoahGC
+    if [[ -n ${EVERYWHERE:-} ]]; then
+        echo -XX:+UseParallelGC -XX:+UseG1GC
+        (($1 < 17)) || echo -XX:+UseZGC -XX:+UseShenandoahGC
+    fi
 }
 
 for jdk in $(jdks); do

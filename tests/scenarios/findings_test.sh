@@ -3,6 +3,8 @@
 # shellcheck disable=SC2016
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='each_cause_fires|the_stored_formats'
+
 CLASSES=$(fixture_classes findings)
 
 # record JDK OPTIONS JAVA_ARGUMENT...: leaves profile.json, findings.json, and the program's output in `output`.

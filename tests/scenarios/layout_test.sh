@@ -2,6 +2,8 @@
 # The sources depend on one another in one direction only, as docs/architecture.md describes.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='.'
+
 PRODUCT=(agent classfile runtime tools)
 
 # includes TREE: a line "FILE HEADER" for each of the project's own headers that a file of the product includes.

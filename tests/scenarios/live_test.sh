@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/live.sh"
 
+QUICK='leaks_and_their_holders|bad_usage'
+
 SHORT_RUN=$((1 << 26))
 
 names_the_slow_leak_and_nothing_else() {
@@ -10,8 +12,11 @@ names_the_slow_leak_and_nothing_else() {
     assert_leak_and_table
     assert_between 1 100000 "$(finding_member leak Leak.slowLeak seconds_until_full)" "seconds until the heap is full"
     assert_contains <(finding_member retained Leak.startupTable summary) 'built at the start'
-    # Generational ZGC can leave the cache's entries out as too young, so tests/long/live.sh judges that over many runs.
-    [[ $2 != Z ]] || return 0
+}
+
+# Generational ZGC can leave the cache's entries out as too young, so tests/long/live.sh judges that over many runs.
+names_the_bounded_cache_too() {
+    names_the_slow_leak_and_nothing_else "$@"
     assert_size_within_a_fifth retained boundedCache
     assert_contains <(finding_member retained Leak.boundedCache summary) 'bounded cache'
     assert_contains <(found promotion) Leak.boundedCache
@@ -116,7 +121,7 @@ bad_usage_is_refused() {
 }
 
 OLDEST=$(jdks | head -n 1) NEWEST=$(jdks | tail -n 1)
-run_test names_the_slow_leak_and_nothing_else "$OLDEST" Parallel
+run_test names_the_bounded_cache_too "$OLDEST" Parallel
 ((NEWEST < 17)) || run_test names_the_slow_leak_and_nothing_else "$NEWEST" Z
 run_test asks_for_evidence_before_the_old_generation_is_collected "$DEFAULT_JDK"
 run_test tells_leaks_from_caches "$OLDEST"

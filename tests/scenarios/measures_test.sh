@@ -2,6 +2,8 @@
 # No code knows the sample's table "locks", so whatever works here works from its declaration alone.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='.'
+
 SAMPLE=$FIXTURES/profiles/v1-tables.json
 
 edited() {

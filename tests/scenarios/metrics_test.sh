@@ -3,6 +3,7 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+PATH=$CACHE/unpacked/prometheus/usr/bin:$PATH
 ITEMS='jtally_location_objects_total{location="Driven.makeItems"}'
 
 # Prints a port that a program of ours has just held.

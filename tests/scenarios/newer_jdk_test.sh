@@ -68,4 +68,6 @@ if jdks | grep -qx 25; then
     run_test archived_classes_still_get_their_room
     run_test room_that_cannot_be_measured_is_not_assumed
     run_test live_gives_no_figures_without_its_clock
+else
+    run_test skip "these tests need JDK 25"
 fi

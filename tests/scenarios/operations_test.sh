@@ -2,6 +2,8 @@
 # The `operation` option, on real JVMs.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='windows_and_merges'
+
 CLASSES=$(fixture_classes operations)
 PLAIN=Calls.spread,Calls.failing,Calls.recursive,Calls.overloaded,Calls.removed,Calls.Handler.apply
 # Three arrays of 100,000 longs.

@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='with_defaults|threshold_folds|exported_tracking|the_manual_lists'
+
 mix() {
     drive "threshold=0:$1" mix items=1000
 }

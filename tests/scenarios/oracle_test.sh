@@ -66,7 +66,10 @@ service_lines_are_real() {
     agrees_with_the_oracle 80
 }
 
-[[ -n $(jdks 11) ]] || exit 0
+if [[ -z $(jdks 11) ]]; then
+    run_test skip "the oracle needs JDK 11"
+    exit
+fi
 build_library "$(jdks 11 | head -n 1)" oracle/stack_oracle.c "$ORACLE"
 if [[ -n ${EVERY_PROGRAM:-} ]]; then
     for jdk in $(jdks 11); do

@@ -1,24 +1,34 @@
 #!/usr/bin/env bash
-# Builds a fresh clone, packages it in every way, deletes the clone, and uses what each package installed.
+# Builds a copy of the working tree, packages it in every way, deletes the copy, and uses what each package installed.
 source "$(dirname "$0")/../lib.sh"
 
 JAVA_HOME=$(jdk_home "$DEFAULT_JDK")
 export JAVA_HOME PATH=$JAVA_HOME/bin:$PATH
 INSTALLED="$SCRATCH/a prefix"
 
+# Without optimisation, which compiles fastest.
 plain_make() {
-    env -u BUILD -u MAKEFLAGS make --silent --jobs="$(nproc)" "$@"
+    env -u BUILD -u MAKEFLAGS CFLAGS=-O0 make --silent --jobs="$(nproc)" "$@"
 }
 
-builds_and_packages_a_fresh_clone() {
+# The files as they are now, committed or not, without those that git ignores.
+copy_working_tree() {
+    mkdir "$1"
+    git -C "$ROOT" ls-files -z --cached --others --exclude-standard |
+        tar -C "$ROOT" --create --null --files-from=- --ignore-failed-read | tar -C "$1" --extract
+    git -C "$1" init --quiet
+    git -C "$1" add --all
+}
+
+builds_and_packages_the_working_tree() {
     git -C "$ROOT" rev-parse --quiet --verify HEAD || skip "this is not a git checkout"
-    git clone --quiet "file://$ROOT" clone
-    cd clone
+    copy_working_tree copy
+    cd copy
     plain_make
     plain_make install "PREFIX=$INSTALLED"
     plain_make dist DIST_GLIBC=own # `make test-old-glibc` tests the other kind
     ! command -v dpkg-shlibdeps || plain_make deb
-    assert_equal "" "$(git status --porcelain)" "files left in the clone"
+    assert_equal "" "$(git ls-files --modified --others --exclude-standard)" "files left in the copy"
     find build -maxdepth 1 \( -name '*.tar.gz' -o -name '*.deb' \) -exec mv -t "$SCRATCH" {} +
 
     plain_make install "DESTDIR=$PWD/staged" PREFIX=/opt/tools
@@ -27,7 +37,7 @@ builds_and_packages_a_fresh_clone() {
     plain_make uninstall "DESTDIR=$PWD/staged" PREFIX=/opt/tools
     assert_equal staged/opt/tools/bin/another "$(find staged -type f -o -name '*jtally*')" "left by uninstall"
     cd ..
-    rm -rf clone
+    rm -rf copy
 }
 
 # works_from PREFIX
@@ -97,7 +107,7 @@ manual_covers_commands_flags_and_options() {
     assert_contains "$BUILD/jtally.1" 'histogram\.file'
 }
 
-run_test builds_and_packages_a_fresh_clone
+run_test builds_and_packages_the_working_tree
 run_test works_once_installed
 run_test works_from_the_tarball
 run_test works_from_the_debian_package

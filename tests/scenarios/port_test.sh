@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='serves_dump_and_bye'
+
 # Sets PORT to one that a program of ours holds.
 hold_port() {
     driven_start "$DEFAULT_JDK"

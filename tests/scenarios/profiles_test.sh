@@ -2,6 +2,8 @@
 # report, diff, merge and check on stored profiles.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='.'
+
 SAMPLE=$FIXTURES/profiles/v1.json
 export TZ=UTC
 

@@ -2,6 +2,8 @@
 # What sampled stacks add to exact rows: a place for the rows that no sample hit, and --app.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='.'
+
 SAMPLE=$FIXTURES/profiles/v1-tables.json
 
 collapsed() {

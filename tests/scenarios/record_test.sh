@@ -4,6 +4,8 @@ source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 source "$ROOT/tests/lib/recording.sh"
 
+QUICK='is_recorded_whole|is_attached_and_stopped|bad_usage'
+
 JAVA=$(java_of "$DEFAULT_JDK")
 DRIVEN=(-Xmx64m -XX:TieredStopAtLevel=1 "${DRIVEN[@]}")
 

@@ -3,6 +3,8 @@
 # To record the transcript with a released build: tests/scenarios/released_formats_test.sh PATH/TO/jtally
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='.'
+
 export TZ=UTC
 
 # Prints the command and its output, without what names the running version or the keys that a merge has gained.

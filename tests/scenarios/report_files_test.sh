@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='last_sections|bad_options'
+
 assert_whole_report() {
     assert_contains "$1" '^LAST allocation dump'
     assert_contains "$1" '^TOTAL allocation dump'

@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/hard.sh"
 
+QUICK='.'
+
 objects_at() {
     objects_of aprof.txt location "$1" java.lang.Object
 }

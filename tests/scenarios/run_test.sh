@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='one_jvm_writes|bad_usage'
+
 JAVA=$(java_of "$DEFAULT_JDK")
 export TMPDIR=$SCRATCH
 

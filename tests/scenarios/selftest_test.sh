@@ -2,6 +2,8 @@
 # `jtally selftest` passes on each JDK, and fails when the counting is wrong.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='^passes'
+
 JAVA=$(java_of "$DEFAULT_JDK")
 
 passes() {

@@ -4,6 +4,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='stacks_match_every'
+
 SAMPLED=(-XX:+UseSerialGC -Xbatch -cp "$(fixture_classes stacks)" Sampled)
 
 line_of() {

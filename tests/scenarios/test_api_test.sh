@@ -2,6 +2,8 @@
 # The Java test API, by itself and under JUnit 5.
 source "$(dirname "$0")/../lib.sh"
 
+QUICK='measures_exactly [0-9]+$'
+
 API=$BUILD/jtally-test.jar
 MEASURED=(-cp "$(fixture_classes api any -cp "$API"):$API" Measured)
 JUNIT=$(printf '/usr/share/java/%s.jar:' junit-jupiter-{api,engine,params} junit-platform-{commons,console,engine,launcher} \
@@ -44,7 +46,7 @@ follows_attach_and_stop() {
 
 # junit STATUS EDIT: runs WorkTest on fixtures/budget, with EDIT in place of its marked line.
 junit() {
-    sed "s|// edit here|$2|" "$FIXTURES/budget/Main.java" >Main.java
+    sed "s|// line: edit|$2|" "$FIXTURES/budget/Main.java" >Main.java
     "$(java_of "$DEFAULT_JDK")c" -cp "$JUNIT" -d . Main.java "$FIXTURES/junit/WorkTest.java"
     assert_status "$1" profile "$DEFAULT_JDK" file= -cp ".:$JUNIT" org.junit.platform.console.ConsoleLauncher \
         --disable-ansi-colors --select-class WorkTest

@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='prints_tables'
+
 terminal() {
     tmux -u -f /dev/null -S "$PWD/tmux.socket" "$@"
 }

@@ -61,7 +61,9 @@ from_a_running_service_to_a_fix() {
     read -r before after < <(tr -d , <change | sed -En 's/^Bytes +([0-9]+)[.0-9]* -> ([0-9]+).*/\1 \2/p')
     assert_between $(($(jq .totals.bytes before.json) / REQUESTS)) $(($(jq .totals.bytes before.json) / REQUESTS + 1)) "$before"
     assert_between 1000 $((before / 5)) "$after" "bytes per request after the fix"
-    assert_contains change '^went +-16,4[0-9.]+ .* com.acme.shop.Receipts.printWastefully:20 +char\[\]'
+    local buffer
+    buffer=$(grep -n '// planted: buffer' "$FIXTURES/service/com/acme/shop/Receipts.java" | cut -d: -f1)
+    assert_contains change "^went +-16,4[0-9.]+ .* com.acme.shop.Receipts.printWastefully:$buffer +char\[\]"
     assert_status 0 "$JTALLY" check after.json --per "$SERVICE_OPERATION" --max-bytes 16k
     assert_status 1 "$JTALLY" check before.json --per "$SERVICE_OPERATION" --max-bytes 16k
 }

@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/hard.sh"
 
+QUICK='explains_what|rewrites_for_javap'
+
 HOME_OF_JDK=$(jdk_home "$DEFAULT_JDK")
 PATH=$HOME_OF_JDK/bin:$PATH
 SYNTAX=$(fixture_classes rewriter/Syntax.java)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # install.sh LIST...: installs what is missing of the Debian packages in LIST.txt, and says so.
+# A package marked "unpacked" would install a service, so its files only go into the cache.
 # The list "jdks" stands for the JDKs to test on, which come from conda-forge where micromamba is installed.
 set -euo pipefail
 here=$(dirname "$0")
@@ -9,8 +10,14 @@ is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
 }
 
+apt_get() {
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
 install_packages() {
-    local package missing=() as_root=()
+    local package missing=()
     if ! command -v apt-get >/dev/null; then
         echo "No apt-get here, so assuming that the equivalents of these Debian packages are installed: $*"
         return
@@ -20,12 +27,21 @@ install_packages() {
     done
     ((${#missing[@]})) || return 0
     echo "Installing missing packages: ${missing[*]}"
-    ((EUID == 0)) || as_root=(sudo)
-    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    if ! { "${apt[@]}" update && "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null; }; then
+    if ! { apt_get update && apt_get install --no-install-recommends "${missing[@]}" >/dev/null; }; then
         echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
         return 1
     fi
+}
+
+unpack_package() {
+    local folder=$CACHE/unpacked/$1
+    if [[ -d $folder ]] || ! command -v apt-get >/dev/null; then return; fi
+    echo "Unpacking $1 into $folder"
+    mkdir -p "$folder.partial"
+    apt_get update
+    (cd "$folder.partial" && apt-get -qq -o APT::Sandbox::User=root download "$1" && dpkg-deb --extract "$1"_*.deb files)
+    mv -T "$folder.partial/files" "$folder"
+    rm -r "$folder.partial"
 }
 
 install_jdks() {
@@ -39,9 +55,13 @@ install_jdks() {
     done
 }
 
-packages=()
+packages=() unpacked=()
 for list; do
-    [[ $list == jdks ]] || mapfile -t -O "${#packages[@]}" packages < <(awk '/^[a-z]/ { print $1 }' "$here/$list.txt")
+    [[ $list != jdks ]] || continue
+    while read -r package note; do
+        if [[ $note == unpacked ]]; then unpacked+=("$package"); else packages+=("$package"); fi
+    done < <(grep '^[a-z]' "$here/$list.txt")
 done
 install_packages "${packages[@]}"
+for package in "${unpacked[@]}"; do unpack_package "$package"; done
 [[ " $* " != *" jdks "* ]] || install_jdks

@@ -27,6 +27,11 @@ jdks() {
     done
 }
 
+# The JDK for tests that need only one: 17 where it is installed, else the newest.
+default_jdk() {
+    jdks | awk '$1 == 17 { found = 1 } END { print found ? 17 : $1 }'
+}
+
 missing_jdks() {
     local version
     for version in ${JDKS:-$SUPPORTED_JDKS}; do

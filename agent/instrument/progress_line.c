@@ -11,7 +11,7 @@
 // No other lock is taken under this one.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct progress_search {
-    bool class_seen, probed;
+    bool class_seen, probed, failed;
     bool may_be_nested; // a class of the same file, which has yet to load, may have the line
     struct line_neighbours nearest_lines;
     struct problem failure; // why the probe could not be put in
@@ -82,8 +82,10 @@ struct bytes progress_line_add_probe(const struct options *options, struct class
     found.may_be_nested |= has_nested_classes(original);
     progress_probe_offer_line(&found.nearest_lines, point.line, neighbours.before);
     progress_probe_offer_line(&found.nearest_lines, point.line, neighbours.after);
-    if (status != CLASS_OK || (probed && !out))
+    if (status != CLASS_OK || (probed && !out)) {
+        found.failed = true;
         problem_set(&found.failure, "%s", status == CLASS_OK ? "out of memory" : class_error_text(&file));
+    }
     pthread_mutex_unlock(&lock);
     class_release(&file);
     return result;
@@ -91,7 +93,7 @@ struct bytes progress_line_add_probe(const struct options *options, struct class
 
 bool progress_line_has_failed(void) {
     pthread_mutex_lock(&lock);
-    bool failed = !found.probed && (*found.failure.text || (found.class_seen && !found.may_be_nested));
+    bool failed = !found.probed && (found.failed || (found.class_seen && !found.may_be_nested));
     pthread_mutex_unlock(&lock);
     return failed;
 }
@@ -114,7 +116,7 @@ bool progress_line_remark(const struct options *options, struct problem *remark)
     pthread_mutex_unlock(&lock);
     if (search.probed)
         return false;
-    if (*search.failure.text)
+    if (search.failed)
         problem_set(remark, "The progress point %.200s cannot be counted: %.200s.", options->progress,
                     search.failure.text);
     else if (search.class_seen)

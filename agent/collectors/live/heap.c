@@ -68,14 +68,15 @@ static bool find_whole_count(void) {
     return counts && whole_seen <= counts[0];
 }
 
-static const char *identify_gc(void) {
+static bool identify_gc(struct problem *problem) {
     enum {
         ONLY_GENERATIONAL_ZGC = 24
     };
     const char *const *mode = (const char *const *)hotspot_flag("ShenandoahGCMode", false);
     bool shenandoah = flag_is_on("UseShenandoahGC");
     if (shenandoah && mode && *mode && strcmp(*mode, "generational") == 0)
-        return "it cannot tell the old collections of generational Shenandoah from the young ones";
+        return problem_set(problem,
+                           "it cannot tell the old collections of generational Shenandoah from the young ones");
     concurrent = shenandoah || flag_is_on("UseZGC");
     keeps_young = flag_is_on("UseZGC") && (jvm.release >= ONLY_GENERATIONAL_ZGC || flag_is_on("ZGenerational"));
     skips_young = flag_is_on("UseConcMarkSweepGC");
@@ -83,7 +84,7 @@ static const char *identify_gc(void) {
     free_memory = (jlong(*)(void))hotspot_function("JVM_FreeMemory");
     max_memory = (jlong(*)(void))hotspot_function("JVM_MaxMemory");
     bool known = total_memory && free_memory && max_memory && (concurrent || find_whole_count());
-    return known ? NULL : "this JVM does not describe its heap";
+    return known || problem_set(problem, "this JVM does not describe its heap");
 }
 
 static bool listen(jvmtiEventMode mode) {
@@ -150,20 +151,19 @@ static void release_canary(JNIEnv *jni) {
     next_waiting = (next_waiting + 1) % queue_length();
 }
 
-const char *heap_open(JNIEnv *jni, void (*paused)(void)) {
-    const char *failure = identify_gc();
-    if (failure)
-        return failure;
+bool heap_open(JNIEnv *jni, void (*paused)(void), struct problem *problem) {
+    if (!identify_gc(problem))
+        return false;
     on_pause = paused;
     if (!object_class) {
         jclass found = hotspot_find_class(jni, "java/lang/Object", NULL);
         object_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
     }
     if (!object_class || !open_environment() || !listen(JVMTI_ENABLE))
-        return "this JVM does not report its collections";
+        return problem_set(problem, "this JVM does not report its collections");
     polled_pauses = pauses;
     release_canary(jni);
-    return NULL;
+    return true;
 }
 
 void heap_close(JNIEnv *jni) {

@@ -5,12 +5,13 @@
 #ifndef JTALLY_AGENT_COLLECTORS_LIVE_HEAP_H
 #define JTALLY_AGENT_COLLECTORS_LIVE_HEAP_H
 
+#include "runtime/base/problem.h"
 #include "runtime/survival/cohort.h"
 
 #include <jni.h>
 
-// NULL, or why this JVM's collections cannot be followed. `paused` is called at the end of each pause, within it.
-const char *heap_open(JNIEnv *jni, void (*paused)(void));
+// False if this JVM's collections cannot be followed. `paused` is called at the end of each pause, within it.
+bool heap_open(JNIEnv *jni, void (*paused)(void), struct problem *problem);
 void heap_close(JNIEnv *jni);
 
 // For any thread.

@@ -24,8 +24,8 @@ struct holders_query {
     const struct pattern *location;
     uint64_t pause_ns;
     FILE *reply;
-    const char *failure;
-    struct problem shortage;
+    struct problem *problem;
+    bool answered;
     struct free_memory free;
     struct walk_budget budget;
 
@@ -163,7 +163,7 @@ static void write_heading(const struct holders_query *query, uint64_t pause_ns) 
 static bool budget_memory(struct holders_query *query, struct walk_outlook outlook) {
     uint64_t least = walk_budget_least(outlook);
     if (query->free.bytes < least)
-        return problem_set(&query->shortage,
+        return problem_set(query->problem,
                            "it has too little memory left to walk its heap: %.0f MB are free (%s), and at least "
                            "%.0f MB are needed",
                            headroom_megabytes(query->free.bytes), query->free.limit, headroom_megabytes(least));
@@ -178,22 +178,22 @@ static size_t count_asked_for(const struct holders_query *query, const struct li
     return count;
 }
 
-static const char *walk(struct holders_query *query, const struct live_set *live_set) {
+static bool walk(struct holders_query *query, const struct live_set *live_set) {
     jvmtiEnv *jvmti = query->jvmti;
     if ((*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_tag_objects = 1}) != JVMTI_ERROR_NONE)
-        return "this JVM does not let agents walk its heap";
+        return problem_set(query->problem, "this JVM does not let agents walk its heap");
     // The first check is for listing the classes.
     struct walk_outlook outlook = {jvm.release, heap_committed(), 0, count_asked_for(query, live_set)};
     query->free = headroom_free_memory();
     if (!budget_memory(query, outlook))
-        return query->shortage.text;
+        return false;
     query->names = class_names_new(query->jni, jvmti, query->options, &query->graph);
     outlook.classes = query->graph.object_count;
     if (!budget_memory(query, outlook))
-        return query->shortage.text;
+        return false;
     query->ends = calloc(live_set->sample_count, sizeof *query->ends);
     if (!query->names || !query->ends || !tag_samples(query, live_set))
-        return "out of memory";
+        return problem_set(query->problem, "out of memory");
     uint64_t start = clock_ns(CLOCK_MONOTONIC);
     query->budget.deadline_ns = start + query->pause_ns;
     jvmtiError error = (*jvmti)->FollowReferences(
@@ -201,12 +201,12 @@ static const char *walk(struct holders_query *query, const struct live_set *live
     uint64_t pause = clock_ns(CLOCK_MONOTONIC) - start;
     struct heap_namer namer = class_names_namer(query->names);
     if (error != JVMTI_ERROR_NONE)
-        return "the JVM could not walk its heap";
+        return problem_set(query->problem, "the JVM could not walk its heap");
     if (!heap_graph_find_paths(&query->graph, namer.is_weak, namer.context))
-        return "out of memory";
+        return problem_set(query->problem, "out of memory");
     write_heading(query, pause);
     bool written = root_paths_write(query->reply, &query->graph, &namer, query->ends, query->end_count);
-    return written ? NULL : "out of memory";
+    return written || problem_set(query->problem, "out of memory");
 }
 
 static void run_query(JNIEnv *jni, const struct live_set *live_set, void *context) {
@@ -222,16 +222,17 @@ static void run_query(JNIEnv *jni, const struct live_set *live_set, void *contex
         }
     }
     query->jni = jni;
-    query->failure = "it is following no object of such a location; `jtally report --by live` lists those that it is";
+    problem_set(query->problem,
+                any ? "out of memory"
+                    : "it is following no object of such a location; `jtally report --by live` lists those that it is");
     if (!any)
         return;
-    query->failure = "out of memory";
     if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK) {
         jvm_threw(jni);
         return;
     }
     if ((*jvm.vm)->GetEnv(jvm.vm, (void **)&query->jvmti, JVMTI_VERSION_1_2) == JNI_OK) {
-        query->failure = walk(query, live_set);
+        query->answered = walk(query, live_set);
         class_names_free(query->names);
         (*query->jvmti)->DisposeEnvironment(query->jvmti);
     }
@@ -242,8 +243,10 @@ static void run_query(JNIEnv *jni, const struct live_set *live_set, void *contex
 
 bool holders_answer(const char *request, FILE *reply, struct problem *problem) {
     char *expression = NULL;
-    struct holders_query query = {
-        .budget.objects = strtoull(request, &expression, 10), .pause_ns = DEFAULT_PAUSE, .reply = reply};
+    struct holders_query query = {.budget.objects = strtoull(request, &expression, 10),
+                                  .pause_ns = DEFAULT_PAUSE,
+                                  .reply = reply,
+                                  .problem = problem};
     if (*expression == ',')
         query.pause_ns = strtoull(expression + 1, &expression, 10);
     if (*expression != ' ')
@@ -255,11 +258,11 @@ bool holders_answer(const char *request, FILE *reply, struct problem *problem) {
     query.location = location;
     query.options = context_enter();
     if (!query.options)
-        query.failure = CHANNEL_NOT_ATTACHED;
+        problem_set(problem, CHANNEL_NOT_ATTACHED);
     else if (!live_thread_send(run_query, &query))
-        query.failure = "it is following no objects; start or attach jtally with +live";
+        problem_set(problem, "it is following no objects; start or attach jtally with +live");
     if (query.options)
         context_leave();
     pattern_free(location);
-    return !query.failure || problem_set(problem, "%s", query.failure);
+    return query.answered;
 }

@@ -91,8 +91,7 @@ static bool prepare(JNIEnv *jni, const struct options *options, struct problem *
         return problem_set(problem, "the process has less than the 32 MB of free memory that it can take");
     if (!activate_probes(jni))
         return problem_set(problem, "this JDK's classes are not as jtally expects, or its heap is full");
-    const char *failure = live_thread_prepare(jni);
-    return !failure || problem_set(problem, "%s", failure);
+    return live_thread_prepare(jni, problem);
 }
 
 static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {

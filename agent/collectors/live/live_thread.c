@@ -37,7 +37,7 @@ static pthread_mutex_t control_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t control_changed;
 static struct control {
     enum phase phase;
-    const char *failure;
+    struct problem failure; // why the thread went from PHASE_JOINING to PHASE_ABSENT
     jobject group;
     bool woken;
     uint64_t polls_begun, polls_ended;
@@ -193,18 +193,17 @@ static void poll_until_stopped(struct live_thread_state *state) {
     }
 }
 
-static const char *open_state(struct live_thread_state *state) {
-    const char *failure = heap_open(state->jni, wake_up);
-    if (failure)
-        return failure;
+static bool open_state(struct live_thread_state *state, struct problem *problem) {
+    if (!heap_open(state->jni, wake_up, problem))
+        return false;
     uint64_t limit = heap_limit();
     double young_size = heap_keeps_young() ? (double)limit / YOUNG_SHARE : INFINITY;
     if (!(state->live_set = live_set_new((struct handle_sink){drop_handle, state}, young_size)))
-        return "out of memory";
+        return problem_set(problem, "out of memory");
     pthread_mutex_lock(&live_set_lock);
     view = (struct live_thread_view){.live_set = state->live_set, .heap_limit = limit};
     pthread_mutex_unlock(&live_set_lock);
-    return NULL;
+    return true;
 }
 
 static void close_state(struct live_thread_state *state) {
@@ -225,10 +224,11 @@ static void *run(void *unused) {
     // In the program's own group, the thread would show in Thread.activeCount.
     JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally-live", .group = control.group};
     bool joined = state && (*jvm.vm)->AttachCurrentThreadAsDaemon(jvm.vm, (void **)&state->jni, &arguments) == JNI_OK;
-    const char *failure = joined ? open_state(state) : "the JVM cannot take another thread";
+    struct problem failure = {"the JVM cannot take another thread"};
+    bool opened = joined && open_state(state, &failure);
     pthread_mutex_lock(&control_lock);
     control.failure = failure;
-    if (!failure && control.phase == PHASE_JOINING) {
+    if (opened && control.phase == PHASE_JOINING) {
         control.phase = PHASE_READY;
         pthread_cond_broadcast(&control_changed);
         while (control.phase == PHASE_READY)
@@ -257,13 +257,13 @@ static jobject system_group(JNIEnv *jni) {
     return group;
 }
 
-const char *live_thread_prepare(JNIEnv *jni) {
+bool live_thread_prepare(JNIEnv *jni, struct problem *problem) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_condition);
     if (!control.group)
         control.group = system_group(jni);
     pthread_t thread;
-    const char *failure = "its thread did not start";
+    problem_set(problem, "its thread did not start");
     pthread_mutex_lock(&control_lock);
     if (control.phase == PHASE_ABSENT && native_thread_start(&thread, "jtally-live", run, NULL)) {
         pthread_detach(thread);
@@ -274,10 +274,11 @@ const char *live_thread_prepare(JNIEnv *jni) {
         if (control.phase == PHASE_JOINING)
             control.phase = PHASE_STOPPING;
         else
-            failure = control.failure;
+            *problem = control.failure;
     }
+    bool ready = control.phase == PHASE_READY;
     pthread_mutex_unlock(&control_lock);
-    return failure;
+    return ready;
 }
 
 void live_thread_start(void) {

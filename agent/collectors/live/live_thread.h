@@ -2,12 +2,13 @@
 #ifndef JTALLY_AGENT_COLLECTORS_LIVE_LIVE_THREAD_H
 #define JTALLY_AGENT_COLLECTORS_LIVE_LIVE_THREAD_H
 
+#include "runtime/base/problem.h"
 #include "runtime/survival/live_set.h"
 
 #include <jni.h>
 
-// Makes the thread, which joins the JVM as a daemon. NULL, or why it cannot work.
-const char *live_thread_prepare(JNIEnv *jni);
+// Makes the thread, which joins the JVM as a daemon.
+bool live_thread_prepare(JNIEnv *jni, struct problem *problem);
 // Once the ledger is open, and until just before it closes. Stopping also ends the thread.
 void live_thread_start(void);
 void live_thread_stop(void);

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 
 enum {
-    // Later, JFR fails to instrument these a second time, and says so on the program's standard output.
+    // If these are retransformed, JFR fails to instrument them again, and says so on the program's standard output.
     LAST_TO_RETRANSFORM_RECORDER_EVENTS = 21
 };
 

@@ -24,7 +24,7 @@ struct class_versions {
 // A class carries its history as its JVMTI tag. Only classes that others have changed have one.
 struct class_history {
     struct class_versions accepted;
-    // The JVM does not say whether it accepts a change. It has, if the class's version is another one next time.
+    // The JVM does not say whether it accepts a change. It did if the class's version has changed by the next event.
     struct class_versions proposed;
     uintptr_t version_at_proposal;
     bool changed_unseen; // before jtally came
@@ -137,7 +137,7 @@ struct bytes swaps_see_change(JNIEnv *jni, jclass type, struct bytes offered, st
     struct klass_facts facts = klass_read(jni, type);
     pthread_mutex_lock(&lock);
     settle(history, facts.version);
-    // Were it not for jtally, the JVM might have kept no bytes, and would then have started from the swapped ones.
+    // The JVM offers the bytes that it cached because of jtally. Without jtally it would offer the swapped ones.
     struct bytes swapped =
         offered.data == facts.kept_bytes ? lend(history->accepted.swapped, arena) : (struct bytes){0};
     bool lost = history->accepted.swapped.data && !history->proposed.swapped.data && !swapped.data;
@@ -185,7 +185,7 @@ bool swaps_forbid(JNIEnv *jni, jclass type) {
         return false;
     uintptr_t version = klass_read(jni, type).version;
     pthread_mutex_lock(&lock);
-    // Outside the hook, a proposal that has not yet succeeded still may.
+    // A redefinition may still be under way here, so only one that has succeeded is settled.
     if (version != history->version_at_proposal)
         settle(history, version);
     bool forbidden = history->forbidden;

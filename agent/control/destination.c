@@ -25,7 +25,7 @@ void destination_close(struct destination *destination) {
     destination->holds = DESTINATION_HOLDS_NOTHING;
 }
 
-// A socket needs no file system, and has an identity of its own.
+// Reserves a descriptor. A socket needs no file system, and its inode is unique, which still_holds relies on.
 static void hold_spare(struct destination *destination) {
     int cause = errno;
     destination->held = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -106,7 +106,7 @@ static bool carry_report(const char *path, bool append, struct rendering report)
     return carried;
 }
 
-// What does not fit whole is taken off again.
+// If the write fails, the file is truncated to its earlier length.
 static bool append_report(const char *path, struct rendering report) {
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666);
     if (file < 0)

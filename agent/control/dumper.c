@@ -11,7 +11,7 @@ static void *write_periodically(void *argument) {
     for (uint64_t due = clock_ns(CLOCK_MONOTONIC) + interval; timed_thread_sleep_until(&thread, due);) {
         struct problem logged;
         reports_write(reports, DUMP_PERIODIC, &logged);
-        // The beat is kept, and turns that a slow report overran are skipped.
+        // Stay on the original schedule, and skip the times that a slow report has overrun.
         due += ((clock_ns(CLOCK_MONOTONIC) - due) / interval + 1) * interval;
     }
     return NULL;

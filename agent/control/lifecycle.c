@@ -41,8 +41,9 @@ static struct profiling {
     bool attached;
     bool leased;
     bool reporting;
-    bool reports_ended;          // by a stop that has yet to release the JVM
-    struct problem last_failure; // of that stop's report
+    bool reports_ended; // by a stop that has yet to release the JVM
+    bool last_written;  // that stop's report
+    struct problem last_failure;
 } session;
 
 // The part of a stop that needs the JVM. The other fields are its thread's own for as long as it is under way.
@@ -241,8 +242,8 @@ static bool attach(JavaVM *vm, const char *text, const char *directory, struct p
     return false;
 }
 
-// Only for as long as it takes, so that the program never sees the thread otherwise. Never under the lock: joining runs
-// Java code, which could wait for a thread that is in `exiting`.
+// Attaches this thread to the JVM. Detach it soon, since the program can see it. Never call this under the lock: it
+// runs Java code, which could wait for a thread that is in `exiting`.
 static bool join_jvm(JavaVM *vm, JNIEnv **jni, struct problem *problem) {
     JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally"};
     return (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)jni, &arguments) == JNI_OK ||
@@ -281,7 +282,7 @@ static bool is_reporting(struct problem *problem) {
            problem_set(problem, "the JVM is still starting, or its standard error says why jtally did not");
 }
 
-// Before this thread joins the JVM, whose Thread constructor would otherwise be in the last report.
+// Writes the last report before any thread joins the JVM, or that thread's constructor would be counted in it.
 static bool end_reports(FILE *reply, struct problem *problem) {
     if (release.under_way)
         return problem_set(problem, STILL_RESTORING);
@@ -291,7 +292,8 @@ static bool end_reports(FILE *reply, struct problem *problem) {
         return false;
     stop_threads();
     session.reports_ended = true;
-    if (reports_write(&session.reports, DUMP_AT_STOP, &session.last_failure))
+    session.last_written = reports_write(&session.reports, DUMP_AT_STOP, &session.last_failure);
+    if (session.last_written)
         reports_list(&session.reports, "Wrote ", reply);
     return true;
 }
@@ -313,6 +315,7 @@ static void release_jvm(void) {
 bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
     pthread_mutex_lock(&lock);
     bool ended = end_reports(reply, problem);
+    bool written = session.last_written;
     struct problem unwritten = session.last_failure;
     if (ended)
         release = (struct release){.under_way = true, .vm = vm};
@@ -328,7 +331,7 @@ bool lifecycle_stop(JavaVM *vm, FILE *reply, struct problem *problem) {
     else
         return problem_set(problem, "%s", release.failure.text);
     log_write_unreported(reply);
-    return !*unwritten.text || problem_set(problem, "stopped, but without a last report: %s", unwritten.text);
+    return written || problem_set(problem, "stopped, but without a last report: %s", unwritten.text);
 }
 
 bool lifecycle_dump(FILE *reply, enum dump_form form, struct problem *problem) {

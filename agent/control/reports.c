@@ -37,34 +37,25 @@ static bool open_file(const struct reports *reports, struct report_file *file, s
     return opened;
 }
 
-// A report would replace the other's file. Two streams, such as /dev/stdout and /dev/stderr, may well meet.
-static bool names_differ(const struct reports *reports, const struct report_file *file, const char *other_option,
-                         const char *other_path, struct problem *problem) {
-    char *path = *file->pattern && other_path ? path_of(reports, file, 1) : NULL;
-    bool same =
-        path && outfile_is_same(path, other_path) && !(outfile_is_stream(path) && outfile_is_stream(other_path));
-    if (same)
-        problem_set(problem, "options '%s' and '%s' both name %s", file->option, other_option, path);
-    free(path);
-    return !same;
-}
-
+// One report would replace the other's file. Two streams, such as /dev/stdout and /dev/stderr, may be the same.
 static bool all_names_differ(const struct reports *reports, struct problem *problem) {
     const struct options *options = reports->paths.options;
     if (*options->file && strcmp(options->file, options->data) == 0)
         return problem_set(problem, "options 'file' and 'data' both name %s", options->file);
-    char *data = *options->data ? path_of(reports, &reports->data, 1) : NULL;
-    char *metrics = *options->metrics_file ? path_of(reports, &reports->metrics, 1) : NULL;
-    char *log = *options->log_file ? output_paths_expand(&reports->paths, options->log_file) : NULL;
-    bool differ = names_differ(reports, &reports->text, "data", data, problem) &&
-                  names_differ(reports, &reports->text, "log.file", log, problem) &&
-                  names_differ(reports, &reports->data, "log.file", log, problem) &&
-                  names_differ(reports, &reports->text, "metrics.file", metrics, problem) &&
-                  names_differ(reports, &reports->data, "metrics.file", metrics, problem) &&
-                  names_differ(reports, &reports->metrics, "log.file", log, problem);
-    free(metrics);
-    free(data);
-    free(log);
+    const char *names[] = {reports->text.option, reports->data.option, reports->metrics.option, "log.file"};
+    char *paths[] = {*options->file ? path_of(reports, &reports->text, 1) : NULL,
+                     *options->data ? path_of(reports, &reports->data, 1) : NULL,
+                     *options->metrics_file ? path_of(reports, &reports->metrics, 1) : NULL,
+                     *options->log_file ? output_paths_expand(&reports->paths, options->log_file) : NULL};
+    const size_t count = sizeof paths / sizeof *paths;
+    bool differ = true;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = i + 1; differ && paths[i] && j < count; j++)
+            if (paths[j] && outfile_is_same(paths[i], paths[j]) &&
+                !(outfile_is_stream(paths[i]) && outfile_is_stream(paths[j])))
+                differ = problem_set(problem, "options '%s' and '%s' both name %s", names[i], names[j], paths[i]);
+        free(paths[i]);
+    }
     return differ;
 }
 
@@ -146,7 +137,7 @@ struct text_style reports_style(const struct reports *reports) {
                                .eliminated = options->check_eliminate_allocation};
 }
 
-// One turn of writing both files.
+// One round of writing the report files.
 struct dump {
     struct reports *reports;
     enum dump_reason reason;

@@ -17,7 +17,7 @@
 // Past this many, the oldest gives way: idle clients can neither lock others out nor use up the program's descriptors.
 #define MAX_CLIENTS 32
 #define CLIENT_TIME (60 * UNITS_SECOND)
-// As many as a recording has connections.
+// Spare descriptors: one for each connection of `jtally record`.
 #define MAX_SPARES 2
 #define ROUND_MS 1000
 #define ACCEPT_PAUSE_MS 100

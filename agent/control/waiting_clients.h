@@ -10,7 +10,7 @@ void waiting_clients_add(int connection);
 void waiting_clients_drop_those_gone(void);
 bool waiting_clients_exist(void);
 
-// Answers each of them, and lets them go. NULL only lets them go.
+// Sends the profile to each client, unless it is NULL, and closes the connections.
 void waiting_clients_send(const struct snapshot *last);
 
 #endif

@@ -73,7 +73,7 @@ struct site_search {
     uint32_t site;
 };
 
-// The first of the role's candidates after this place, or 0.
+// The first site after this position that matches the field's type and method, or 0.
 static uint64_t next_place(const struct class_record *record, const struct role *role, uint64_t after) {
     uint64_t first = 0;
     struct recorded_site site;
@@ -93,7 +93,7 @@ static void search_class(const struct class_record *record, void *context) {
     const struct role *role = search->role;
     if (record->loader || strcmp(registry_string(record, 0), role->owner) != 0)
         return;
-    // A place is a line, then a number. Numbers alone would not do: retransformation reorders a class's methods.
+    // Sites are ordered by line, then number. Numbers alone would not do: retransformation reorders a class's methods.
     int nth = role->nth;
     for (uint64_t each = 0; role->nth <= LAST && (each = next_place(record, role, each));)
         nth++;

@@ -47,7 +47,7 @@ static struct jdk_type *need_type(struct bytes name) {
     return type;
 }
 
-// Without the hierarchy, any method that asks may be inherited.
+// If the hierarchy is unknown, assume that the program inherits every method that checks for subclasses.
 static void flag_all(void) {
     memset(flags, true, sizeof flags);
     any_flag = true;
@@ -109,7 +109,7 @@ static void see_asking(struct bytes class_name) {
     pthread_mutex_unlock(&lock);
 }
 
-// Until then, a method that asks reads one field and no more.
+// Until this field is set, the probe that checks for subclasses only reads it.
 static void publish(JNIEnv *jni) {
     if (!any_flag || published || !jni || !probe_classes.tally)
         return;

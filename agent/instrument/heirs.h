@@ -1,4 +1,4 @@
-// Learns which of the JDK's classes the program's classes descend from, and tells the methods that ask
+// Learns which of the JDK's classes have subclasses ("heirs") in the program, for the probes at their methods' entries
 // (classfile/instrument/entries.h). A class can load before or after its ancestors. What is learnt lasts for good, as
 // probes do.
 #ifndef JTALLY_AGENT_INSTRUMENT_HEIRS_H

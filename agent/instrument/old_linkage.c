@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-// An array goes uncounted only with both. Nearly every program has a serializable lambda, and few write one out.
+// An array goes uncounted only if the program has a serializable lambda, as most do, and serialises one, as few do.
 enum {
     HAS_SERIALIZABLE_LAMBDA = 1 << 0,
     SERIALIZES_LAMBDAS = 1 << 1,

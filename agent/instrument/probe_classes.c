@@ -73,7 +73,7 @@ static void write_linked_text(struct buffer *out, struct bytes text) {
     buffer_set_u2(out, length_at, out->length - length_at - 2);
 }
 
-static jclass define(JNIEnv *jni, const char *start, size_t size) {
+jclass probe_classes_define_one(JNIEnv *jni, const char *start, size_t size) {
     struct class_file file;
     jclass defined = NULL;
     if (class_parse(&file, (struct bytes){(const uint8_t *)start, size}) == CLASS_OK) {
@@ -95,22 +95,18 @@ static jclass define(JNIEnv *jni, const char *start, size_t size) {
     return jvm_threw(jni) || !defined ? NULL : (*jni)->NewGlobalRef(jni, defined);
 }
 
-jclass probe_classes_define_one(JNIEnv *jni, const char *start, size_t size) {
-    return define(jni, start, size);
-}
+#define DEFINE(jni, embedded) probe_classes_define_one(jni, embedded, EMBED_SIZE(embedded))
 
-bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes) {
+bool probe_classes_define(JNIEnv *jni) {
     // Each extends the one before.
-    classes->state = probe_traits.adds_fields ? define(jni, probe_fields_class, EMBED_SIZE(probe_fields_class))
-                                              : define(jni, probe_directory_class, EMBED_SIZE(probe_directory_class));
-    if (classes->state && define(jni, probe_counts_class, EMBED_SIZE(probe_counts_class)) &&
-        define(jni, probe_callers_class, EMBED_SIZE(probe_callers_class)))
-        classes->chains = define(jni, probe_chains_class, EMBED_SIZE(probe_chains_class));
-    if (classes->chains && define(jni, probe_follows_class, EMBED_SIZE(probe_follows_class)) &&
-        define(jni, probe_operations_class, EMBED_SIZE(probe_operations_class)) &&
-        define(jni, probe_unprobed_class, EMBED_SIZE(probe_unprobed_class)))
-        classes->tally = define(jni, probe_tally_class, EMBED_SIZE(probe_tally_class));
-    return classes->tally != NULL;
+    probe_classes.state =
+        probe_traits.adds_fields ? DEFINE(jni, probe_fields_class) : DEFINE(jni, probe_directory_class);
+    if (probe_classes.state && DEFINE(jni, probe_counts_class) && DEFINE(jni, probe_callers_class))
+        probe_classes.chains = DEFINE(jni, probe_chains_class);
+    if (probe_classes.chains && DEFINE(jni, probe_follows_class) && DEFINE(jni, probe_operations_class) &&
+        DEFINE(jni, probe_unprobed_class))
+        probe_classes.tally = DEFINE(jni, probe_tally_class);
+    return probe_classes.tally != NULL;
 }
 
 static JNINativeMethod method_to_bind;
@@ -130,7 +126,7 @@ bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char 
     static jclass binder;
     static jmethodID bind;
     if (!binder) {
-        binder = define(jni, probe_binder_class, EMBED_SIZE(probe_binder_class));
+        binder = DEFINE(jni, probe_binder_class);
         choose_method("bindInC", "(Ljava/lang/Class;)Z", (void (*)(void))bind_chosen_method);
         if (binder && bind_chosen_method(jni, binder, binder))
             bind = (*jni)->GetStaticMethodID(jni, binder, "bind", "(Ljava/lang/Class;)Z");

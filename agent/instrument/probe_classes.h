@@ -26,8 +26,8 @@ struct probe_classes {
 // Those of this JVM, which keeps them for good once they are defined.
 extern struct probe_classes probe_classes;
 
-// Defines them in the boot loader, and gives global references. False if the JVM refuses.
-bool probe_classes_define(JNIEnv *jni, struct probe_classes *classes);
+// Defines them in the boot loader, and fills in probe_classes. False if the JVM refuses.
+bool probe_classes_define(JNIEnv *jni);
 
 // The same for an embedded class that stands alone, or NULL.
 jclass probe_classes_define_one(JNIEnv *jni, const char *start, size_t size);

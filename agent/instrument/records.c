@@ -37,7 +37,7 @@ static void append_string(struct buffer *strings, struct bytes text) {
 static bool may_show_signature(const struct options *options, const struct member *method) {
     for (size_t i = 0; i < options->signature.count; i++) {
         const char *location = options->signature.items[i];
-        // Names outside ASCII are spelt differently here, so they pass on their length alone.
+        // Names outside ASCII are encoded differently here, so only their lengths are compared.
         size_t length = strlen(location);
         if (length <= method->owner.length + 1 + method->name.length && length > 0 && method->name.length > 0 &&
             (method->name.data[method->name.length - 1] >= 0x80 || location[length - 1] == '*' ||

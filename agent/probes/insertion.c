@@ -73,7 +73,7 @@ bool insertion_load(enum probe_scope scope, struct problem *problem) {
 
 void insertion_vm_started(JNIEnv *jni) {
     if (hooked)
-        probe_classes_define(jni, &probe_classes);
+        probe_classes_define(jni);
 }
 
 void insertion_begin(const struct options *run_options, enum probe_scope scope) {
@@ -90,7 +90,7 @@ void insertion_begin(const struct options *run_options, enum probe_scope scope) 
 bool insertion_open(JNIEnv *jni, struct problem *problem) {
     if (way->retransforms && !visit_check(jni, options, problem))
         return false;
-    return !way->defines_classes || probe_classes.tally || probe_classes_define(jni, &probe_classes) ||
+    return !way->defines_classes || probe_classes.tally || probe_classes_define(jni) ||
            problem_set(problem, "cannot define java.lang.JTally: " PROBE_CLASSES_TAKEN);
 }
 

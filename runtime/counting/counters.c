@@ -89,7 +89,7 @@ static struct counter_table *new_table(uintptr_t wanted_address) {
         return NULL;
     }
 #ifdef __SANITIZE_ADDRESS__
-    // The leak checker looks for pointers only in memory that it knows of.
+    // LeakSanitizer looks for pointers only in memory that is registered with it.
     __lsan_register_root_region(table, sizeof *table);
 #endif
     clear(table);

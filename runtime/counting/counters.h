@@ -36,7 +36,7 @@ enum {
     CALLER_UNCONFIRMED = 2 << COUNTERS_SITE_BITS, // a method that may have returned since: see ledger_confirm
     CALLER_PINNED = 4 << COUNTERS_SITE_BITS,
     CALLER_NUMBER_MASK = CALLER_IN_CHAIN - 1,
-    // A probe leaves one in so many counts under an unconfirmed caller to C.
+    // Under an unconfirmed caller, a probe calls C once in this many counts.
     COUNTERS_CONFIRM_EVERY = 1 << 10,
 
     // Whether probes keep each table's running total. The JIT folds neither if it is 0.

@@ -18,7 +18,7 @@ enum {
     HOT_SLOTS = COUNTERS_TABLE_CELLS - 1, // the last cell is for JTallyCounts.rehearse
     HOT_WORDS = (1 << HOT_ENTRY_BITS) + COUNTERS_CELLS,
 
-    // Odd, and the golden ratio of the entries, so that near sites with near callers never meet.
+    // Fibonacci hashing: odd, and the entry count divided by the golden ratio, so that nearby pairs do not collide.
     HOT_SITE_SPREAD = 20251,
     HOT_TYPED_SHIFT = COUNTERS_CELL_BITS + COUNTERS_CELL_SHIFT,
     HOT_SITE_SHIFT,

@@ -12,7 +12,7 @@ enum {
     PAGE_SLOTS = 1 << (PAGE_BITS - SMALLEST_BLOCK_BITS),
     BUCKETS = 1 << 14,
     FEWEST_TO_SWEEP = 256,
-    // A class that a thousand loaders each define must not cost each a look at all the others.
+    // Bounds the search, so that a class which a thousand loaders define does not take quadratic time.
     MOST_TWINS_SEARCHED = 64,
 };
 

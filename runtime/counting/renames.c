@@ -81,7 +81,7 @@ bool renames_add(struct counter_table *table, const char *name) {
     rename->next = atomic_load(&table->renames);
     while (!atomic_compare_exchange_weak(&table->renames, &rename->next, rename)) {
     }
-    // Probes count with plain stores, which must not be seen before the mark.
+    // Probes count with plain stores, which must not become visible before the rename is published.
     atomic_thread_fence(memory_order_release);
     counters_wake_table(table);
     return true;

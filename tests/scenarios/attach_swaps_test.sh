@@ -60,9 +60,22 @@ a_change_that_cannot_be_had_back_is_left_alone() {
     assert_equal 5 "$(objects_of aprof.txt type Item)"
 }
 
+# Before JDK 20, an agent that comes before jtally is given the class from before a hot swap.
+a_swap_that_another_agent_undoes_is_noted() {
+    start_with_swaps "$1"
+    "$JTALLY" attach "$PID"
+    "$JTALLY" stop "$PID"
+    assert_equal 0 "$(grep -c hot-swapped aprof.txt)"
+    swaps swap=2 code=2 watch code=1
+    "$JTALLY" attach "$PID"
+    driven_end
+    assert_contains aprof.txt '^Note: Another agent has retransformed a hot-swapped class'
+}
+
 for jdk in $(jdks); do
     [[ -n ${EVERY_JDK:-} || $jdk == @(8|"$DEFAULT_JDK") ]] || continue
     run_test hot_swaps_outlast_every_visit "$jdk"
     run_test a_patch_outlasts_the_agent_that_made_it "$jdk"
     run_test a_change_that_cannot_be_had_back_is_left_alone "$jdk"
+    ((jdk >= 20)) || run_test a_swap_that_another_agent_undoes_is_noted "$jdk"
 done

@@ -95,7 +95,7 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     struct counter_key key = {(uint32_t)site_number, (uint32_t)caller, 0};
     if ((key.caller & CALLER_UNCONFIRMED) && !walked_callers_recheck(jni, &key.caller)) {
         bridge_set_caller(jni, CALLER_FORGOTTEN);
-        // Only a stack overflow can have failed it.
+        // That call fails only on a stack overflow.
         if ((*jni)->ExceptionCheck(jni)) {
             slow_paths_end(begun);
             return;

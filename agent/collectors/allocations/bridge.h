@@ -1,4 +1,4 @@
-// The C half of JTally: it does for the probes whatever is new to a thread.
+// JTally's native methods: the probes' slow paths, such as a thread's first count at a site.
 #ifndef JTALLY_AGENT_COLLECTORS_ALLOCATIONS_BRIDGE_H
 #define JTALLY_AGENT_COLLECTORS_ALLOCATIONS_BRIDGE_H
 

@@ -73,7 +73,7 @@ static jstring JNICALL new_string_utf(JNIEnv *jni, const char *text) {
     return made;
 }
 
-// Always by a probe, which must also tell the one at a call of JDK 8's Unsafe.allocateInstance that it has counted.
+// Counts through Java, so that the probe at a call of JDK 8's Unsafe.allocateInstance does not count the object again.
 static jobject JNICALL alloc_object(JNIEnv *jni, jclass type) {
     jobject made = inner->AllocObject(jni, type);
     if (made && !inner->ExceptionCheck(jni))

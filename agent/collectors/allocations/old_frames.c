@@ -33,7 +33,7 @@ void old_frames_reset(void) {
     shared_walks = 0;
 }
 
-// Numbers outlast a run, and a later one starts with its allowances whole.
+// Method numbers outlast a run, but each run gets full allowances of walks.
 static void forget_earlier_run(void) {
     if (own.run_start_ms != run_start_ms)
         own = (struct thread_walks){.run_start_ms = run_start_ms};
@@ -70,7 +70,7 @@ uint32_t old_frames_answer(uint32_t number, jint depth) {
     if (number == CALLER_NONE || (number != own.unconfirmed_number && may_go_on_walking(number)))
         return number | OLD_FRAMES_ONCE;
     if (!old_frames_is_same(number, depth)) {
-        // What an earlier frame has left unconfirmed must not pass for this one's.
+        // Drain the unconfirmed counts of an earlier frame, or they would be charged to this one.
         struct counter_table *table = threads_own_table();
         if (!table || !ledger_give_up_confirming(table))
             return number | OLD_FRAMES_ONCE;

@@ -10,7 +10,7 @@
 
 static pthread_key_t table_key;
 static jfieldID name_field, id_field;
-// By a table's number: another thread has given it to its owner, which may already have been past its last event.
+// By table number: assigned by another thread and not yet used. Its owner may already have had its ThreadEnd event.
 static _Atomic bool unclaimed[COUNTERS_MOST_TABLES];
 static bool held[COUNTERS_MOST_TABLES]; // by a live thread; only threads_take_back_tables uses it
 

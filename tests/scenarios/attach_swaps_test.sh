@@ -63,9 +63,10 @@ a_change_that_cannot_be_had_back_is_left_alone() {
 # Before JDK 20, an agent that comes before jtally is given the class from before a hot swap.
 a_swap_that_another_agent_undoes_is_noted() {
     start_with_swaps "$1"
+    swaps code=1
     "$JTALLY" attach "$PID"
     "$JTALLY" stop "$PID"
-    assert_equal 0 "$(grep -c hot-swapped aprof.txt)"
+    assert_lacks aprof.txt hot-swapped
     swaps swap=2 code=2 watch code=1
     "$JTALLY" attach "$PID"
     driven_end

@@ -2,6 +2,7 @@
 #ifndef JTALLY_RUNTIME_CPU_COUNTER_SERIES_H
 #define JTALLY_RUNTIME_CPU_COUNTER_SERIES_H
 
+#include "runtime/base/time_series.h"
 #include "runtime/model/measure_table.h"
 #include "runtime/options/counter_events.h"
 
@@ -17,7 +18,8 @@ struct counter_reading {
 // All zero is an empty one. When it is full, it drops the reading that its neighbours predict best, so steady
 // stretches lose their detail first.
 struct counter_series {
-    size_t count;
+    struct time_series kept;
+    size_t counters;
     struct counter_reading readings[COUNTER_SERIES_MOST];
 };
 

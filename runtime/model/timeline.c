@@ -1,16 +1,16 @@
 #include "runtime/model/timeline.h"
 
+#include "runtime/base/time_series.h"
 #include "runtime/model/timeline_cells.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     MAX_OPEN_CELLS = TIMELINE_CELLS_MOST_REDUCED,
     QUARTER = TIMELINE_MAX_SLICES / 4,
-    BLOCK = 128,
-    LANES = 4,
 };
 
 struct stored_slice {
@@ -25,18 +25,86 @@ struct timeline {
     struct timeline_cell open[MAX_OPEN_CELLS];
     size_t open_count;
     struct stored_slice *slices[TIMELINE_MAX_SLICES];
-    float join_errors[TIMELINE_MAX_SLICES]; // the error of slices i and i + 1 as one; apart, so that a scan is quick
-    size_t slice_count;
+    float join_errors[TIMELINE_MAX_SLICES]; // the error of slices i and i + 1 as one
     uint64_t joins;
     struct timeline_pause pauses[TIMELINE_MAX_PAUSES];
-    size_t pause_count;
+    struct time_series slice_series, pause_series;
 };
+
+static struct stored_slice *allocate_slice(size_t cell_count) {
+    if (cell_count > TIMELINE_MAX_CELLS)
+        cell_count = TIMELINE_MAX_CELLS;
+    return calloc(1, sizeof(struct stored_slice) + cell_count * sizeof(struct timeline_cell));
+}
+
+// The slice takes over the cells' references.
+static void fill_slice(struct stored_slice *stored, const struct timeline_cell *cells, size_t count) {
+    stored->slice.cells = memcpy(stored->cells, cells, count * sizeof *cells);
+    stored->slice.cell_count = count;
+    for (size_t i = 0; i < count; i++) {
+        stored->slice.totals.objects += cells[i].totals.objects;
+        stored->slice.totals.bytes += cells[i].totals.bytes;
+    }
+}
+
+static double slice_join_error(const void *owner, size_t i) {
+    const struct timeline *timeline = owner;
+    const struct stored_slice *earlier = timeline->slices[i], *later = timeline->slices[i + 1];
+    return fmax(earlier->error, later->error) + timeline_cells_displacement(&earlier->slice, &later->slice);
+}
+
+// The newest quarter is never joined. Every 8th join leaves the next quarter alone too, and every 64th the one after
+// that. Slices so move down at a steady pace and meet others of their own size first, where one old, long slice would
+// otherwise swallow a burst a reading at a time.
+static size_t joinable_slices(uint64_t joins) {
+    return (size_t)QUARTER * (joins % 64 == 63 ? 1 : joins % 8 == 7 ? 2 : 3);
+}
+
+static bool join_slices(void *owner, size_t i) {
+    struct timeline *timeline = owner;
+    const struct timeline_slice *first = &timeline->slices[i]->slice, *second = &timeline->slices[i + 1]->slice;
+    size_t count = first->cell_count + second->cell_count;
+    struct stored_slice *joined = allocate_slice(count);
+    if (!joined)
+        return false;
+    struct timeline_cell cells[2 * TIMELINE_MAX_CELLS];
+    memcpy(cells, first->cells, first->cell_count * sizeof *cells);
+    memcpy(cells + first->cell_count, second->cells, second->cell_count * sizeof *cells);
+    fill_slice(joined, cells, timeline_cells_reduce(&timeline->names, cells, count, TIMELINE_MAX_CELLS));
+    joined->slice.start = first->start;
+    joined->slice.end = second->end;
+    joined->slice.peak =
+        timeline_peak_rate(&second->peak) > timeline_peak_rate(&first->peak) ? second->peak : first->peak;
+    joined->error = timeline->join_errors[i];
+    free(timeline->slices[i]);
+    free(timeline->slices[i + 1]);
+    timeline->slices[i + 1] = joined;
+    timeline->slice_series.joinable = joinable_slices(++timeline->joins);
+    return true;
+}
+
+static double span_of_pauses(const void *owner, size_t i) {
+    const struct timeline_pause *pauses = ((const struct timeline *)owner)->pauses;
+    return (double)(pauses[i + 1].end - pauses[i].start);
+}
+
+static bool join_pauses(void *owner, size_t i) {
+    struct timeline_pause *a = &((struct timeline *)owner)->pauses[i], *b = a + 1;
+    *b = (struct timeline_pause){a->start, MAX(a->end, b->end), a->count + b->count, a->paused + b->paused,
+                                 MAX(a->longest, b->longest)};
+    return true;
+}
 
 struct timeline *timeline_new(uint64_t origin, uint64_t period) {
     struct timeline *timeline = calloc(1, sizeof *timeline);
     if (!timeline)
         return NULL;
     timeline->clock = (struct timeline_clock){.origin = origin, .period = period};
+    timeline->slice_series = TIME_SERIES(timeline, timeline->slices, slice_join_error, join_slices);
+    timeline->slice_series.costs = timeline->join_errors;
+    timeline->slice_series.joinable = joinable_slices(0);
+    timeline->pause_series = TIME_SERIES(timeline, timeline->pauses, span_of_pauses, join_pauses);
+    timeline->pause_series.joinable = TIMELINE_MAX_PAUSES / 2;
     if (!timeline_names_init(&timeline->names)) {
         timeline_free(timeline);
         return NULL;
@@ -47,7 +115,7 @@ struct timeline *timeline_new(uint64_t origin, uint64_t period) {
 void timeline_free(struct timeline *timeline) {
     if (!timeline)
         return;
-    for (size_t i = 0; i < timeline->slice_count; i++)
+    for (size_t i = 0; i < timeline->slice_series.count; i++)
         free(timeline->slices[i]);
     timeline_names_destroy(&timeline->names);
     free(timeline);
@@ -62,7 +130,7 @@ struct timeline *timeline_copy(const struct timeline *timeline) {
     struct timeline *copy = timeline_new(0, 0);
     if (!copy)
         return NULL;
-    for (size_t i = 0; i < timeline->slice_count; i++) {
+    for (size_t i = 0; i < timeline->slice_series.count; i++) {
         const struct timeline_slice *slice = timeline_slice(timeline, i);
         add_cells(copy, slice->cells, slice->cell_count);
         if (!timeline_close_slice(copy, slice->end, &slice->peak)) {
@@ -72,8 +140,8 @@ struct timeline *timeline_copy(const struct timeline *timeline) {
     }
     add_cells(copy, timeline->open, timeline->open_count);
     copy->clock = timeline->clock;
-    copy->pause_count = timeline->pause_count;
-    memcpy(copy->pauses, timeline->pauses, timeline->pause_count * sizeof *timeline->pauses);
+    copy->pause_series.count = timeline->pause_series.count;
+    memcpy(copy->pauses, timeline->pauses, timeline->pause_series.count * sizeof *timeline->pauses);
     return copy;
 }
 
@@ -101,147 +169,39 @@ void timeline_add(struct timeline *timeline, struct place location, const char *
     };
 }
 
-static struct stored_slice *allocate_slice(size_t cell_count) {
-    if (cell_count > TIMELINE_MAX_CELLS)
-        cell_count = TIMELINE_MAX_CELLS;
-    return calloc(1, sizeof(struct stored_slice) + cell_count * sizeof(struct timeline_cell));
-}
-
-// The slice takes over the cells' references.
-static void fill_slice(struct stored_slice *stored, const struct timeline_cell *cells, size_t count) {
-    stored->slice.cells = memcpy(stored->cells, cells, count * sizeof *cells);
-    stored->slice.cell_count = count;
-    for (size_t i = 0; i < count; i++) {
-        stored->slice.totals.objects += cells[i].totals.objects;
-        stored->slice.totals.bytes += cells[i].totals.bytes;
-    }
-}
-
-static void estimate_join(struct timeline *timeline, size_t index) {
-    if (index + 1 >= timeline->slice_count)
-        return;
-    const struct stored_slice *earlier = timeline->slices[index], *later = timeline->slices[index + 1];
-    timeline->join_errors[index] =
-        (float)(fmax(earlier->error, later->error) + timeline_cells_displacement(&earlier->slice, &later->slice));
-}
-
-// This runs at every reading, and is written in lanes so that the compiler uses vector instructions.
-static float least_in_block(const float *block) {
-    float least[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
-    for (size_t i = 0; i < BLOCK; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            least[lane] = block[i + lane] < least[lane] ? block[i + lane] : least[lane];
-    float first = least[0] < least[1] ? least[0] : least[1], second = least[2] < least[3] ? least[2] : least[3];
-    return first < second ? first : second;
-}
-
-// The newest quarter is never joined. Every 8th join leaves the next quarter alone too, and every 64th the one after
-// that. Slices so move down at a steady pace and meet others of their own size first, where one old, long slice would
-// otherwise swallow a burst a reading at a time.
-static size_t choose_join(const struct timeline *timeline) {
-    size_t quarters = timeline->joins % 64 == 63 ? 1 : timeline->joins % 8 == 7 ? 2 : 3;
-    const float *errors = timeline->join_errors, *best = errors;
-    float least = INFINITY;
-    for (const float *block = errors; block < errors + quarters * QUARTER && least > 0; block += BLOCK) {
-        float error = least_in_block(block);
-        if (error < least) {
-            least = error;
-            best = block;
-        }
-    }
-    while (*best > least)
-        best++;
-    return (size_t)(best - errors);
-}
-
 double timeline_peak_rate(const struct timeline_peak *peak) {
     return (double)peak->bytes * 1e9 / (double)(peak->end - peak->start);
-}
-
-static bool join_slices(struct timeline *timeline, size_t index) {
-    struct stored_slice *earlier = timeline->slices[index], *later = timeline->slices[index + 1];
-    const struct timeline_slice *first = &earlier->slice, *second = &later->slice;
-    size_t count = first->cell_count + second->cell_count;
-    struct stored_slice *joined = allocate_slice(count);
-    if (!joined)
-        return false;
-
-    struct timeline_cell cells[2 * TIMELINE_MAX_CELLS];
-    memcpy(cells, first->cells, first->cell_count * sizeof *cells);
-    memcpy(cells + first->cell_count, second->cells, second->cell_count * sizeof *cells);
-    fill_slice(joined, cells, timeline_cells_reduce(&timeline->names, cells, count, TIMELINE_MAX_CELLS));
-    joined->slice.start = first->start;
-    joined->slice.end = second->end;
-    joined->slice.peak =
-        timeline_peak_rate(&second->peak) > timeline_peak_rate(&first->peak) ? second->peak : first->peak;
-    joined->error = timeline->join_errors[index];
-    free(earlier);
-    free(later);
-
-    size_t following = --timeline->slice_count - index - 1;
-    timeline->slices[index] = joined;
-    memmove(&timeline->slices[index + 1], &timeline->slices[index + 2], following * sizeof(struct stored_slice *));
-    memmove(&timeline->join_errors[index + 1], &timeline->join_errors[index + 2], following * sizeof(float));
-    if (index > 0)
-        estimate_join(timeline, index - 1);
-    estimate_join(timeline, index);
-    timeline->joins++;
-    return true;
-}
-
-// An idle stretch needs one slice, however many readings it lasts.
-static bool extend_idle_slice(struct timeline *timeline, uint64_t end) {
-    if (timeline->open_count > 0 || timeline->slice_count == 0)
-        return false;
-    struct timeline_slice *last = &timeline->slices[timeline->slice_count - 1]->slice;
-    if (last->cell_count > 0)
-        return false;
-    last->end = end;
-    return true;
 }
 
 bool timeline_close_slice(struct timeline *timeline, uint64_t end, const struct timeline_peak *peak) {
     uint64_t start = timeline_end(timeline);
     if (end <= start)
         return false;
-    if (!extend_idle_slice(timeline, end)) {
-        if (timeline->slice_count == TIMELINE_MAX_SLICES && !join_slices(timeline, choose_join(timeline)))
-            return false;
-        timeline->open_count =
-            timeline_cells_reduce(&timeline->names, timeline->open, timeline->open_count, TIMELINE_MAX_CELLS);
-        struct stored_slice *stored = allocate_slice(timeline->open_count);
-        if (!stored)
-            return false;
-        fill_slice(stored, timeline->open, timeline->open_count);
-        stored->slice.start = start;
-        stored->slice.end = end;
-        stored->slice.peak = peak ? *peak : (struct timeline_peak){start, end, stored->slice.totals.bytes};
-        timeline->open_count = 0;
-        timeline->slices[timeline->slice_count++] = stored;
+    // An idle stretch needs one slice, however many readings it lasts.
+    struct timeline_slice *last = start ? &timeline->slices[timeline->slice_series.count - 1]->slice : NULL;
+    if (last && last->cell_count == 0 && timeline->open_count == 0) {
+        last->end = end;
+        return true;
     }
-    if (timeline->slice_count > 1)
-        estimate_join(timeline, timeline->slice_count - 2);
+    if (!time_series_make_room(&timeline->slice_series))
+        return false;
+    timeline->open_count =
+        timeline_cells_reduce(&timeline->names, timeline->open, timeline->open_count, TIMELINE_MAX_CELLS);
+    struct stored_slice *stored = allocate_slice(timeline->open_count);
+    if (!stored)
+        return false;
+    fill_slice(stored, timeline->open, timeline->open_count);
+    stored->slice.start = start;
+    stored->slice.end = end;
+    stored->slice.peak = peak ? *peak : (struct timeline_peak){start, end, stored->slice.totals.bytes};
+    timeline->open_count = 0;
+    timeline->slices[timeline->slice_series.count++] = stored;
     return true;
 }
 
-// Among the older half, joins the two neighbours that span the least time.
-static void join_pauses(struct timeline *timeline) {
-    struct timeline_pause *pauses = timeline->pauses, *best = pauses;
-    for (struct timeline_pause *pause = pauses + 1; pause < pauses + TIMELINE_MAX_PAUSES / 2; pause++)
-        if (pause[1].end - pause[0].start < best[1].end - best[0].start)
-            best = pause;
-    best->end = best[1].end > best->end ? best[1].end : best->end;
-    best->count += best[1].count;
-    best->paused += best[1].paused;
-    best->longest = best[1].longest > best->longest ? best[1].longest : best->longest;
-    timeline->pause_count--;
-    memmove(best + 1, best + 2, (size_t)(pauses + timeline->pause_count - best - 1) * sizeof *best);
-}
-
 void timeline_add_pause(struct timeline *timeline, struct timeline_pause pause) {
-    if (timeline->pause_count == TIMELINE_MAX_PAUSES)
-        join_pauses(timeline);
-    size_t index = timeline->pause_count++;
+    time_series_make_room(&timeline->pause_series);
+    size_t index = timeline->pause_series.count++;
     for (; index > 0 && timeline->pauses[index - 1].start > pause.start; index--)
         timeline->pauses[index] = timeline->pauses[index - 1];
     timeline->pauses[index] = pause;
@@ -265,11 +225,11 @@ double timeline_merged_share(const struct timeline *timeline) {
 }
 
 uint64_t timeline_end(const struct timeline *timeline) {
-    return timeline->slice_count ? timeline->slices[timeline->slice_count - 1]->slice.end : 0;
+    return timeline->slice_series.count ? timeline->slices[timeline->slice_series.count - 1]->slice.end : 0;
 }
 
 size_t timeline_slice_count(const struct timeline *timeline) {
-    return timeline->slice_count;
+    return timeline->slice_series.count;
 }
 
 const struct timeline_slice *timeline_slice(const struct timeline *timeline, size_t index) {
@@ -277,7 +237,7 @@ const struct timeline_slice *timeline_slice(const struct timeline *timeline, siz
 }
 
 size_t timeline_find(const struct timeline *timeline, uint64_t time) {
-    size_t low = 0, high = timeline->slice_count;
+    size_t low = 0, high = timeline->slice_series.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (timeline->slices[middle]->slice.end > time)
@@ -289,7 +249,7 @@ size_t timeline_find(const struct timeline *timeline, uint64_t time) {
 }
 
 size_t timeline_pause_count(const struct timeline *timeline) {
-    return timeline->pause_count;
+    return timeline->pause_series.count;
 }
 
 const struct timeline_pause *timeline_pause(const struct timeline *timeline, size_t index) {

@@ -181,7 +181,7 @@ enum evidence {
 // cache they have replaced others.
 static enum evidence weigh_history(const struct live_set *live_set, const struct view *view, struct births births) {
     const float *history = view->cohort->history;
-    for (size_t i = live_set->reading_count; history && i-- > 0;) {
+    for (size_t i = live_set->series.count; history && i-- > 0;) {
         const struct live_set_reading *reading = &live_set->readings[i];
         if (!reading->whole || reading->moment.seconds <= births.start.seconds)
             continue;

@@ -10,6 +10,19 @@ enum {
 
 #define GOLDEN_RATIO 0.6180339887498949
 
+// The gap that dropping a reading would leave. The first one stays.
+static double gap_without(const void *owner, size_t i) {
+    const struct live_set_reading *readings = ((const struct live_set *)owner)->readings;
+    return i ? readings[i + 1].moment.seconds - readings[i - 1].moment.seconds : INFINITY;
+}
+
+static bool drop_from_histories(void *owner, size_t i) {
+    for (struct cohort *cohort = ((struct live_set *)owner)->cohorts; cohort; cohort = cohort->hh.next)
+        if (cohort->history)
+            memmove(cohort->history + i, cohort->history + i + 1, (COHORT_READINGS - i - 1) * sizeof(float));
+    return true;
+}
+
 struct live_set *live_set_new(struct handle_sink sink, double unjudged_size) {
     struct live_set *live_set = calloc(1, sizeof *live_set);
     if (!live_set || !(live_set->policy = probe_policy_new())) {
@@ -17,6 +30,7 @@ struct live_set *live_set_new(struct handle_sink sink, double unjudged_size) {
         return NULL;
     }
     live_set->sink = sink;
+    live_set->series = TIME_SERIES(live_set, live_set->readings, gap_without, drop_from_histories);
     live_set->limits = (struct cohort_limits){1, COHORT_MOST_SAMPLES, unjudged_size};
     return live_set;
 }
@@ -147,29 +161,13 @@ void live_set_add(struct live_set *live_set, const struct pending_sample *offer,
     }
 }
 
-static void drop_closest_reading(struct live_set *live_set) {
-    struct live_set_reading *readings = live_set->readings;
-    size_t closest = 1;
-    for (size_t i = 2; i + 1 < COHORT_READINGS; i++)
-        if (readings[i + 1].moment.seconds - readings[i - 1].moment.seconds <
-            readings[closest + 1].moment.seconds - readings[closest - 1].moment.seconds)
-            closest = i;
-    size_t after = --live_set->reading_count - closest;
-    memmove(readings + closest, readings + closest + 1, after * sizeof *readings);
-    for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
-        float *bytes = cohort->history;
-        if (bytes)
-            memmove(bytes + closest, bytes + closest + 1, after * sizeof *bytes);
-    }
-}
-
 double live_set_judge(struct live_set *live_set, const struct collection *collection, uint64_t heap_used) {
     live_set->collections++;
     live_set->whole_collections += collection->whole;
     live_set->last_collection = collection->moment;
     bool reads = collection->whole || !live_set->whole_collections;
-    if (reads && live_set->reading_count == COHORT_READINGS)
-        drop_closest_reading(live_set);
+    if (reads)
+        time_series_make_room(&live_set->series);
     live_set->limits.unjudged = COHORT_MOST_SAMPLES;
     if (live_set->sample_count < LIVE_SET_MOST_SAMPLES / 4)
         live_set->limits.coarseness = fmax(1, live_set->limits.coarseness / 2);
@@ -180,17 +178,17 @@ double live_set_judge(struct live_set *live_set, const struct collection *collec
         cohort_judge(cohort, collection, live_set->policy, live_set->sink);
         live_set->sample_count += cohort->count;
         if (reads)
-            cohort_read(cohort, live_set->reading_count);
+            cohort_read(cohort, live_set->series.count);
         held += cohort->held.bytes;
         if (cohort->count > COHORT_LEAST_SURVIVORS)
             thin(live_set, cohort);
     }
     if (reads)
-        live_set->readings[live_set->reading_count++] =
+        live_set->readings[live_set->series.count++] =
             (struct live_set_reading){collection->moment, collection->whole, heap_used, held};
     return held;
 }
 
 const struct live_set_reading *live_set_last_reading(const struct live_set *live_set) {
-    return live_set->reading_count ? &live_set->readings[live_set->reading_count - 1] : NULL;
+    return live_set->series.count ? &live_set->readings[live_set->series.count - 1] : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef JTALLY_RUNTIME_SURVIVAL_LIVE_SET_H
 #define JTALLY_RUNTIME_SURVIVAL_LIVE_SET_H
 
+#include "runtime/base/time_series.h"
 #include "runtime/survival/cohort.h"
 #include "runtime/survival/object_sampler.h"
 #include "runtime/survival/probe_policy.h"
@@ -34,7 +35,7 @@ struct live_set {
     // One for each whole collection or, until there has been one, for each collection. When there are too many, the
     // closest give way.
     struct live_set_reading readings[COHORT_READINGS];
-    size_t reading_count;
+    struct time_series series; // of `readings`
 };
 
 // `unjudged_size` limits the real bytes of a cohort's samples that no collection has judged. NULL without memory.

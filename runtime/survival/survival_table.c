@@ -98,7 +98,7 @@ static void judge_all(struct filling *filling, const struct snapshot *counts) {
         if (cohort->survived.bytes == 0)
             continue;
         judged.growth = growth_judge(filling->live_set, cohort);
-        for (size_t i = 0; cohort->history && i < filling->live_set->reading_count; i++)
+        for (size_t i = 0; cohort->history && i < filling->live_set->series.count; i++)
             judged.peak = fmax(judged.peak, cohort->history[i]);
         filling->cohorts[filling->count++] = judged;
     }
@@ -211,7 +211,7 @@ static bool add_point(struct filling *filling, const struct table_key *key, doub
 static bool add_points(struct filling *filling) {
     static const struct row_key others = {.site = {TIMELINE_OTHER_LOCATIONS, 0}};
     qsort(filling->cohorts, filling->count, sizeof *filling->cohorts, by_falling_peak);
-    for (size_t reading = 0; reading < filling->live_set->reading_count; reading++) {
+    for (size_t reading = 0; reading < filling->live_set->series.count; reading++) {
         struct table_key key = {.start_us = reading ? wall_clock_us(filling, reading - 1) : filling->setting->origin_us,
                                 .end_us = wall_clock_us(filling, reading)};
         double rest = filling->live_set->readings[reading].live;

@@ -1,5 +1,8 @@
 #include "runtime/cpu/cpu_slices.h"
 
+#include "runtime/base/tables.h"
+#include "runtime/base/time_series.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,35 +23,21 @@ struct cpu_slice {
 
 struct cpu_slices {
     struct stack_store *stacks;
-    uint64_t open_since_us;
-    size_t open_count, closed_count;
+    uint64_t now_us; // where the open slice starts
+    size_t open_count;
     struct cpu_cell open[OPEN_CELLS]; // a stack may stand here many times
     struct cpu_slice closed[CPU_SLICES_MOST];
+    struct time_series series; // of `closed`
 };
 
-struct cpu_slices *cpu_slices_new(struct stack_store *stacks, uint64_t start_us) {
-    struct cpu_slices *slices = calloc(1, sizeof *slices);
-    if (slices) {
-        slices->stacks = stacks;
-        slices->open_since_us = start_us;
-    }
-    return slices;
-}
-
-void cpu_slices_free(struct cpu_slices *slices) {
-    free(slices);
-}
-
 static int by_stack(const void *first, const void *second) {
-    uintptr_t a = (uintptr_t)((const struct cpu_cell *)first)->stack;
-    uintptr_t b = (uintptr_t)((const struct cpu_cell *)second)->stack;
-    return (a > b) - (a < b);
+    const struct cpu_cell *a = first, *b = second;
+    return TABLE_ORDER((uintptr_t)a->stack, (uintptr_t)b->stack);
 }
 
 static int heaviest_first(const void *first, const void *second) {
-    uint64_t a = ((const struct cpu_cell *)first)->time_ns;
-    uint64_t b = ((const struct cpu_cell *)second)->time_ns;
-    return (a < b) - (a > b);
+    const struct cpu_cell *a = first, *b = second;
+    return TABLE_ORDER(b->time_ns, a->time_ns);
 }
 
 // Joins the cells of each stack and puts the heaviest first. This and `trim` return how many are left.
@@ -90,39 +79,45 @@ static void fill(struct cpu_slices *slices, struct cpu_slice *slice, struct cpu_
     memcpy(slice->cells, cells, slice->count * sizeof *cells);
 }
 
-// The pair that would be shortest for its age.
-static struct cpu_slice *pair_to_join(struct cpu_slices *slices, uint64_t now_us) {
-    struct cpu_slice *best = slices->closed;
-    double least = 1;
-    for (struct cpu_slice *first = slices->closed; first + 1 < slices->closed + slices->closed_count; first++) {
-        double share = (double)(first[1].end_us - first->start_us) / (double)(now_us - first->start_us);
-        if (share < least) {
-            least = share;
-            best = first;
-        }
-    }
-    return best;
+static double length_for_age(const void *owner, size_t i) {
+    const struct cpu_slices *slices = owner;
+    const struct cpu_slice *first = &slices->closed[i];
+    return (double)(first[1].end_us - first->start_us) / (double)(slices->now_us - first->start_us);
 }
 
-static void make_room(struct cpu_slices *slices, uint64_t now_us) {
-    struct cpu_slice *first = pair_to_join(slices, now_us);
+static bool join_slices(void *owner, size_t i) {
+    struct cpu_slice *first = &((struct cpu_slices *)owner)->closed[i], *second = first + 1;
     struct cpu_cell both[2 * CPU_SLICES_MOST_STACKS];
     memcpy(both, first->cells, first->count * sizeof *both);
-    memcpy(both + first->count, first[1].cells, first[1].count * sizeof *both);
-    fill(slices, first, both, first->count + first[1].count);
-    first->end_us = first[1].end_us;
-    slices->closed_count--;
-    memmove(first + 1, first + 2, (size_t)(slices->closed + slices->closed_count - (first + 1)) * sizeof *first);
+    memcpy(both + first->count, second->cells, second->count * sizeof *both);
+    fill(owner, second, both, first->count + second->count);
+    second->start_us = first->start_us;
+    return true;
+}
+
+struct cpu_slices *cpu_slices_new(struct stack_store *stacks, uint64_t start_us) {
+    struct cpu_slices *slices = calloc(1, sizeof *slices);
+    if (slices) {
+        slices->stacks = stacks;
+        slices->now_us = start_us;
+        slices->series = TIME_SERIES(slices, slices->closed, length_for_age, join_slices);
+    }
+    return slices;
+}
+
+void cpu_slices_free(struct cpu_slices *slices) {
+    free(slices);
 }
 
 void cpu_slices_close(struct cpu_slices *slices, uint64_t end_us) {
-    if (end_us <= slices->open_since_us)
+    uint64_t start_us = slices->now_us;
+    if (end_us <= start_us)
         return;
-    if (slices->closed_count == CPU_SLICES_MOST)
-        make_room(slices, end_us);
-    struct cpu_slice *slice = &slices->closed[slices->closed_count++];
-    slice->start_us = slices->open_since_us;
-    slice->end_us = slices->open_since_us = end_us;
+    slices->now_us = end_us;
+    time_series_make_room(&slices->series);
+    struct cpu_slice *slice = &slices->closed[slices->series.count++];
+    slice->start_us = start_us;
+    slice->end_us = end_us;
     fill(slices, slice, slices->open, slices->open_count);
     slices->open_count = 0;
 }
@@ -143,7 +138,7 @@ static bool copy_cell(const struct stack_store *stacks, const struct cpu_slice *
 }
 
 bool cpu_slices_copy(const struct cpu_slices *slices, struct measure_table *into) {
-    for (const struct cpu_slice *slice = slices->closed; slice < slices->closed + slices->closed_count; slice++)
+    for (const struct cpu_slice *slice = slices->closed; slice < slices->closed + slices->series.count; slice++)
         for (size_t i = 0; i < slice->count; i++)
             if (!copy_cell(slices->stacks, slice, &slice->cells[i], into))
                 return false;

@@ -14,9 +14,9 @@ import java.lang.invoke.MutableCallSite;
  * agent. The odds are one in two to the power of a level, which the agent sets for each pair of site and caller
  * (runtime/survival/object_sampler.h).
  *
- * <p>An object that may be handed over escapes, so C2 cannot remove its allocation. The agent therefore lets busy sites
- * rest when all their objects die young (agent/collectors/live/probe_switches.h), and the probe of such a site compiles to
- * nothing.
+ * <p>An object that may be handed over escapes, so C2 cannot remove its allocation. The agent therefore disables the
+ * probe of a busy site whose objects all die young (agent/collectors/live/probe_switches.h), and that probe then
+ * compiles to nothing.
  */
 abstract class JTallyFollows extends JTallyChains {
     private static final int SITE_SPREAD = 0x9E3779B1, SIZE_SPREAD = 7919, SMALL_ARRAY = 1024;
@@ -91,7 +91,7 @@ abstract class JTallyFollows extends JTallyChains {
         }
     }
 
-    /** Each type at such a site has its own odds, and rests by itself. All lambdas can share one site. */
+    /** Each type at such a site has its own odds and its own switch. All lambdas can share one site. */
     @ForceInline @Hidden
     public static void followTyped(Object object, int site, int caller) {
         if (levels != 0 && object != null) {
@@ -160,7 +160,7 @@ abstract class JTallyFollows extends JTallyChains {
         }
     }
 
-    /** Takes the String of a fused chain, and its array. The odds and the rest belong to the chain's own site. */
+    /** Takes the String of a fused chain, and its array. The odds and the switch belong to the chain's own site. */
     @ForceInline @Hidden
     public static void followChain(Object text, int chain, int caller) {
         if (isEnabled(chain) && bodyRanFlag() < 0) {
@@ -177,7 +177,7 @@ abstract class JTallyFollows extends JTallyChains {
         draw(array, arraySite, caller, chain, 1 + sizeClassOf(array), null);
     }
 
-    /** A source is a site, or a site and a type. */
+    /** A probe's id is its site, or its site and a type. */
     @ForceInline @Hidden
     private static boolean isEnabled(int probe) {
         int index = probe & (PROBE_SWITCHES - 1);

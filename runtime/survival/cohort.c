@@ -15,13 +15,18 @@ enum {
 #define LEFT_BY_THINNING 0.75
 #define RECORD_GROWTH 1.2
 
-static void add_to(struct estimate *estimate, const struct object_sample *sample) {
+static void add_estimate(struct estimate *into, const struct estimate *from) {
+    into->bytes += from->bytes;
+    into->objects += from->objects;
+    into->variance += from->variance;
+    into->coarse += from->coarse;
+    into->largest = fmax(into->largest, from->largest);
+}
+
+static void add_to(struct estimate *sum, const struct object_sample *sample) {
     double coarse = (double)sample->bytes * fmax(0, sample->bytes - sample->size);
-    estimate->bytes += sample->bytes;
-    estimate->objects += sample->bytes / sample->size;
-    estimate->variance += sample->variance;
-    estimate->coarse += coarse;
-    estimate->largest = fmax(estimate->largest, coarse);
+    add_estimate(sum,
+                 &(struct estimate){sample->bytes, sample->bytes / sample->size, sample->variance, coarse, coarse});
 }
 
 static void note_record(struct cohort *cohort, const struct object_sample *sample) {
@@ -95,14 +100,6 @@ void cohort_read(struct cohort *cohort, size_t reading) {
         cohort->history[reading] = (float)cohort->live.bytes;
 }
 
-static void absorb_estimate(struct estimate *into, const struct estimate *from) {
-    into->bytes += from->bytes;
-    into->objects += from->objects;
-    into->variance += from->variance;
-    into->coarse += from->coarse;
-    into->largest = fmax(into->largest, from->largest);
-}
-
 bool cohort_absorb(struct cohort *into, struct cohort *from) {
     uint32_t first = into->count;
     if (!ARRAY_RESIZE(into->samples, into->count, first + from->count))
@@ -111,16 +108,16 @@ bool cohort_absorb(struct cohort *into, struct cohort *from) {
         into->samples[first + i] = from->samples[i];
     into->added += from->count;
     (void)ARRAY_RESIZE(from->samples, from->count, 0);
-    absorb_estimate(&into->taken, &from->taken);
-    absorb_estimate(&into->survived, &from->survived);
-    absorb_estimate(&into->held, &from->held);
-    absorb_estimate(&into->live, &from->live);
+    add_estimate(&into->taken, &from->taken);
+    add_estimate(&into->survived, &from->survived);
+    add_estimate(&into->held, &from->held);
+    add_estimate(&into->live, &from->live);
     into->copied += from->copied;
     return true;
 }
 
-// Walks along the samples of one kind that stand for less than `step` bytes, and keeps one in every `step`. Sums over
-// any stretch of births therefore stay right to within one step.
+// Systematic resampling: of the samples of one kind that weigh less than `step` bytes, keeps one in every `step`. Sums
+// over any stretch of births therefore stay right to within one step.
 static void resample(struct cohort *cohort, bool survivors, double step, double chance, struct handle_sink sink) {
     double passed = chance * step, variance = 0;
     const struct stored_stack *stack = NULL;
@@ -130,7 +127,7 @@ static void resample(struct cohort *cohort, bool survivors, double step, double 
         if (sample.survived == survivors && sample.bytes < step) {
             passed += sample.bytes;
             variance += sample.variance;
-            // Few samples have a stack. That of one survivor can speak for another.
+            // Few samples have a stack, so a survivor that is kept inherits that of one that is dropped.
             stack = sample.stack || !survivors ? sample.stack : stack;
             if (passed < step) {
                 sink.put(sink.context, sample.handle);
@@ -164,7 +161,7 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
     }
     cohort->added = 0;
     cohort->added_size = 0;
-    // Small cohorts give way first, since it is the large ones whose growth matters.
+    // Small cohorts are thinned most, since it is the large ones whose growth matters.
     double usual = fmax(COHORT_LEAST_SURVIVORS, survivors->bytes / BYTES_PER_SURVIVOR);
     double ceiling = COHORT_MOST_SAMPLES / sqrt(limits.coarseness);
     double most = fmax(1, fmin(ceiling, usual / limits.coarseness));
@@ -185,9 +182,9 @@ struct estimate cohort_refine(const struct cohort *cohort, struct estimate part,
     const struct estimate *taken = &cohort->taken;
     if (part.bytes == 0)
         return part;
-    // Thinning keeps sums, so it adds doubt only as far as the objects differ in their fate.
+    // Thinning keeps sums, so it adds variance only where some of the merged objects died and others did not.
     double thinning = fmax(0, part.coarse - part.variance) * fmax(0, 1 - part.bytes / taken->bytes);
-    // The error of the whole is known, and the part is taken to have its share of that.
+    // The exact count gives the sampling error of the whole. The part is corrected by its share of the variance.
     if (taken->variance > 0 && cohort_covers(cohort, counted)) {
         double share = fmin(1, part.variance / taken->variance);
         double factor = fmax(0.5, 1 + share * (counted - taken->bytes) / part.bytes);
@@ -195,7 +192,7 @@ struct estimate cohort_refine(const struct cohort *cohort, struct estimate part,
         part.objects *= factor;
         part.variance *= 1 - share;
     }
-    // Any one sample could have gone the other way.
+    // At least the error of one sample, so that no estimate claims to be exact.
     part.variance += thinning + part.largest;
     return part;
 }

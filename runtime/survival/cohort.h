@@ -1,4 +1,5 @@
-// The followed objects of one row of the counts, and what has become of them.
+// The sampled objects of one row of the counts, and which of them have survived. Thinning keeps their number bounded:
+// it drops some samples, and gives their weight to the others.
 #ifndef JTALLY_RUNTIME_SURVIVAL_COHORT_H
 #define JTALLY_RUNTIME_SURVIVAL_COHORT_H
 
@@ -31,10 +32,10 @@ struct object_sample {
     const struct stored_stack *stack; // or NULL
     struct moment born;
     float size;
-    float bytes;    // that it stands for
-    float variance; // of `bytes`, from the odds with which it and those that it has replaced were taken
+    float bytes;    // its weight: the allocated bytes that it stands for
+    float variance; // of `bytes`, summed with that of the samples that thinning merged into it
     uint32_t probe, slot, pauses;
-    uint8_t fate;   // at the latest look
+    uint8_t fate;   // at the latest scan
     bool survived;  // it has outlived a collection
     bool confirmed; // one that covered the whole heap
 };
@@ -42,8 +43,8 @@ struct object_sample {
 // A sum over samples.
 struct estimate {
     double bytes, objects;
-    double variance; // from taking
-    double coarse;   // what the variance would be had they been taken with the odds that thinning has left them
+    double variance; // from sampling
+    double coarse;   // the variance, had they been sampled with the weights that they have after thinning
     double largest;  // the greatest term of `coarse`
 };
 
@@ -75,7 +76,7 @@ struct cohort {
     UT_hash_handle hh;
 };
 
-// What the garbage collector has done since the last look.
+// What the garbage collector has done since the last scan of the samples.
 struct collection {
     struct moment moment;
     bool whole;       // it could tell the dead from the living in the old generation too
@@ -92,7 +93,7 @@ struct handle_sink {
 // False when memory runs out.
 bool cohort_add(struct cohort *cohort, const struct object_sample *sample);
 
-// Acts on each sample's fate.
+// Drops the samples whose `fate` is dead, marks the survivors and sums them into `held`.
 void cohort_judge(struct cohort *cohort, const struct collection *collection, struct probe_policy *policy,
                   struct handle_sink sink);
 
@@ -111,13 +112,13 @@ struct cohort_limits {
 // Whether enough was added since the last thinning to be worth another.
 bool cohort_is_crowded(const struct cohort *cohort, struct cohort_limits limits);
 
-// Follows fewer objects if there are too many, each of which then stands for more. `chance` is from 0 to 1.
+// Follows fewer objects if there are too many, each of which then stands for more. `chance`, from 0 to 1, picks which.
 void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chance, struct handle_sink sink);
 
-// Corrects a part of `taken` by the exact count of all the cohort's bytes. Afterwards its `variance` holds every doubt.
+// Corrects a part of `taken` by the exact count of the cohort's bytes. The result's variance includes that of thinning.
 struct estimate cohort_refine(const struct cohort *cohort, struct estimate part, double counted);
 
-// Whether the samples account for the exact count. They do not if some of the objects were never offered.
+// Whether the samples agree with the exact count, within their error. They do not if a probe was disabled or missing.
 bool cohort_covers(const struct cohort *cohort, double counted);
 
 #endif

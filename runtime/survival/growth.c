@@ -2,20 +2,45 @@
 
 #include <math.h>
 
+// The thresholds are empirical. The programs in tests/unit/survival_test.c lie on both sides of most of them.
 enum {
-    PARTS = 8,
-    LEAST_BYTES = 16 << 10,
-    LEAST_SAMPLES = 10,
-    LEAST_COLLECTIONS = 4,
-    LEAST_RECORDS = 4,
-    LONG_SECONDS = 600,
+    PARTS = 8,              // of equal length, into which the survivors' births are divided
+    LEAST_BYTES = 16 << 10, // less is not worth a verdict
+    LEAST_SAMPLES = 10,     // fewer show no shape
+    LEAST_COLLECTIONS = 4,  // with fewer, a cache has had little chance to be seen evicting
+    STARTUP_SECONDS = 1,    // all programs grow for this long
+    LEAST_RECORDS = 4,      // sizes of an array: two steps to compare, after a first size that is arbitrary
+    LONG_SECONDS = 600,     // growth that has lasted this long counts, however long the run was before it
 };
 
-// Growth counts once it has lasted for this part of the run, or for LONG_SECONDS.
-#define LEAST_SPAN (1.0 / 3)
-// The later pace over the earlier one, for growth that is even.
-#define LEAST_PACE 0.75
-#define MOST_PACE 1.2
+// The shape of the births. A pace is the bytes born in the later parts over those born in the earlier ones.
+#define LEAST_SPAN (1.0 / 3)   // of the run, so that a warm-up or one busy phase is not growth
+#define LEAST_PACE 0.75        // a cache that is filling falls below this
+#define MOST_PACE 1.2          // above this the old are scarce, perhaps because they were evicted
+#define MOST_NOISE 0.25        // of sampling error that a pace is allowed, or few samples would make any shape even
+#define STOPPED_PACE 0.02      // of the last two parts: only stragglers are still born
+#define LEAST_FINAL_PACE 0.55  // of the same, which show a slowdown sooner but with more noise
+#define LEAST_EARLY_BYTES 0.05 // of the later ones; with less, the growth has only just begun
+#define LEAST_THIRD 0.1        // of the middle's bytes, in each third of it; with less, there was a gap
+#define RESUMED_PACE 2         // after a gap, this is a new stretch of growth and not the end of an old one
+#define MOST_EDGE 1.25         // times a usual part; the first and last have more from startup and from work in hand
+#define MOST_IDLE 2            // times the length of the growth; after so long without a birth it is over
+#define NEARLY_EVEN_PACE 0.6   // by work: a steady leak from a timer looks like this while the load rises
+#define LEAST_SECONDS 0.001    // to divide by
+
+// Turnover, which tells a full cache from a leak. Bytes are shares of the growth.
+#define OLDEST_SPAN (1.0 / 16) // of the births: what counts as their very beginning
+#define QUEUE_LOSS 0.03        // if only the oldest die, even this little is a queue that has just filled
+#define TURNOVER_LOSS 0.15     // deaths at any age need more, since a leak can share its line with sessions
+#define TELLING_BIRTHS 0.25    // since an earlier reading; the gain from fewer is lost in noise
+#define LEAST_GAIN 0.6         // of those births: a leak gains them all, and a full cache none
+#define FRESH_READING 0.75     // of the run: a whole collection after this point overrules the partial ones since
+
+// An array that is replaced by larger ones.
+#define LEAST_ARRAY_SHARE 0.3 // of the cohort's bytes; its dead predecessors may not have been collected
+#define LEAST_ARRAY_PACE 0.7  // its last step's bytes for each byte of work, over the step before
+#define OVERDUE 1.3           // times the expected wait for its next step, after which it has stopped
+#define SETTLED_WAIT 0.5      // of the time that it grew for; a longer wait leaves it open whether it has stopped
 
 enum shape {
     SHAPE_STOPPED,
@@ -72,6 +97,7 @@ struct part {
     double first_seconds, last_seconds;
 };
 
+// The sum of the parts from `first` to `last`, inclusive.
 static struct part join(const struct part *parts, size_t first, size_t last) {
     struct part sum = {.first_seconds = INFINITY};
     for (const struct part *part = parts + first; part <= parts + last; part++) {
@@ -101,21 +127,22 @@ static void divide(const struct view *view, double start, double span, struct pa
 // The pace is judged without the first part, which may hold what was built at the start, and without the last, which
 // also holds whatever is merely in use.
 static enum shape shape_of(const struct part parts[PARTS], double *pace) {
+    _Static_assert(PARTS == 8, "the middle six parts are taken as two halves and as three thirds");
     struct part early = join(parts, 1, 3), late = join(parts, 4, 6), middle = join(parts, 1, 6);
     double latest = join(parts, 6, 7).bytes / 2;
     double thinnest = fmin(join(parts, 1, 2).bytes, fmin(join(parts, 3, 4).bytes, join(parts, 5, 6).bytes));
-    if (middle.count < LEAST_SAMPLES || middle.bytes < LEAST_BYTES || latest < 0.02 * early.bytes / 3)
+    if (middle.count < LEAST_SAMPLES || middle.bytes < LEAST_BYTES || latest < STOPPED_PACE * early.bytes / 3)
         return SHAPE_STOPPED;
-    if (early.bytes < 0.05 * late.bytes)
+    if (early.bytes < LEAST_EARLY_BYTES * late.bytes)
         return SHAPE_RECENT;
     if (late.bytes == 0)
         return SHAPE_STOPPED;
-    double noise = fmin(0.25, sqrt(early.squares / pow(early.bytes, 2) + late.squares / pow(late.bytes, 2)));
+    double noise = fmin(MOST_NOISE, sqrt(early.squares / pow(early.bytes, 2) + late.squares / pow(late.bytes, 2)));
     *pace = late.bytes / early.bytes;
-    if (*pace < LEAST_PACE - noise / 2 || latest < (0.55 - noise) * early.bytes / 3)
+    if (*pace < LEAST_PACE - noise / 2 || latest < (LEAST_FINAL_PACE - noise) * early.bytes / 3)
         return SHAPE_SLOWING;
-    if (thinnest < 0.1 * middle.bytes)
-        return *pace > 2 ? SHAPE_RECENT : SHAPE_STOPPED;
+    if (thinnest < LEAST_THIRD * middle.bytes)
+        return *pace > RESUMED_PACE ? SHAPE_RECENT : SHAPE_STOPPED;
     return *pace > MOST_PACE + noise ? SHAPE_RISING : SHAPE_EVEN;
 }
 
@@ -132,8 +159,9 @@ static struct births births_since(const struct view *view, struct moment start) 
         births.shape = SHAPE_RECENT;
     struct part middle = join(parts, 1, 6);
     double usual = middle.bytes / 6;
-    births.bytes = middle.bytes + fmin(parts[0].bytes, 1.25 * usual) + fmin(parts[PARTS - 1].bytes, 1.25 * usual);
-    births.per_second = middle.bytes / fmax(0.001, middle.last_seconds - middle.first_seconds);
+    births.bytes =
+        middle.bytes + fmin(parts[0].bytes, MOST_EDGE * usual) + fmin(parts[PARTS - 1].bytes, MOST_EDGE * usual);
+    births.per_second = middle.bytes / fmax(LEAST_SECONDS, middle.last_seconds - middle.first_seconds);
     births.last_seconds = join(parts, 0, PARTS - 1).last_seconds;
     return births;
 }
@@ -142,9 +170,10 @@ static bool is_growing(struct births births) {
     return births.shape >= SHAPE_EVEN;
 }
 
-// The growth may have begun after some other objects of the cohort were made.
+// A line may have built a table before it began to leak, so this also tries without the oldest survivors.
 static struct births births_on_clock(const struct view *view) {
-    static const double skipped[] = {0.02, 0.1, 0.25};
+    static const double skipped[] = {0.02, 0.1,
+                                     0.25}; // shares of the oldest bytes; the first that shows growth is taken
     double bytes = bytes_born_after(view, -INFINITY);
     struct births all = births_since(view, birth_after_bytes(view, 0));
     for (size_t i = 0; !is_growing(all) && all.shape != SHAPE_SLOWING && i < sizeof skipped / sizeof *skipped; i++) {
@@ -155,7 +184,7 @@ static struct births births_on_clock(const struct view *view) {
     return all;
 }
 
-// Leaves the view on the clock that gave the answer.
+// Judges by bytes allocated, or by time if only that shows growth. Sets `view->by_work` to the clock that it chose.
 static struct births births_in(struct view *view) {
     view->by_work = false;
     struct births by_time = births_on_clock(view);
@@ -163,10 +192,11 @@ static struct births births_in(struct view *view) {
     struct births by_work = births_on_clock(view);
     // On the clock of work, a table that an idle program built long ago seems to be growing still.
     double active = by_work.last_seconds - by_work.start.seconds;
-    if (is_growing(by_work) && view->end.seconds - by_work.last_seconds > 2 * active)
+    if (is_growing(by_work) && view->end.seconds - by_work.last_seconds > MOST_IDLE * active)
         by_work.shape = SHAPE_STOPPED;
     // A timer leaks at its own pace, whatever the load.
-    bool inconclusive = by_work.shape == SHAPE_RECENT || (by_work.shape == SHAPE_SLOWING && by_work.pace > 0.6);
+    bool inconclusive =
+        by_work.shape == SHAPE_RECENT || (by_work.shape == SHAPE_SLOWING && by_work.pace > NEARLY_EVEN_PACE);
     view->by_work = !inconclusive || !is_growing(by_time);
     return view->by_work ? by_work : by_time;
 }
@@ -186,33 +216,33 @@ static enum evidence weigh_history(const struct live_set *live_set, const struct
         if (!reading->whole || reading->moment.seconds <= births.start.seconds)
             continue;
         double born = bytes_born_after(view, reading->moment.seconds);
-        if (born >= 0.25 * births.bytes) {
+        if (born >= TELLING_BIRTHS * births.bytes) {
             double gained = view->cohort->live.bytes - history[i];
             // What was merely in use at either reading must not count as replaced.
             double expected = fmin(born, births.per_second * (view->end.seconds - reading->moment.seconds));
-            return gained >= 0.6 * expected ? EVIDENCE_FOR : EVIDENCE_AGAINST;
+            return gained >= LEAST_GAIN * expected ? EVIDENCE_FOR : EVIDENCE_AGAINST;
         }
     }
     return EVIDENCE_NONE;
 }
 
-// For survivors whose births look like growth. Those of a large bounded cache do too.
+// A large bounded cache has evenly spread births too. What tells it from a leak is that its old objects die.
 static enum growth_kind judge_turnover(const struct live_set *live_set, const struct view *view, struct births births) {
     const struct cohort *cohort = view->cohort;
     double start = on_clock(view, births.start), end = on_clock(view, view->end);
     double first = on_clock(view, cohort->first_born);
     bool few_collections = live_set->collections < LEAST_COLLECTIONS;
-    bool only_oldest_died = on_clock(view, cohort->last_born_dead) <= start + (end - start) / 16;
-    if (only_oldest_died && cohort->lost > 0.03 * births.bytes)
+    bool only_oldest_died = on_clock(view, cohort->last_born_dead) <= start + OLDEST_SPAN * (end - start);
+    if (only_oldest_died && cohort->lost > QUEUE_LOSS * births.bytes)
         return GROWTH_BOUNDED;
     enum evidence history = weigh_history(live_set, view, births);
-    bool polls_over = cohort->lost > 0.15 * births.bytes;
+    bool polls_over = cohort->lost > TURNOVER_LOSS * births.bytes;
     if (history == EVIDENCE_AGAINST)
         return GROWTH_BOUNDED;
     // A cache that evicts at random looks like this, and it too has grown since a reading from before it was full.
     if (polls_over && births.shape == SHAPE_RISING)
         return history == EVIDENCE_FOR ? GROWTH_UNSETTLED : GROWTH_BOUNDED;
-    bool from_the_first = start - first <= (end - first) / 16;
+    bool from_the_first = start - first <= OLDEST_SPAN * (end - first);
     if (history == EVIDENCE_FOR || from_the_first || (!polls_over && !few_collections))
         return GROWTH_LEAK;
     return GROWTH_UNSETTLED;
@@ -229,25 +259,26 @@ static const struct object_sample *find_record(const struct cohort *cohort, cons
 static struct growth judge_array(const struct live_set *live_set, const struct cohort *cohort) {
     const struct size_record *older = &cohort->records[0], *previous = older + 1, *latest = older + 2;
     const struct object_sample *array = cohort->record_count >= LEAST_RECORDS ? find_record(cohort, latest) : NULL;
-    if (!array || array->size < LEAST_BYTES || array->size < 0.3 * cohort->held.bytes)
+    if (!array || array->size < LEAST_BYTES || array->size < LEAST_ARRAY_SHARE * cohort->held.bytes)
         return (struct growth){0};
     double first_gap = previous->born.work - older->born.work, second_gap = latest->born.work - previous->born.work;
     double since = live_set->last_collection.work - latest->born.work;
     double grown_for = latest->born.work - cohort->first_born.work;
-    bool even = (latest->size - previous->size) * first_gap >= 0.7 * (previous->size - older->size) * second_gap;
-    bool overdue = since > 1.3 * second_gap * latest->size / previous->size;
+    bool even =
+        (latest->size - previous->size) * first_gap >= LEAST_ARRAY_PACE * (previous->size - older->size) * second_gap;
+    bool overdue = since > OVERDUE * second_gap * latest->size / previous->size;
     if (!even || overdue || grown_for < LEAST_SPAN * live_set->last_collection.work)
         return (struct growth){0};
     // A structure that reached its bound since the last step would look the same, until the next step is overdue.
-    bool settled = array->confirmed && since <= grown_for / 2;
-    double seconds = fmax(0.001, latest->born.seconds - cohort->first_born.seconds);
+    bool settled = array->confirmed && since <= SETTLED_WAIT * grown_for;
+    double seconds = fmax(LEAST_SECONDS, latest->born.seconds - cohort->first_born.seconds);
     return (struct growth){settled ? GROWTH_LEAK : GROWTH_UNSETTLED, latest->size, previous->size / seconds, true};
 }
 
 static struct growth without_growth(const struct cohort *cohort, struct births births) {
     if (births.shape == SHAPE_SLOWING)
         return (struct growth){.kind = GROWTH_SLOWING};
-    bool replaced = births.shape != SHAPE_STOPPED && cohort->lost > 0.15 * cohort->held.bytes;
+    bool replaced = births.shape != SHAPE_STOPPED && cohort->lost > TURNOVER_LOSS * cohort->held.bytes;
     return (struct growth){.kind = replaced ? GROWTH_BOUNDED : GROWTH_NONE};
 }
 
@@ -263,7 +294,8 @@ struct growth growth_judge(const struct live_set *live_set, const struct cohort 
     if (held.shape == SHAPE_STOPPED || held.shape == SHAPE_SLOWING)
         return without_growth(cohort, held);
     // One collection of a program that has only just started shows nothing but its start.
-    if (live_set->collections < LEAST_COLLECTIONS && live_set->last_collection.seconds - held.start.seconds < 1)
+    if (live_set->collections < LEAST_COLLECTIONS &&
+        live_set->last_collection.seconds - held.start.seconds < STARTUP_SECONDS)
         return (struct growth){0};
     if (reading->whole) {
         view.confirmed_only = true;
@@ -271,7 +303,7 @@ struct growth growth_judge(const struct live_set *live_set, const struct cohort 
         struct births live = births_in(&view);
         if (is_growing(live))
             return (struct growth){judge_turnover(live_set, &view, live), live.bytes, live.per_second, false};
-        if (reading->moment.work >= 0.75 * live_set->last_collection.work)
+        if (reading->moment.work >= FRESH_READING * live_set->last_collection.work)
             return without_growth(cohort, live);
     }
     if (is_growing(held))

@@ -96,7 +96,7 @@ static void make_room(struct live_set *live_set) {
     live_set->was_crowded |= live_set->limits.coarseness > 1 || live_set->limits.unjudged < COHORT_LEAST_SURVIVORS;
 }
 
-// A leak starts small. What sets it apart from the many sites that ran once is that it goes on.
+// A leak starts small, so a cohort that still allocates ranks above the many that ran once.
 static double importance(const struct cohort *cohort) {
     enum {
         STILL_ALLOCATING = 64

@@ -1,4 +1,4 @@
-// Every followed object, in bounded memory, and the readings of what is live. Nothing here locks or calls the JVM.
+// All the sampled objects, in bounded memory, and the readings of live bytes. Nothing here locks or calls the JVM.
 #ifndef JTALLY_RUNTIME_SURVIVAL_LIVE_SET_H
 #define JTALLY_RUNTIME_SURVIVAL_LIVE_SET_H
 
@@ -30,10 +30,10 @@ struct live_set {
     bool has_folded;  // some cohorts have lost their names
     double chance;    // a number from 0 to 1 that changes with each use
 
-    uint32_t collections, whole_collections; // several that fall between two looks count as one
+    uint32_t collections, whole_collections; // several that fall between two scans count as one
     struct moment last_collection;
     // One for each whole collection or, until there has been one, for each collection. When there are too many, the
-    // closest give way.
+    // closest are dropped.
     struct live_set_reading readings[COHORT_READINGS];
     struct time_series series; // of `readings`
 };

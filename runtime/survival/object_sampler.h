@@ -1,4 +1,4 @@
-// Sets the odds with which probes take objects, and carries what they take to the one thread that follows it.
+// Sets the odds with which probes sample new objects, and queues the samples for the thread that follows them.
 //
 // A slot stands for a site, its caller and, for large arrays, a class of size. Its level is how often the odds were
 // halved. A new slot takes every object, and a busy one is held to its part of a fixed number of objects a second.
@@ -33,7 +33,7 @@ extern _Atomic uint8_t object_sampler_levels[OBJECT_SAMPLER_SLOTS];
 
 // Starts with every object taken. False when memory runs out.
 bool object_sampler_open(void);
-// Makes the odds nil. What was offered can still be fetched.
+// Stops the sampling. What was offered can still be fetched.
 void object_sampler_close(void);
 void object_sampler_release(void);
 

@@ -9,7 +9,7 @@ enum {
     LEAST_WORK = 16 << 20, // bytes, over which a batch is weighed
     LEAST_DEATHS = 100,
     DISPLACED_BY = 8,         // times the objects that one sample stands for
-    DEATHS_FACTOR = 8,        // for each time that it was woken
+    DEATHS_FACTOR = 8,        // for each time that it was enabled again
     LARGEST_REMOVED = 536,    // C2 removes no array of more than 64 elements
     SETTLING_COLLECTIONS = 4, // over which the least use of the heap is taken
     LEAST_ALARMING_GROWTH = 8 << 20,
@@ -25,9 +25,9 @@ struct probe_record {
     uint32_t id;
     bool disabled;
     bool shared;      // library code allocates here for many callers
-    bool unremovable; // so that resting would gain little
+    bool unremovable; // by the JIT, so that disabling would gain little
     float size;
-    float objects;         // since it last woke
+    float objects;         // since it was last enabled
     float recent_objects;  // since the last batch was weighed
     float deaths, needed;  // in samples
     float newest_survivor; // its birth in seconds, or negative for none
@@ -41,7 +41,7 @@ struct probe_policy {
     size_t disabled;
     double recent[SETTLING_COLLECTIONS]; // unexplained bytes
     size_t reviews;
-    double alarm; // the unexplained bytes at which all wake; 0 until the heap has settled
+    double alarm; // the unexplained bytes at which all are enabled; 0 until the heap has settled
     size_t alarm_set_at;
 };
 
@@ -53,7 +53,7 @@ void probe_policy_free(struct probe_policy *policy) {
     free(policy);
 }
 
-// These go straight into a collection, which is where leaks are.
+// The nodes of maps and lists always escape, and are what leaks are made of.
 static bool is_link(const char *type) {
     const char *name = strrchr(type, '$');
     return name && (strstr(name, "Node") || strstr(name, "Entry"));
@@ -64,7 +64,7 @@ void probe_policy_note_birth(struct probe_policy *policy, uint32_t id, const str
     struct probe_record *probe = &policy->all[id % PROBE_POLICY_MOST];
     policy->objects += objects;
     if (probe->id != id) {
-        // Of two sources with one place, the busier keeps it.
+        // Of two probes with one entry, the busier keeps it.
         if (probe->disabled || probe->objects > DISPLACED_BY * objects)
             return;
         *probe = (struct probe_record){.id = id,
@@ -130,7 +130,7 @@ static bool heap_has_grown(struct probe_policy *policy, double unexplained) {
     return policy->alarm > 0 && least > policy->alarm;
 }
 
-// Each change discards compiled code. So sources go to rest in a few batches, each of which must be worth that.
+// Each change discards compiled code. So probes are disabled in a few batches, each of which must be worth that.
 static void disable_batch(struct probe_policy *policy, struct heap_outlook outlook, struct probe_switcher control) {
     double bytes = 0;
     for (const struct probe_record *probe = policy->all; probe < policy->all + PROBE_POLICY_MOST; probe++)
@@ -154,7 +154,7 @@ static void disable_batch(struct probe_policy *policy, struct heap_outlook outlo
 void probe_policy_review(struct probe_policy *policy, struct heap_outlook outlook, struct probe_switcher control) {
     if (heap_has_grown(policy, outlook.unexplained))
         probe_policy_enable_all(policy, control);
-    // Some of the last objects that a source offered can turn out to survive.
+    // Some of the last objects that a probe sampled can turn out to survive.
     for (struct probe_record *probe = policy->all; probe < policy->all + PROBE_POLICY_MOST; probe++)
         if (probe->disabled && keeps_objects(probe, outlook.seconds))
             enable(policy, probe, control);

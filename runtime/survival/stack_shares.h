@@ -9,7 +9,7 @@ enum {
     STACK_SHARES_ROOM = STACK_STORE_MOST_DEPTH + 1,
 };
 
-// A stretch of the way from 0 to 1.
+// One stack's share is `to - from`. The shares follow each other from 0 to 1.
 struct stack_share {
     const struct stored_stack *stack; // NULL for survivors with no stack, and for the stacks that did not fit
     double from, to;

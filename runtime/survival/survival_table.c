@@ -13,7 +13,7 @@
 enum {
     CHARTED_COHORTS = 48,
     AGE_CLASSES = 120,
-    CONTENTS_SAMPLES = 16, // enough for a cohort to speak for the collection that holds it
+    CONTENTS_SAMPLES = 16, // enough for a cohort's verdict to apply to the array that holds it
 };
 
 #define AGE_STEP 1.25
@@ -104,7 +104,7 @@ static void judge_all(struct filling *filling, const struct snapshot *counts) {
     }
 }
 
-// The table of a map says little beside its entries, which the same line makes.
+// A map's table takes the verdict of its entries, which the same line makes and which are better evidence.
 static void defer_to_contents(const struct filling *filling, struct judged_cohort *array) {
     struct place location = snapshot_location(&array->key);
     const struct judged_cohort *contents = NULL;

@@ -143,7 +143,7 @@ static void scan_samples(struct live_thread_state *state, struct gc_progress gc)
 }
 
 static void poll_once(struct live_thread_state *state) {
-    // The news comes first, so that every object which the collection has judged is in the live set for the look.
+    // Polling comes first, so that every sample that was born before the collection is in the live set for the scan.
     struct gc_progress gc = heap_poll(state->jni);
     take_pending_samples(state);
     if (gc.collected)

@@ -8,9 +8,9 @@
 
 static jobjectArray switches;
 static jintArray owner_array;
-static jobject targets[2]; // open, closed
+static jobject targets[2]; // enabled, disabled
 static jmethodID set_target;
-// The JIT takes an owner for a constant too, so a gate keeps its first one.
+// The JIT takes an owner for a constant too, so a switch keeps its first one.
 static uint32_t owners[PROBE_SWITCHES];
 
 // Any two handles of one type will do.

@@ -18,7 +18,7 @@
 #define CHANNEL_STOP "STOP"
 #define CHANNEL_DUMP "DUMP"
 #define CHANNEL_PROFILE "PROFILE"
-#define CHANNEL_HOLDERS "HOLDERS "            // then OBJECTS[,PAUSE_NS], a space, and a pattern for locations
+#define CHANNEL_HOLDERS "HOLDERS "            // then OBJECTS,PAUSE_NS, a space, and a pattern for locations
 #define CHANNEL_BRIEF_PROFILE "BRIEF-PROFILE" // for frequent use: it may lack the list of methods
 #define CHANNEL_FOLLOW "FOLLOW"               // is answered only when profiling ends, with the last profile
 #define CHANNEL_CARRY "CARRY"                 // after a reply with no text, the agent sends parcels on this connection

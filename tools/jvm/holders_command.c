@@ -12,6 +12,7 @@
 
 enum {
     DEFAULT_LIMIT = 10000000,
+    DEFAULT_PAUSE_SECONDS = 5,
     LARGEST_LIMIT = 1000000000,
     LONGEST_PATTERN = 4096,
     LONGEST_PAUSE_MINUTES = 4, // the command waits five for an answer
@@ -54,17 +55,14 @@ int holders_main(int argc, char **argv) {
     uint64_t most = DEFAULT_LIMIT;
     if (limit && (!units_parse_count(limit, &most) || most == 0 || most > LARGEST_LIMIT))
         cli_fail("--limit takes a number of objects from 1 to %d, not '%s'", LARGEST_LIMIT, limit);
-    uint64_t pause_ns = 0;
-    char pause_field[32] = "";
+    uint64_t pause_ns = DEFAULT_PAUSE_SECONDS * UNITS_SECOND;
     if (pause && (!units_parse_duration(pause, &pause_ns) || pause_ns == 0 ||
                   pause_ns > UNITS_SECOND * 60 * LONGEST_PAUSE_MINUTES))
         cli_fail("--pause takes a duration such as 500ms or 30s, of at most %dm, not '%s'", LONGEST_PAUSE_MINUTES,
                  pause);
-    if (pause)
-        (void)snprintf(pause_field, sizeof pause_field, ",%" PRIu64, pause_ns);
     struct target target = remote_find(pid);
     char *request = NULL;
-    cli_need_memory(asprintf(&request, CHANNEL_HOLDERS "%" PRIu64 "%s %s\n", most, pause_field, location) >= 0);
+    cli_need_memory(asprintf(&request, CHANNEL_HOLDERS "%" PRIu64 ",%" PRIu64 " %s\n", most, pause_ns, location) >= 0);
     remote_print(&target, request, path);
     free(request);
     return CLI_OK;

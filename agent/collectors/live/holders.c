@@ -14,7 +14,6 @@
 
 #include <inttypes.h>
 
-#define DEFAULT_PAUSE (5 * UNITS_SECOND)
 // A tag is an object's number, with this bit once the JVM has been told to visit it.
 #define QUEUED (INT64_C(1) << 32)
 
@@ -34,7 +33,7 @@ struct holders_query {
     struct heap_graph graph;
     struct class_names *names;
     struct path_end *ends;
-    size_t end_count;
+    size_t asked_for, end_count; // samples of the locations, and those of them that are tagged
     bool survivors_only;
 };
 
@@ -171,19 +170,12 @@ static bool budget_memory(struct holders_query *query, struct walk_outlook outlo
     return true;
 }
 
-static size_t count_asked_for(const struct holders_query *query, const struct live_set *live_set) {
-    size_t count = 0;
-    for (const struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next)
-        count += cohort->count && is_asked_for(query, cohort) ? cohort->count : 0;
-    return count;
-}
-
 static bool walk(struct holders_query *query, const struct live_set *live_set) {
     jvmtiEnv *jvmti = query->jvmti;
     if ((*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_tag_objects = 1}) != JVMTI_ERROR_NONE)
         return problem_set(query->problem, "this JVM does not let agents walk its heap");
     // The first check is for listing the classes.
-    struct walk_outlook outlook = {jvm.release, heap_committed(), 0, count_asked_for(query, live_set)};
+    struct walk_outlook outlook = {jvm.release, heap_committed(), 0, query->asked_for};
     query->free = headroom_free_memory();
     if (!budget_memory(query, outlook))
         return false;
@@ -214,18 +206,18 @@ static void run_query(JNIEnv *jni, const struct live_set *live_set, void *contex
         LOCAL_REFERENCES = 32
     };
     struct holders_query *query = context;
-    bool any = false;
     for (const struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
         if (cohort->count && is_asked_for(query, cohort)) {
-            any = true;
+            query->asked_for += cohort->count;
             query->survivors_only |= cohort->held.bytes > 0;
         }
     }
     query->jni = jni;
     problem_set(query->problem,
-                any ? "out of memory"
+                query->asked_for
+                    ? "out of memory"
                     : "it is following no object of such a location; `jtally report --by live` lists those that it is");
-    if (!any)
+    if (!query->asked_for)
         return;
     if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK) {
         jvm_threw(jni);
@@ -243,13 +235,10 @@ static void run_query(JNIEnv *jni, const struct live_set *live_set, void *contex
 
 bool holders_answer(const char *request, FILE *reply, struct problem *problem) {
     char *expression = NULL;
-    struct holders_query query = {.budget.objects = strtoull(request, &expression, 10),
-                                  .pause_ns = DEFAULT_PAUSE,
-                                  .reply = reply,
-                                  .problem = problem};
-    if (*expression == ',')
-        query.pause_ns = strtoull(expression + 1, &expression, 10);
-    if (*expression != ' ')
+    struct holders_query query = {
+        .budget.objects = strtoull(request, &expression, 10), .reply = reply, .problem = problem};
+    query.pause_ns = *expression == ',' ? strtoull(expression + 1, &expression, 10) : 0;
+    if (!query.pause_ns || *expression != ' ')
         return problem_set(problem, "the request is damaged");
     struct pattern *location = pattern_compile(expression + 1, problem);
     if (!location)

@@ -121,7 +121,7 @@ void timeline_free(struct timeline *timeline) {
     free(timeline);
 }
 
-static void add_cells(struct timeline *timeline, const struct timeline_cell *cells, size_t count) {
+void timeline_add_cells(struct timeline *timeline, const struct timeline_cell *cells, size_t count) {
     for (size_t i = 0; i < count; i++)
         timeline_add(timeline, *cells[i].location, cells[i].thread->method, cells[i].totals);
 }
@@ -132,13 +132,13 @@ struct timeline *timeline_copy(const struct timeline *timeline) {
         return NULL;
     for (size_t i = 0; i < timeline->slice_series.count; i++) {
         const struct timeline_slice *slice = timeline_slice(timeline, i);
-        add_cells(copy, slice->cells, slice->cell_count);
+        timeline_add_cells(copy, slice->cells, slice->cell_count);
         if (!timeline_close_slice(copy, slice->end, &slice->peak)) {
             timeline_free(copy);
             return NULL;
         }
     }
-    add_cells(copy, timeline->open, timeline->open_count);
+    timeline_add_cells(copy, timeline->open, timeline->open_count);
     copy->clock = timeline->clock;
     copy->pause_series.count = timeline->pause_series.count;
     memcpy(copy->pauses, timeline->pauses, timeline->pause_series.count * sizeof *timeline->pauses);

@@ -35,6 +35,7 @@ void timeline_free(struct timeline *timeline); // takes NULL
 
 // Adds to the open slice. The strings are copied; `thread` may be NULL. Short of memory, it folds the names.
 void timeline_add(struct timeline *timeline, struct place location, const char *thread, struct totals totals);
+void timeline_add_cells(struct timeline *timeline, const struct timeline_cell *cells, size_t count); // of another one
 
 // Closes the open slice at `end`. A NULL `peak` makes the slice its own. If `end` is not past timeline_end, or memory
 // runs out, the slice stays open and the result is false.

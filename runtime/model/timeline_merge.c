@@ -1,15 +1,13 @@
 // Lines two timelines up by wall-clock time. The result has a border wherever either has one.
 #include "runtime/model/timeline.h"
 
+#include <sys/param.h>
+
 struct source {
     const struct timeline *timeline;
     uint64_t shift; // from its own origin to the result's
     size_t slice, pause;
 };
-
-static uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
 
 static const struct timeline_slice *current_slice(const struct source *source) {
     bool left = source->slice < timeline_slice_count(source->timeline);
@@ -55,7 +53,7 @@ static uint64_t take_piece(struct timeline *merged, struct source *source, uint6
 }
 
 static bool merge_slices(struct timeline *merged, struct source *a, struct source *b) {
-    for (uint64_t start = 0, end; (end = least(next_border(a, start), next_border(b, start))) != UINT64_MAX;
+    for (uint64_t start = 0, end; (end = MIN(next_border(a, start), next_border(b, start))) != UINT64_MAX;
          start = end) {
         struct timeline_peak peak = {start, end, 0}, whole = peak;
         whole.bytes = take_piece(merged, a, start, end, &peak);
@@ -73,7 +71,7 @@ static uint64_t next_pause(const struct source *source) {
 }
 
 static void merge_pauses(struct timeline *merged, struct source *a, struct source *b) {
-    while (least(next_pause(a), next_pause(b)) != UINT64_MAX) {
+    while (MIN(next_pause(a), next_pause(b)) != UINT64_MAX) {
         struct source *source = next_pause(a) <= next_pause(b) ? a : b;
         struct timeline_pause pause = *timeline_pause(source->timeline, source->pause++);
         pause.start += source->shift;
@@ -87,11 +85,11 @@ struct timeline *timeline_merge(const struct timeline *first, const struct timel
         return timeline_copy(first ? first : second);
     const struct timeline_clock *x = timeline_clock(first), *y = timeline_clock(second);
     struct timeline_clock clock = {
-        .origin = least(x->origin, y->origin),
-        .period = x->period > y->period ? x->period : y->period,
-        .observed = least(x->observed + y->observed, TIMELINE_MAX_TIME),
-        .readings = least(x->readings + y->readings, TIMELINE_MAX_TIME),
-        .merged_readings = least(x->merged_readings + y->merged_readings, TIMELINE_MAX_TIME),
+        .origin = MIN(x->origin, y->origin),
+        .period = MAX(x->period, y->period),
+        .observed = MIN(x->observed + y->observed, TIMELINE_MAX_TIME),
+        .readings = MIN(x->readings + y->readings, TIMELINE_MAX_TIME),
+        .merged_readings = MIN(x->merged_readings + y->merged_readings, TIMELINE_MAX_TIME),
     };
     struct source a = {.timeline = first, .shift = x->origin - clock.origin};
     struct source b = {.timeline = second, .shift = y->origin - clock.origin};

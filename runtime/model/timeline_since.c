@@ -52,11 +52,6 @@ static void add_rest_of_slice(struct timeline *cut, const struct timeline_slice 
     timeline_add(cut, (struct place){TIMELINE_OTHER_LOCATIONS, 0}, NULL, totals_less(rest, given));
 }
 
-static void add_whole_slice(struct timeline *cut, const struct timeline_slice *slice) {
-    for (const struct timeline_cell *cell = slice->cells; cell < slice->cells + slice->cell_count; cell++)
-        timeline_add(cut, *cell->location, cell->thread->method, cell->totals);
-}
-
 static bool add_slices(struct timeline *cut, const struct timeline *later, const struct timeline *earlier) {
     uint64_t border = timeline_end(earlier);
     size_t first = timeline_find(later, border);
@@ -71,7 +66,7 @@ static bool add_slices(struct timeline *cut, const struct timeline *later, const
         if (divided)
             add_rest_of_slice(cut, slice, totals_less(totals_less(through, before), given), earlier);
         else
-            add_whole_slice(cut, slice);
+            timeline_add_cells(cut, slice->cells, slice->cell_count);
         struct timeline_peak peak = {timeline_end(cut), slice->end - border, 0};
         if (slice->peak.start >= border)
             peak = (struct timeline_peak){slice->peak.start - border, slice->peak.end - border, slice->peak.bytes};

@@ -45,7 +45,7 @@ void live_set_free(struct live_set *live_set) {
         free(cohort->history);
     }
     TABLE_FREE(live_set->cohorts);
-    probe_policy_free(live_set->policy);
+    free(live_set->policy);
     free(live_set);
 }
 

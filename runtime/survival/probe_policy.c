@@ -49,10 +49,6 @@ struct probe_policy *probe_policy_new(void) {
     return calloc(1, sizeof(struct probe_policy));
 }
 
-void probe_policy_free(struct probe_policy *policy) {
-    free(policy);
-}
-
 // The nodes of maps and lists always escape, and are what leaks are made of.
 static bool is_link(const char *type) {
     const char *name = strrchr(type, '$');

@@ -21,9 +21,8 @@ struct probe_switcher {
     void *context;
 };
 
-// NULL when memory runs out.
+// The caller frees it. NULL when memory runs out.
 struct probe_policy *probe_policy_new(void);
-void probe_policy_free(struct probe_policy *policy);
 
 // A new sample of this size, which stands for `objects`.
 void probe_policy_note_birth(struct probe_policy *policy, uint32_t id, const struct row_key *row, double size,

@@ -169,27 +169,25 @@ static bool add_ages(const struct filling *filling, const struct cohort *cohort,
     return true;
 }
 
-// Adds a part of the cohort's figures, under a stack if it has one.
-static bool add_part(struct filling *filling, const struct judged_cohort *judged, struct stack_share part) {
-    struct figure figures[SURVIVAL_MEASURES] = {0};
-    fill_figures(judged, figures);
-    // The parts are rounded so that they add up to the whole.
-    for (struct figure *figure = figures; figure < figures + SURVIVAL_MEASURES; figure++)
-        *figure = figure_of(round((double)figure->value * part.to) - round((double)figure->value * part.from),
-                            figure->variance * (part.to - part.from));
-    struct table_key key = {.row = judged->key};
-    if (part.stack)
-        key.frames = stack_shares_frames(part.stack, judged->key.site, filling->frames, &key.depth);
-    struct table_row *row = measure_table_add(filling->table, &key, figures);
-    return row && add_ages(filling, judged->cohort, (double)figures[SURVIVAL_LIVE_OBJECTS].value, &row->distribution);
-}
-
-static bool add_row(struct filling *filling, const struct judged_cohort *judged) {
+// A row for each stack of the cohort's survivors. The figures are rounded so that they add up to the cohort's.
+static bool add_rows(struct filling *filling, const struct judged_cohort *judged) {
+    struct figure whole[SURVIVAL_MEASURES] = {0}, figures[SURVIVAL_MEASURES];
+    fill_figures(judged, whole);
     struct stack_share parts[STACK_SHARES_MOST];
     size_t count = stack_shares_divide(judged->cohort, parts);
-    for (size_t i = 0; i < count; i++)
-        if (!add_part(filling, judged, parts[i]))
+    for (const struct stack_share *part = parts; part < parts + count; part++) {
+        for (size_t i = 0; i < SURVIVAL_MEASURES; i++)
+            figures[i] =
+                figure_of(round((double)whole[i].value * part->to) - round((double)whole[i].value * part->from),
+                          whole[i].variance * (part->to - part->from));
+        struct table_key key = {.row = judged->key};
+        if (part->stack)
+            key.frames = stack_shares_frames(part->stack, judged->key.site, filling->frames, &key.depth);
+        struct table_row *row = measure_table_add(filling->table, &key, figures);
+        if (!row ||
+            !add_ages(filling, judged->cohort, (double)figures[SURVIVAL_LIVE_OBJECTS].value, &row->distribution))
             return false;
+    }
     return true;
 }
 
@@ -275,7 +273,7 @@ static bool fill(struct filling *filling, struct snapshot *into) {
         if (filling->cohorts[i].growth.one_array)
             defer_to_contents(filling, &filling->cohorts[i]);
     for (size_t i = 0; i < filling->count; i++)
-        if (!add_row(filling, &filling->cohorts[i]))
+        if (!add_rows(filling, &filling->cohorts[i]))
             return false;
     return add_points(filling) && add_facts(filling) && add_notes(filling, into);
 }

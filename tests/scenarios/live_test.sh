@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# +live and `jtally holders`. `make test-live` runs the same checks on every collector, many times.
+# +live and `jtally holders`. `make test-live` runs the same checks on every garbage collector, many times.
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/live.sh"
 

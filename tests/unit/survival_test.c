@@ -251,20 +251,20 @@ static void a_rare_slot_keeps_its_odds_beside_a_busy_one(void **state) {
     assert_float_equal(estimated[0] / (TURNS * BUSY_PER_TURN), 1, 0.1);
 }
 
-static bool remember_disabled(void *disabled, uint32_t probe, bool rests) {
-    ((bool *)disabled)[probe] = rests;
+static bool remember_disabled(void *disabled, uint32_t probe, bool off) {
+    ((bool *)disabled)[probe] = off;
     return true;
 }
 
-static void only_probe_policy_of_garbage_rest_and_a_growing_heap_wakes_them(void **state) {
+static void only_probes_of_garbage_are_disabled_until_the_heap_grows(void **state) {
     (void)state;
     enum {
         GARBAGE = 1,
         KEEPER,
         ARRAYS,
-        SOURCES
+        PROBES
     };
-    bool disabled[SOURCES] = {0};
+    bool disabled[PROBES] = {0};
     for (int collection = 1; collection <= 20; collection++) {
         probe_policy_begin_scan(live_set->policy);
         for (uint32_t i = 0; collection == 1 && i < 600; i++) {
@@ -291,7 +291,7 @@ int main(void) {
         TEST(margins_hold_the_truth_and_are_not_idle),
         TEST(a_leak_keeps_its_name_among_too_many_sites),
         TEST(a_rare_slot_keeps_its_odds_beside_a_busy_one),
-        TEST(only_probe_policy_of_garbage_rest_and_a_growing_heap_wakes_them),
+        TEST(only_probes_of_garbage_are_disabled_until_the_heap_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

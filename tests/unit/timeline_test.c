@@ -1,3 +1,4 @@
+#include "runtime/base/time_series.h"
 #include "runtime/formats/timeline_json.h"
 #include "runtime/model/timeline.h"
 #include "runtime/sampling/pace.h"
@@ -272,8 +273,43 @@ static void only_an_interrupted_reading_is_distrusted(void **state) {
     assert_in_range(now, 300 * (50 * US) + 3900 * US, 300 * (50 * US) + 4100 * US);
 }
 
+static double sum_of_pair(const void *owner, size_t i) {
+    const uint32_t *items = owner;
+    return items[i] + items[i + 1];
+}
+
+static bool add_pair(void *owner, size_t i) {
+    uint32_t *items = owner;
+    items[i + 1] += items[i];
+    return true;
+}
+
+static void a_series_joins_the_same_pairs_with_its_costs_kept_or_not(void **state) {
+    (void)state;
+    uint32_t items[2][257], total = 0;
+    float costs[257];
+    for (size_t kept = 0; kept < 2; kept++) {
+        struct time_series series = TIME_SERIES(items[kept], items[kept], sum_of_pair, add_pair);
+        series.costs = kept ? costs : NULL;
+        srand48(1);
+        for (size_t i = 0; i < 5000; i++) {
+            assert_true(time_series_make_room(&series));
+            total += items[kept][series.count++] = i == 100 ? 1000000 : (uint32_t)lrand48() % 100;
+        }
+        size_t bursts = 0;
+        for (size_t i = 0; i < series.count; i++) {
+            total -= items[kept][i];
+            bursts += items[kept][i] == 1000000;
+        }
+        assert_int_equal(total, 0);
+        assert_int_equal(bursts, 1);
+    }
+    assert_memory_equal(items[0], items[1], sizeof items[0]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_series_joins_the_same_pairs_with_its_costs_kept_or_not),
         cmocka_unit_test(an_old_burst_keeps_its_edges_and_peak_in_a_long_noisy_run),
         cmocka_unit_test(memory_is_bounded_whatever_the_names),
         cmocka_unit_test(many_threads_fold_before_their_location_does),

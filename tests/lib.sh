@@ -43,10 +43,10 @@ kill_background_jobs() {
 }
 
 # In a substitution or a pipeline, status 1 is often an answer, as from grep, and a signal is often `head` leaving early.
-# Any other status means that a file or a program is missing.
+# 77 is a skip. Any other status means that a file or a program is missing.
 note_error() {
     echo "$2: status $1 from: $3" >&2
-    (($1 == 1 || $1 > 128)) || mark_failure
+    (($1 == 1 || $1 == 77 || $1 > 128)) || mark_failure
 }
 
 # run_test FUNCTION [ARGUMENT...]: runs it under `set -e` in an empty folder, kills what it left in the background,

@@ -50,7 +50,7 @@ await_a_core() {
 watch_commands() {
     export JTALLY_WATCHED=$logs/jtally
     # shellcheck disable=SC2016
-    printf '#!/usr/bin/env bash\n[[ ${2:-} == --help ]] || echo "${1:-}" >>%q\nexec %q "$@"\n' \
+    printf '#!/bin/sh\n[ "${2:-}" = --help ] || echo "${1:-}" >>%q\nexec %q "$@"\n' \
         "$logs/commands" "$build/jtally" >"$JTALLY_WATCHED"
     chmod +x "$JTALLY_WATCHED"
     : >"$logs/commands"

@@ -18,6 +18,11 @@ is_idle() {
     [[ $(cat /proc/"$PID"/task/*/comm | grep ^jtally) == jtally-control ]]
 }
 
+# A signal stops the threads one by one, as each is next scheduled.
+is_suspended() {
+    [[ $(awk '$1 == "State:" { print $2 }' /proc/"$PID"/task/*/status | sort -u) == T ]]
+}
+
 # record_as NAME ARGUMENT...: in the background, with NAME for all of its files.
 record_as() {
     "$JTALLY" record "$PID" -o "$@" >"$1.out" 2>"$1.err" {driven_input}>&- &
@@ -102,6 +107,27 @@ overlapping_recordings_each_get_their_window() {
     assert_contains messages 'cut short after .*, because the JVM ended'
 }
 
+# A second signal would make the JVM print its threads.
+commands_that_attach_at_once_send_one_signal() {
+    local name recorders=()
+    driven_start "$DEFAULT_JDK"
+    # While the test has the turn, they all line up.
+    exec 9<"/proc/$PID/fd"
+    flock 9
+    for name in a b c d; do
+        record_as $name 9<&-
+        recorders+=($!)
+    done
+    sleep 1
+    assert_lacks <(cat /proc/"$PID"/task/*/comm) 'Attach Listener'
+    exec 9<&-
+    for name in a b c d; do wait_until grep -q Recording $name.err; done
+    kill -INT "${recorders[@]}"
+    wait "${recorders[@]}"
+    driven_end
+    assert_lacks driven.out 'Full thread dump'
+}
+
 a_killed_jvm_leaves_its_last_checkpoint() {
     driven_profile file=
     start_recording "$PID"
@@ -133,6 +159,7 @@ a_suspended_jvm_does_not_hold_the_command() {
     order items=8
     await_checkpoint
     kill -STOP "$PID"
+    wait_until is_suspended
     kill -TERM "$RECORDER"
     assert_status 2 wait "$RECORDER"
     assert_contains messages 'it is suspended'
@@ -251,6 +278,7 @@ for jdk in $(jdks); do
 done
 run_test a_lease_ends_nothing_that_it_did_not_start
 run_test overlapping_recordings_each_get_their_window
+run_test commands_that_attach_at_once_send_one_signal
 run_test a_killed_jvm_leaves_its_last_checkpoint
 run_test a_killed_command_leaves_its_last_checkpoint
 run_test a_suspended_jvm_does_not_hold_the_command

@@ -16,6 +16,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -120,10 +121,25 @@ static int start_listener(struct attempt *attempt) {
     return connection;
 }
 
+// Of two commands that both signal a JVM, the second would make it print its threads. So they take turns, by a lock on
+// a folder that only the JVM's user and root can open. Closing the result ends the turn.
+static int await_turn(pid_t pid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd", pid);
+    int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int waited = 0; flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; waited += STEP_MS) {
+        if (waited >= LISTENING_MS + QUIET_MS || (waited >= QUIET_MS && interrupts_await(0)))
+            cli_fail("another command is still waiting for process %d to open its attach socket", pid);
+        poll(NULL, 0, STEP_MS);
+    }
+    return lock;
+}
+
 // JDK 8 accepts only its own user and group, even from root.
 static int reach(const struct target *target) {
     struct attempt attempt = {*target, open_work_folder(target->pid),
                               inside_open(target->pid, "/tmp", O_PATH | O_DIRECTORY), ""};
+    int turn = await_turn(target->pid);
     struct identity own = inside_become(target->owner);
     int connection = connect_to_listener(&attempt);
     if (connection < 0) {
@@ -133,6 +149,7 @@ static int reach(const struct target *target) {
         connection = start_listener(&attempt);
     }
     inside_become(own);
+    close(turn);
     close(attempt.work_folder);
     close(attempt.temp_folder);
     return connection;

@@ -3,6 +3,8 @@
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/driven.sh"
 
+QUICK='a_name_stands_for'
+
 # The container's root is read-only, and holds the system, the JDK and the program. ON_TMP runs before the JVM.
 # shellcheck disable=SC2016
 ENTER='set -e

@@ -77,7 +77,7 @@ works_from_the_debian_package() {
 agent_needs_only_libc_and_exports_only_entry_points() {
     # The loader and libm are parts of the C library, and every JVM has loaded both.
     assert_equal libc.so.6 "$(objdump -p "$AGENT" | awk '$1 == "NEEDED" && $2 !~ /^(ld-linux|libm\.so)/ { print $2 }')"
-    nm --dynamic --defined-only --format=just-symbols "$AGENT" >exported
+    nm --dynamic --extern-only --defined-only --format=just-symbols "$AGENT" >exported
     assert_contains exported '^Agent_OnLoad$'
     assert_equal "" "$(grep -Ev '^Agent_On(Load|Attach|Unload)$' exported)" "other exported symbols"
 }

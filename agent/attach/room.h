@@ -1,4 +1,5 @@
-// Whether the JVM can afford a visit. Each refusal gives the figures.
+// Whether the JVM can afford a visit: probes put into its loaded classes, and later taken out.
+// Each refusal gives the figures.
 #ifndef JTALLY_AGENT_ATTACH_ROOM_H
 #define JTALLY_AGENT_ATTACH_ROOM_H
 

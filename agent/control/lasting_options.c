@@ -57,13 +57,6 @@ static bool has_item(const struct options *options, const char *name, const char
     return same;
 }
 
-static bool is_default(const struct options *options, const struct options *defaults, const char *name) {
-    char *item = item_of(defaults, name);
-    bool same = item && has_item(options, name, item);
-    free(item);
-    return same;
-}
-
 // The first values go in front, so that what the user has typed still has the last word, and can be refused.
 static char *complete_text(const struct options *given, const char *text) {
     struct problem ignored;
@@ -71,9 +64,12 @@ static char *complete_text(const struct options *given, const char *text) {
     char *completed = NULL;
     size_t size;
     FILE *out = defaults ? open_memstream(&completed, &size) : NULL;
-    for (size_t i = 0; out && i < names.count; i++)
-        if (is_default(given, defaults, names.items[i]))
+    for (size_t i = 0; out && i < names.count; i++) {
+        char *default_item = item_of(defaults, names.items[i]);
+        if (default_item && has_item(given, names.items[i], default_item))
             fprintf(out, "%s:", first_items.items[i]);
+        free(default_item);
+    }
     if (out)
         fputs(text, out);
     // `auto` leaves the choice to jtally, and `jtally record` passes it unasked.

@@ -118,20 +118,15 @@ static void close_session(void) {
     session = (struct profiling){0};
 }
 
-static bool replace_path(char **path, char *replacement, struct problem *problem) {
-    if (!replacement)
+// Replaces a path that is set by what `convert` makes of it.
+static bool convert_path(char *(*convert)(const struct output_paths *, const char *), const struct output_paths *paths,
+                         char **path, struct problem *problem) {
+    char *converted = **path ? convert(paths, *path) : strdup("");
+    if (!converted)
         return problem_set(problem, "out of memory");
     free(*path);
-    *path = replacement;
+    *path = converted;
     return true;
-}
-
-static bool expand_in_place(const struct output_paths *paths, char **path, struct problem *problem) {
-    return !**path || replace_path(path, output_paths_expand(paths, *path), problem);
-}
-
-static bool anchor_in_place(const struct output_paths *paths, char **path, struct problem *problem) {
-    return !**path || replace_path(path, output_paths_anchor(paths, *path), problem);
 }
 
 // The file that a collector writes by itself, if `name` is an option that is set.
@@ -139,7 +134,7 @@ static bool prepare_output(const struct output_paths *paths, const char *name, s
     char **path = name ? option_field(paths->options, option_find(name, strlen(name))) : NULL;
     if (!path || !**path)
         return true;
-    if (!expand_in_place(paths, path, problem))
+    if (!convert_path(output_paths_expand, paths, path, problem))
         return false;
     int file = open(*path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
     return (file >= 0 && close(file) == 0) ||
@@ -157,9 +152,10 @@ static bool prepare(struct options *options, bool per_process, struct problem *p
     struct output_paths paths = {.options = options, .start = time(NULL), .per_process = per_process};
     if (!collectors_check(options, problem))
         return false;
-    if (!reports_open(&session.reports, &paths, problem) || !expand_in_place(&paths, &options->log_file, problem) ||
-        !expand_in_place(&paths, &options->dump_classes_dir, problem) ||
-        !anchor_in_place(&session.reports.paths, &options->dump_classes_dir, problem))
+    if (!reports_open(&session.reports, &paths, problem) ||
+        !convert_path(output_paths_expand, &paths, &options->log_file, problem) ||
+        !convert_path(output_paths_expand, &paths, &options->dump_classes_dir, problem) ||
+        !convert_path(output_paths_anchor, &session.reports.paths, &options->dump_classes_dir, problem))
         return false;
     for (size_t i = 0; collectors[i]; i++)
         if (!prepare_output(&paths, collectors[i]->output_option, problem))

@@ -195,20 +195,16 @@ static bool insert_probes(struct rewrite_job *job) {
     return result.changed;
 }
 
-// A pass of its own, so that these probes enclose all the others. `rewritten` has no data if the class is unchanged.
-static struct bytes add_operation_probes(struct rewrite_job *job, struct bytes original, struct bytes rewritten) {
-    if (!operation_methods_concern(job->options, job->name))
-        return rewritten;
-    struct bytes source = rewritten.data ? rewritten : original;
-    struct bytes enclosed = operation_methods_add_probes(job->options, job->name, source, &job->file.arena);
-    return enclosed.data ? enclosed : rewritten;
-}
-
-static struct bytes add_progress_probe(struct rewrite_job *job, struct bytes original, struct bytes rewritten) {
-    if (!progress_line_concerns(job->options, job->name))
-        return rewritten;
-    struct bytes probed = progress_line_add_probe(job->options, &job->file, rewritten.data ? rewritten : original);
-    return probed.data ? probed : rewritten;
+// Passes of their own, so that these probes enclose all the others. `rewritten` has no data if the class is unchanged.
+static struct bytes add_outer_probes(struct rewrite_job *job, struct bytes original, struct bytes rewritten) {
+    struct bytes next = {0};
+    if (operation_methods_concern(job->options, job->name))
+        next = operation_methods_add_probes(job->options, job->name, rewritten.data ? rewritten : original,
+                                            &job->file.arena);
+    rewritten = next.data ? next : rewritten;
+    if (progress_line_concerns(job->options, job->name))
+        next = progress_line_add_probe(job->options, &job->file, rewritten.data ? rewritten : original);
+    return next.data ? next : rewritten;
 }
 
 // The new class, which lives until class_release, or no data to keep the original.
@@ -235,7 +231,7 @@ static struct bytes transform(struct rewrite_job *job, struct bytes original, co
                 uncounted_add(job->name, "out of memory");
         }
         if (job->options && !job->hidden)
-            rewritten = add_progress_probe(job, original, add_operation_probes(job, original, rewritten));
+            rewritten = add_outer_probes(job, original, rewritten);
         if (rewritten.data && job->options && *job->options->dump_classes_dir)
             class_dump(job->options->dump_classes_dir, job->name, rewritten);
     }

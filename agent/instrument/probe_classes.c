@@ -109,6 +109,10 @@ bool probe_classes_define(JNIEnv *jni) {
     return probe_classes.tally != NULL;
 }
 
+void probe_classes_publish_hot(void *jni, uint32_t index, uint64_t entry) {
+    (*(JNIEnv *)jni)->SetLongArrayRegion(jni, probe_classes.hot, (jsize)index, 1, &(jlong){(jlong)entry});
+}
+
 static JNINativeMethod method_to_bind;
 
 static void choose_method(const char *name, const char *descriptor, void (*function)(void)) {

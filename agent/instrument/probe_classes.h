@@ -20,7 +20,8 @@ extern struct probe_traits {
 struct probe_classes {
     jclass chains;
     jclass tally;
-    jclass state; // JTallyFields or JTallyDirectory
+    jclass state;   // JTallyFields or JTallyDirectory
+    jlongArray hot; // the heap's copy of runtime/counting/hot.h, set before any probe counts
 };
 
 // Those of this JVM, which keeps them for good once they are defined.
@@ -34,6 +35,9 @@ jclass probe_classes_define_one(JNIEnv *jni, const char *start, size_t size);
 
 // Binds a native method of a boot class. False if it has no such method. For one thread at a time.
 bool probe_classes_bind(JNIEnv *jni, jclass owner, const char *name, const char *descriptor, void (*function)(void));
+
+// The hot_publisher. Its context is a JNIEnv.
+void probe_classes_publish_hot(void *jni, uint32_t index, uint64_t entry);
 
 // The name of the JDK's Unsafe class.
 const char *probe_classes_unsafe(void);

@@ -3,7 +3,7 @@
 #include "agent/instrument/records.h"
 
 #include "agent/frames/java_names.h"
-#include "agent/instrument/hot_entries.h"
+#include "agent/instrument/probe_classes.h"
 #include "runtime/counting/ledger.h"
 #include "runtime/counting/registry.h"
 
@@ -104,7 +104,7 @@ static uint32_t add_record(JNIEnv *jni, const struct site_owner *owner, const st
     record->library = owner->library;
     struct loader_calls loaders = {is_same_loader, is_dead_loader, release_loader, jni};
     if (owner->loader) {
-        ledger_sweep(&loaders, hot_entries_publish);
+        ledger_sweep(&loaders, probe_classes_publish_hot);
         record->loader = (*jni)->NewWeakGlobalRef(jni, owner->loader);
     }
     struct class_record *kept = record->loader || !owner->loader ? registry_add(record, &loaders) : NULL;

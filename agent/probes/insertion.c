@@ -1,14 +1,20 @@
 #include "agent/probes/insertion.h"
 
+#include "agent/attach/late_hook.h"
+#include "agent/attach/loading.h"
+#include "agent/attach/retransform.h"
+#include "agent/attach/room.h"
 #include "agent/attach/swaps.h"
-#include "agent/attach/visit.h"
 #include "agent/base/context.h"
+#include "agent/base/log.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/jvm/archives.h"
+#include "agent/jvm/hotspot.h"
 #include "agent/jvm/jit_limits.h"
+#include "agent/jvm/klass.h"
 #include "agent/origin/app.h"
 
 #define NO_ALLOCATIONS "No allocations were counted (-allocations). CPU time is in the JSON profile (data=FILE)."
@@ -20,7 +26,9 @@ struct insertion_way {
 
 static const struct options *options;
 static const struct insertion_way *way;
-static jvmtiEnv *hooked; // the environment whose load hook is on, or NULL
+static jvmtiEnv *hooked;  // the environment whose load hook is on, or NULL
+static bool must_restore; // the late hook has inserted probes
+static bool cut_short;    // for lack of memory, and to remove them would need as much again
 
 // Hooks run in the order in which their environments were made, and a new one runs after those of the other agents on
 // the command line. So a coverage agent sees the class that it expects, and what it adds is counted.
@@ -58,8 +66,53 @@ static bool hook_from_the_start(void) {
            jvm_switch_event(jvm.jvmti, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true);
 }
 
+static bool check_archives(struct problem *problem) {
+    const char *flag = archives_writing_flag();
+    return !flag ||
+           problem_set(problem,
+                       "it writes a class data archive or an AOT cache (%s), and HotSpot can crash while it does so if "
+                       "an agent has changed the JDK's classes. Profile a run that only uses the archive",
+                       flag);
+}
+
+static bool can_retransform(JNIEnv *jni, struct problem *problem) {
+    return check_archives(problem) &&
+           (klass_open(jni) || problem_set(problem, "its classes are not laid out as jtally expects")) &&
+           room_for_visit(jni, options, problem);
+}
+
+static bool retransform(JNIEnv *jni, struct problem *problem) {
+    if (!late_hook_open(jni))
+        return problem_set(problem, "this JVM cannot retransform classes");
+    late_hook_set_probing(true);
+    const bool *sharing = jvm.release == 8 ? hotspot_flag("UseSharedSpaces", false) : NULL;
+    if (sharing && *sharing)
+        uncounted_add("<JDK classes loaded after attaching>", "JDK 8 hides those in its class data sharing archive");
+    if (jvm.attached)
+        loading_await(jni);
+    struct problem shortage;
+    must_restore = true;
+    cut_short = retransform_add_probes(jni, options, &shortage) == RETRANSFORM_CUT_SHORT;
+    return !cut_short ||
+           problem_set(problem, "%s. jtally stopped at once, and the classes that it had changed keep idle probes",
+                       shortage.text);
+}
+
+static enum retransform_outcome restore(JNIEnv *jni) {
+    must_restore = false;
+    late_hook_set_probing(false);
+    if (cut_short)
+        return RETRANSFORM_CUT_SHORT;
+    bool all_loaded = loading_await(jni);
+    struct problem shortage;
+    enum retransform_outcome outcome = retransform_remove_probes(jni, options, &shortage);
+    if (outcome == RETRANSFORM_CUT_SHORT)
+        log_line("some classes keep their probes, because %s", shortage.text);
+    return outcome == RETRANSFORM_ALL && !all_loaded ? RETRANSFORM_MOST : outcome;
+}
+
 bool insertion_load(enum probe_scope scope, struct problem *problem) {
-    if (scope != PROBES_NONE && !visit_check_archives(problem))
+    if (scope != PROBES_NONE && !check_archives(problem))
         return false;
     if (scope != PROBES_ALL_CLASSES)
         return true;
@@ -88,7 +141,7 @@ void insertion_begin(const struct options *run_options, enum probe_scope scope) 
 }
 
 bool insertion_open(JNIEnv *jni, struct problem *problem) {
-    if (way->retransforms && !visit_check(jni, options, problem))
+    if (way->retransforms && !can_retransform(jni, problem))
         return false;
     return !way->defines_classes || probe_classes.tally || probe_classes_define(jni) ||
            problem_set(problem, "cannot define java.lang.JTally: " PROBE_CLASSES_TAKEN);
@@ -97,7 +150,7 @@ bool insertion_open(JNIEnv *jni, struct problem *problem) {
 bool insertion_insert(JNIEnv *jni, struct problem *problem) {
     hook_scan_loaded_classes(jni, options, jvm.attached || way == &by_retransformation);
     if (way->retransforms)
-        return visit_begin(jni, options, jvm.attached, problem);
+        return retransform(jni, problem);
     hook_last();
     return true;
 }
@@ -112,7 +165,7 @@ const char *insertion_remove(JNIEnv *jni) {
     if (hooked)
         jvm_switch_event(hooked, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     hooked = NULL;
-    enum retransform_outcome outcome = visit_end(jni, options);
+    enum retransform_outcome outcome = must_restore ? restore(jni) : RETRANSFORM_ALL;
     if (probe_traits.permanent)
         return "This JVM was started with -agentpath, so its classes keep their probes until it ends.";
     if (!way->retransforms)

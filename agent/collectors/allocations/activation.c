@@ -4,7 +4,6 @@
 #include "agent/collectors/allocations/bridge.h"
 #include "agent/collectors/allocations/thread_state.h"
 #include "agent/collectors/allocations/threads.h"
-#include "agent/instrument/hot_entries.h"
 #include "agent/jvm/hotspot.h"
 #include "runtime/counting/directory.h"
 #include "runtime/counting/ledger.h"
@@ -85,7 +84,7 @@ static void prepare_hot_slots(struct activation *activation, bool marks) {
         MARKED
     };
     jlongArray entries = STEP(activation, NewLongArray, HOT_WORDS);
-    hot_entries = STEP(activation, NewGlobalRef, entries);
+    probe_classes.hot = STEP(activation, NewGlobalRef, entries);
     set_object(activation, "hot", "[J", entries);
     set_int(activation, "marking", marks ? MARKED : UNMARKED);
     if (marks)
@@ -165,7 +164,7 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
     return !steps.failed;
 }
 
-bool activation_run(JNIEnv *jni, const struct probe_classes *classes, const struct options *options) {
+bool activation_run(JNIEnv *jni, const struct options *options) {
     enum {
         LOCAL_REFERENCES = 96
     };
@@ -174,7 +173,7 @@ bool activation_run(JNIEnv *jni, const struct probe_classes *classes, const stru
     bridge.layout_offset = hotspot_offset("Klass", "_layout_helper");
     if (!klass_at || !alignment || bridge.layout_offset < 0 || (*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK)
         return false;
-    bridge.tally = classes->tally;
+    bridge.tally = probe_classes.tally;
     bridge.klass_offset = *klass_at;
     counters_set_alignment(*alignment);
     bool active = activate(jni, *alignment, options);

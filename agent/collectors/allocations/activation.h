@@ -7,6 +7,6 @@
 
 // From here on, probes count. Once per JVM, after it has initialised. False if the JDK is not as expected, or its heap
 // is full.
-bool activation_run(JNIEnv *jni, const struct probe_classes *classes, const struct options *options);
+bool activation_run(JNIEnv *jni, const struct options *options);
 
 #endif

@@ -11,7 +11,6 @@
 #include "agent/collectors/gaps/accounts.h"
 #include "agent/instrument/fusion.h"
 #include "agent/instrument/hook.h"
-#include "agent/instrument/hot_entries.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
@@ -27,14 +26,14 @@ static _Atomic bool active; // probes count, from the first run on
 static bool verbose;
 
 static bool link_probes(JNIEnv *jni, const struct options *options, struct problem *problem) {
-    if (!active && !activation_run(jni, &probe_classes, options))
+    if (!active && !activation_run(jni, options))
         return problem_set(problem, "this JDK's classes are not as jtally expects, or its heap is full");
     active = true;
     verbose = options->verbose;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
     threads_give_tables(jni);
     if (options->histogram.count || *options->histogram_file)
-        hot_withdraw_arrays(hot_entries_publish, jni);
+        hot_withdraw_arrays(probe_classes_publish_hot, jni);
     if (options->inline_limits)
         jit_limits_raise();
     return true;

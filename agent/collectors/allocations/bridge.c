@@ -6,7 +6,6 @@
 #include "agent/collectors/allocations/walked_callers.h"
 #include "agent/frames/java_names.h"
 #include "agent/instrument/hook.h"
-#include "agent/instrument/hot_entries.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
@@ -119,7 +118,7 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
         if (key.caller & CALLER_UNCONFIRMED)
             old_frames_confirm(jni, carrier, table, counter);
         else if (hot_is_due(counter))
-            hot_promote(key, counter->shape, hot_entries_publish, jni);
+            hot_promote(key, counter->shape, probe_classes_publish_hot, jni);
     } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
     }

@@ -10,21 +10,26 @@
 // The handler has page faults of its own, and must not make another sample due with them.
 #define SHORTEST_COUNTER_PERIOD 11
 
-bool alarms_plan(struct alarm_plan *plan, const struct options *options, uint64_t period_ns, struct problem *problem) {
-    *plan = (struct alarm_plan){.period_ns = (int64_t)period_ns, .trusts_seccomp = options->cpu_perf};
-    if (!counter_events_choose(&options->counters, &plan->counters, problem))
-        return false;
-    plan->wants_perf_clock = !options->cpu_timers && plan->period_ns < cpu_timer_tick_ns();
-    if ((plan->wants_perf_clock || plan->counters.count) && (plan->trusts_seccomp || !perf_event_is_filtered()))
+bool alarms_plan(struct alarm_plan *plan, const struct options *options, struct problem *problem) {
+    *plan = (struct alarm_plan){.counter_period_ns = (int64_t)options->cpu_ns,
+                                .timers_only = options->cpu_timers,
+                                .trusts_seccomp = options->cpu_perf};
+    return counter_events_choose(&options->counters, &plan->counters, problem);
+}
+
+void alarms_set_period(struct alarm_plan *plan, int64_t period_ns) {
+    plan->period_ns = period_ns;
+    plan->wants_perf_clock = !plan->timers_only && period_ns < cpu_timer_tick_ns();
+    if (plan->access == PERF_FORBIDDEN && (plan->wants_perf_clock || plan->counters.count) &&
+        (plan->trusts_seccomp || !perf_event_is_filtered()))
         plan->access = perf_event_access();
-    return true;
 }
 
 int64_t alarms_period(const struct alarm_plan *plan, size_t quantity) {
     if (quantity == QUANTITY_TIME)
         return plan->period_ns;
     const struct counter_event *event = plan->counters.events[quantity - QUANTITY_FIRST_COUNTER];
-    double period = (double)event->per_10ms * (double)plan->period_ns / (double)(10 * UNITS_MILLISECOND);
+    double period = (double)event->per_10ms * (double)plan->counter_period_ns / (double)(10 * UNITS_MILLISECOND);
     return period < SHORTEST_COUNTER_PERIOD ? SHORTEST_COUNTER_PERIOD : (int64_t)period | 1;
 }
 

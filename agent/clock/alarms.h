@@ -19,11 +19,12 @@ enum {
 
 struct alarm_plan {
     int64_t period_ns;
+    int64_t counter_period_ns; // the time that a counter's period is scaled to
     struct counter_choice counters;
     enum perf_access access; // PERF_FORBIDDEN also if no perf event is needed
     bool wants_perf_clock;
-    bool trusts_seccomp;
-    // cpu_sampler_start chooses these two.
+    bool timers_only, trusts_seccomp;
+    // The sampler chooses these two.
     int signal;
     enum cpu_timer_kind timer_kind;
 };
@@ -61,8 +62,10 @@ struct alarm_sample {
     bool in_kernel;
 };
 
-// A perf clock is wanted only for a period that timers cannot keep. False if a counter is unknown.
-bool alarms_plan(struct alarm_plan *plan, const struct options *options, uint64_t period_ns, struct problem *problem);
+// A plan with no period yet. False if a counter is unknown.
+bool alarms_plan(struct alarm_plan *plan, const struct options *options, struct problem *problem);
+// A perf clock is wanted only for a period that timers cannot keep.
+void alarms_set_period(struct alarm_plan *plan, int64_t period_ns);
 
 // Each of these is given the plan that the alarms were opened with.
 

@@ -1,8 +1,13 @@
 #include "agent/clock/cpu_sampler.h"
 
+#include "agent/base/context.h"
+#include "agent/base/undo.h"
 #include "agent/clock/resource_budget.h"
 #include "agent/clock/safe_timer.h"
 #include "agent/clock/sample_signal.h"
+#include "agent/frames/thread_names.h"
+#include "agent/jvm/java_threads.h"
+#include "agent/jvm/walk/stack_walk.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/pages.h"
 #include "runtime/base/units.h"
@@ -22,6 +27,7 @@ enum {
     MOST_THREADS = 1 << 16,
     MOST_DESCRIPTORS = 1 << 20,
     MOST_REMAINDERS = 256,
+    MOST_SUBSCRIBERS = 4,
     PATIENCE_PERIODS = 64, // for a counter
 };
 
@@ -47,7 +53,7 @@ static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct thread_registry {
     struct thread_store *store;
     struct alarm_plan plan;
-    struct thread_listener listener;
+    bool with_names, for_report;
     struct sampled_thread *by_id, *free_records;
     size_t records_used;
     struct resource_budget budget;
@@ -57,6 +63,12 @@ static struct thread_registry {
     struct thread_totals totals; // `of` holds only what is no longer in a record
 } registry;
 static _Atomic int64_t sampling_ns;
+
+static struct subscription {
+    const struct sampler_subscriber *_Atomic subscriber;
+    int64_t period_ns;
+    _Atomic int64_t skipped_ns; // of all threads, so that nothing is left over when one ends
+} subscriptions[MOST_SUBSCRIBERS];
 
 static pid_t own_id(void) {
     return (pid_t)syscall(SYS_gettid);
@@ -69,7 +81,23 @@ struct ringing {
 
 static void pass_on(void *state, struct alarm_sample sample) {
     const struct ringing *ringing = state;
-    registry.listener.sample(ringing->thread, sample, ringing->context);
+    for (struct subscription *to = subscriptions; to < subscriptions + MOST_SUBSCRIBERS; to++) {
+        const struct sampler_subscriber *subscriber = to->subscriber;
+        struct alarm_sample passed = sample;
+        if (subscriber && sample.quantity == QUANTITY_TIME && to->period_ns > registry.plan.period_ns)
+            passed.amount = (to->skipped_ns += sample.amount) < to->period_ns ? 0 : atomic_exchange(&to->skipped_ns, 0);
+        if (subscriber && passed.amount)
+            subscriber->sample(ringing->thread, passed, ringing->context);
+    }
+}
+
+static void tell_unsampled(const struct thread_identity *thread, enum unsampled_reason reason, size_t quantity,
+                           int64_t amount) {
+    for (struct subscription *to = subscriptions; to < subscriptions + MOST_SUBSCRIBERS; to++) {
+        const struct sampler_subscriber *subscriber = to->subscriber;
+        if (subscriber && subscriber->unsampled)
+            subscriber->unsampled(thread, reason, quantity, amount);
+    }
 }
 
 static void on_alarm(const siginfo_t *info, void *context) {
@@ -153,12 +181,12 @@ static struct sampled_thread *follow(pid_t id, int64_t since, bool with_counters
 static void write_off(struct sampled_thread *thread, enum unsampled_reason reason, struct alarm_remainder part) {
     for (size_t quantity = 0; quantity < quantities(); quantity++) {
         if (part.of[quantity] > 0)
-            registry.listener.unsampled(&thread->identity, reason, quantity, part.of[quantity]);
+            tell_unsampled(&thread->identity, reason, quantity, part.of[quantity]);
         else
             part.of[quantity] = 0;
     }
     if (part.in_kernel > 0)
-        registry.listener.unsampled(&thread->identity, UNSAMPLED_IN_KERNEL, QUANTITY_TIME, part.in_kernel);
+        tell_unsampled(&thread->identity, UNSAMPLED_IN_KERNEL, QUANTITY_TIME, part.in_kernel);
     alarms_write_off(&thread->alarms, &registry.plan, &part);
 }
 
@@ -173,13 +201,13 @@ static bool write_off_overdue(struct sampled_thread *thread) {
     if (part.of[QUANTITY_TIME] < patience)
         part.of[QUANTITY_TIME] = 0;
     bool may_get_stack = registry.plan.timer_kind == CPU_TIMER_ALL_TIME;
-    if (may_get_stack && part.in_kernel < patience)
+    if (may_get_stack && !registry.for_report && part.in_kernel < patience)
         part.in_kernel = 0;
     for (size_t quantity = QUANTITY_FIRST_COUNTER; quantity < quantities(); quantity++)
         if (part.of[quantity] / PATIENCE_PERIODS < alarms_period(&registry.plan, quantity))
             part.of[quantity] = 0;
     write_off(thread, UNSAMPLED_NO_SIGNAL, part);
-    return part.of[QUANTITY_TIME] > 0 || (may_get_stack && part.in_kernel > 0);
+    return part.of[QUANTITY_TIME] > 0 || (may_get_stack && part.in_kernel >= patience);
 }
 
 static void give_alarms(struct sampled_thread *thread, struct alarm_remainder carried) {
@@ -220,7 +248,7 @@ static void write_off_all(struct sampled_thread *thread) {
     write_off(thread, thread->identity.vm_thread ? UNSAMPLED_NO_SIGNAL : UNSAMPLED_NOT_JAVA, remainder_of(thread));
 }
 
-// For alarms that use a signal or descriptors that are no longer ours to use.
+// For alarms that use an old period, or a signal or descriptors that are no longer ours to use.
 static void replace_alarms(struct sampled_thread *thread) {
     if (thread->sampled_id && can_take_signal(thread)) {
         give_alarms(thread, remainder_of(thread));
@@ -244,9 +272,11 @@ static void read_thread(struct sampled_thread *thread) {
         write_off_all(thread);
         begin_sampling(thread);
     }
-    bool is_stale = (thread->sampled_id && thread->alarms.signal != registry.plan.signal) ||
+    bool is_stale = (thread->sampled_id && (thread->alarms.signal != registry.plan.signal ||
+                                            thread->alarms.pacer.period != registry.plan.period_ns)) ||
                     (registry.budget.is_short && alarms_descriptors(&thread->alarms, &registry.plan));
-    if (!(is_stale || (has_run && thread->sampled_id)) || atomic_flag_test_and_set(&thread->in_use))
+    if (!(is_stale || ((has_run || registry.for_report) && thread->sampled_id)) ||
+        atomic_flag_test_and_set(&thread->in_use))
         return;
     if (is_stale || (write_off_overdue(thread) && !can_take_signal(thread)))
         replace_alarms(thread);
@@ -265,9 +295,10 @@ static void find_new_threads(bool from_birth) {
         closedir(tasks);
 }
 
-void cpu_sampler_sweep(void) {
+void cpu_sampler_sweep(bool for_report) {
     pthread_mutex_lock(&threads_lock);
     if (registry.store) {
+        registry.for_report = for_report;
         // Whoever has taken the signal has not asked for ours.
         if (registry.plan.signal && !sample_signal_is_ours())
             registry.totals.lost_signal = !(registry.plan.signal = sample_signal_open(on_alarm));
@@ -276,6 +307,13 @@ void cpu_sampler_sweep(void) {
         for (struct sampled_thread *thread = registry.by_id, *next = NULL; thread; thread = next) {
             next = thread->hh.next;
             read_thread(thread);
+        }
+        registry.for_report = false;
+        for (size_t i = 0; for_report && i < registry.remainder_count; i++) {
+            if (registry.remainders[i].in_kernel > 0)
+                tell_unsampled(&(struct thread_identity){0}, UNSAMPLED_IN_KERNEL, QUANTITY_TIME,
+                               registry.remainders[i].in_kernel);
+            registry.remainders[i].in_kernel = 0;
         }
     }
     pthread_mutex_unlock(&threads_lock);
@@ -296,17 +334,24 @@ static void add(struct thread_identity identity, bool is_new) {
     begin_sampling(thread);
 }
 
-void cpu_sampler_add(struct thread_identity thread, bool is_new) {
+static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
+    if (!context_enter())
+        return;
+    const char *name = registry.with_names ? thread_names_of(jni, object) : "";
+    stack_walk_learn_thread(jni);
     pthread_mutex_lock(&threads_lock);
-    if (registry.store && thread.id > 0)
-        add(thread, is_new);
+    if (registry.store)
+        add((struct thread_identity){thread->id, thread->address, name}, is_new);
     pthread_mutex_unlock(&threads_lock);
+    context_leave();
 }
 
 // The record stays until the thread is gone, or a sweep would take it for a new one and count its time again.
-void cpu_sampler_ending(void) {
+static void on_ending(JNIEnv *jni, jobject object, const struct java_thread *ending) {
+    (void)jni;
+    (void)object;
     pthread_mutex_lock(&threads_lock);
-    struct sampled_thread *thread = registry.store ? find(own_id()) : NULL;
+    struct sampled_thread *thread = registry.store ? find(ending->id) : NULL;
     if (thread && thread->sampled_id) {
         thread->sampled_id = 0;
         thread->last_clock = cpu_timer_read_clock(0);
@@ -324,6 +369,7 @@ void cpu_sampler_ending(void) {
 struct thread_totals cpu_sampler_totals(void) {
     pthread_mutex_lock(&threads_lock);
     struct thread_totals totals = registry.totals;
+    totals.plan = registry.plan;
     for (const struct sampled_thread *thread = registry.by_id; thread; thread = thread->hh.next) {
         totals.of[QUANTITY_TIME] += thread->last_clock - thread->first_clock;
         add_counts(thread, &totals);
@@ -344,32 +390,76 @@ static bool choose_alarms(struct alarm_plan *plan, struct problem *problem) {
            problem_set(problem, "this system has no CPU timer that leaves the program's system calls whole");
 }
 
-bool cpu_sampler_start(const struct alarm_plan *plan, const struct thread_listener *listener, struct problem *problem) {
-    struct thread_store *store = pages_reserve(sizeof *store, PAGES_ANYWHERE);
-    if (!store)
-        return problem_set(problem, "out of memory");
-    pthread_mutex_lock(&threads_lock);
-    registry = (struct thread_registry){store, *plan, *listener, .budget = resource_budget_measure(MOST_DESCRIPTORS),
-                                        .random = clock_ns(CLOCK_MONOTONIC)};
-    sampling_ns = 0;
-    bool started = choose_alarms(&registry.plan, problem);
-    registry.totals.timers_miss_kernel = registry.plan.timer_kind != CPU_TIMER_ALL_TIME;
-    if (started)
-        find_new_threads(false);
-    pthread_mutex_unlock(&threads_lock);
-    if (!started)
-        cpu_sampler_stop();
-    return started;
+static const struct thread_listener listener = {on_added, on_ending};
+
+// Runs the sampler for the subscribers that there are now. False if there are none.
+static bool set_period(void) {
+    int64_t shortest = INT64_MAX;
+    for (const struct subscription *to = subscriptions; to < subscriptions + MOST_SUBSCRIBERS; to++)
+        shortest = to->subscriber != NULL && to->period_ns < shortest ? to->period_ns : shortest;
+    if (shortest < INT64_MAX)
+        alarms_set_period(&registry.plan, shortest);
+    return shortest < INT64_MAX;
 }
 
-void cpu_sampler_stop(void) {
+static bool forget_names(void *unused) {
+    (void)unused;
+    if (!context_is_in_use())
+        thread_names_forget();
+    return true;
+}
+
+static bool open_sampler(const struct options *options, struct problem *problem) {
+    static struct undo_entry names = {.name = "the names of threads", .undo = forget_names};
+    undo_add(&names);
+    registry = (struct thread_registry){.store = pages_reserve(sizeof *registry.store, PAGES_ANYWHERE),
+                                        .with_names = options->threads,
+                                        .budget = resource_budget_measure(MOST_DESCRIPTORS),
+                                        .random = clock_ns(CLOCK_MONOTONIC)};
+    sampling_ns = 0;
+    if (!registry.store)
+        return problem_set(problem, "out of memory");
+    return alarms_plan(&registry.plan, options, problem) && choose_alarms(&registry.plan, problem);
+}
+
+bool cpu_sampler_subscribe(JNIEnv *jni, const struct options *options, const struct sampler_subscriber *subscriber,
+                           uint64_t period_ns, struct problem *problem) {
+    if (!stack_walk_prepare(jni, jvm.release, problem))
+        return false;
     pthread_mutex_lock(&threads_lock);
-    if (registry.store) {
+    bool is_first = !registry.store;
+    bool is_open = !is_first || open_sampler(options, problem);
+    struct subscription *subscription = subscriptions;
+    while (subscription->subscriber != NULL)
+        subscription++;
+    subscription->period_ns = (int64_t)period_ns;
+    subscription->skipped_ns = 0;
+    subscription->subscriber = subscriber;
+    if (is_open && set_period() && is_first)
+        find_new_threads(false);
+    pthread_mutex_unlock(&threads_lock);
+    if (!is_open)
+        cpu_sampler_unsubscribe(subscriber);
+    else if (is_first)
+        java_threads_listen(jni, &listener);
+    else
+        cpu_sampler_sweep(false);
+    return is_open;
+}
+
+void cpu_sampler_unsubscribe(const struct sampler_subscriber *subscriber) {
+    pthread_mutex_lock(&threads_lock);
+    for (struct subscription *to = subscriptions; to < subscriptions + MOST_SUBSCRIBERS; to++)
+        if (to->subscriber == subscriber)
+            to->subscriber = NULL;
+    if (registry.store && !set_period()) {
+        java_threads_unlisten(&listener);
         sample_signal_mute();
         while (registry.by_id)
             forget(registry.by_id);
         munmap(registry.store, sizeof *registry.store);
         registry.store = NULL;
     }
+    sample_signal_await_handlers();
     pthread_mutex_unlock(&threads_lock);
 }

@@ -80,6 +80,10 @@ int sample_signal_open(sample_signal_handler *handler) {
 
 void sample_signal_mute(void) {
     current = NULL;
+    sample_signal_await_handlers();
+}
+
+void sample_signal_await_handlers(void) {
     while (handling)
         usleep(100);
 }

@@ -14,6 +14,8 @@ typedef void sample_signal_handler(const siginfo_t *info, void *context);
 int sample_signal_open(sample_signal_handler *handler);
 // Returns once no thread is in the handler, which is not called again.
 void sample_signal_mute(void);
+// Returns once every call of the handler that is under way has ended.
+void sample_signal_await_handlers(void);
 // False if something else has put its own handler in the place of ours.
 bool sample_signal_is_ours(void);
 bool sample_signal_is_blocked(pid_t thread);

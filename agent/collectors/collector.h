@@ -41,10 +41,6 @@ struct collector {
     bool (*read_ledger)(struct snapshot *into);
     // Then each `snapshot` runs without that lock, and sees what the collectors before it have added.
     bool (*snapshot)(const struct options *options, struct snapshot *into);
-
-    // On the platform thread itself, between runs too. `allocated` is the JVM's figure for that thread.
-    void (*thread_started)(JNIEnv *jni, jobject thread);
-    void (*thread_ending)(JNIEnv *jni, jobject thread, uint64_t allocated);
 };
 
 extern const struct collector allocations_collector, causal_collector, cpu_collector, live_collector, new_jdk_collector,

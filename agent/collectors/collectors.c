@@ -100,15 +100,3 @@ bool collectors_snapshot(const struct options *options, struct snapshot *into) {
         whole = !running[i] || !collectors[i]->snapshot || collectors[i]->snapshot(options, into);
     return whole;
 }
-
-void collectors_thread_started(JNIEnv *jni, jobject thread) {
-    for (size_t i = 0; i < COUNT; i++)
-        if (collectors[i]->thread_started)
-            collectors[i]->thread_started(jni, thread);
-}
-
-void collectors_thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
-    for (size_t i = COUNT; i-- > 0;)
-        if (collectors[i]->thread_ending)
-            collectors[i]->thread_ending(jni, thread, allocated);
-}

@@ -18,7 +18,4 @@ void collectors_stop(JNIEnv *jni);
 // False when memory runs out.
 bool collectors_snapshot(const struct options *options, struct snapshot *into);
 
-void collectors_thread_started(JNIEnv *jni, jobject thread);
-void collectors_thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated);
-
 #endif

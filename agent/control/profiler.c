@@ -8,7 +8,7 @@
 #include "agent/instrument/hook.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
-#include "agent/jvm/jvm_bytes.h"
+#include "agent/jvm/java_threads.h"
 #include "agent/probes/insertion.h"
 #include "runtime/formats/attach_words.h"
 
@@ -19,18 +19,11 @@ static struct run {
     _Atomic bool counting;
 } run;
 
-static void follow_threads(void) {
-    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_START, true);
-    jvm_switch_event(jvm.jvmti, JVMTI_EVENT_THREAD_END, true);
-}
-
 static bool start_counting(JNIEnv *jni, struct problem *problem) {
-    bool started = insertion_open(jni, problem);
-    if (started) {
-        follow_threads();
-        started = collectors_link(jni, run.options, problem) && insertion_insert(jni, problem) &&
-                  collectors_start(jni, run.options, problem);
-    }
+    bool started = insertion_open(jni, problem) &&
+                   (java_threads_open(jni) || problem_set(problem, "jtally cannot find this JVM's threads")) &&
+                   collectors_link(jni, run.options, problem) && insertion_insert(jni, problem) &&
+                   collectors_start(jni, run.options, problem);
     if (jvm.attached)
         run.attach_times = stalls_end();
     run.counting = started;
@@ -73,17 +66,6 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni) {
         run.events.exiting(jni);
 }
 
-static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
-    (void)jvmti;
-    jvm_bytes_thread_started(jni, thread);
-    collectors_thread_started(jni, thread);
-}
-
-static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
-    (void)jvmti;
-    collectors_thread_ending(jni, thread, jvm_bytes_thread_ending(jni, thread));
-}
-
 static int release_of(jvmtiEnv *jvmti) {
     jint version = 0;
     (*jvmti)->GetVersionNumber(jvmti, &version);
@@ -102,8 +84,6 @@ static bool connect_to(JavaVM *vm, struct problem *problem) {
     jvm.jvmti = jvm_new_environment(NULL, &(jvmtiEventCallbacks){.VMStart = on_vm_start,
                                                                  .VMInit = on_vm_init,
                                                                  .VMDeath = on_vm_death,
-                                                                 .ThreadStart = on_thread_start,
-                                                                 .ThreadEnd = on_thread_end,
                                                                  .ClassFileLoadHook = hook_class_file_load});
     if (!jvm.jvmti || !jvm_switch_event(jvm.jvmti, JVMTI_EVENT_VM_DEATH, true))
         return problem_set(problem, "this JVM offers no JVMTI");

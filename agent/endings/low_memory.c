@@ -5,6 +5,7 @@
 #include "agent/base/context.h"
 #include "agent/base/undo.h"
 #include "agent/endings/rescuer.h"
+#include "agent/jvm/gc_pauses.h"
 #include "agent/jvm/heap_gauge.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/imports.h"
@@ -46,8 +47,9 @@ static void report_if_due(void) {
     }
 }
 
-static void JNICALL on_pause_end(jvmtiEnv *jvmti) {
-    (void)jvmti;
+static void on_pause_end(uint64_t start_ns, uint64_t end_ns) {
+    (void)start_ns;
+    (void)end_ns;
     full_pauses = heap_gauge_share() >= NEARLY_FULL ? full_pauses + 1 : 0;
     if (full_pauses >= pauses_needed)
         report_if_due();
@@ -118,7 +120,7 @@ static void plant_soft_reference(JNIEnv *jni) {
 static bool stop_watching(void *unused) {
     (void)unused;
     referent_tag++;
-    jvm_switch_event(environment, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, false);
+    gc_pauses_unlisten(on_pause_end);
     jvm_switch_event(environment, JVMTI_EVENT_OBJECT_FREE, false);
     JNIEnv *jni = jvm_jni();
     if (soft_reference)
@@ -129,14 +131,14 @@ static bool stop_watching(void *unused) {
 
 static void watch_collections(void) {
     static struct undo_entry entry = {.name = "the watch on collections", .undo = stop_watching};
-    jvmtiEventCallbacks callbacks = {.GarbageCollectionFinish = on_pause_end, .ObjectFree = on_object_freed};
+    jvmtiEventCallbacks callbacks = {.ObjectFree = on_object_freed};
     if (!environment && !(environment = jvm_new_environment(NULL, &callbacks)))
         return;
     undo_add(&entry);
     is_shenandoah = is_set("UseShenandoahGC");
     pauses_needed = is_set("UseZGC") || is_shenandoah ? CONCURRENT_PAUSES : 1;
     if (heap_gauge_open())
-        enable(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, (jvmtiCapabilities){.can_generate_garbage_collection_events = 1});
+        gc_pauses_listen(on_pause_end);
     if (enable(JVMTI_EVENT_OBJECT_FREE,
                (jvmtiCapabilities){.can_tag_objects = 1, .can_generate_object_free_events = 1}))
         plant_soft_reference(jvm_jni());

@@ -1,7 +1,7 @@
 #include "agent/jvm/frame_anchor.h"
 
-#include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
+#include "agent/jvm/java_threads.h"
 
 #include <stdatomic.h>
 
@@ -9,23 +9,13 @@
 static int64_t pc_at, fp_at;
 static _Atomic bool is_open;
 
-// The current thread's JavaThread, or 0.
-static int64_t own_address(JNIEnv *jni) {
-    jthread thread = NULL;
-    jclass type = (*jni)->FindClass(jni, "java/lang/Thread");
-    jfieldID field = type ? (*jni)->GetFieldID(jni, type, "eetop", "J") : NULL;
-    if (jvm_threw(jni) || !field || (*jvm.jvmti)->GetCurrentThread(jvm.jvmti, &thread) != JVMTI_ERROR_NONE || !thread)
-        return 0;
-    return (*jni)->GetLongField(jni, thread, field);
-}
-
 void frame_anchor_open(JNIEnv *jni) {
     int64_t anchor = hotspot_offset("JavaThread", "_anchor");
     int64_t pc = hotspot_offset("JavaFrameAnchor", "_last_Java_pc");
     int64_t fp = hotspot_offset("JavaFrameAnchor", "_last_Java_fp");
-    int64_t thread = is_open || anchor < 0 || pc < 0 || fp < 0 ? 0 : own_address(jni);
-    if (!thread)
+    if (is_open || anchor < 0 || pc < 0 || fp < 0 || !java_threads_current())
         return;
+    int64_t thread = (int64_t)java_threads_current()->address;
     pc_at = thread + anchor + pc - (intptr_t)jni;
     fp_at = thread + anchor + fp - (intptr_t)jni;
     is_open = true;

@@ -21,8 +21,8 @@ bool causal_plan_is_worth_trying(const struct causal_candidate *candidate) {
     return candidate->load >= LEAST_LOAD;
 }
 
-// A line cannot gain more than the time that it takes, so that bounds the doubt about it.
-static double doubt_about(const struct causal_candidate *candidate) {
+// A line cannot gain more than the time that it takes, so that bounds its margin of error.
+static double margin_of(const struct causal_candidate *candidate) {
     double most = fmin(candidate->load, 1) * CAUSAL_HEADLINE_SPEEDUP;
     size_t rounds = rounds_of(candidate);
     if (rounds < FEWEST_ROUNDS)
@@ -33,7 +33,7 @@ static double doubt_about(const struct causal_candidate *candidate) {
 
 // A round teaches less the more there have been, so one noisy line does not keep the others from being tried.
 static double urgency_of(const struct causal_candidate *candidate) {
-    return (doubt_about(candidate) - CLEAR_MARGIN) / sqrt((double)rounds_of(candidate) + 1);
+    return (margin_of(candidate) - CLEAR_MARGIN) / sqrt((double)rounds_of(candidate) + 1);
 }
 
 size_t causal_plan_choose(const struct causal_candidate *candidates, size_t count) {
@@ -69,5 +69,5 @@ void causal_plan_round(const struct causal_candidate *candidate, uint64_t *rando
 
 bool causal_plan_is_clear(const struct causal_candidate *candidates, size_t count) {
     size_t most_urgent = causal_plan_choose(candidates, count);
-    return most_urgent < count && doubt_about(&candidates[most_urgent]) <= CLEAR_MARGIN;
+    return most_urgent < count && margin_of(&candidates[most_urgent]) <= CLEAR_MARGIN;
 }

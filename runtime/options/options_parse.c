@@ -97,8 +97,7 @@ static bool settle_causal(const struct options *options, struct problem *problem
         return problem_set(problem,
                            "option 'progress' takes a class and a line, such as com.acme.Shop:42, not '%.200s'",
                            options->progress);
-    return !options->cpu_ns ||
-           problem_set(problem, "causal uses the sampler itself, so it cannot go with cpu or counters");
+    return true;
 }
 
 // `defaults` go on top of the table's.

@@ -2,12 +2,12 @@
 
 bool pace_judge(struct pace *pace, uint64_t before, uint64_t after) {
     uint64_t length = after - before;
-    uint64_t doubt = length > pace->usual_length ? length - pace->usual_length : 0;
-    if (doubt)
+    uint64_t uncertainty = length > pace->usual_length ? length - pace->usual_length : 0;
+    if (uncertainty)
         pace->usual_length += pace->usual_length / 16 + 16;
     else
         pace->usual_length -= pace->usual_length / 16;
-    if (doubt > (before - pace->last_trusted) / 10)
+    if (uncertainty > (before - pace->last_trusted) / 10)
         return false;
     pace->last_trusted = before + length / 2;
     return true;

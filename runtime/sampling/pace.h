@@ -2,7 +2,7 @@
 //
 // A reading has no one moment: its counters are read somewhere between the clock's value before it and the one after.
 // That is harmless while every reading takes about as long. One that was interrupted takes longer, and its moment is
-// in doubt by the difference.
+// uncertain by the difference.
 #ifndef JTALLY_RUNTIME_SAMPLING_PACE_H
 #define JTALLY_RUNTIME_SAMPLING_PACE_H
 
@@ -17,8 +17,8 @@ struct pace {
     uint64_t next;
 };
 
-// False if the doubt is more than a tenth of the time since the last trusted reading. If true, `last_trusted` is now
-// the moment of this one.
+// False if the uncertainty is more than a tenth of the time since the last trusted reading. If true, `last_trusted` is
+// now the moment of this one.
 bool pace_judge(struct pace *pace, uint64_t before, uint64_t after);
 
 // The time for the next reading. Readings that were missed are not made up for.

@@ -18,7 +18,7 @@
 
 bool thread_gap_add_sample(struct thread_gap *gap, const struct row_key *key, uint64_t size, uint64_t interval) {
     double weight = samples_weight((double)size, interval);
-    // An object far larger than the interval is sure to be sampled, and adds no doubt.
+    // An object far larger than the interval is sure to be sampled, and adds no variance.
     struct figure sample = {(uint64_t)weight, weight * fmax(1, weight - (double)size)};
     measure_add(&gap->sampled, sample);
     if (!key)
@@ -61,7 +61,7 @@ static struct figure size_of_sampled(const struct thread_gap *gap, const struct 
     return (struct figure){(uint64_t)difference(gap), fmin(samples.variance, pow(error / MEASURE_DEVIATIONS, 2))};
 }
 
-// A row is in doubt for its share of the whole, and for the whole itself.
+// A row has variance from its share of the whole, and from the whole itself.
 static bool add_sampled(const struct thread_gap *gap, struct figure samples, struct figure whole,
                         struct snapshot *sum) {
     double scale = (double)whole.value / (double)samples.value;

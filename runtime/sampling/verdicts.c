@@ -1,6 +1,6 @@
 // The samples of a row that is really allocated are a Poisson count, with a mean that follows from its exact bytes. A
-// verdict needs a count so far from that mean that chance is ruled out. Every doubt tells against "removed", since a
-// wrong one would hide real garbage.
+// verdict needs a count so far from that mean that chance is ruled out. Every uncertainty counts against "removed",
+// since a wrong one would hide real garbage.
 #include "runtime/sampling/verdicts.h"
 
 #include "runtime/base/tables.h"
@@ -148,8 +148,8 @@ static void judge_row(const struct judge *judge, struct row *row) {
     row->confidence = confidence >= LEAST_CONFIDENCE ? confidence : 0;
 }
 
-bool verdicts_judge(struct snapshot *snapshot, uint64_t doubted_bytes) {
-    struct judge judge = {.snapshot = snapshot, .unsampled = shortfall(snapshot) + (double)doubted_bytes};
+bool verdicts_judge(struct snapshot *snapshot, uint64_t unsampled_bytes) {
+    struct judge judge = {.snapshot = snapshot, .unsampled = shortfall(snapshot) + (double)unsampled_bytes};
     struct stack_match *match = stack_match_new(snapshot);
     bool whole = match && pool_rows(&judge);
     if (whole)

@@ -9,8 +9,8 @@
     "A row is marked as possibly eliminated when sampled stacks show, with at least 99% confidence, that under a " \
     "quarter of its bytes reached the heap. A row with too few samples is not marked."
 
-// Sets the verdict and confidence of each row of one process's snapshot. Up to `doubted_bytes` were not sampled at
+// Sets the verdict and confidence of each row of one process's snapshot. Up to `unsampled_bytes` were not sampled at
 // random, and may belong to any row. False when memory runs out.
-bool verdicts_judge(struct snapshot *snapshot, uint64_t doubted_bytes);
+bool verdicts_judge(struct snapshot *snapshot, uint64_t unsampled_bytes);
 
 #endif

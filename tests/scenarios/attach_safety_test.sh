@@ -117,7 +117,7 @@ stop_does_not_wait_for_a_debugger() {
     driven_end
 }
 
-a_thread_that_ends_during_attach_gives_its_table_back() {
+a_thread_that_is_ending_at_the_attach_is_lent_no_table() {
     build_library "$1" visits/troubling_agent.c troubling.so
     # The thread lingers after jtally has heard of its end.
     driven_start "$1" "-agentpath:$AGENT" "-agentpath:$PWD/troubling.so=linger"
@@ -128,7 +128,7 @@ a_thread_that_ends_during_attach_gives_its_table_back() {
     touch resume
     wait_until has_no_night_shift
     "$JTALLY" stop "$PID"
-    assert_contains log 'Took back the tables of [1-9]'
+    assert_lacks log 'Took back the tables'
     driven_end
 }
 
@@ -235,7 +235,7 @@ for jdk in $(jdks 21); do
     missing=java.util.DualPivotQuicksort.partition
     run_test a_newer_jdk_is_noted_and_checked "$jdk" "$( ((jdk > 21)) || echo $missing)"
 done
-run_test a_thread_that_ends_during_attach_gives_its_table_back "$DEFAULT_JDK"
+run_test a_thread_that_is_ending_at_the_attach_is_lent_no_table "$DEFAULT_JDK"
 run_test the_options_that_shaped_the_first_probes_last
 run_test a_dump_knows_the_methods_of_its_own_visit
 run_test few_descriptors_are_refused

@@ -19,6 +19,20 @@ progress_goes_on() {
     (($(tail -n 2 output | sort -u | grep -c '^[0-9]') == 2))
 }
 
+cpu_time_is_sampled_beside_experiments() {
+    source "$ROOT/tests/lib/cpu.sh"
+    bottlenecks_start "$DEFAULT_JDK" lock
+    "$JTALLY" attach "$PID" causal=both.coz "progress=$PROGRESS" scope=Bottlenecks cpu=10ms data=p.json >/dev/null 7>&-
+    wait_until has_round both.coz
+    "$JTALLY" stop "$PID" >/dev/null
+    bottlenecks_end
+    assert_contains both.coz "^experiment	selected=Bottlenecks:[0-9]+	.*selected-samples=[1-9]"
+    assert_adds_up p.json
+    assert_contains all.stacks Bottlenecks
+    assert_equal 10000000 "$(cpu_fact p.json period)"
+    assert_between 1 $(($(cpu_fact p.json threads_cpu) / 10000000)) "$(cpu_fact p.json samples)" "samples"
+}
+
 an_attached_run_ends_on_interrupt_and_leaves_the_program_going() {
     # JDK 8's checks would complain that the shell ignores SIGINT for a background job.
     local checks=(-Xverify:all)
@@ -89,8 +103,6 @@ bad_usage_is_refused() {
     assert_contains stderr 'needs one way to see progress'
     assert_status 2 "$JTALLY" causal --progress Main -- true
     assert_contains stderr 'takes a class and a line'
-    assert_status 2 "$JTALLY" causal --progress Main:3 cpu=10ms -- true
-    assert_contains stderr 'cannot go with cpu'
     assert_status 2 "$JTALLY" causal --progress Main:3 -- true
     assert_contains stderr 'no JVM wrote'
 }
@@ -161,3 +173,4 @@ run_test the_report_ranks_lines_by_their_gain
 run_test other_tools_files_read_the_same
 run_test a_damaged_file_gets_its_line_number
 run_test a_lines_garbage_is_priced_by_its_share_of_the_pauses
+run_test cpu_time_is_sampled_beside_experiments

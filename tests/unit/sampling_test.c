@@ -53,7 +53,7 @@ static void verdicts_need_a_clear_gap(void **state) {
     assert_int_equal(verdict_of(sampled(counted(4 * MB), "T", own_site.site, 8)), JIT_NO_VERDICT);
 }
 
-static void doubt_tells_against_removed(void **state) {
+static void uncertainty_counts_against_removed(void **state) {
     (void)state;
     assert_int_equal(verdict_of(sampled(counted(100 * MB), "T", elsewhere, 200)), JIT_NO_VERDICT);
     assert_int_equal(verdict_of(sampled(counted(100 * MB), "U", elsewhere, 200)), JIT_REMOVED);
@@ -174,7 +174,7 @@ static void stacks_start_at_the_site_that_counted_them(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_need_a_clear_gap),
-        cmocka_unit_test(doubt_tells_against_removed),
+        cmocka_unit_test(uncertainty_counts_against_removed),
         cmocka_unit_test(chance_never_marks_a_real_row),
         cmocka_unit_test(the_caller_of_the_outermost_tracked_frame_is_charged),
         cmocka_unit_test(a_huge_object_stands_for_itself),

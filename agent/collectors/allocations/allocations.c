@@ -93,20 +93,6 @@ static bool describe(const struct options *options, struct snapshot *into) {
            add_histogram_bounds(options, into) && (!*options->data || records_list_methods(options, into));
 }
 
-static void thread_started(JNIEnv *jni, jobject thread) {
-    if (!active)
-        return;
-    threads_started(jni, thread);
-    accounts_thread_started(jni, thread);
-}
-
-static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
-    if (!active)
-        return;
-    accounts_thread_ending(jni, allocated);
-    threads_ending(jni, thread);
-}
-
 const struct collector allocations_collector = {
     .needs_counts = true,
     .needs_probes = PROBES_ALL_CLASSES,
@@ -118,6 +104,4 @@ const struct collector allocations_collector = {
     .stop = stop,
     .read_ledger = read_ledger,
     .snapshot = describe,
-    .thread_started = thread_started,
-    .thread_ending = thread_ending,
 };

@@ -27,7 +27,7 @@ struct measurement {
     struct snapshot *gains;
     bool lost;            // memory ran out
     uint64_t inner_bytes; // of the gains, those of measurements within it
-    const char *thread;
+    const struct java_thread *thread;
     uint64_t jvm_bytes, classes; // the JVM's figure and the classes loaded, while it was not paused
 };
 
@@ -122,7 +122,7 @@ static jbyteArray JNICALL measure(JNIEnv *jni, jclass self, jobject block, jbool
     if ((*jni)->ExceptionCheck(jni) || !carrier)
         return NULL;
     struct measurement measurement = {
-        .table = threads_table(jni, carrier), .gains = snapshot_new(), .thread = jvm_bytes_own_address(jni)};
+        .table = threads_table(jni, carrier), .gains = snapshot_new(), .thread = java_threads_current()};
     jbyteArray result = NULL;
     struct other_threads others = {0};
     if (measurement.table && measurement.gains && (!all_threads || other_threads_begin(&others, measurement.table))) {

@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/collectors/allocations/thread_state.h"
 #include "agent/collectors/allocations/walked_callers.h"
+#include "agent/jvm/java_threads.h"
 #include "classfile/format/bytes.h"
 #include "runtime/counting/ledger.h"
 
@@ -91,37 +92,19 @@ static void lend_table(JNIEnv *jni, jobject thread) {
     bind_table(jni, thread, table);
 }
 
-static bool visit_threads(JNIEnv *jni, void (*visit)(JNIEnv *jni, jobject thread)) {
-    jint count = 0;
-    jthread *threads = NULL;
-    if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
-        return false;
-    jvm_expect_references(jni, count);
-    for (jint i = 0; i < count; i++) {
-        visit(jni, threads[i]);
-        (*jni)->DeleteLocalRef(jni, threads[i]);
-    }
-    jvm_free((void *)threads);
-    return true;
-}
-
-void threads_give_tables(JNIEnv *jni) {
-    // Their callers are forgotten now, and must stay so until every class has its probes.
-    walked_callers_suspend();
-    visit_threads(jni, lend_table);
-}
-
-static void note_table_is_held(JNIEnv *jni, jobject thread) {
+static void note_table_is_held(JNIEnv *jni, jobject thread, const struct java_thread *record, bool is_new) {
+    (void)record;
+    (void)is_new;
     const struct counter_table *table = bound_table(jni, thread);
     if (table)
         held[table->number] = true;
 }
 
 unsigned threads_take_back_tables(JNIEnv *jni) {
-    bool all_seen = visit_threads(jni, note_table_is_held);
+    java_threads_visit(jni, note_table_is_held);
     unsigned taken = 0;
     for (struct counter_table *table = counters_tables(); table; table = table->next) {
-        if (all_seen && !held[table->number] && atomic_exchange(&unclaimed[table->number], false)) {
+        if (!held[table->number] && atomic_exchange(&unclaimed[table->number], false)) {
             end_table(table);
             taken++;
         }
@@ -130,7 +113,12 @@ unsigned threads_take_back_tables(JNIEnv *jni) {
     return taken;
 }
 
-void threads_started(JNIEnv *jni, jobject thread) {
+static void on_added(JNIEnv *jni, jobject thread, const struct java_thread *record, bool is_new) {
+    (void)record;
+    if (!is_new) {
+        lend_table(jni, thread);
+        return;
+    }
     struct counter_table *table = pthread_getspecific(table_key);
     // A thread that attaches itself runs its own constructor, and may have a table before it has a name or an id.
     if (table) {
@@ -140,7 +128,8 @@ void threads_started(JNIEnv *jni, jobject thread) {
     threads_table(jni, thread);
 }
 
-void threads_ending(JNIEnv *jni, jobject thread) {
+static void on_ending(JNIEnv *jni, jobject thread, const struct java_thread *record) {
+    (void)record;
     struct counter_table *table = pthread_getspecific(table_key);
     table = table ? table : bound_table(jni, thread);
     if (!table)
@@ -148,6 +137,11 @@ void threads_ending(JNIEnv *jni, jobject thread) {
     thread_state_bind(jni, thread, counters_empty_table());
     pthread_setspecific(table_key, NULL);
     end_table(table);
+}
+
+void threads_give_tables(JNIEnv *jni) {
+    static const struct thread_listener listener = {on_added, on_ending};
+    java_threads_listen(jni, &listener);
 }
 
 void threads_renamed(JNIEnv *jni, jobject thread) {

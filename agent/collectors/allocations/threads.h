@@ -18,12 +18,8 @@ struct counter_table *threads_own_table(void);
 // A probe that adds to a cell never looks whether its thread has a table, so each gets one as it starts. This is for
 // those that had started already.
 void threads_give_tables(JNIEnv *jni);
-// Ends the tables that went to threads which were ending, or which had just taken one themselves. Returns how many.
+// Ends the tables that went to threads which had just taken one themselves. Returns how many.
 unsigned threads_take_back_tables(JNIEnv *jni);
-
-// On the thread itself.
-void threads_started(JNIEnv *jni, jobject thread);
-void threads_ending(JNIEnv *jni, jobject thread);
 
 // On any thread.
 void threads_renamed(JNIEnv *jni, jobject thread);

@@ -12,7 +12,6 @@
 #include "agent/collectors/causal/scope_lines.h"
 #include "agent/collectors/causal/shorter_pauses.h"
 #include "agent/collectors/collector.h"
-#include "agent/collectors/cpu/java_threads.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "runtime/base/units.h"
@@ -24,14 +23,12 @@
 // more than they would in the faster program.
 #define SAMPLING_PERIOD (250 * UNITS_MICROSECOND)
 
-static _Atomic bool experimenting;
 static bool has_started;
 
 // What needs no JVM thread to undo. The program then runs at its own speed, whether or not anyone stops jtally.
 static void finish(const char *reason) {
-    experimenting = false;
     progress_switch(false);
-    cpu_sampler_stop();
+    cpu_sampler_unsubscribe(&scope_lines_subscriber);
     io_waits_stop();
     java_waits_stop();
     causal_log_close(reason);
@@ -43,16 +40,13 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
         return false;
     if (!causal_log_open(options->causal))
         return problem_set(problem, "cannot write %s: %s", options->causal, strerror(errno));
-    if (!delayed_threads_open(jni) || !scope_lines_open(options))
+    delayed_threads_open(jni);
+    if (!scope_lines_open(options))
         return problem_set(problem, "out of memory");
     if (!java_waits_start(jni))
         return problem_set(problem, "its threads do not wait in the ways that causal experiments expect");
-    struct alarm_plan plan;
-    if (!alarms_plan(&plan, options, SAMPLING_PERIOD, problem) ||
-        !cpu_sampler_start(&plan, &scope_lines_listener, problem))
+    if (!cpu_sampler_subscribe(jni, options, &scope_lines_subscriber, SAMPLING_PERIOD, problem))
         return false;
-    experimenting = true;
-    java_threads_add_running(jni, false);
     io_waits_start();
     if (!shorter_pauses_start())
         causal_log_message("This JVM does not report its collection pauses, so they are not tried.");
@@ -64,6 +58,7 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
 }
 
 static void stop(JNIEnv *jni) {
+    (void)jni;
     if (!has_started)
         return;
     has_started = false;
@@ -73,28 +68,13 @@ static void stop(JNIEnv *jni) {
     delays_forgive();
     pauser_stop();
     shorter_pauses_stop();
-    delayed_threads_close(jni);
+    delayed_threads_close();
     scope_lines_close();
 }
 
 static bool describe(const struct options *options, struct snapshot *into) {
     (void)options;
     return snapshot_add_note(into, "Causal experiments delayed this program, so its rates and times are not its own.");
-}
-
-static void thread_started(JNIEnv *jni, jobject thread) {
-    if (!experimenting || pauser_is_current())
-        return;
-    delayed_threads_add_current(jni, thread, java_waits_starter_paid());
-    java_threads_add_current(jni, thread, false);
-}
-
-static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
-    (void)thread;
-    (void)allocated;
-    if (experimenting)
-        cpu_sampler_ending();
-    delayed_threads_end_current(jni);
 }
 
 static bool link_probes(JNIEnv *jni, const struct options *options, struct problem *problem) {
@@ -113,6 +93,4 @@ const struct collector causal_collector = {
     .start = start,
     .stop = stop,
     .snapshot = describe,
-    .thread_started = thread_started,
-    .thread_ending = thread_ending,
 };

@@ -1,140 +1,70 @@
 #include "agent/collectors/causal/delayed_threads.h"
 
-#include "agent/base/context.h"
 #include "agent/jvm/walk/peek.h"
-#include "agent/jvm/walk/stack_walk.h"
 #include "agent/jvm/walk/vm_layout.h"
-#include "runtime/base/pages.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-enum {
-    MOST_THREADS = UINT16_MAX,
-    MOST_IDS = 1 << 22, // Linux's own limit
-};
-
-static struct delayed_store {
-    _Atomic uint16_t number_of[MOST_IDS]; // a record's index, plus one
-    struct delayed_thread records[MOST_THREADS];
-} * _Atomic store;
-
-static _Atomic size_t used;
+static struct delayed_thread threads[JAVA_THREADS_MOST];
 static _Atomic bool is_open;
+static _Atomic int64_t starter_paid;
+static _Thread_local bool is_exempt;
 
-// Guards which records are free, and their references. Only the pauser holds it across a call into the JVM, because the
-// pauser could suspend any other thread there.
-static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static pid_t own_id(void) {
-    static _Thread_local pid_t id;
-    return id ? id : (id = (pid_t)syscall(SYS_gettid));
-}
-
-struct delayed_thread *delayed_threads_find(pid_t id) {
-    uint16_t number = is_open && id > 0 && id < MOST_IDS ? store->number_of[id] : 0;
-    return number && store->records[number - 1].id == id ? &store->records[number - 1] : NULL;
+struct delayed_thread *delayed_threads_of(const struct java_thread *thread) {
+    return is_open && thread && threads[thread->number].id == thread->id ? &threads[thread->number] : NULL;
 }
 
 struct delayed_thread *delayed_threads_current(void) {
-    return is_open ? delayed_threads_find(own_id()) : NULL;
+    return is_open ? delayed_threads_of(java_threads_current()) : NULL;
 }
 
 struct delayed_thread *delayed_threads_at(size_t index) {
-    return index < used ? &store->records[index] : NULL;
+    return index < java_threads_count() ? &threads[index] : NULL;
 }
 
-static struct delayed_thread *free_record(void) {
-    for (size_t i = 0; i < used; i++)
-        if (!store->records[i].id)
-            return &store->records[i];
-    return used < MOST_THREADS ? &store->records[used++] : NULL;
-}
-
-static void delete_reference(JNIEnv *jni, jweak reference) {
-    if (reference)
-        (*jni)->DeleteWeakGlobalRef(jni, reference);
-}
-
-// A thread that starts while the run does can be added twice.
-static void add(JNIEnv *jni, jobject thread, int64_t paid) {
-    uintptr_t vm_thread = stack_walk_thread(jni, thread);
-    pid_t id = vm_thread ? stack_walk_thread_id(vm_thread) : 0;
-    jweak reference = id > 0 && id < MOST_IDS ? (*jni)->NewWeakGlobalRef(jni, thread) : NULL;
-    pthread_mutex_lock(&records_lock);
-    struct delayed_thread *record = reference && is_open ? delayed_threads_find(id) : NULL;
-    if (!record && reference && is_open)
-        record = free_record();
-    jweak unused = record ? record->thread : reference;
-    if (record) {
-        *record = (struct delayed_thread){.vm_thread = vm_thread, .thread = reference, .account = {paid}};
-        record->id = id;
-        store->number_of[id] = (uint16_t)(record - store->records + 1);
-    }
-    pthread_mutex_unlock(&records_lock);
-    delete_reference(jni, unused);
-}
-
-static void release(JNIEnv *jni, struct delayed_thread *record) {
-    pthread_mutex_lock(&records_lock);
-    jweak reference = record->thread;
-    record->thread = NULL;
-    record->id = 0;
-    pthread_mutex_unlock(&records_lock);
-    delete_reference(jni, reference);
-}
-
-bool delayed_threads_open(JNIEnv *jni) {
-    if (store == NULL)
-        store = pages_reserve(sizeof *store, PAGES_ANYWHERE);
-    if (store == NULL)
-        return false;
-    is_open = true;
-    jint count = 0;
-    jthread *threads = NULL;
-    if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
-        return false;
-    jvm_expect_references(jni, count + 2);
-    for (jint i = 0; i < count; i++) {
-        add(jni, threads[i], 0);
-        (*jni)->DeleteLocalRef(jni, threads[i]);
-    }
-    jvm_free((void *)threads);
-    return true;
-}
-
-void delayed_threads_close(JNIEnv *jni) {
-    is_open = false;
-    for (size_t i = 0; i < used; i++)
-        release(jni, &store->records[i]);
-}
-
-void delayed_threads_add_current(JNIEnv *jni, jobject thread, int64_t paid) {
-    if (is_open)
-        add(jni, thread, paid);
-}
-
-// With no record, it will count as having paid when it wakes those that join it, so it pays first.
-void delayed_threads_end_current(JNIEnv *jni) {
-    struct delayed_thread *record = delayed_threads_current();
-    if (!record)
+static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
+    (void)jni;
+    (void)object;
+    if (is_new && is_exempt)
         return;
-    delayed_threads_pay(record);
-    release(jni, record);
+    threads[thread->number] = (struct delayed_thread){.thread = thread, .account = {is_new ? starter_paid : 0}};
+    threads[thread->number].id = thread->id;
 }
 
-jobject delayed_threads_reference(JNIEnv *jni, const struct delayed_thread *thread) {
-    pthread_mutex_lock(&records_lock);
-    jobject reference = thread->thread ? (*jni)->NewLocalRef(jni, thread->thread) : NULL;
-    pthread_mutex_unlock(&records_lock);
-    return reference;
+// Once it has no record, it counts as having paid when it wakes those that join it. So it pays first.
+static void on_ending(JNIEnv *jni, jobject object, const struct java_thread *thread) {
+    (void)jni;
+    (void)object;
+    if (delayed_threads_of(thread))
+        delayed_threads_pay(&threads[thread->number]);
+    threads[thread->number].id = 0;
+}
+
+static const struct thread_listener listener = {on_added, on_ending};
+
+void delayed_threads_open(JNIEnv *jni) {
+    is_open = true;
+    java_threads_listen(jni, &listener);
+}
+
+void delayed_threads_close(void) {
+    is_open = false;
+    java_threads_unlisten(&listener);
+    for (size_t i = 0; i < java_threads_count(); i++)
+        threads[i].id = 0;
+}
+
+void delayed_threads_note_starter(int64_t paid) {
+    starter_paid = paid;
+}
+
+void delayed_threads_exempt_current(void) {
+    is_exempt = true;
 }
 
 bool delayed_threads_is_in(const struct delayed_thread *thread, enum safe_state state) {
-    return peek_int(thread->vm_thread + vm_layout.thread.state) == (int32_t)state;
+    return peek_int(thread->thread->address + vm_layout.thread.state) == (int32_t)state;
 }
 
 void delayed_threads_pay(struct delayed_thread *thread) {
@@ -148,7 +78,7 @@ void delayed_threads_pay(struct delayed_thread *thread) {
 double delayed_threads_crowding(void) {
     double ran = 0;
     double queued = 0;
-    for (struct delayed_thread *thread = store->records; thread < store->records + used; thread++) {
+    for (struct delayed_thread *thread = threads; thread < threads + java_threads_count(); thread++) {
         char text[96];
         (void)snprintf(text, sizeof text, "/proc/self/task/%d/schedstat", thread->id);
         FILE *figures = thread->id ? fopen(text, "re") : NULL;

@@ -2,11 +2,8 @@
 #ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_DELAYED_THREADS_H
 #define JTALLY_AGENT_COLLECTORS_CAUSAL_DELAYED_THREADS_H
 
+#include "agent/jvm/java_threads.h"
 #include "runtime/causal/delays.h"
-
-#include <jni.h>
-#include <stdbool.h>
-#include <sys/types.h>
 
 // HotSpot's states in which a safepoint goes ahead without the thread. A thread is paused in no other.
 enum safe_state {
@@ -16,8 +13,7 @@ enum safe_state {
 
 struct delayed_thread {
     _Atomic pid_t id; // 0 while the record is free
-    uintptr_t vm_thread;
-    jweak thread;
+    const struct java_thread *thread;
     struct delay_account account;
     _Atomic bool waiting;      // it is blocked or paying, in a place where it settles its own account
     _Atomic bool overdue;      // the pauser should suspend it
@@ -25,22 +21,20 @@ struct delayed_thread {
     uint64_t run_ns, queue_ns; // the scheduler's figures when delayed_threads_crowding last looked
 };
 
-// These four need a JVM thread. The first adds the threads that are running, and is false when memory runs out.
-bool delayed_threads_open(JNIEnv *jni);
-void delayed_threads_close(JNIEnv *jni);
-// A new thread starts at the time of the thread that made it.
-void delayed_threads_add_current(JNIEnv *jni, jobject thread, int64_t paid);
-void delayed_threads_end_current(JNIEnv *jni);
+// On a JVM thread.
+void delayed_threads_open(JNIEnv *jni);
+void delayed_threads_close(void);
+// A new thread inherits what the thread that starts it has paid.
+void delayed_threads_note_starter(int64_t paid);
+// For a thread that has yet to join the JVM, and must never be delayed.
+void delayed_threads_exempt_current(void);
 
 // Both are NULL for a thread that is not delayed. The first is safe in a signal handler.
-struct delayed_thread *delayed_threads_find(pid_t id);
+struct delayed_thread *delayed_threads_of(const struct java_thread *thread);
 struct delayed_thread *delayed_threads_current(void);
 
 // Every record, free ones too: for (size_t i = 0; (thread = delayed_threads_at(i)); i++). Safe anywhere.
 struct delayed_thread *delayed_threads_at(size_t index);
-
-// A local reference to the thread, or NULL if it has ended.
-jobject delayed_threads_reference(JNIEnv *jni, const struct delayed_thread *thread);
 
 bool delayed_threads_is_in(const struct delayed_thread *thread, enum safe_state state);
 

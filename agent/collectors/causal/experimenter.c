@@ -79,7 +79,7 @@ static void weigh_candidates(void) {
 }
 
 static void keep_house(void) {
-    cpu_sampler_sweep();
+    cpu_sampler_sweep(false);
     io_waits_start();
     weigh_candidates();
     bool has_candidate = causal_plan_choose(run.candidates, run.count) < run.count;

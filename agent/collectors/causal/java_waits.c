@@ -41,8 +41,6 @@ static struct waker_slot {
     _Atomic uint64_t time;
 } wakers[WAKER_SLOTS];
 
-static _Atomic int64_t starter_paid;
-
 static struct waker_slot *slot_of(const pthread_cond_t *condition) {
     return &wakers[((uintptr_t)condition * UINT64_C(0x9E3779B97F4A7C15) >> 32) % WAKER_SLOTS];
 }
@@ -57,7 +55,8 @@ static struct delayed_thread *thread_in_java_wait(const pthread_mutex_t *mutex) 
     struct delayed_thread *thread = places_known ? delayed_threads_current() : NULL;
     for (size_t kind = 0; thread && kind < WAIT_KINDS; kind++) {
         const struct mutex_place *place = &places[kind];
-        uintptr_t base = place->within_thread ? thread->vm_thread : peek_pointer(thread->vm_thread + place->field);
+        uintptr_t base =
+            place->within_thread ? thread->thread->address : peek_pointer(thread->thread->address + place->field);
         if (base + place->offset == (uintptr_t)mutex)
             return delayed_threads_is_in(thread, STATE_BLOCKED) ? thread : NULL;
     }
@@ -116,12 +115,8 @@ static int accounted_signal(pthread_cond_t *condition) {
 }
 
 static int accounted_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument) {
-    starter_paid = paid_by_current();
+    delayed_threads_note_starter(paid_by_current());
     return pthread_create(thread, attributes, run, argument);
-}
-
-int64_t java_waits_starter_paid(void) {
-    return starter_paid;
 }
 
 static const struct import_wrapper wrappers[] = {
@@ -186,9 +181,9 @@ bool java_waits_start(JNIEnv *jni) {
     const struct delayed_thread *self = delayed_threads_current();
     if (!self || imports_wrap(NULL, wrappers, true) < sizeof wrappers / sizeof *wrappers - 1)
         return false;
-    places_known = places_known ||
-                   (learn_place(jni, self->vm_thread, WAIT_PARK) && learn_place(jni, self->vm_thread, WAIT_MONITOR) &&
-                    learn_place(jni, self->vm_thread, WAIT_SLEEP));
+    places_known = places_known || (learn_place(jni, self->thread->address, WAIT_PARK) &&
+                                    learn_place(jni, self->thread->address, WAIT_MONITOR) &&
+                                    learn_place(jni, self->thread->address, WAIT_SLEEP));
     return places_known;
 }
 

@@ -13,7 +13,4 @@
 bool java_waits_start(JNIEnv *jni);
 void java_waits_stop(void);
 
-// What the thread that last started a thread had paid then.
-int64_t java_waits_starter_paid(void);
-
 #endif

@@ -26,13 +26,8 @@ static jvmtiEnv *environment;
 static pthread_t pauser;
 static sem_t woken;
 static _Atomic bool running;
-static _Thread_local bool is_pauser;
 static struct suspension suspended[MOST_SUSPENDED];
 static size_t suspended_count;
-
-bool pauser_is_current(void) {
-    return is_pauser;
-}
 
 void pauser_check(struct delayed_thread *thread) {
     if (running && !thread->waiting && delays_debt(&thread->account) > LARGEST_DEBT &&
@@ -43,7 +38,7 @@ void pauser_check(struct delayed_thread *thread) {
 // A thread in native code, or a carrier of a virtual thread, runs on although it is suspended. It gets no credit.
 static void suspend(JNIEnv *jni, struct delayed_thread *record) {
     record->excused = delays_owed_by_all() + LARGEST_DEBT;
-    jobject thread = record->waiting ? NULL : delayed_threads_reference(jni, record);
+    jobject thread = record->waiting || !record->id ? NULL : java_threads_reference(jni, record->thread);
     if (!thread)
         return;
     if ((*environment)->SuspendThread(environment, thread) == JVMTI_ERROR_NONE) {
@@ -90,7 +85,7 @@ static void await_work(int64_t longest) {
 static void *pause_debtors(void *unused) {
     JNIEnv *jni;
     JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "jtally-pauser"};
-    is_pauser = true;
+    delayed_threads_exempt_current();
     if ((*jvm.vm)->AttachCurrentThreadAsDaemon(jvm.vm, (void **)&jni, &arguments) != JNI_OK)
         return unused;
     jvm_expect_references(jni, MOST_SUSPENDED + 1);

@@ -15,7 +15,4 @@ void pauser_stop(void);
 // For the thread's own signal handler.
 void pauser_check(struct delayed_thread *thread);
 
-// The pauser is a Java thread, but must not be delayed itself.
-bool pauser_is_current(void);
-
 #endif

@@ -78,8 +78,8 @@ static struct line_slot *slot_of(uint32_t key) {
 }
 
 static void take_sample(const struct thread_identity *identity, struct alarm_sample sample, const void *context) {
-    struct delayed_thread *thread = delayed_threads_find(identity->id);
-    if (!thread || !stack_walk_has_room(identity->vm_thread, context))
+    struct delayed_thread *thread = delayed_threads_of(java_threads_find(identity->id));
+    if (!thread || sample.quantity != QUANTITY_TIME || !stack_walk_has_room(identity->vm_thread, context))
         return;
     struct scope_search search = {0};
     stack_walk(identity->vm_thread, context, look_at_frame, &search);
@@ -94,15 +94,7 @@ static void take_sample(const struct thread_identity *identity, struct alarm_sam
     pauser_check(thread);
 }
 
-static void ignore_unsampled(const struct thread_identity *thread, enum unsampled_reason reason, size_t quantity,
-                             int64_t amount) {
-    (void)thread;
-    (void)reason;
-    (void)quantity;
-    (void)amount;
-}
-
-const struct thread_listener scope_lines_listener = {take_sample, ignore_unsampled};
+const struct sampler_subscriber scope_lines_subscriber = {.sample = take_sample};
 
 bool scope_lines_open(const struct options *options) {
     if (!(table = calloc(1, sizeof *table)))

@@ -17,7 +17,7 @@ struct scope_line {
     uint64_t time_ns, samples;
 };
 
-extern const struct thread_listener scope_lines_listener;
+extern const struct sampler_subscriber scope_lines_subscriber;
 
 // The listener may be called between these two. False when memory runs out.
 bool scope_lines_open(const struct options *options);

@@ -8,12 +8,15 @@
 #include "agent/collectors/collector.h"
 #include "agent/collectors/cpu/cpu_facts.h"
 #include "agent/collectors/cpu/cpu_tally.h"
-#include "agent/collectors/cpu/java_threads.h"
 #include "agent/collectors/cpu/sample_capture.h"
 #include "agent/frames/code_names.h"
+#include "agent/frames/thread_names.h"
+#include "agent/jvm/java_threads.h"
 #include "agent/jvm/jit_positions.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
+
+#include <string.h>
 
 #define COARSE_POSITIONS                                                                                             \
     "Code that was compiled before the attach has coarser positions, so its CPU time can show on a nearby line, or " \
@@ -38,7 +41,7 @@ static pthread_mutex_t tally_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct cpu_tally *tally;
 static struct timed_thread tallying_thread;
 static uint64_t pause_ns, reading_period_ns;
-static _Atomic bool sampling;
+static pid_t first_service; // the first thread that the JVM started to run Java code
 
 static uint64_t within(uint64_t value, uint64_t least, uint64_t most) {
     return value < least ? least : value > most ? most : value;
@@ -46,7 +49,7 @@ static uint64_t within(uint64_t value, uint64_t least, uint64_t most) {
 
 static void sweep(struct cpu_tally *unused) {
     (void)unused;
-    cpu_sampler_sweep();
+    cpu_sampler_sweep(false);
 }
 
 // Does the job if its time has come, and sets its next time.
@@ -89,21 +92,26 @@ static void choose_pace(const struct options *options) {
         reading_period_ns = 0;
 }
 
+static void find_first_service(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
+    (void)is_new;
+    if (!first_service && strcmp(thread_names_of(jni, object), "Reference Handler") == 0)
+        first_service = thread->id;
+}
+
 static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
-    struct alarm_plan plan;
-    if (!alarms_plan(&plan, options, options->cpu_ns, problem) || !stack_walk_prepare(jni, jvm.release, problem))
+    struct counter_choice counters;
+    if (!counter_events_choose(&options->counters, &counters, problem))
         return false;
     code_names_start();
-    pid_t first_service = java_threads_first_service(jni);
+    if (jvm.release == 8)
+        java_threads_visit(jni, find_first_service);
     pthread_mutex_lock(&tally_lock);
-    tally = sample_capture_open(queue_size()) ? cpu_tally_new(options, &plan, first_service) : NULL;
+    tally = sample_capture_open(queue_size()) ? cpu_tally_new(options, &counters, first_service) : NULL;
     pthread_mutex_unlock(&tally_lock);
     if (!tally)
         return problem_set(problem, "out of memory");
-    if (!cpu_sampler_start(&plan, &sample_capture_listener, problem))
+    if (!cpu_sampler_subscribe(jni, options, &sample_capture_subscriber, options->cpu_ns, problem))
         return false;
-    sampling = true;
-    java_threads_add_running(jni, options->threads);
     choose_pace(options);
     // To insert probes has the JVM compile everything again. To discard its code only for better positions would slow
     // the program down for longer than many recordings last.
@@ -115,17 +123,14 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
 
 static void stop(JNIEnv *jni) {
     (void)jni;
-    sampling = false;
     timed_thread_stop(&tallying_thread);
-    cpu_sampler_stop();
+    cpu_sampler_unsubscribe(&sample_capture_subscriber);
     code_names_stop();
     pthread_mutex_lock(&tally_lock);
     cpu_tally_free(tally);
     tally = NULL;
     sample_capture_close();
     pthread_mutex_unlock(&tally_lock);
-    if (!context_is_in_use())
-        java_threads_forget_names();
 }
 
 static bool describe(const struct options *options, struct snapshot *into) {
@@ -134,22 +139,6 @@ static bool describe(const struct options *options, struct snapshot *into) {
     bool whole = !tally || cpu_tally_describe(tally, into);
     pthread_mutex_unlock(&tally_lock);
     return whole;
-}
-
-static void thread_started(JNIEnv *jni, jobject thread) {
-    const struct options *options = sampling ? context_enter() : NULL;
-    if (options) {
-        java_threads_add_current(jni, thread, options->threads);
-        context_leave();
-    }
-}
-
-static void thread_ending(JNIEnv *jni, jobject thread, uint64_t allocated) {
-    (void)jni;
-    (void)thread;
-    (void)allocated;
-    if (sampling)
-        cpu_sampler_ending();
 }
 
 static bool check(const struct options *options, struct problem *problem) {
@@ -171,6 +160,4 @@ const struct collector cpu_collector = {
     .start = start,
     .stop = stop,
     .snapshot = describe,
-    .thread_started = thread_started,
-    .thread_ending = thread_ending,
 };

@@ -14,8 +14,8 @@ struct sample_counts {
 uint64_t cpu_facts_processors(void);
 
 // Both are false when memory runs out.
-bool cpu_facts_add(struct measure_table *table, const struct alarm_plan *plan, const struct thread_totals *totals,
-                   struct sample_counts counts, uint64_t process_ns);
-bool cpu_facts_add_notes(struct snapshot *snapshot, const struct alarm_plan *plan, const struct thread_totals *totals);
+bool cpu_facts_add(struct measure_table *table, const struct thread_totals *totals, struct sample_counts counts,
+                   uint64_t process_ns);
+bool cpu_facts_add_notes(struct snapshot *snapshot, const struct thread_totals *totals);
 
 #endif

@@ -17,7 +17,7 @@ enum {
 };
 
 struct cpu_tally {
-    struct alarm_plan plan;
+    struct counter_choice counters;
     struct stack_store *stacks;
     struct cpu_slices *slices;
     struct sample_names *names;
@@ -32,18 +32,18 @@ static uint64_t now_us(const struct cpu_tally *tally) {
     return (clock_ns(CLOCK_MONOTONIC) + tally->wall_offset_ns) / UNITS_MICROSECOND;
 }
 
-struct cpu_tally *cpu_tally_new(const struct options *options, const struct alarm_plan *plan,
+struct cpu_tally *cpu_tally_new(const struct options *options, const struct counter_choice *counters,
                                 pid_t first_service_thread) {
     struct cpu_tally *tally = calloc(1, sizeof *tally);
     if (!tally)
         return NULL;
-    tally->plan = *plan;
+    tally->counters = *counters;
     tally->wall_offset_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
     tally->slice_start_us = now_us(tally);
     tally->process_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     counter_series_add(&tally->series, (struct counter_reading){.time_us = tally->slice_start_us}, 0);
     tally->stacks =
-        stack_store_new(CPU_FIRST_COUNTER_INDEX + plan->counters.count, STACK_STORE_ROOM, options->app.count > 0);
+        stack_store_new(CPU_FIRST_COUNTER_INDEX + counters->count, STACK_STORE_ROOM, options->app.count > 0);
     tally->slices = cpu_slices_new(tally->stacks, tally->slice_start_us);
     tally->names = sample_names_new(options, sample_capture_methods(), tally->stacks, first_service_thread);
     if (tally->stacks && tally->slices && tally->names)
@@ -107,9 +107,9 @@ void cpu_tally_drain(struct cpu_tally *tally) {
 
 static void add_reading(struct cpu_tally *tally, const struct thread_totals *totals) {
     struct counter_reading reading = {.time_us = now_us(tally)};
-    for (size_t i = 0; i < tally->plan.counters.count; i++)
+    for (size_t i = 0; i < tally->counters.count; i++)
         reading.totals[i] = (uint64_t)totals->of[QUANTITY_FIRST_COUNTER + i];
-    counter_series_add(&tally->series, reading, tally->plan.counters.count);
+    counter_series_add(&tally->series, reading, tally->counters.count);
 }
 
 void cpu_tally_read_counters(struct cpu_tally *tally) {
@@ -131,15 +131,14 @@ static struct measure_table *declare(const struct counter_choice *counters, stru
 }
 
 bool cpu_tally_describe(struct cpu_tally *tally, struct snapshot *into) {
-    cpu_sampler_sweep();
+    cpu_sampler_sweep(true);
     struct thread_totals totals = cpu_sampler_totals();
     uint64_t process_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - tally->process_start_ns;
     cpu_tally_drain(tally);
     close_slice(tally);
     add_reading(tally, &totals);
-    struct measure_table *table = declare(&tally->plan.counters, into);
+    struct measure_table *table = declare(&tally->counters, into);
     return table && stack_store_copy(tally->stacks, table, into) && cpu_slices_copy(tally->slices, table) &&
-           counter_series_copy(&tally->series, tally->plan.counters.count, table) &&
-           cpu_facts_add(table, &tally->plan, &totals, tally->counts, process_ns) &&
-           cpu_facts_add_notes(into, &tally->plan, &totals);
+           counter_series_copy(&tally->series, tally->counters.count, table) &&
+           cpu_facts_add(table, &totals, tally->counts, process_ns) && cpu_facts_add_notes(into, &totals);
 }

@@ -9,7 +9,7 @@
 struct cpu_tally;
 
 // sample_capture must be open. `first_service_thread` is as for sample_names_new. NULL when memory runs out.
-struct cpu_tally *cpu_tally_new(const struct options *options, const struct alarm_plan *plan,
+struct cpu_tally *cpu_tally_new(const struct options *options, const struct counter_choice *counters,
                                 pid_t first_service_thread);
 void cpu_tally_free(struct cpu_tally *tally);
 

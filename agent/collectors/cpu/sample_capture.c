@@ -87,7 +87,7 @@ static void note_unsampled(const struct thread_identity *thread, enum unsampled_
     enqueue(&record);
 }
 
-const struct thread_listener sample_capture_listener = {capture, note_unsampled};
+const struct sampler_subscriber sample_capture_subscriber = {capture, note_unsampled};
 
 bool sample_capture_open(size_t queue_bytes) {
     sample_capture_take_lost();

@@ -34,9 +34,9 @@ struct lost_samples {
     uint64_t of[QUANTITIES_MOST];
 };
 
-extern const struct thread_listener sample_capture_listener;
+extern const struct sampler_subscriber sample_capture_subscriber;
 
-// The listener may be called between these two. False when memory runs out.
+// The subscriber may be called between these two. False when memory runs out.
 bool sample_capture_open(size_t queue_bytes);
 void sample_capture_close(void);
 

@@ -15,16 +15,16 @@
 #include <stdatomic.h>
 
 struct account {
-    int64_t thread_id;   // as Java and the table of counters know it
-    const char *address; // as jvm_bytes knows it; NULL once the thread has ended
-    uint64_t last_bytes; // the JVM's figure when it did
+    int64_t thread_id;                // as Java and the table of counters know it
+    const struct java_thread *thread; // NULL once it has ended
+    uint64_t last_bytes;              // the JVM's figure when it did
     struct thread_gap gap;
-    UT_hash_handle hh, by_address;
+    UT_hash_handle hh;
 };
 
 // No JNI or JVMTI call is made under this lock, since a debugger can suspend a thread in any of them.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct account *accounts, *living;
+static struct account *accounts, *living[JAVA_THREADS_MOST];
 static struct snapshot *ended; // the sum of the threads that have; NULL between runs
 static struct snapshot *names; // of old methods
 static struct gap_setting setting;
@@ -33,12 +33,6 @@ static bool by_thread;
 static _Atomic bool after_attach, found_old_code;
 static _Atomic(jfieldID) id_field;
 
-static struct account *account_at(const char *address) {
-    struct account *account = NULL;
-    HASH_FIND(by_address, living, &address, sizeof address, account);
-    return account;
-}
-
 static struct account *account_of(int64_t thread_id) {
     struct account *account = NULL;
     HASH_FIND(hh, accounts, &thread_id, sizeof thread_id, account);
@@ -46,9 +40,9 @@ static struct account *account_of(int64_t thread_id) {
 }
 
 static void mark_ended(struct account *account) {
-    if (account && account->address) {
-        HASH_DELETE(by_address, living, account);
-        account->address = NULL;
+    if (account && account->thread) {
+        living[account->thread->number] = NULL;
+        account->thread = NULL;
     }
 }
 
@@ -60,7 +54,7 @@ static void close_account(struct account *account) {
     free(account);
 }
 
-static struct account *new_account(int64_t thread_id, const char *address) {
+static struct account *new_account(int64_t thread_id, const struct java_thread *thread) {
     struct account *account = calloc(1, sizeof *account);
     if (!account)
         return NULL;
@@ -68,23 +62,20 @@ static struct account *new_account(int64_t thread_id, const char *address) {
     TABLE_ADD(accounts, &account->thread_id, sizeof thread_id, account);
     if (!account)
         return NULL;
-    // One that was listed as it ended may still have this address.
-    mark_ended(account_at(address));
-    account->address = address;
-    HASH_ADD(by_address, living, address, sizeof address, account);
-    if (!account->by_address.tbl)
-        account->address = NULL;
+    // One that was listed as it ended may still have this number.
+    mark_ended(living[thread->number]);
+    living[thread->number] = account;
+    account->thread = thread;
     return account;
 }
 
-static void open_account(JNIEnv *jni, jobject thread, struct old_code old) {
+static void open_account(JNIEnv *jni, jobject object, const struct java_thread *thread, struct old_code old) {
     jfieldID field = id_field;
-    int64_t thread_id = field ? (*jni)->GetLongField(jni, thread, field) : 0;
-    const char *address = jvm_bytes_address(jni, thread);
+    int64_t thread_id = field ? (*jni)->GetLongField(jni, object, field) : 0;
     pthread_mutex_lock(&lock);
     struct account *account = account_of(thread_id);
-    if (!account && ended && address)
-        account = new_account(thread_id, address);
+    if (!account && ended)
+        account = new_account(thread_id, thread);
     if (account && !account->gap.old.methods) {
         account->gap.old = old;
         found_old_code |= old.count > 0;
@@ -108,7 +99,7 @@ static bool settle(const struct account *account, const struct counter_table *ta
 static void table_ended(const struct counter_table *table) {
     pthread_mutex_lock(&lock);
     struct account *account = account_of(table->thread_id);
-    if (account && !account->address) {
+    if (account && !account->thread) {
         account->gap.jvm_bytes = account->last_bytes;
         settle(account, table, ended);
         close_account(account);
@@ -121,6 +112,23 @@ static bool figure_is_overstated(void) {
     const bool *fast_refill = jvm.release == 8 ? hotspot_flag("FastTLABRefill", false) : NULL;
     return fast_refill && *fast_refill;
 }
+
+static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
+    open_account(jni, object, thread,
+                 is_new && after_attach ? running_methods_of_new_thread(jni, object) : (struct old_code){0});
+}
+
+static void on_ending(JNIEnv *jni, jobject object, const struct java_thread *thread) {
+    (void)jni;
+    (void)object;
+    pthread_mutex_lock(&lock);
+    if (living[thread->number])
+        living[thread->number]->last_bytes = jvm_bytes_of(thread);
+    mark_ended(living[thread->number]);
+    pthread_mutex_unlock(&lock);
+}
+
+static const struct thread_listener listener = {on_added, on_ending};
 
 bool accounts_start(JNIEnv *jni, const struct options *options) {
     jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
@@ -140,11 +148,14 @@ bool accounts_start(JNIEnv *jni, const struct options *options) {
     after_attach = jvm.attached;
     found_old_code = false;
     ledger_watch_endings(table_ended);
-    running_methods_visit(jni, options, names, open_account);
+    java_threads_listen(jni, &listener);
+    if (after_attach)
+        running_methods_visit(jni, options, names, open_account);
     return sum != NULL;
 }
 
 void accounts_stop(void) {
+    java_threads_unlisten(&listener);
     pthread_mutex_lock(&lock);
     while (accounts)
         close_account(accounts);
@@ -164,22 +175,10 @@ void accounts_expect_samples(uint64_t interval) {
     pthread_mutex_unlock(&lock);
 }
 
-void accounts_thread_started(JNIEnv *jni, jobject thread) {
-    open_account(jni, thread, after_attach ? running_methods_of_new_thread(jni, thread) : (struct old_code){0});
-}
-
-void accounts_thread_ending(JNIEnv *jni, uint64_t allocated) {
+void accounts_add_sample(const struct row_key *key, uint64_t size) {
+    const struct java_thread *thread = java_threads_current();
     pthread_mutex_lock(&lock);
-    struct account *account = account_at(jvm_bytes_own_address(jni));
-    if (account)
-        account->last_bytes = allocated;
-    mark_ended(account);
-    pthread_mutex_unlock(&lock);
-}
-
-void accounts_add_sample(JNIEnv *jni, const struct row_key *key, uint64_t size) {
-    pthread_mutex_lock(&lock);
-    struct account *account = account_at(jvm_bytes_own_address(jni));
+    struct account *account = thread ? living[thread->number] : NULL;
     if (account && setting.interval)
         thread_gap_add_sample(&account->gap, key, size, setting.interval);
     pthread_mutex_unlock(&lock);
@@ -187,11 +186,9 @@ void accounts_add_sample(JNIEnv *jni, const struct row_key *key, uint64_t size) 
 
 void accounts_read_jvm(void) {
     pthread_mutex_lock(&lock);
-    for (struct account *account = living; account; account = account->by_address.next) {
-        // A thread that is just ending has left jvm_bytes already.
-        uint64_t bytes = jvm_bytes_of(account->address);
-        account->gap.jvm_bytes = bytes ? bytes : account->gap.jvm_bytes;
-    }
+    for (size_t i = 0; i < java_threads_count(); i++)
+        if (living[i])
+            living[i]->gap.jvm_bytes = jvm_bytes_of(living[i]->thread);
     pthread_mutex_unlock(&lock);
 }
 

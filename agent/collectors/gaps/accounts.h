@@ -17,10 +17,8 @@ bool accounts_expect_gaps(void);
 // Says that samples will come, at this mean distance.
 void accounts_expect_samples(uint64_t interval);
 
-// On the thread itself. `key` is as for thread_gap_add_sample. The last two make no call to the JVM.
-void accounts_thread_started(JNIEnv *jni, jobject thread);
-void accounts_thread_ending(JNIEnv *jni, uint64_t allocated);
-void accounts_add_sample(JNIEnv *jni, const struct row_key *key, uint64_t size);
+// On the thread that allocated. `key` is as for thread_gap_add_sample.
+void accounts_add_sample(const struct row_key *key, uint64_t size);
 
 // Under the ledger's lock. The JVM's figures are read before the counts are collected, so that what a thread allocates
 // in between makes no gap. The second returns false when memory runs out.

@@ -117,7 +117,8 @@ struct old_code running_methods_of_new_thread(JNIEnv *jni, jobject thread) {
     return old;
 }
 
-static void visit_batch(struct frame_scan *scan, const jthread *threads, jint count, running_methods_visitor *visit) {
+static void visit_batch(struct frame_scan *scan, const jthread *threads, const struct java_thread *const *records,
+                        jint count, running_methods_visitor *visit) {
     jvmtiStackInfo *stacks = NULL;
     if ((*jvm.jvmti)->GetThreadListStackTraces(jvm.jvmti, count, threads, MOST_FRAMES, &stacks) != JVMTI_ERROR_NONE)
         stacks = NULL;
@@ -129,7 +130,11 @@ static void visit_batch(struct frame_scan *scan, const jthread *threads, jint co
         } else {
             add_method(&old, BLIND_ANY_CODE);
         }
-        visit(scan->jni, threads[i], old);
+        // The record may be another thread's by now.
+        if ((*scan->jni)->IsSameObject(scan->jni, threads[i], java_threads_reference(scan->jni, records[i])))
+            visit(scan->jni, threads[i], records[i], old);
+        else
+            free((void *)old.methods);
     }
     jvm_free(stacks);
 }
@@ -137,18 +142,18 @@ static void visit_batch(struct frame_scan *scan, const jthread *threads, jint co
 void running_methods_visit(JNIEnv *jni, const struct options *options, struct snapshot *names,
                            running_methods_visitor *visit) {
     struct frame_scan scan = {jni, options, names, NULL};
-    jint count = 0;
-    jthread *threads = NULL;
-    if ((*jvm.jvmti)->GetAllThreads(jvm.jvmti, &count, &threads) != JVMTI_ERROR_NONE)
-        return;
-    jvm_expect_references(jni, count);
-    for (jint first = 0; first < count && jvm.attached; first += THREADS_AT_ONCE)
-        visit_batch(&scan, threads + first, count - first < THREADS_AT_ONCE ? count - first : THREADS_AT_ONCE, visit);
-    for (jint i = 0; i < count; i++) {
-        if (!jvm.attached)
-            visit(jni, threads[i], (struct old_code){0});
-        (*jni)->DeleteLocalRef(jni, threads[i]);
+    for (size_t next = 0; next < java_threads_count() && (*jni)->PushLocalFrame(jni, 4 * THREADS_AT_ONCE) == JNI_OK;) {
+        jthread threads[THREADS_AT_ONCE];
+        const struct java_thread *records[THREADS_AT_ONCE];
+        jint count = 0;
+        for (; count < THREADS_AT_ONCE && next < java_threads_count(); next++) {
+            records[count] = java_threads_at(next);
+            threads[count] = java_threads_reference(jni, records[count]);
+            count += threads[count] != NULL;
+        }
+        visit_batch(&scan, threads, records, count, visit);
+        (*jni)->PopLocalFrame(jni, NULL);
     }
-    jvm_free((void *)threads);
+    jvm_threw(jni);
     TABLE_FREE(scan.frames);
 }

@@ -1,6 +1,7 @@
 #include "agent/collectors/live/heap.h"
 
 #include "agent/base/context.h"
+#include "agent/jvm/gc_pauses.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/clock.h"
@@ -16,7 +17,6 @@ enum {
     HANDLE_TAG_BITS = 3,
 };
 
-static jvmtiEnv *environment; // made once, and kept from one attach to the next
 static void (*on_pause)(void);
 static jlong (*total_memory)(void), (*free_memory)(void), (*max_memory)(void);
 static jclass object_class;
@@ -40,10 +40,10 @@ static struct canary {
 static size_t released_count;
 static uint32_t polled_pauses;
 
-static void JNICALL pause_ended(jvmtiEnv *jvmti) {
-    (void)jvmti;
+static void pause_ended(uint64_t start_ns, uint64_t end_ns) {
+    (void)start_ns;
     uint32_t number = pauses + 1;
-    pause_ends[number % REMEMBERED_PAUSES].time_ns = clock_ns(CLOCK_MONOTONIC);
+    pause_ends[number % REMEMBERED_PAUSES].time_ns = end_ns;
     pause_ends[number % REMEMBERED_PAUSES].work = jvm_bytes_total();
     if (!concurrent && *whole_count != whole_seen) {
         whole_seen = *whole_count;
@@ -85,19 +85,6 @@ static bool identify_gc(struct problem *problem) {
     max_memory = (jlong(*)(void))hotspot_function("JVM_MaxMemory");
     bool known = total_memory && free_memory && max_memory && (concurrent || find_whole_count());
     return known || problem_set(problem, "this JVM does not describe its heap");
-}
-
-static bool listen(jvmtiEventMode mode) {
-    return (*environment)->SetEventNotificationMode(environment, mode, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, NULL) ==
-           JVMTI_ERROR_NONE;
-}
-
-static bool open_environment(void) {
-    jvmtiCapabilities wanted = {.can_generate_garbage_collection_events = 1};
-    jvmtiEventCallbacks callbacks = {.GarbageCollectionFinish = pause_ended};
-    return (environment || (*jvm.vm)->GetEnv(jvm.vm, (void **)&environment, JVMTI_VERSION_1_2) == JNI_OK) &&
-           (*environment)->AddCapabilities(environment, &wanted) == JVMTI_ERROR_NONE &&
-           (*environment)->SetEventCallbacks(environment, &callbacks, sizeof callbacks) == JVMTI_ERROR_NONE;
 }
 
 static uint64_t used_now(void) {
@@ -159,7 +146,7 @@ bool heap_open(JNIEnv *jni, void (*paused)(void), struct problem *problem) {
         jclass found = hotspot_find_class(jni, "java/lang/Object", NULL);
         object_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
     }
-    if (!object_class || !open_environment() || !listen(JVMTI_ENABLE))
+    if (!object_class || !gc_pauses_listen(pause_ended))
         return problem_set(problem, "this JVM does not report its collections");
     polled_pauses = pauses;
     release_canary(jni);
@@ -167,8 +154,7 @@ bool heap_open(JNIEnv *jni, void (*paused)(void), struct problem *problem) {
 }
 
 void heap_close(JNIEnv *jni) {
-    if (environment)
-        listen(JVMTI_DISABLE);
+    gc_pauses_unlisten(pause_ended);
     while (released_count)
         forget_released(jni, 0);
     for (size_t i = 0; i < WAITING_CANARIES; i++) {

@@ -224,7 +224,7 @@ static void record(struct recorder *recorder, JNIEnv *jni, struct arena *arena, 
     pthread_mutex_unlock(&recorder->lock);
     char label[PACKAGES_LABEL_SIZE];
     struct row_key key = uncounted ? key_of(recorder->options, scratch->known, trace, label) : (struct row_key){0};
-    accounts_add_sample(jni, uncounted ? &key : NULL, object.size);
+    accounts_add_sample(uncounted ? &key : NULL, object.size);
 }
 
 void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size,
@@ -236,7 +236,7 @@ void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclas
             name_thread(jni, thread, scratch->thread);
         record(recorder, jni, &arena, scratch, describe_object(recorder->options, &arena, type, size), keeps_stack);
     } else {
-        accounts_add_sample(jni, NULL, size);
+        accounts_add_sample(NULL, size);
     }
     arena_release(&arena);
     free(scratch);

@@ -6,6 +6,7 @@
 #include "agent/collectors/collector.h"
 #include "agent/collectors/gaps/accounts.h"
 #include "agent/collectors/stacks/recorder.h"
+#include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/spelling.h"
 #include "runtime/sampling/verdicts.h"
@@ -23,12 +24,12 @@ enum {
     JVM_DEFAULT_INTERVAL = 512 << 10,
 };
 
-#define DOUBTED_INTERVALS 4
+#define MISSED_INTERVALS 4
 
 static jvmtiEnv *environment;
 static _Atomic(struct recorder *) recorder;
 static _Atomic bool wanted; // by the options; else samples only serve to place what is not counted
-static _Atomic uint64_t most_doubt_per_thread, doubted_bytes;
+static _Atomic uint64_t most_missed_per_thread, unsampled_bytes;
 
 static pthread_mutex_t logged_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct interned *logged;
@@ -70,6 +71,18 @@ static bool open_environment(void) {
            JVMTI_ERROR_NONE;
 }
 
+// HotSpot seeds its sampler with the address of each new thread, and reuses those addresses. Threads that follow one
+// another and do the same work are then all sampled at the same points, and a site that lies between two is never seen,
+// however many threads run it. That cannot hide a site to which each thread gives more than a few intervals.
+static void on_thread_ending(JNIEnv *jni, jobject object, const struct java_thread *thread) {
+    (void)jni;
+    (void)object;
+    uint64_t bytes = jvm_bytes_of(thread), most = most_missed_per_thread;
+    unsampled_bytes += bytes < most ? bytes : most;
+}
+
+static const struct thread_listener listener = {.ending = on_thread_ending};
+
 static bool start_sampling(JNIEnv *jni, const struct options *options, struct problem *problem) {
     uint64_t interval = options->stacks_bytes ? options->stacks_bytes : JVM_DEFAULT_INTERVAL;
     jvmtiCapabilities capability = sampling_capability();
@@ -77,11 +90,12 @@ static bool start_sampling(JNIEnv *jni, const struct options *options, struct pr
         return problem_set(problem, "they need JDK 11 or later");
     if (!open_environment() || (*environment)->AddCapabilities(environment, &capability) != JVMTI_ERROR_NONE)
         return problem_set(problem, "another agent holds the JVM's allocation sampler");
-    most_doubt_per_thread = DOUBTED_INTERVALS * interval;
-    doubted_bytes = 0;
+    most_missed_per_thread = MISSED_INTERVALS * interval;
+    unsampled_bytes = 0;
     recorder = recorder_new(jni, options, interval, STACK_STORE_ROOM);
     if (recorder && switch_sampling(true, (jint)interval)) {
         accounts_expect_samples(interval);
+        java_threads_listen(jni, &listener);
         return true;
     }
     recorder_free(atomic_exchange(&recorder, NULL));
@@ -98,6 +112,7 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
 
 static void stop(JNIEnv *jni) {
     (void)jni;
+    java_threads_unlisten(&listener);
     if (recorder) {
         jvmtiCapabilities capability = sampling_capability();
         switch_sampling(false, JVM_DEFAULT_INTERVAL);
@@ -107,16 +122,6 @@ static void stop(JNIEnv *jni) {
     if (!context_is_in_use())
         recorder_free(ended);
     interned_free(&logged);
-}
-
-// HotSpot seeds its sampler with the address of each new thread, and reuses those addresses. Threads that follow one
-// another and do the same work are then all sampled at the same points, and a site that lies between two is never seen,
-// however many threads run it. That cannot hide a site to which each thread gives more than a few intervals.
-static void thread_ending(JNIEnv *jni, jobject thread, uint64_t bytes) {
-    (void)jni;
-    (void)thread;
-    uint64_t most = most_doubt_per_thread;
-    doubted_bytes += bytes < most ? bytes : most;
 }
 
 static void write_place(FILE *out, const char *before, struct place place) {
@@ -153,7 +158,7 @@ static void log_removed(const struct snapshot *snapshot) {
 static bool describe(const struct options *options, struct snapshot *into) {
     if (!wanted)
         return true;
-    if (!recorder_copy(recorder, into) || !verdicts_judge(into, doubted_bytes))
+    if (!recorder_copy(recorder, into) || !verdicts_judge(into, unsampled_bytes))
         return false;
     if (options->verbose_eliminate_allocation)
         log_removed(into);
@@ -166,5 +171,4 @@ const struct collector stacks_collector = {
     .start = start,
     .stop = stop,
     .snapshot = describe,
-    .thread_ending = thread_ending,
 };

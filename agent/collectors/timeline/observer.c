@@ -106,7 +106,7 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
         ledger_listen(&(struct ledger_listener){record_gain, observer.timeline});
     if (!observer.timeline || !timed_thread_start(&observer.thread, "jtally-observer", observe, NULL))
         return problem_set(problem, "there was no room for its thread or its memory");
-    if (!pauses_start(jvm.vm, steady_clock))
+    if (!pauses_start())
         log_note("The timeline shows no pauses: this JVM does not report them.");
     return true;
 }

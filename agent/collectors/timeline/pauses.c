@@ -1,29 +1,20 @@
-// The callbacks run while the world is stopped, so they only read the clock and fill a ring.
+// The listener runs while the world is stopped, so it only fills a ring.
 #include "agent/collectors/timeline/pauses.h"
 
-#include <jvmti.h>
+#include "agent/jvm/gc_pauses.h"
+
 #include <stdatomic.h>
 
 enum {
     RING_SIZE = 1024
 };
 
-static jvmtiEnv *jvmti; // made once, and kept from one attach to the next
-static uint64_t (*_Atomic read_clock)(void);
-static _Atomic uint64_t current_start;
 static struct timeline_pause waiting; // grows while the ring is full
 static struct timeline_pause ring[RING_SIZE];
 static _Atomic size_t written, taken;
 
-static void JNICALL pause_started(jvmtiEnv *environment) {
-    (void)environment;
-    current_start = read_clock();
-}
-
-static void JNICALL pause_ended(jvmtiEnv *environment) {
-    (void)environment;
-    uint64_t start = atomic_exchange(&current_start, 0), end = read_clock();
-    if (start == 0)
+static void pause_ended(uint64_t start, uint64_t end) {
+    if (start == end)
         return;
     waiting.start = waiting.count++ ? waiting.start : start;
     waiting.end = end;
@@ -36,26 +27,12 @@ static void JNICALL pause_ended(jvmtiEnv *environment) {
     }
 }
 
-static bool set_events(jvmtiEventMode mode) {
-    return (*jvmti)->SetEventNotificationMode(jvmti, mode, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, NULL) == 0 &&
-           (*jvmti)->SetEventNotificationMode(jvmti, mode, JVMTI_EVENT_GARBAGE_COLLECTION_START, NULL) == 0;
-}
-
-bool pauses_start(JavaVM *vm, uint64_t (*clock)(void)) {
-    jvmtiCapabilities wanted = {.can_generate_garbage_collection_events = 1};
-    jvmtiEventCallbacks callbacks = {.GarbageCollectionStart = pause_started, .GarbageCollectionFinish = pause_ended};
-    read_clock = clock;
-    current_start = 0;
-    if (!jvmti && (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
-        return false;
-    return (*jvmti)->AddCapabilities(jvmti, &wanted) == JVMTI_ERROR_NONE &&
-           (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) == JVMTI_ERROR_NONE &&
-           set_events(JVMTI_ENABLE);
+bool pauses_start(void) {
+    return gc_pauses_listen(pause_ended);
 }
 
 void pauses_stop(void) {
-    if (jvmti)
-        set_events(JVMTI_DISABLE);
+    gc_pauses_unlisten(pause_ended);
 }
 
 void pauses_drain(struct timeline *timeline, uint64_t origin) {

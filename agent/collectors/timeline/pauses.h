@@ -1,13 +1,11 @@
-// Hears of garbage-collection pauses, through a JVMTI environment of its own.
+// Carries the garbage collector's pauses to the timeline.
 #ifndef JTALLY_AGENT_COLLECTORS_TIMELINE_PAUSES_H
 #define JTALLY_AGENT_COLLECTORS_TIMELINE_PAUSES_H
 
 #include "runtime/model/timeline.h"
 
-#include <jni.h>
-
-// Both need Agent_OnLoad or a JVM thread of the live phase. Pauses are timed by `clock`.
-bool pauses_start(JavaVM *vm, uint64_t (*clock)(void));
+// Both need a JVM thread.
+bool pauses_start(void);
 void pauses_stop(void);
 
 // Moves the pauses that have ended into a timeline that began at `origin`. One thread at a time.

@@ -23,7 +23,7 @@ struct walker {
     enum stack_end end; // why the walk has stopped
 };
 
-static jfieldID thread_address_field;
+static bool is_prepared;
 
 static void find_platform_loader(JNIEnv *jni, int jdk_release) {
     // JDK 8 has no accessor for it, but there it is the parent of the launcher's loader.
@@ -40,29 +40,19 @@ static void find_platform_loader(JNIEnv *jni, int jdk_release) {
 }
 
 bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem) {
-    if (!thread_address_field && !vm_layout_read(jdk_release, problem))
+    if (!is_prepared && !vm_layout_read(jdk_release, problem))
         return false;
     // Under -Xcheck:jni, the JVM complains on standard output about any change to its handlers.
     const bool *checks_handlers = hotspot_flag("CheckJNICalls", false);
     peek_prepare(checks_handlers && *checks_handlers);
-    if (thread_address_field)
-        return true;
-    find_platform_loader(jni, jdk_release);
-    jclass thread_class = hotspot_find_class(jni, "java/lang/Thread", NULL);
-    jfieldID field = jvm_threw(jni) ? NULL : (*jni)->GetFieldID(jni, thread_class, "eetop", "J");
-    if (jvm_threw(jni) || !field)
-        return problem_set(problem, "jtally cannot find this JVM's threads");
-    thread_address_field = field;
+    if (!is_prepared)
+        find_platform_loader(jni, jdk_release);
+    is_prepared = true;
     return true;
 }
 
-uintptr_t stack_walk_thread(JNIEnv *jni, jobject thread) {
+void stack_walk_learn_thread(JNIEnv *jni) {
     frozen_frames_prepare(jni);
-    return (uintptr_t)(*jni)->GetLongField(jni, thread, thread_address_field);
-}
-
-pid_t stack_walk_thread_id(uintptr_t vm_thread) {
-    return peek_int(peek_pointer(vm_thread + vm_layout.thread.os_thread) + vm_layout.thread.os_thread_id);
 }
 
 static bool stop(struct walker *walker, enum stack_end end) {

@@ -38,10 +38,8 @@ typedef bool walk_visitor(void *state, const struct vm_method *method, size_t by
 // Once the JVM has started, on one of its threads. Any number of calls is fine.
 bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem);
 
-// HotSpot's own record of a running platform thread, or 0, and that thread's id in the kernel. The first also learns
-// how to read virtual threads, once there are any to carry.
-uintptr_t stack_walk_thread(JNIEnv *jni, jobject thread);
-pid_t stack_walk_thread_id(uintptr_t vm_thread);
+// For each new thread, which may be the first to carry virtual threads.
+void stack_walk_learn_thread(JNIEnv *jni);
 
 // `context` is the handler's third argument, and `vm_thread` the current thread's.
 // Native code can leave a handler very little stack. False unless a walk and a few kilobytes of the caller's will fit.

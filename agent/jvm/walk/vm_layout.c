@@ -51,8 +51,6 @@ static void read_threads(struct vm_layout *layout) {
     needed(layout->thread.in_java < 0 ? VM_LAYOUT_ABSENT : 0, "_thread_in_Java");
     layout->thread.stack_base = inherited("JavaThread", "Thread", "_stack_base");
     layout->thread.stack_size = inherited("JavaThread", "Thread", "_stack_size");
-    layout->thread.os_thread = inherited("JavaThread", "Thread", "_osthread");
-    layout->thread.os_thread_id = required("OSThread", "_thread_id");
     layout->anchor.sp = required("JavaFrameAnchor", "_last_Java_sp");
     layout->anchor.pc = required("JavaFrameAnchor", "_last_Java_pc");
     layout->anchor.fp = required("JavaFrameAnchor", "_last_Java_fp");

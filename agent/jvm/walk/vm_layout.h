@@ -29,7 +29,7 @@ struct vm_layout {
     unsigned heap_count;
 
     struct {
-        uintptr_t anchor, state, stack_base, stack_size, os_thread, os_thread_id;
+        uintptr_t anchor, state, stack_base, stack_size;
         int32_t in_java; // the state of a thread that runs Java code
     } thread;
     struct {

@@ -3,7 +3,7 @@
 #ifndef JTALLY_RUNTIME_MODEL_TIMELINE_NAMES_H
 #define JTALLY_RUNTIME_MODEL_TIMELINE_NAMES_H
 
-#include "runtime/model/timeline_slice.h"
+#include "runtime/model/timeline.h"
 
 enum name_kind {
     NAME_LOCATION,

@@ -196,3 +196,28 @@ struct estimate cohort_refine(const struct cohort *cohort, struct estimate part,
     part.variance += thinning + part.largest;
     return part;
 }
+
+size_t cohort_divide_by_stack(const struct cohort *cohort, struct stack_share shares[COHORT_MOST_STACKS]) {
+    size_t count = 0;
+    double total = 0;
+    // The newest come first, since a leak goes on and the stacks of a program's start do not.
+    for (uint32_t i = cohort->count; i-- > 0;) {
+        const struct object_sample *sample = &cohort->samples[i];
+        if (!sample->survived || !sample->stack)
+            continue;
+        size_t at = 0;
+        while (at < count && at < COHORT_MOST_STACKS - 1 && shares[at].stack != sample->stack)
+            at++;
+        if (at == count)
+            shares[count++] = (struct stack_share){.stack = at < COHORT_MOST_STACKS - 1 ? sample->stack : NULL};
+        shares[at].to += sample->bytes;
+        total += sample->bytes;
+    }
+    if (count == 0)
+        shares[count++] = (struct stack_share){0};
+    for (size_t i = 0; i < count; i++) {
+        shares[i].from = i ? shares[i - 1].to : 0;
+        shares[i].to = i + 1 < count ? shares[i].from + shares[i].to / total : 1;
+    }
+    return count;
+}

@@ -11,6 +11,7 @@ enum {
     COHORT_MOST_SAMPLES = 2048,  // of survivors, and as many again of the rest
     COHORT_READINGS = 64,
     COHORT_RECORDS = 3,
+    COHORT_MOST_STACKS = 64,
 };
 
 // A point in the run on two clocks. The bytes that the program has allocated keep pace with its load, and so a leak in
@@ -120,5 +121,14 @@ struct estimate cohort_refine(const struct cohort *cohort, struct estimate part,
 
 // Whether the samples agree with the exact count, within their error. They do not if a probe was disabled or missing.
 bool cohort_covers(const struct cohort *cohort, double counted);
+
+// One stack's share is `to - from`. The shares follow each other from 0 to 1.
+struct stack_share {
+    const struct stored_stack *stack; // NULL for survivors with no stack, and for the stacks that did not fit
+    double from, to;
+};
+
+// Divides the cohort among the stacks that its survivors were born on. Returns how many shares there are: at least one.
+size_t cohort_divide_by_stack(const struct cohort *cohort, struct stack_share shares[COHORT_MOST_STACKS]);
 
 #endif

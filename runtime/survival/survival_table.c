@@ -4,7 +4,6 @@
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
 #include "runtime/survival/growth.h"
-#include "runtime/survival/stack_shares.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -58,7 +57,7 @@ struct filling {
     struct measure_table *table;
     struct judged_cohort *cohorts;
     size_t count;
-    struct place frames[STACK_SHARES_ROOM];
+    struct place frames[STACK_STORE_MOST_DEPTH + 1];
     double counted, uncovered; // bytes
 };
 
@@ -169,12 +168,24 @@ static bool add_ages(const struct filling *filling, const struct cohort *cohort,
     return true;
 }
 
+// The stack's frames, within `room`, made to start at the site that its objects are counted under.
+// A probe stands after the constructor's call, which may be on a later line than the `new`. What is counted at a call
+// has a site that is no longer on the stack.
+static const struct place *frames_from_site(const struct stored_stack *stack, struct place site, struct place *room,
+                                            size_t *depth) {
+    *depth = stored_stack_places(stack, room + 1);
+    struct place *first = strcmp(room[1].method, site.method) == 0 ? room + 1 : room;
+    *depth += first == room;
+    *first = site;
+    return first;
+}
+
 // A row for each stack of the cohort's survivors. The figures are rounded so that they add up to the cohort's.
 static bool add_rows(struct filling *filling, const struct judged_cohort *judged) {
     struct figure whole[SURVIVAL_MEASURES] = {0}, figures[SURVIVAL_MEASURES];
     fill_figures(judged, whole);
-    struct stack_share parts[STACK_SHARES_MOST];
-    size_t count = stack_shares_divide(judged->cohort, parts);
+    struct stack_share parts[COHORT_MOST_STACKS];
+    size_t count = cohort_divide_by_stack(judged->cohort, parts);
     for (const struct stack_share *part = parts; part < parts + count; part++) {
         for (size_t i = 0; i < SURVIVAL_MEASURES; i++)
             figures[i] =
@@ -182,7 +193,7 @@ static bool add_rows(struct filling *filling, const struct judged_cohort *judged
                           whole[i].variance * (part->to - part->from));
         struct table_key key = {.row = judged->key};
         if (part->stack)
-            key.frames = stack_shares_frames(part->stack, judged->key.site, filling->frames, &key.depth);
+            key.frames = frames_from_site(part->stack, judged->key.site, filling->frames, &key.depth);
         struct table_row *row = measure_table_add(filling->table, &key, figures);
         if (!row ||
             !add_ages(filling, judged->cohort, (double)figures[SURVIVAL_LIVE_OBJECTS].value, &row->distribution))

@@ -32,9 +32,7 @@ struct timeline {
 };
 
 static struct stored_slice *allocate_slice(size_t cell_count) {
-    if (cell_count > TIMELINE_MAX_CELLS)
-        cell_count = TIMELINE_MAX_CELLS;
-    return calloc(1, sizeof(struct stored_slice) + cell_count * sizeof(struct timeline_cell));
+    return calloc(1, sizeof(struct stored_slice) + MIN(cell_count, TIMELINE_MAX_CELLS) * sizeof(struct timeline_cell));
 }
 
 // The slice takes over the cells' references.

@@ -23,9 +23,8 @@ static uint64_t next_border(const struct source *source, uint64_t now) {
 
 // Rounds the running sum, not each piece, so that the pieces of a slice add up to it exactly.
 static uint64_t piece_of(uint64_t amount, const struct timeline_slice *slice, uint64_t start, uint64_t end) {
-    __extension__ typedef unsigned __int128 wide;
     uint64_t length = slice->end - slice->start;
-    return (uint64_t)((wide)amount * (end - slice->start) / length - (wide)amount * (start - slice->start) / length);
+    return totals_share(amount, end - slice->start, length) - totals_share(amount, start - slice->start, length);
 }
 
 // Adds what the source holds from `start` to `end`, and returns its bytes. A peak goes with the piece that it starts

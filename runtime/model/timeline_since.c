@@ -29,11 +29,6 @@ static struct totals gain_of(const struct timeline_cell *cell, uint64_t start, c
     return gain;
 }
 
-static uint64_t share_of(uint64_t amount, uint64_t part, uint64_t whole) {
-    __extension__ typedef unsigned __int128 wide;
-    return whole ? (uint64_t)((wide)amount * part / whole) : 0;
-}
-
 // The two timelines may have folded different cells, so the gains are scaled to the total, which is known exactly.
 static void add_rest_of_slice(struct timeline *cut, const struct timeline_slice *slice, struct totals rest,
                               const struct timeline *earlier) {
@@ -44,8 +39,8 @@ static void add_rest_of_slice(struct timeline *cut, const struct timeline_slice 
     }
     for (size_t i = 0; i < slice->cell_count; i++) {
         totals_add(&so_far, gains[i]);
-        struct totals due = {share_of(rest.objects, so_far.objects, all.objects),
-                             share_of(rest.bytes, so_far.bytes, all.bytes)};
+        struct totals due = {totals_share(rest.objects, so_far.objects, all.objects),
+                             totals_share(rest.bytes, so_far.bytes, all.bytes)};
         timeline_add(cut, *slice->cells[i].location, slice->cells[i].thread->method, totals_less(due, given));
         given = due;
     }

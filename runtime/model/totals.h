@@ -22,6 +22,11 @@ static inline uint64_t snapshot_less(uint64_t value, uint64_t taken) {
     return value > taken ? value - taken : 0;
 }
 
+// amount * part / whole, rounded down and without overflow. 0 if `whole` is.
+static inline uint64_t totals_share(uint64_t amount, uint64_t part, uint64_t whole) {
+    return whole ? (uint64_t)((unsigned __int128)amount * part / whole) : 0;
+}
+
 static inline struct totals totals_less(struct totals value, struct totals taken) {
     return (struct totals){snapshot_less(value.objects, taken.objects), snapshot_less(value.bytes, taken.bytes)};
 }

@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    SMALL_SITES_SAMPLES = 256
+    SMALL_SITES_SAMPLES = 256,
+    STILL_ALLOCATING = 64, // times the importance of a cohort that has stopped
 };
 
 #define GOLDEN_RATIO 0.6180339887498949
@@ -98,9 +99,6 @@ static void make_room(struct live_set *live_set) {
 
 // A leak starts small, so a cohort that still allocates ranks above the many that ran once.
 static double importance(const struct cohort *cohort) {
-    enum {
-        STILL_ALLOCATING = 64
-    };
     double bytes = cohort->held.bytes + cohort->taken.bytes / STILL_ALLOCATING;
     return cohort->active ? STILL_ALLOCATING * bytes : bytes;
 }

@@ -18,6 +18,7 @@ enum {
     STACK_EVERY = 32,  // for any other slot
     MOST_STACKS = 150, // for all the favoured slots, and again for all the others
     MOST_FIRST_STACKS = 5000,
+    SHARING_ROUNDS = 4, // in each, what quiet slots leave unused goes to the others
 };
 
 // This part of the budget goes to slots in proportion to their rates, since only many samples can show that a busy site
@@ -43,7 +44,7 @@ static _Atomic int stacks_left[2]; // by whether the slot is favoured
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pending_sample *filling, *fetched;
 static size_t offer_count;
-static uint64_t refused;
+static _Atomic uint64_t refused;
 static bool is_open;
 
 static void set_all_levels(uint8_t level) {
@@ -61,7 +62,7 @@ bool object_sampler_open(void) {
     while (active_count)
         memset(&slots[active[--active_count]], 0, sizeof *slots);
     pthread_mutex_lock(&lock);
-    offer_count = refused = 0;
+    refused = offer_count = 0;
     is_open = true;
     pthread_mutex_unlock(&lock);
     stacks_left[false] = MOST_FIRST_STACKS;
@@ -133,10 +134,7 @@ size_t object_sampler_fetch(const struct pending_sample **offers) {
 }
 
 uint64_t object_sampler_refused(void) {
-    pthread_mutex_lock(&lock);
-    uint64_t count = refused;
-    pthread_mutex_unlock(&lock);
-    return count;
+    return refused;
 }
 
 void object_sampler_favour(uint32_t slot) {
@@ -147,13 +145,10 @@ static double claim_of(const struct slot *slot) {
     return slot->favour_left ? FAVOUR : 1;
 }
 
-// The samples a second for each claim. What quiet slots leave unused goes to the others.
+// The samples a second for each claim.
 static double fair_allowance(double budget) {
-    enum {
-        ROUNDS = 4
-    };
     double allowance = 0;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < SHARING_ROUNDS; round++) {
         double left = budget, claims = 0;
         for (size_t i = 0; i < active_count; i++) {
             const struct slot *slot = &slots[active[i]];

@@ -279,7 +279,8 @@ static bool add_notes(const struct filling *filling, struct snapshot *into) {
     return added && snapshot_add_note(into, note);
 }
 
-static bool fill(struct filling *filling, struct snapshot *into) {
+static bool fill(struct filling *filling, const struct snapshot *counts, struct snapshot *into) {
+    judge_all(filling, counts);
     for (size_t i = 0; i < filling->count; i++)
         if (filling->cohorts[i].growth.one_array)
             defer_to_contents(filling, &filling->cohorts[i]);
@@ -296,10 +297,8 @@ bool survival_table_fill(const struct live_set *live_set, const struct survival_
                               .table = snapshot_declare(into, SURVIVAL_TABLE, survival_measures, SURVIVAL_MEASURES),
                               .cohorts = calloc(HASH_COUNT(live_set->cohorts) + 1, sizeof *filling.cohorts)};
     struct snapshot *counts = sum_over_threads(into);
-    bool filled = filling.table && filling.cohorts && counts && measure_table_declare_distribution(filling.table, &age);
-    if (filled)
-        judge_all(&filling, counts);
-    filled = filled && fill(&filling, into);
+    bool filled = filling.table && filling.cohorts && counts &&
+                  measure_table_declare_distribution(filling.table, &age) && fill(&filling, counts, into);
     snapshot_free(counts);
     free(filling.cohorts);
     return filled;

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-// A curve bends where something else becomes the bottleneck, so experiments count for less the further away they are.
+// The gain stops growing where something else becomes the bottleneck, so an experiment has less weight the further its
+// speed-up is from the one in question.
 #define REACH 0.3
 #define SAME_SPEEDUP 0.005
 
@@ -53,7 +54,7 @@ static double variance_of_cost(const struct causal_curve *curve, struct weighing
     return squares * count / (count - 1);
 }
 
-// Student's t for 95%, to within a little too much.
+// Student's t for 95%, approximated from above.
 static double deviations_for(size_t count) {
     double freedom = (double)count - 1;
     return 1.96 + 2.5 / freedom + 8.3 / (freedom * freedom);

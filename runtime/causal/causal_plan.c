@@ -6,7 +6,7 @@
 #define CLEAR_MARGIN 0.02
 
 enum {
-    // Coz's viewer draws a line only once it has ten different speed-ups, and fewer make a margin unsure itself.
+    // Coz's viewer needs ten different speed-ups to draw a line, and a margin from fewer experiments is unreliable.
     FEWEST_ROUNDS = 10,
 };
 
@@ -31,7 +31,7 @@ static double margin_of(const struct causal_candidate *candidate) {
     return gain.known ? fmin(gain.margin, most) : most;
 }
 
-// A round teaches less the more there have been, so one noisy line does not keep the others from being tried.
+// The priority falls with each round, so that one noisy line does not keep the others from being tried.
 static double urgency_of(const struct causal_candidate *candidate) {
     return (margin_of(candidate) - CLEAR_MARGIN) / sqrt((double)rounds_of(candidate) + 1);
 }

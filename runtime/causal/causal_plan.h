@@ -19,7 +19,7 @@ struct causal_candidate {
 // Whether speeding it up could gain enough to measure.
 bool causal_plan_is_worth_trying(const struct causal_candidate *candidate);
 
-// The position of the candidate about which a round would teach most, or `count` if none is worth trying.
+// The position of the candidate whose margin most needs another round, or `count` if none is worth trying.
 size_t causal_plan_choose(const struct causal_candidate *candidates, size_t count);
 
 // The speed-ups of a candidate's next round, in percent. `random` is the state of the generator, and not zero.

@@ -7,7 +7,8 @@
 #include <stdint.h>
 #include <uthash.h>
 
-// Stands for a line in the experiments that shorten the collector's pauses. Coz's viewer expects a file and a number.
+// Stands for a line in the experiments that shorten the garbage collector's pauses. Coz's viewer expects a file and a
+// number.
 #define CAUSAL_PAUSES "[collection-pauses]:0"
 
 // One experiment, as one progress point saw it.

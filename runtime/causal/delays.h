@@ -35,8 +35,8 @@ struct delay_wait {
     int64_t waking;  // the last part of that, after it had been told to wake; 0 if unknown
 };
 
-// A thread that had paid `waker_paid` has woken this one. It goes on at that thread's time, or at its own if that is
-// later. In that case the faster program would not have blocked here, and so would not have taken time to wake.
+// A thread that had paid `waker_paid` has woken this one, which is excused that much. If that is more than the time it
+// was blocked, the faster program would not have blocked here at all, and only the blocked time is excused.
 void delays_woken(struct delay_account *account, int64_t waker_paid, struct delay_wait wait);
 
 // Pauses the calling thread until it has paid what it owes now. It returns within a few milliseconds of delays_forgive.

@@ -19,13 +19,13 @@
 #include <errno.h>
 #include <string.h>
 
-// A sample takes its whole share off the line at once. With longer periods, those jolts make threads collide at a lock
-// more than they would in the faster program.
+// Each sample adds a whole period of delay at once. With a longer period, those steps would make threads collide at a
+// lock more often than in the faster program.
 #define SAMPLING_PERIOD (250 * UNITS_MICROSECOND)
 
 static bool has_started;
 
-// What needs no JVM thread to undo. The program then runs at its own speed, whether or not anyone stops jtally.
+// Ends the delays, from any thread. The program then runs at its own speed, whether or not anyone stops jtally.
 static void finish(const char *reason) {
     progress_switch(false);
     cpu_sampler_unsubscribe(&scope_lines_subscriber);

@@ -32,7 +32,7 @@ static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thre
     threads[thread->number].id = thread->id;
 }
 
-// Once it has no record, it counts as having paid when it wakes those that join it. So it pays first.
+// It pays its delay now, because threads that join it are woken after its record has gone, and would be excused.
 static void on_ending(JNIEnv *jni, jobject object, const struct java_thread *thread) {
     (void)jni;
     (void)object;

@@ -2,8 +2,8 @@
 
 #include "agent/base/timed_thread.h"
 #include "agent/collectors/causal/causal_log.h"
-#include "agent/collectors/causal/complaints.h"
 #include "agent/collectors/causal/delayed_threads.h"
+#include "agent/collectors/causal/diagnostics.h"
 #include "agent/collectors/causal/io_waits.h"
 #include "agent/collectors/causal/progress.h"
 #include "agent/collectors/causal/scope_lines.h"
@@ -44,7 +44,7 @@ static struct experimenter {
     size_t count;
     struct causal_candidate candidates[MOST_CANDIDATES];
     uint64_t weighed_ns[MOST_CANDIDATES];
-    struct complaints complaints;
+    struct diagnostics diagnostics;
 } run;
 
 static uint64_t now(void) {
@@ -62,7 +62,7 @@ static bool rest(uint64_t time) {
     return !run.reason;
 }
 
-// A line that has stopped running soon loses its load, and with it its experiments.
+// Loads are moving averages, so a line that has stopped running soon gets no more experiments.
 static void weigh_candidates(void) {
     uint64_t moment = now();
     double passed = (double)(moment - run.weighed_at);
@@ -78,12 +78,12 @@ static void weigh_candidates(void) {
     run.weighed_at = moment;
 }
 
-static void keep_house(void) {
+static void update_candidates(void) {
     cpu_sampler_sweep(false);
     io_waits_start();
     weigh_candidates();
     bool has_candidate = causal_plan_choose(run.candidates, run.count) < run.count;
-    if (!complaints_check(&run.complaints, run.options, has_candidate))
+    if (!diagnostics_check(&run.diagnostics, run.options, has_candidate))
         run.reason = COZ_ENDED_FAILED;
 }
 
@@ -95,7 +95,7 @@ static bool warm_up(void) {
     for (int steady = 0; steady < STEADY_WINDOWS && (!first_visit || now() - first_visit < LONGEST_WARM_UP);) {
         if (!rest(WARM_UP_WINDOW))
             return false;
-        keep_house();
+        update_candidates();
         double visits = (double)(progress_visits() - before);
         before += (uint64_t)visits;
         first_visit = first_visit || visits == 0 ? first_visit : now();
@@ -163,7 +163,7 @@ static void run_experiment(size_t candidate, unsigned percent) {
         run.reason = COZ_ENDED_FAILED;
 }
 
-// The counts are those of the whole run so far, so they are written ever more rarely.
+// Each record repeats the counts of the whole run, so the gap between two of them doubles.
 static void log_samples_if_due(void) {
     if (now() - run.started < run.samples_due)
         return;
@@ -189,7 +189,7 @@ static void *experiment(void *unused) {
     delayed_threads_crowding();
     while (is_warm && thread.running && !run.reason) {
         run_round();
-        keep_house();
+        update_candidates();
         if (!run.reason && causal_plan_is_clear(run.candidates, run.count))
             run.reason = COZ_ENDED_CLEAR;
     }
@@ -204,7 +204,7 @@ bool experimenter_start(const struct options *options, void (*finish)(const char
     run.started = run.weighed_at = now();
     run.random = run.started | 1;
     run.weighed_ns[PAUSES] = shorter_pauses_total_ns();
-    run.complaints = complaints_begin();
+    run.diagnostics = diagnostics_begin();
     return timed_thread_start(&thread, "jtally-causal", experiment, NULL);
 }
 

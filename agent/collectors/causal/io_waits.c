@@ -17,7 +17,7 @@ enum {
     ANY_CONNECTION = -1,
 };
 
-// What the last writer had paid.
+// For each connection, and for any, the delay that the last thread to write had paid.
 static _Atomic int64_t paid_on[CONNECTION_SLOTS], paid_on_any;
 
 // The same number for both ends, where both are in this process.
@@ -60,7 +60,7 @@ static struct input_wait before_input(void) {
     return (struct input_wait){thread, thread ? clock_ns(CLOCK_MONOTONIC) : 0};
 }
 
-// It looks the connection up in every experiment, so that those with no speed-up bear the same cost.
+// The lookup is made even with no speed-up, so that its cost is in the baseline too.
 static void after_input(struct input_wait wait, int descriptor, bool has_arrived) {
     if (!wait.thread)
         return;

@@ -105,7 +105,7 @@ static int accounted_timed_wait(pthread_cond_t *condition, pthread_mutex_t *mute
     return wait_until(condition, mutex, deadline);
 }
 
-// The waker is inside the JVM, where it must not pause. It hands its debt on instead.
+// The waker is inside the JVM, where it must not pause. The thread that it wakes pays its delay instead.
 static int accounted_signal(pthread_cond_t *condition) {
     struct waker_slot *waker = slot_of(condition);
     waker->paid = paid_by_current();

@@ -1,7 +1,7 @@
 // Accounts for every way in which a Java thread blocks on another: monitors, wait, park, join and sleep.
 //
-// HotSpot does all of them with a condition variable, so this stands between it and the C library. A thread that is
-// woken takes over the time of the thread that woke it, and pays what is left before it goes on.
+// HotSpot does all of them with a condition variable, so this wraps its calls of the C library. A thread that is woken
+// is excused the delay that its waker has paid, and pays the rest before it goes on.
 #ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_JAVA_WAITS_H
 #define JTALLY_AGENT_COLLECTORS_CAUSAL_JAVA_WAITS_H
 

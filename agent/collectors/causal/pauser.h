@@ -1,4 +1,4 @@
-// Makes a thread pay that runs on and on, without blocking or reaching the progress point.
+// Inserts the delay into a thread that neither blocks nor reaches the progress point.
 //
 // To sleep in the signal handler would hold up safepoints. So a thread of ours has the JVM suspend it, as a debugger
 // would, and resumes it when the debt is paid.

@@ -97,7 +97,7 @@ uint64_t progress_visits(void) {
     return visits;
 }
 
-// A mark that is being made at this moment does as well as the next.
+// If a thread is making a mark right now, that one is used.
 void progress_ask_for_mark(void) {
     if (mark_state == MARK_NOT_WANTED || mark_state == MARK_MADE)
         mark_state = MARK_WANTED;

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The state of things at one visit. An experiment runs from one of these to another, so it has no part of a visit.
+// The counts and the time at one visit. An experiment runs from one mark to another, so it holds only whole visits.
 struct progress_mark {
     uint64_t visits, arrivals;
     uint64_t latency; // the sum over an operation's calls so far, in virtual nanoseconds

@@ -1,6 +1,6 @@
 // Charges each sample to the nearest line in scope, and makes the selected line virtually faster.
 //
-// The signal handler only counts under numbers. Everything that takes a name or a lock is left to scope_lines_update.
+// The signal handler counts by method number and line. Naming them takes locks, so scope_lines_update does that later.
 #ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_SCOPE_LINES_H
 #define JTALLY_AGENT_COLLECTORS_CAUSAL_SCOPE_LINES_H
 
@@ -19,7 +19,7 @@ struct scope_line {
 
 extern const struct sampler_subscriber scope_lines_subscriber;
 
-// The listener may be called between these two. False when memory runs out.
+// The subscriber may be called between these two. False when memory runs out.
 bool scope_lines_open(const struct options *options);
 void scope_lines_close(void);
 

@@ -6,7 +6,8 @@
 static _Atomic uint64_t total_ns;
 static _Atomic unsigned selected_percent;
 
-// A thread that the pause held up has paid by that alone. One that slept or waited through it has not.
+// Every thread owes the part of the pause that is removed. One that was running has paid it by being stopped, and one
+// that was blocked anyway has not.
 static void on_pause(uint64_t start_ns, uint64_t end_ns) {
     uint64_t paused = end_ns - start_ns;
     int64_t removed = (int64_t)(paused * selected_percent / 100);

@@ -11,7 +11,7 @@ void shorter_pauses_stop(void);
 
 void shorter_pauses_select(unsigned percent);
 
-// In the life of the JVM, while runs were listening.
+// The sum of the pauses in all causal runs of this JVM.
 uint64_t shorter_pauses_total_ns(void);
 
 #endif

@@ -4,7 +4,7 @@
 #include "agent/collectors/allocations/threads.h"
 #include "agent/collectors/gaps/accounts.h"
 #include "agent/collectors/gaps/probeless.h"
-#include "agent/collectors/stacks/roles.h"
+#include "agent/collectors/stacks/jvmti_frames.h"
 #include "agent/frames/java_names.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/method_version.h"
@@ -54,7 +54,7 @@ struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64
         jclass found = hotspot_find_class(jni, "java/lang/VirtualThread", NULL);
         virtual_thread_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
     }
-    struct recorder *recorder = roles_prepare() ? calloc(1, sizeof *recorder) : NULL;
+    struct recorder *recorder = jvmti_frames_prepare() ? calloc(1, sizeof *recorder) : NULL;
     if (!recorder || !(recorder->store = stack_store_new(SAMPLES_MEASURES, room, false))) {
         free(recorder);
         return NULL;
@@ -90,7 +90,7 @@ static struct known_frame learn(struct recorder *recorder, JNIEnv *jni, struct a
     struct place place;
     pthread_mutex_unlock(&recorder->lock);
     enum frame_role role = FRAME_UNKNOWN;
-    bool named = roles_describe(jni, recorder->options, arena, frame, &place, &role);
+    bool named = jvmti_frames_describe(jni, recorder->options, arena, frame, &place, &role);
     known.role = (uint8_t)role;
     known.step = (uint8_t)(named ? probeless_step_of(jni, frame, place.method) : PROBELESS_NO);
     pthread_mutex_lock(&recorder->lock);

@@ -1,4 +1,4 @@
-#include "agent/collectors/causal/complaints.h"
+#include "agent/collectors/causal/diagnostics.h"
 
 #include "agent/collectors/causal/causal_log.h"
 #include "agent/collectors/causal/progress.h"
@@ -16,9 +16,9 @@ enum {
     LINES_SHOWN = 3
 };
 
-struct complaints complaints_begin(void) {
+struct diagnostics diagnostics_begin(void) {
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    return (struct complaints){.visits = progress_visits(), .last_visit = now, .last_candidate = now};
+    return (struct diagnostics){.visits = progress_visits(), .last_visit = now, .last_candidate = now};
 }
 
 static void append(struct problem *message, const char *before, const char *text) {
@@ -66,7 +66,7 @@ static void tell_of_scope(void) {
     causal_log_message(message.text);
 }
 
-bool complaints_check(struct complaints *complaints, const struct options *options, bool has_candidate) {
+bool diagnostics_check(struct diagnostics *diagnostics, const struct options *options, bool has_candidate) {
     struct problem fault;
     if (*options->progress ? progress_line_has_failed() && progress_line_remark(options, &fault)
                            : operation_methods_is_missing(options->operation.items[0]) &&
@@ -75,17 +75,17 @@ bool complaints_check(struct complaints *complaints, const struct options *optio
         return false;
     }
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    bool was_visited = progress_visits() != complaints->visits;
-    complaints->visits = progress_visits();
-    complaints->last_visit = was_visited ? now : complaints->last_visit;
-    complaints->last_candidate = has_candidate ? now : complaints->last_candidate;
-    if (!complaints->told_of_progress && now - complaints->last_visit > PATIENCE) {
-        complaints->told_of_progress = true;
+    bool was_visited = progress_visits() != diagnostics->visits;
+    diagnostics->visits = progress_visits();
+    diagnostics->last_visit = was_visited ? now : diagnostics->last_visit;
+    diagnostics->last_candidate = has_candidate ? now : diagnostics->last_candidate;
+    if (!diagnostics->told_of_progress && now - diagnostics->last_visit > PATIENCE) {
+        diagnostics->told_of_progress = true;
         tell_of_progress(options);
     }
     // A program that is not at work yet says nothing about the scope.
-    if (!complaints->told_of_scope && was_visited && now - complaints->last_candidate > PATIENCE) {
-        complaints->told_of_scope = true;
+    if (!diagnostics->told_of_scope && was_visited && now - diagnostics->last_candidate > PATIENCE) {
+        diagnostics->told_of_scope = true;
         tell_of_scope();
     }
     return true;

@@ -1,18 +1,18 @@
 // Tells the user within seconds why no experiment can run, and what would do instead.
-#ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_COMPLAINTS_H
-#define JTALLY_AGENT_COLLECTORS_CAUSAL_COMPLAINTS_H
+#ifndef JTALLY_AGENT_COLLECTORS_CAUSAL_DIAGNOSTICS_H
+#define JTALLY_AGENT_COLLECTORS_CAUSAL_DIAGNOSTICS_H
 
 #include "runtime/options/options.h"
 
-struct complaints {
+struct diagnostics {
     uint64_t visits, last_visit; // how many there had been when last seen, and when that number last grew
     uint64_t last_candidate;     // when there was last a line to try
     bool told_of_progress, told_of_scope;
 };
 
-struct complaints complaints_begin(void);
+struct diagnostics diagnostics_begin(void);
 
 // Call it every second or so. False if the run can never succeed.
-bool complaints_check(struct complaints *complaints, const struct options *options, bool has_candidate);
+bool diagnostics_check(struct diagnostics *diagnostics, const struct options *options, bool has_candidate);
 
 #endif

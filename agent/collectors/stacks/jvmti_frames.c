@@ -1,4 +1,4 @@
-#include "agent/collectors/stacks/roles.h"
+#include "agent/collectors/stacks/jvmti_frames.h"
 
 #include "agent/base/context.h"
 #include "agent/frames/current_stack.h"
@@ -6,7 +6,7 @@
 #include "agent/instrument/records.h"
 #include "classfile/format/opcodes.h"
 
-bool roles_prepare(void) {
+bool jvmti_frames_prepare(void) {
     jvmtiCapabilities wanted = {.can_get_bytecodes = 1, .can_get_constant_pool = 1};
     return (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &wanted) == JVMTI_ERROR_NONE;
 }
@@ -62,8 +62,8 @@ static bool find_writer(JNIEnv *jni, struct arena *arena, jmethodID method, stru
     return found;
 }
 
-bool roles_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,
-                    struct place *place, enum frame_role *role) {
+bool jvmti_frames_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,
+                           struct place *place, enum frame_role *role) {
     struct java_frame frame;
     bool described = current_stack_describe(jni, arena, info, &frame);
     if (described) {

@@ -1,6 +1,6 @@
 // Names a frame of the current thread as sites and callers are named, and says what part it plays in a stack.
-#ifndef JTALLY_AGENT_COLLECTORS_STACKS_ROLES_H
-#define JTALLY_AGENT_COLLECTORS_STACKS_ROLES_H
+#ifndef JTALLY_AGENT_COLLECTORS_STACKS_JVMTI_FRAMES_H
+#define JTALLY_AGENT_COLLECTORS_STACKS_JVMTI_FRAMES_H
 
 #include "classfile/format/arena.h"
 #include "runtime/options/options.h"
@@ -8,12 +8,12 @@
 
 #include <jvmti.h>
 
-// Asks the JVM for what roles_describe needs.
-bool roles_prepare(void);
+// Asks the JVM for what jvmti_frames_describe needs.
+bool jvmti_frames_prepare(void);
 
 // A lambda's class is named as the line that wrote it, or else is FRAME_GENERATED. The name lives in the arena. False
 // when memory runs out.
-bool roles_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,
-                    struct place *place, enum frame_role *role);
+bool jvmti_frames_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,
+                           struct place *place, enum frame_role *role);
 
 #endif

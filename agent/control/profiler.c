@@ -9,6 +9,7 @@
 #include "agent/instrument/records.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/java_threads.h"
+#include "agent/jvm/jvm_bytes.h"
 #include "agent/probes/insertion.h"
 #include "runtime/formats/attach_words.h"
 
@@ -64,6 +65,7 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni) {
     (void)jvmti;
     if (run.counting)
         run.events.exiting(jni);
+    jvm_bytes_freeze();
 }
 
 static int release_of(jvmtiEnv *jvmti) {

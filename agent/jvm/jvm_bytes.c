@@ -83,6 +83,16 @@ void jvm_bytes_stop(void) {
     java_threads_unlisten(&listener);
 }
 
+void jvm_bytes_freeze(void) {
+    pthread_mutex_lock(&lock);
+    running = false;
+    for (size_t i = 0; i < java_threads_count(); i++) {
+        update(&threads[i]);
+        threads[i].address = NULL;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 uint64_t jvm_bytes_total(void) {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < java_threads_count(); i++)

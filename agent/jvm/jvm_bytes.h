@@ -8,6 +8,8 @@
 // Starts from zero. A listener that comes later can still ask for a thread that is ending.
 void jvm_bytes_start(JNIEnv *jni);
 void jvm_bytes_stop(void);
+// Keeps the figures as they stand. After VMDeath, HotSpot frees threads without a ThreadEnd event.
+void jvm_bytes_freeze(void);
 
 // 0 if this JVM does not say.
 uint64_t jvm_bytes_total(void);

@@ -1,6 +1,6 @@
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 # The longest start first, so that no core waits for one of them at the end.
-LONGEST := $(wildcard $(patsubst %,tests/scenarios/%_test.sh,cases harmless causal html packages attach live workloads))
+LONGEST := $(wildcard $(patsubst %,tests/scenarios/%_test.sh,cases harmless workloads packages test_api jdk_work causal html references tutorial live))
 SCENARIOS := $(LONGEST) $(filter-out $(LONGEST),$(sort $(wildcard tests/scenarios/*_test.sh)))
 QUICK_SCENARIOS = $(shell grep -l '^QUICK=' $(SCENARIOS))
 export BUILD

@@ -28,7 +28,7 @@ static size_t cheapest(const struct time_series *series) {
             best = i;
         }
     }
-    while (series->costs && series->costs[best] > least)
+    while (series->costs && series->costs[best] > (float)least)
         best++;
     return best;
 }

@@ -3,7 +3,6 @@
 #include "runtime/base/time_series.h"
 #include "runtime/model/timeline_cells.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -39,16 +38,14 @@ static struct stored_slice *allocate_slice(size_t cell_count) {
 static void fill_slice(struct stored_slice *stored, const struct timeline_cell *cells, size_t count) {
     stored->slice.cells = memcpy(stored->cells, cells, count * sizeof *cells);
     stored->slice.cell_count = count;
-    for (size_t i = 0; i < count; i++) {
-        stored->slice.totals.objects += cells[i].totals.objects;
-        stored->slice.totals.bytes += cells[i].totals.bytes;
-    }
+    for (size_t i = 0; i < count; i++)
+        totals_add(&stored->slice.totals, cells[i].totals);
 }
 
 static double slice_join_error(const void *owner, size_t i) {
     const struct timeline *timeline = owner;
     const struct stored_slice *earlier = timeline->slices[i], *later = timeline->slices[i + 1];
-    return fmax(earlier->error, later->error) + timeline_cells_displacement(&earlier->slice, &later->slice);
+    return MAX(earlier->error, later->error) + timeline_cells_displacement(&earlier->slice, &later->slice);
 }
 
 // The newest quarter is never joined. Every 8th join leaves the next quarter alone too, and every 64th the one after

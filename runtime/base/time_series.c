@@ -2,20 +2,21 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     BLOCK = 128,
     LANES = 4,
 };
 
-// This runs at every reading of the timeline, and is written in lanes so that the compiler uses vector instructions.
+// This runs at every reading of the timeline. It is written in lanes so that the compiler uses vector instructions, and
+// takes the block's two halves together so that fewer of those wait for each other.
 static float least_in_block(const float *block) {
     float least[LANES] = {INFINITY, INFINITY, INFINITY, INFINITY};
-    for (size_t i = 0; i < BLOCK; i += LANES)
+    for (size_t i = 0; i < BLOCK / 2; i += LANES)
         for (size_t lane = 0; lane < LANES; lane++)
-            least[lane] = block[i + lane] < least[lane] ? block[i + lane] : least[lane];
-    float first = least[0] < least[1] ? least[0] : least[1], second = least[2] < least[3] ? least[2] : least[3];
-    return first < second ? first : second;
+            least[lane] = MIN(MIN(block[i + lane], block[BLOCK / 2 + i + lane]), least[lane]);
+    return MIN(MIN(least[0], least[1]), MIN(least[2], least[3]));
 }
 
 static size_t cheapest(const struct time_series *series) {

@@ -1,5 +1,6 @@
 // Reads what profile_write.c writes. Keys that it does not know are skipped, so that a format version can gain some,
 // and listed in the snapshot, so that a command that writes a profile can say what it leaves out.
+#include "runtime/base/array.h"
 #include "runtime/formats/profile.h"
 
 #include "runtime/formats/json_stream.h"
@@ -94,18 +95,9 @@ static void read_row(struct profile_reader *reader, json_object *entry) {
 }
 
 static void read_frame(struct profile_reader *reader, json_object *entry) {
-    // The room doubles at each power of two.
-    if ((reader->frame_count & (reader->frame_count - 1)) == 0) {
-        struct place *more = reallocarray(reader->frames, reader->frame_count * 2 + 1, sizeof *more);
-        profile_stored(reader, more != NULL);
-        if (!more)
-            return;
-        reader->frames = more;
-    }
     const char *method = snapshot_intern(reader->snapshot, profile_text(reader, entry, "method"));
-    profile_stored(reader, method != NULL);
-    reader->frames[reader->frame_count++] =
-        (struct place){method, (uint32_t)profile_number(reader, entry, "line", UINT32_MAX)};
+    struct place frame = {method, (uint32_t)profile_number(reader, entry, "line", UINT32_MAX)};
+    profile_stored(reader, method && ARRAY_APPEND(reader->frames, reader->frame_count, frame));
 }
 
 static void read_stack(struct profile_reader *reader, json_object *entry) {

@@ -1,5 +1,6 @@
 #include "runtime/model/measure.h"
 
+#include "runtime/base/array.h"
 #include "runtime/model/totals.h"
 
 #include <math.h>
@@ -56,12 +57,11 @@ bool distribution_add(struct distribution *distribution, uint64_t value, uint64_
         return true;
     size_t at = position_of(distribution, value);
     if (!count_at(distribution, value) && distribution->count < MEASURE_MAX_BUCKETS) {
-        struct distribution_bucket *more = realloc(distribution->buckets, (distribution->count + 1) * sizeof *more);
-        if (!more)
+        if (!ARRAY_APPEND(distribution->buckets, distribution->count, (struct distribution_bucket){0}))
             return false;
-        memmove(more + at + 1, more + at, (distribution->count++ - at) * sizeof *more);
-        more[at] = (struct distribution_bucket){value, 0};
-        distribution->buckets = more;
+        struct distribution_bucket *bucket = &distribution->buckets[at];
+        memmove(bucket + 1, bucket, (distribution->count - 1 - at) * sizeof *bucket);
+        *bucket = (struct distribution_bucket){value, 0};
     } else if (at == distribution->count) {
         distribution->buckets[--at].value = value;
     }

@@ -1,6 +1,7 @@
 // Stores a snapshot's tables. snapshot_math.c derives one snapshot from others.
 #include "runtime/model/snapshot.h"
 
+#include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
@@ -73,14 +74,8 @@ static struct row *row_for(struct snapshot *snapshot, const struct row_key *key)
 static bool add_histogram(struct row *row, const uint64_t *histogram, size_t buckets) {
     if (!histogram)
         return true;
-    if (buckets > row->buckets) {
-        uint64_t *longer = realloc(row->histogram, buckets * sizeof *longer);
-        if (!longer)
-            return false;
-        memset(longer + row->buckets, 0, (buckets - row->buckets) * sizeof *longer);
-        row->histogram = longer;
-        row->buckets = (uint32_t)buckets;
-    }
+    if (buckets > row->buckets && !ARRAY_RESIZE(row->histogram, row->buckets, buckets))
+        return false;
     for (size_t i = 0; i < buckets; i++)
         row->histogram[i] = snapshot_sum(row->histogram[i], histogram[i]);
     return true;

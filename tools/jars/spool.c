@@ -1,5 +1,6 @@
 #include "tools/jars/spool.h"
 
+#include "runtime/base/array.h"
 #include "tools/base/cli.h"
 
 #include <errno.h>
@@ -26,13 +27,8 @@ static size_t store(struct spool *spool, struct bytes bytes) {
 }
 
 void spool_add(struct spool *spool, const struct input_class *input, struct bytes name, struct bytes after) {
-    if (spool->count == spool->capacity) {
-        spool->capacity = 2 * spool->capacity + 64;
-        spool->classes = reallocarray(spool->classes, spool->capacity, sizeof *spool->classes);
-        cli_need_memory(spool->classes);
-    }
     size_t before_offset = store(spool, input->bytes);
-    spool->classes[spool->count++] = (struct spooled){
+    struct spooled spooled = {
         .name = kept(spool, name),
         .path = kept(spool, bytes_of(input->path)),
         .relative = kept(spool, bytes_of(input->relative)),
@@ -40,6 +36,7 @@ void spool_add(struct spool *spool, const struct input_class *input, struct byte
         .offsets = {before_offset, bytes_same(input->bytes, after) ? before_offset : store(spool, after)},
         .lengths = {input->bytes.length, after.length},
     };
+    cli_need_memory(ARRAY_APPEND(spool->classes, spool->count, spooled));
 }
 
 void spool_seal(struct spool *spool) {

@@ -21,7 +21,7 @@ struct spooled {
 // Starts zeroed. Every function ends the command with a message if memory or disk space runs out.
 struct spool {
     struct spooled *classes;
-    size_t count, capacity;
+    size_t count;
     struct arena names;
     FILE *file;
     size_t length;

@@ -1,5 +1,6 @@
 #include "tools/export/jfr/jfr_bytes.h"
 
+#include "runtime/base/array.h"
 #include "runtime/base/spelling.h"
 #include "tools/base/cli.h"
 
@@ -15,13 +16,8 @@ enum {
 void jfr_bytes_append(struct jfr_bytes *bytes, const void *data, size_t size) {
     if (!size)
         return;
-    if (bytes->size + size > bytes->room) {
-        bytes->room = (bytes->size + size) * 2;
-        bytes->data = reallocarray(bytes->data, bytes->room, 1);
-        cli_need_memory(bytes->data);
-    }
-    memcpy(bytes->data + bytes->size, data, size);
-    bytes->size += size;
+    cli_need_memory(ARRAY_RESIZE(bytes->data, bytes->size, bytes->size + size));
+    memcpy(bytes->data + bytes->size - size, data, size);
 }
 
 static size_t encode(uint64_t value, unsigned char encoded[LONGEST_NUMBER]) {

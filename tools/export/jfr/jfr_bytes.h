@@ -8,7 +8,7 @@
 // All zero is empty. The owner frees `data`.
 struct jfr_bytes {
     unsigned char *data;
-    size_t size, room;
+    size_t size;
 };
 
 void jfr_bytes_append(struct jfr_bytes *bytes, const void *data, size_t size);

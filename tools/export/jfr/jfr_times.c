@@ -1,5 +1,6 @@
 #include "tools/export/jfr/jfr_times.h"
 
+#include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/timeline.h"
@@ -39,12 +40,9 @@ static void add_span(struct jfr_times *times, struct place location, const struc
         TABLE_ADD(times->locations, &own->location, SNAPSHOT_PLACE_BYTES, own);
     }
     cli_need_memory(own);
-    // The room doubles at each power of two.
-    if ((own->count & (own->count - 1)) == 0)
-        own->spans = reallocarray(own->spans, own->count * 2 + 1, sizeof *own->spans);
-    cli_need_memory(own->spans);
     double sum = (own->count ? own->spans[own->count - 1].sum : 0) + (double)point->figures[times->index].value;
-    own->spans[own->count++] = (struct time_span){point->key.start_us, point->key.end_us, sum};
+    cli_need_memory(
+        ARRAY_APPEND(own->spans, own->count, (struct time_span){point->key.start_us, point->key.end_us, sum}));
 }
 
 static void add_point(const struct table_row *point, void *context) {

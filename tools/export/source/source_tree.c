@@ -1,5 +1,6 @@
 #include "tools/export/source/source_tree.h"
 
+#include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/spelling.h"
 #include "tools/base/cli.h"
@@ -38,11 +39,9 @@ static void add_file(struct source_tree *tree, const char *path, uint64_t entry)
         cli_fail("--source %s holds more than %s files", tree->roots[root].path, spell_number(MOST_ENTRIES).text);
     if (!path || !is_source(path))
         return;
-    if ((tree->count & (tree->count - 1)) == 0)
-        tree->files = reallocarray(tree->files, tree->count ? 2 * tree->count : 1, sizeof *tree->files);
     char *copy = strdup(path);
-    cli_need_memory(tree->files && copy);
-    tree->files[tree->count++] = (struct source_file){copy, basename(copy), root, entry, NULL};
+    cli_need_memory(
+        copy && ARRAY_APPEND(tree->files, tree->count, (struct source_file){copy, basename(copy), root, entry, NULL}));
 }
 
 static void list_folder(struct source_tree *tree, char *folder) {
@@ -62,10 +61,8 @@ static void list_folder(struct source_tree *tree, char *folder) {
 }
 
 static void add_root(struct source_tree *tree, const char *path) {
-    tree->roots = reallocarray(tree->roots, ++tree->root_count, sizeof *tree->roots);
-    cli_need_memory(tree->roots);
+    cli_need_memory(ARRAY_APPEND(tree->roots, tree->root_count, (struct source_root){.path = strdup(path)}));
     struct source_root *root = &tree->roots[tree->root_count - 1];
-    *root = (struct source_root){.path = strdup(path)};
     cli_need_memory(root->path);
     struct stat status;
     if (stat(path, &status) != 0)

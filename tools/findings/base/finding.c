@@ -1,14 +1,13 @@
 #include "tools/findings/base/finding.h"
 
+#include "runtime/base/array.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/words.h"
 
 #include <stdlib.h>
 
 void finding_add(struct findings *findings, struct finding finding) {
-    findings->items = reallocarray(findings->items, findings->count + 1, sizeof finding);
-    cli_need_memory(findings->items);
-    findings->items[findings->count++] = finding;
+    cli_need_memory(ARRAY_APPEND(findings->items, findings->count, finding));
 }
 
 struct spelt finding_amount(const struct finding *finding) {

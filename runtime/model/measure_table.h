@@ -47,6 +47,8 @@ struct measure_table {
     const char *name;
     struct measure measures[MEASURE_TABLE_MAX_MEASURES]; // in which `title` and `pprof` are never NULL
     size_t measure_count;
+    size_t main_measure;         // the one that stands for the table where only one is shown
+    bool paired;                 // it has two measures, which are shown side by side
     struct measure distribution; // what the values of the rows' distributions are; no name if they have none
     struct table_row *rows;
     struct table_row *points; // the same measures over time; not part of any total. The collector bounds their number.

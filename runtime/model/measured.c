@@ -14,12 +14,37 @@ const struct measure_table measured_allocation = {
     .name = SNAPSHOT_ALLOCATION,
     .measures = {[MEASURED_OBJECTS] = {OBJECTS}, [MEASURED_BYTES] = {BYTES}},
     .measure_count = 2,
+    .main_measure = MEASURED_BYTES,
+    .paired = true,
 };
+
+struct measured measured_main(const struct measure_table *table) {
+    return (struct measured){table, table->main_measure};
+}
+
+struct measured measured_partner(struct measured measured) {
+    return measured.table->paired ? (struct measured){measured.table, 1 - measured.index} : (struct measured){0};
+}
+
+bool measured_has_estimated_rows(const struct snapshot *snapshot, const struct measure_table *table) {
+    return table == &measured_allocation && estimates_exist(snapshot);
+}
+
+bool measured_has_uncounted(const struct snapshot *snapshot, const struct measure_table *table) {
+    return table == &measured_allocation && snapshot->uncounted;
+}
+
+bool measured_has_stacks(const struct snapshot *snapshot, const struct measure_table *table) {
+    const struct table_row *row = table->rows;
+    while (row && !row->key.depth)
+        row = row->hh.next;
+    return row || (table == &measured_allocation && snapshot->stacks);
+}
 
 const struct measure *measured_declaration(const struct snapshot *snapshot, struct measured measured) {
     static const struct measure estimated[] = {
         [MEASURED_OBJECTS] = {OBJECTS, .sampled = true}, [MEASURED_BYTES] = {BYTES, .sampled = true}};
-    bool has_estimates = measured.table == &measured_allocation && estimates_exist(snapshot);
+    bool has_estimates = measured_has_estimated_rows(snapshot, measured.table);
     return &(has_estimates ? estimated : measured.table->measures)[measured.index];
 }
 

@@ -31,7 +31,19 @@ struct measured measured_find(const struct snapshot *snapshot, const char *name)
 // The same measure in another snapshot, if that has it with the same unit and kind.
 struct measured measured_same(const struct snapshot *snapshot, struct measured wanted);
 
-// What the measure declares, as it holds in this snapshot: allocation is `sampled` if any of its rows is an estimate.
+struct measured measured_main(const struct measure_table *table);
+
+// The other measure of a paired table. No table if it is not paired.
+struct measured measured_partner(struct measured measured);
+
+// Whether a table that is declared exact has rows that are estimates. Those rows have a variance.
+bool measured_has_estimated_rows(const struct snapshot *snapshot, const struct measure_table *table);
+
+// Whether the table misses what the snapshot lists as not counted.
+bool measured_has_uncounted(const struct snapshot *snapshot, const struct measure_table *table);
+bool measured_has_stacks(const struct snapshot *snapshot, const struct measure_table *table);
+
+// What the measure declares, as it holds in this snapshot: it is `sampled` if any of its rows is an estimate.
 const struct measure *measured_declaration(const struct snapshot *snapshot, struct measured measured);
 
 // The row is valid only during the call, but its names and frames last as long as the snapshot.

@@ -11,6 +11,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static struct changes changes_between(const struct snapshot *before, const struct snapshot *after, bool by_objects) {
+    struct measured measured = {&measured_allocation, by_objects ? MEASURED_OBJECTS : MEASURED_BYTES};
+    return changes_of(&(struct changes_request){.before = {before, measured, 0}, .after = {after, measured, 0}});
+}
+
 static void render(const struct snapshot *snapshot) {
     FILE *nowhere = fopen("/dev/null", "we");
     if (!nowhere || !text_write_report(nowhere, snapshot, NULL, &TEXT_DEFAULT_STYLE))

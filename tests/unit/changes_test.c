@@ -7,6 +7,11 @@
 
 #include <cmocka.h>
 
+static struct changes changes_between(const struct snapshot *before, const struct snapshot *after, bool by_objects) {
+    struct measured measured = {&measured_allocation, by_objects ? MEASURED_OBJECTS : MEASURED_BYTES};
+    return changes_of(&(struct changes_request){.before = {before, measured, 0}, .after = {after, measured, 0}});
+}
+
 // Each argument lists LINE:OBJECTS for one method and type. The result lists LINE:BEFORE>AFTER.
 static void assert_blames(const char *before, const char *after, const char *expected) {
     struct snapshot *snapshots[] = {snapshot_new(), snapshot_new()};

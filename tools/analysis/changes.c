@@ -2,7 +2,6 @@
 
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
-#include "runtime/model/estimates.h"
 #include "tools/analysis/amounts.h"
 #include "tools/base/cli.h"
 
@@ -141,17 +140,17 @@ static void read_side(struct comparison *comparison, const struct changes_side *
     const struct changes_request *request = comparison->request;
     struct changes *changes = &comparison->changes;
     size_t *positions = comparison->positions;
-    bool allocation = side->measured.table == &measured_allocation;
     bool objects_only = request->before.snapshot->facts.objects_only || request->after.snapshot->facts.objects_only;
-    changes->column_count = allocation && !objects_only ? 2 : 1;
-    positions[0] = !allocation ? side->measured.index : objects_only ? MEASURED_OBJECTS : MEASURED_BYTES;
-    positions[1] = MEASURED_OBJECTS;
-    changes->ranked = changes->column_count == 2 && side->measured.index == MEASURED_OBJECTS ? 1 : 0;
-    bool estimated = allocation && estimates_exist(side->snapshot);
+    struct measured first = side->measured.table->paired ? measured_main(side->measured.table) : side->measured;
+    struct measured second = measured_partner(first);
+    changes->column_count = second.table && !objects_only ? 2 : 1;
+    positions[0] = second.table && objects_only ? second.index : first.index;
+    positions[1] = second.index;
+    changes->ranked = changes->column_count == 2 && side->measured.index == second.index ? 1 : 0;
     for (size_t i = 0; i < changes->column_count && !changes->has_estimated_rows; i++)
         changes->columns[i] =
             measured_declaration(side->snapshot, (struct measured){side->measured.table, positions[i]});
-    changes->has_estimated_rows |= estimated;
+    changes->has_estimated_rows |= measured_has_estimated_rows(side->snapshot, first.table);
     comparison->reading_new = is_new;
     measured_walk_rows(side->snapshot, side->measured.table, add_entry, comparison);
 }
@@ -236,11 +235,6 @@ struct changes changes_of(const struct changes_request *request) {
     interned_free(&comparison.plain_names);
     free(entries);
     return *changes;
-}
-
-struct changes changes_between(const struct snapshot *before, const struct snapshot *after, bool by_objects) {
-    struct measured measured = {&measured_allocation, by_objects ? MEASURED_OBJECTS : MEASURED_BYTES};
-    return changes_of(&(struct changes_request){.before = {before, measured, 0}, .after = {after, measured, 0}});
 }
 
 void changes_free(struct changes *changes) {

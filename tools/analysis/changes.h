@@ -43,7 +43,6 @@ struct changes {
 
 // The names point into the snapshots. Both exit when memory runs out.
 struct changes changes_of(const struct changes_request *request);
-struct changes changes_between(const struct snapshot *before, const struct snapshot *after, bool by_objects);
 void changes_free(struct changes *changes);
 
 // `appeared`, `went`, `grew` or `shrank`: by the ranking column or, if that is level, by the other.

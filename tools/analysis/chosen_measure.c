@@ -17,7 +17,7 @@ static _Noreturn void refuse_measure(const struct snapshot *snapshot, const char
 struct measured chosen_measure_in(const struct snapshot *snapshot, const char *name, const char *path) {
     bool objects_only = snapshot->facts.objects_only;
     if (!name && snapshot->facts.no_allocations && snapshot->tables)
-        return (struct measured){snapshot->tables, 0};
+        return measured_main(snapshot->tables);
     if (!name)
         return (struct measured){&measured_allocation, objects_only ? MEASURED_OBJECTS : MEASURED_BYTES};
     struct measured measured = measured_find(snapshot, name);

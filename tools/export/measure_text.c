@@ -192,7 +192,7 @@ static void write_header(const struct measure_report *report, struct figure tota
                        .text);
     for (const struct remark *note = snapshot->notes; note; note = note->hh.next)
         write_line(out, "Note", note->text);
-    if (snapshot->uncounted && report->table == &measured_allocation)
+    if (measured_has_uncounted(snapshot, report->table))
         write_line(out, "Classes or methods not counted in full", spell_number(HASH_COUNT(snapshot->uncounted)).text);
 }
 

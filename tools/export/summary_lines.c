@@ -57,7 +57,7 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
     if (!total)
         return;
     calls = measure->kind == MEASURE_COUNTER ? calls : 0;
-    bool mixed = measured_declaration(snapshot, measured) != measure;
+    bool mixed = measured_has_estimated_rows(snapshot, measured.table);
     write_heading(out, measure, mixed, total, calls);
     struct ranked *ranking = ranking_of(snapshot, measured, RANKING_BY_LOCATION);
     for (const struct ranked *line = ranking; line && line->rank && most--; line = line->hh.next) {
@@ -68,7 +68,7 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
         fputs("  ", out);
         summary_lines_write_place(out, line->name);
         write_main_type(out, line);
-        if (mixed && line->figures[MEASURED_BYTES].variance > 0)
+        if (mixed && line->figures[measured.table->main_measure].variance > 0)
             fputs("  estimated", out);
         fputc('\n', out);
     }
@@ -85,7 +85,6 @@ void summary_lines_write(FILE *out, const struct snapshot *snapshot, const struc
         if (strcmp(table->name, CPU_TABLE) == 0 && !snapshot->facts.no_allocations)
             costs_text_write(out, snapshot, SIDE_LINES, 0, 1);
         else
-            write_table(out, snapshot, (struct measured){table, table == &measured_allocation ? MEASURED_BYTES : 0},
-                        calls, SIDE_LINES);
+            write_table(out, snapshot, measured_main(table), calls, SIDE_LINES);
     }
 }

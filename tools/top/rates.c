@@ -86,11 +86,12 @@ static void add_row(const struct table_row *row, void *context) {
 }
 
 static void read_rows(struct rate_reader *reader, const struct snapshot *snapshot, struct measured measured) {
-    bool allocation = measured.table == &measured_allocation;
-    reader->positions[0] = allocation ? MEASURED_BYTES : measured.index;
-    reader->positions[1] = MEASURED_OBJECTS;
-    reader->rates->measures[0] = &measured.table->measures[reader->positions[0]];
-    reader->rates->measures[1] = allocation ? &measured.table->measures[MEASURED_OBJECTS] : NULL;
+    struct measured first = measured.table->paired ? measured_main(measured.table) : measured;
+    struct measured second = measured_partner(first);
+    reader->positions[0] = first.index;
+    reader->positions[1] = second.index;
+    reader->rates->measures[0] = &first.table->measures[first.index];
+    reader->rates->measures[1] = second.table ? &second.table->measures[second.index] : NULL;
     measured_walk_rows(snapshot, measured.table, add_row, reader);
 }
 

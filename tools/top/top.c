@@ -48,13 +48,13 @@ static bool refresh(struct watch *watch, struct problem *problem) {
     return true;
 }
 
-// Allocation's two measures are shown together, so they are one step.
+// Paired measures are shown together, so they are one step.
 static struct measured next_measure(const struct snapshot *snapshot, struct measured measured) {
-    if (measured.table != &measured_allocation && measured.index + 1 < measured.table->measure_count)
+    if (!measured.table->paired && measured.index + 1 < measured.table->measure_count)
         return (struct measured){measured.table, measured.index + 1};
     const struct measure_table *table = measured_next_table(snapshot, measured.table);
     table = table ? table : measured_next_table(snapshot, NULL);
-    return table ? (struct measured){table, 0} : measured;
+    return table ? measured_main(table) : measured;
 }
 
 static struct measured shown_measure(const struct watch *watch) {

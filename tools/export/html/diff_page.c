@@ -80,15 +80,14 @@ static void put_table(struct diff_writer *writer, const struct changes_request *
     changes_free(changes);
 }
 
-// One comparison covers both measures of allocation. The minimum is in the unit of the measure that was asked for.
+// One comparison covers both measures of a pair. The minimum is in the unit of the measure that was asked for.
 static void put_tables(struct diff_writer *writer, const struct changes_request *asked) {
     for (const struct measure_table *table = NULL; (table = measured_next_table(asked->after.snapshot, table));) {
-        bool allocation = table == &measured_allocation;
-        for (size_t i = 0; page_tables_shows(table) && i < (allocation ? 1 : table->measure_count); i++) {
+        for (size_t i = 0; page_tables_shows(table) && i < (table->paired ? 1 : table->measure_count); i++) {
             struct changes_request request = *asked;
             request.with_unchanged = true;
-            if (table != asked->after.measured.table || (!allocation && i != asked->after.measured.index)) {
-                request.after.measured = (struct measured){table, allocation ? MEASURED_BYTES : i};
+            if (table != asked->after.measured.table || (!table->paired && i != asked->after.measured.index)) {
+                request.after.measured = table->paired ? measured_main(table) : (struct measured){table, i};
                 request.before.measured = measured_same(asked->before.snapshot, request.after.measured);
                 request.minimum = 0;
             }

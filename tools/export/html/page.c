@@ -73,11 +73,10 @@ void page_begin_table(struct page *page, const struct measure_table *table, bool
     json_writer_number(json, "width", table->measure_count);
     json_writer_open(json, "measures", '[');
     // The page takes the first measure to stand for the table.
-    bool allocation = table == &measured_allocation;
-    if (allocation && !objects_only)
-        put_measure(json, table, MEASURED_BYTES);
+    if (table->measure_count && !(table->paired && objects_only))
+        put_measure(json, table, table->main_measure);
     for (size_t i = 0; i < table->measure_count; i++)
-        if (!allocation || i != MEASURED_BYTES)
+        if (i != table->main_measure)
             put_measure(json, table, i);
     json_writer_close(json, ']');
 }

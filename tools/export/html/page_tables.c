@@ -2,7 +2,6 @@
 
 #include "runtime/base/tables.h"
 #include "runtime/base/units.h"
-#include "runtime/model/estimates.h"
 #include "runtime/model/operations.h"
 #include "runtime/model/timeline.h"
 #include "tools/analysis/call_paths.h"
@@ -122,19 +121,12 @@ static uint64_t time_on_page(const struct table_writer *writer, uint64_t us) {
     return us > writer->origin_us ? (us - writer->origin_us) * UNITS_MICROSECOND : 0;
 }
 
-static bool has_stacks(const struct snapshot *snapshot, const struct measure_table *table) {
-    const struct table_row *row = table->rows;
-    while (row && !row->key.depth)
-        row = row->hh.next;
-    return table == &measured_allocation ? snapshot->stacks != NULL : row != NULL;
-}
-
 static void put_table(struct table_writer *writer, const struct snapshot *snapshot, const struct measure_table *table) {
     struct page *page = writer->page;
     writer->table = table;
-    writer->has_stacks = has_stacks(snapshot, table);
+    writer->has_stacks = measured_has_stacks(snapshot, table);
     page_begin_table(page, table, snapshot->facts.objects_only);
-    json_writer_optional_flag(&page->json, "mixed", table == &measured_allocation && estimates_exist(snapshot));
+    json_writer_optional_flag(&page->json, "mixed", measured_has_estimated_rows(snapshot, table));
     json_writer_open(&page->json, "paths", '[');
     call_paths_walk_table(snapshot, table, put_path, writer);
     json_writer_close(&page->json, ']');

@@ -1,4 +1,7 @@
 // What every command shares: flags, help, error messages and output files.
+//
+// An error that ends the command goes to cli_fail where it is found. A function whose caller may carry on returns false
+// or NULL and fills a `struct problem`. That text is only shown: a caller that must tell causes apart gets a status.
 #ifndef JTALLY_TOOLS_BASE_CLI_H
 #define JTALLY_TOOLS_BASE_CLI_H
 

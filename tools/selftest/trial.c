@@ -2,15 +2,14 @@
 
 #include "runtime/base/embed.h"
 #include "tools/base/cli.h"
+#include "tools/base/interrupts.h"
 #include "tools/base/library.h"
+#include "tools/session/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define JAR "selftest.jar"
@@ -42,17 +41,17 @@ static void enter_folder(void) {
     cli_close_output();
 }
 
-static int run_to_end(char *const *arguments) {
-    posix_spawn_file_actions_t actions;
-    cli_need_memory(posix_spawn_file_actions_init(&actions) == 0 &&
-                    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, OUTPUT, O_WRONLY | O_CREAT, 0600) == 0);
-    pid_t pid;
-    int error = posix_spawnp(&pid, arguments[0], &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    int status;
-    if (error || waitpid(pid, &status, 0) < 0)
-        cli_fail("cannot run %s: %s. Name a JVM with --java.", arguments[0], strerror(error ? error : errno));
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+static struct trial run_to_end(char **command) {
+    struct child child = {.output = fopen(OUTPUT, "w+e")};
+    if (!child.output)
+        cli_fail("cannot write %s/" OUTPUT ": %s", folder, strerror(errno));
+    struct problem problem;
+    interrupts_catch();
+    if (!child_start(&child, command, &problem))
+        cli_fail("%s. Name a JVM with --java.", problem.text);
+    child_await(&child, 0, &(bool){false});
+    (void)fseek(child.output, 0, SEEK_SET);
+    return (struct trial){.status = child.status, .output = child.output, .profile = PROFILE};
 }
 
 // Links stay as they are, since a version manager's shim goes by the name that it was called by.
@@ -78,10 +77,7 @@ struct trial trial_run(const char *java, char *const *checks, int count) {
     memcpy(arguments, fixed, sizeof fixed);
     memcpy(arguments + fixed_count, checks, (size_t)count * sizeof *checks);
 
-    struct trial trial = {.status = run_to_end(arguments), .profile = PROFILE};
-    trial.output = fopen(OUTPUT, "re");
-    if (!trial.output)
-        cli_fail("cannot read %s/" OUTPUT ": %s", folder, strerror(errno));
+    struct trial trial = run_to_end(arguments);
     free(arguments);
     free(agent);
     free(launcher);

@@ -15,24 +15,25 @@
 #define SIGNAL_STATUS 128
 
 // Not posix_spawn, which leaves the C library's own signals ignored in the program.
-void child_start(struct child *child, char **command) {
+bool child_start(struct child *child, char **command, struct problem *problem) {
     int failure[2];
     // What a launch script leaves in the background then stays among our children.
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
     signal(SIGCHLD, SIG_DFL);
     if (pipe2(failure, O_CLOEXEC) != 0 || (child->pid = fork()) < 0)
-        cli_fail("cannot run %s: %s", command[0], strerror(errno));
+        return problem_set(problem, "cannot run %s: %s", command[0], strerror(errno));
     if (child->pid == 0) {
         sigprocmask(SIG_SETMASK, interrupts_original_mask(), NULL);
-        execvp(command[0], command);
+        if (!child->output || dup2(fileno(child->output), STDOUT_FILENO) >= 0)
+            execvp(command[0], command);
         (void)!write(failure[1], &(int){errno}, sizeof(int));
         _exit(CLI_BAD_INPUT);
     }
     close(failure[1]);
     int error;
-    if (read(failure[0], &error, sizeof error) == sizeof error)
-        cli_fail("cannot run %s: %s", command[0], strerror(error));
+    bool failed = read(failure[0], &error, sizeof error) == sizeof error;
     close(failure[0]);
+    return !failed || problem_set(problem, "cannot run %s: %s", command[0], strerror(error));
 }
 
 bool child_has_ended(struct child *child) {

@@ -83,7 +83,9 @@ void session_launch(struct session *session, char **command) {
     free(data);
     session->launched = true;
     interrupts_catch();
-    child_start(&session->child, command);
+    struct problem problem;
+    if (!child_start(&session->child, command, &problem))
+        cli_fail("%s", problem.text);
 }
 
 // The JVM has to be in our process namespace, or its id names some other process here. Its environment tells.

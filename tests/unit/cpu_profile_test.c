@@ -170,14 +170,14 @@ static void the_collectors_time_goes_by_bytes_and_copies(void **state) {
     assert_non_null(measure_table_add(table, &collector, (struct figure[4]){{8000, 0}}));
     struct line_costs costs = line_costs_of(snapshot);
     assert_string_equal(costs.lines->location.method, "App.churn");
-    assert_int_equal(costs.lines->collector_ns, 6000);
+    assert_int_equal(costs.lines->gc_ns, 6000);
     line_costs_free(&costs);
 
     assert_non_null(measure_table_add(snapshot_declare(snapshot, "survival", survival, 3), &cache,
                                       (struct figure[]){{100, 0}, {200, 0}, {900, 0}}));
     costs = line_costs_of(snapshot);
     assert_string_equal(costs.lines->location.method, "App.cache");
-    assert_int_equal(costs.lines->collector_ns, 5000);
+    assert_int_equal(costs.lines->gc_ns, 5000);
     assert_int_equal(costs.lines->survived, 200);
     line_costs_free(&costs);
 }

@@ -30,7 +30,7 @@ static void add_cpu(struct line_costs *costs, struct measured cpu) {
         const char *location = snapshot_location(&row->key.row).method;
         add(&costs->cpu_ns, time);
         if (strcmp(location, CPU_COLLECTOR) == 0)
-            add(&costs->collector_ns, time);
+            add(&costs->gc_ns, time);
         else if (location[0] == '<' && !packages_is_library_label(location))
             add(&costs->other_ns, time);
         else
@@ -73,7 +73,7 @@ static long double share(uint64_t part, uint64_t whole) {
 }
 
 static int costliest_first(const struct line_cost *a, const struct line_cost *b) {
-    int order = TABLE_ORDER(snapshot_sum(b->cpu_ns, b->collector_ns), snapshot_sum(a->cpu_ns, a->collector_ns));
+    int order = TABLE_ORDER(snapshot_sum(b->cpu_ns, b->gc_ns), snapshot_sum(a->cpu_ns, a->gc_ns));
     order = order ? order : TABLE_ORDER(b->bytes, a->bytes);
     return order ? order : row_key_compare_places(a->location, b->location);
 }
@@ -91,7 +91,7 @@ struct line_costs line_costs_of(const struct snapshot *snapshot) {
         long double part = share(line->heap_bytes, heap_bytes);
         if (costs.uses_survival)
             part = (part + share(line->copied, copied)) / 2;
-        line->collector_ns = (uint64_t)(part * (long double)costs.collector_ns);
+        line->gc_ns = (uint64_t)(part * (long double)costs.gc_ns);
     }
     HASH_SORT(costs.lines, costliest_first);
     return costs;

@@ -19,7 +19,7 @@ static const char *const flag_names[SELECT_FIELDS] = {"--type", "--location", "-
 struct matcher {
     struct selection *selection;
     struct pattern *patterns[SELECT_FIELDS]; // NULL for one that does not compile
-    bool present[SELECT_FIELDS];             // some row of the table that is being surveyed has such a name
+    bool present[SELECT_FIELDS];             // some row of the table that is being checked has such a name
 };
 
 // A name copied from a report matches too, though `byte[]` and `Map$Entry` are no good as patterns.
@@ -64,7 +64,7 @@ static bool counts_calls(const struct row_key *key, void *matcher) {
     return (!key->thread || allows(matcher, key, SELECT_THREAD)) && allows(matcher, key, SELECT_PROCESS);
 }
 
-static void survey_row(const struct table_row *row, void *context) {
+static void note_names_of_row(const struct table_row *row, void *context) {
     struct matcher *matcher = context;
     struct selection *selection = matcher->selection;
     const struct row_key *key = &row->key.row;
@@ -88,12 +88,12 @@ static void match_known(const struct matcher *matcher, const struct snapshot *sn
 }
 
 // Notes which patterns match, and exits if the table lacks what a flag asks about.
-static void survey(struct matcher *matcher, const struct snapshot *snapshot, const struct measure_table *table,
-                   const char *path) {
+static void check_names(struct matcher *matcher, const struct snapshot *snapshot, const struct measure_table *table,
+                        const char *path) {
     const char *const *sources = matcher->selection->sources;
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
         matcher->present[field] = !measured_row_count(snapshot, table);
-    measured_walk_rows(snapshot, table, survey_row, matcher);
+    measured_walk_rows(snapshot, table, note_names_of_row, matcher);
     if (sources[SELECT_TYPE] && !matcher->present[SELECT_TYPE])
         cli_fail("--type: the measures of '%s' have no types", table->name);
     if (sources[SELECT_THREAD] && !matcher->present[SELECT_THREAD] && table != &measured_allocation)
@@ -233,9 +233,9 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
         use_view(&snapshot, &snapshot->by_location);
     struct matcher matcher = compile(selection);
     if (selection_has_patterns(selection)) {
-        survey(&matcher, snapshot, chosen_measure_in(snapshot, selection->by, path).table, path);
+        check_names(&matcher, snapshot, chosen_measure_in(snapshot, selection->by, path).table, path);
         if (selection->by && selection->with_allocation)
-            survey(&matcher, snapshot, &measured_allocation, path);
+            check_names(&matcher, snapshot, &measured_allocation, path);
     }
     if (selection->per)
         selection->operations = per_operations(snapshot, selection->per, path, counts_calls, &matcher);

@@ -32,14 +32,14 @@ static void write_line(FILE *out, const struct causal_results *results, const st
     fprintf(out, "\n%40s%s\n", "", causal_ranking_sentence(line).text);
 }
 
-static int more_collector_time(const struct line_cost *a, const struct line_cost *b) {
-    return (a->collector_ns < b->collector_ns) - (a->collector_ns > b->collector_ns);
+static int more_gc_time(const struct line_cost *a, const struct line_cost *b) {
+    return (a->gc_ns < b->gc_ns) - (a->gc_ns > b->gc_ns);
 }
 
-// Without a line's garbage, the pauses would be shorter by that line's share of the collector's work.
+// Without a line's garbage, the pauses would be shorter by that line's share of the garbage collector's work.
 static void write_garbage(FILE *out, const struct causal_curve *pauses, const struct snapshot *profile) {
     struct line_costs costs = line_costs_of(profile);
-    if (!costs.collector_ns) {
+    if (!costs.gc_ns) {
         fputs("\nThere is no estimate for garbage: the profile has no CPU time of the collector. Make one with `jtally "
               "record +live`.\n",
               out);
@@ -50,10 +50,10 @@ static void write_garbage(FILE *out, const struct causal_curve *pauses, const st
             "\nWhat shorter pauses alone would gain if a line made no garbage, estimated from %s\n%8s %7s %10s  line\n",
             costs.uses_survival ? "its bytes and what survives of them" : "its bytes (record with +live to do better)",
             "gain", "margin", "of pauses");
-    HASH_SORT(costs.lines, more_collector_time);
+    HASH_SORT(costs.lines, more_gc_time);
     const struct line_cost *line = costs.lines;
-    for (size_t i = 0; line && line->collector_ns && i < GARBAGE_LINES; i++, line = line->hh.next) {
-        double share = (double)line->collector_ns / (double)costs.collector_ns;
+    for (size_t i = 0; line && line->gc_ns && i < GARBAGE_LINES; i++, line = line->hh.next) {
+        double share = (double)line->gc_ns / (double)costs.gc_ns;
         struct causal_gain gain = causal_gain_at(pauses, share);
         fprintf(out, "%+7.1f%% %6.1f%% %9.1f%%  ", 100 * gain.gain, 100 * gain.margin, 100 * share);
         spell_name(out, line->location.method, "");

@@ -29,9 +29,9 @@ static void write_owner(FILE *text, const char *kind, const char *name) {
 }
 
 static void collect(const struct call_path *path, void *context) {
-    const struct stack_folder *collector = context;
-    FILE *text = collector->text;
-    struct line line = {(size_t)ftell(text), path->figures[collector->request->measured.index].value};
+    const struct stack_folder *folder = context;
+    FILE *text = folder->text;
+    struct line line = {(size_t)ftell(text), path->figures[folder->request->measured.index].value};
     if (!line.count)
         return;
     fputs(path->key->estimated ? "[estimated];" : "", text);
@@ -39,14 +39,14 @@ static void collect(const struct call_path *path, void *context) {
     write_owner(text, "thread", path->key->thread);
     for (size_t i = 0; i < path->depth; i++) {
         spell_name(text, path->frames[i].method, ";");
-        if (collector->request->lines)
+        if (folder->request->lines)
             fputs(grouping_suffix((struct label){.line = path->frames[i].line}).text, text);
         if (i + 1 < path->depth || path->key->type)
             fputc(';', text);
     }
     spell_name(text, path->key->type ? path->key->type : "", ";");
     fputc('\0', text);
-    fwrite(&line, sizeof line, 1, collector->lines);
+    fwrite(&line, sizeof line, 1, folder->lines);
 }
 
 static int compare_lines(const void *a, const void *b, void *text) {
@@ -58,11 +58,11 @@ void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, const s
     char *index = NULL;
     size_t text_size;
     size_t index_size;
-    struct stack_folder collector = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), request};
-    cli_need_memory(collector.text && collector.lines);
-    call_paths_walk_table(snapshot, request->measured.table, collect, &collector);
-    cli_need_memory(!ferror(collector.text) && !ferror(collector.lines) && fclose(collector.text) == 0 &&
-                    fclose(collector.lines) == 0);
+    struct stack_folder folder = {open_memstream(&text, &text_size), open_memstream(&index, &index_size), request};
+    cli_need_memory(folder.text && folder.lines);
+    call_paths_walk_table(snapshot, request->measured.table, collect, &folder);
+    cli_need_memory(!ferror(folder.text) && !ferror(folder.lines) && fclose(folder.text) == 0 &&
+                    fclose(folder.lines) == 0);
     struct line *sorted = (struct line *)index;
     size_t count = index_size / sizeof *sorted;
     qsort_r(sorted, count, sizeof *sorted, compare_lines, text);

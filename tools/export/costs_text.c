@@ -13,7 +13,7 @@ static void write_heading(FILE *out, const struct line_costs *costs, double divi
     fprintf(out, "\nWhat each line costs. Bytes are exact%s, and the rest is estimated.\n",
             has_estimates ? " unless marked" : "");
     fprintf(out, "The collector's %s are shared out by the bytes allocated%s.\n",
-            amounts_spell((long double)costs->collector_ns / divisor, MEASURE_NANOSECONDS).text,
+            amounts_spell((long double)costs->gc_ns / divisor, MEASURE_NANOSECONDS).text,
             costs->uses_survival ? " and the bytes that it copied, half by each" : "");
     fprintf(out, "Another %s belong to no line, such as the JIT compiler's time and jtally's.\n",
             amounts_spell((long double)costs->other_ns / divisor, MEASURE_NANOSECONDS).text);
@@ -24,12 +24,12 @@ static void write_heading(FILE *out, const struct line_costs *costs, double divi
 }
 
 static double percent_of(const struct line_costs *costs, const struct line_cost *line) {
-    return costs->cpu_ns ? 100 * ((double)line->cpu_ns + (double)line->collector_ns) / (double)costs->cpu_ns : 0;
+    return costs->cpu_ns ? 100 * ((double)line->cpu_ns + (double)line->gc_ns) / (double)costs->cpu_ns : 0;
 }
 
 static void write_line(FILE *out, const struct line_costs *costs, const struct line_cost *line, double divisor) {
     write_amount(out, line->cpu_ns, MEASURE_NANOSECONDS, divisor);
-    write_amount(out, line->collector_ns, MEASURE_NANOSECONDS, divisor);
+    write_amount(out, line->gc_ns, MEASURE_NANOSECONDS, divisor);
     fprintf(out, "%7.1f%%", percent_of(costs, line));
     write_amount(out, line->bytes, MEASURE_BYTES, divisor);
     if (costs->has_survival) {

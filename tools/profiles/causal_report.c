@@ -14,7 +14,7 @@ static void refuse_filters(struct selection given) {
 
 void causal_report(const char *coz_path, struct selection *selection, bool as_page, const char *output,
                    struct html_request request) {
-    // In text, a line's share of the collector's work must be a share of all of it.
+    // In text, a line's share of the garbage collector's work must be a share of all of it.
     if (!coz_path || !as_page)
         refuse_filters(*selection);
     struct causal_results results = {0};

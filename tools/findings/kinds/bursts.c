@@ -1,8 +1,8 @@
 // Finds stretches in which one location, or the whole program, allocates far faster than before and after.
 //
-// Seen closely enough, every program allocates in fits: it sleeps, waits for a core, or stops for the collector. So the
-// usual rate is a median over bins that are longer than those fits, and a burst must stand out from it both in rate and
-// in amount. It is judged against each side in turn, so that a lasting change of pace is no burst.
+// Seen closely enough, every program allocates in fits: it sleeps, waits for a core, or stops for the garbage
+// collector. So the usual rate is a median over bins that are longer than those fits, and a burst must stand out from
+// it both in rate and in amount. It is judged against each side in turn, so that a lasting change of pace is no burst.
 #include "runtime/base/tables.h"
 #include "runtime/base/units.h"
 #include "tools/base/cli.h"
@@ -66,7 +66,7 @@ static double usual_rate(const struct burst_search *search, const struct curve *
                 curve_usual_rate(curve, stretch.end, bin, SIDE_BINS, LEAST_SIDE_BINS));
 }
 
-// A little, allocated slowly, troubles no collector however quiet the rest is.
+// A little, allocated slowly, troubles no garbage collector however quiet the rest is.
 static double least_bytes(struct stretch stretch) {
     if (stretch.start < START_UP)
         return 16 * MEBIBYTE;

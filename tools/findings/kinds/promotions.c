@@ -1,4 +1,4 @@
-// The lines whose objects the collector copies most.
+// The lines whose objects the garbage collector copies most.
 #include "runtime/base/tables.h"
 #include "tools/findings/base/survivors.h"
 #include "tools/findings/base/words.h"

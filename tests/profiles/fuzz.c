@@ -11,11 +11,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static struct changes changes_between(const struct snapshot *before, const struct snapshot *after, bool by_objects) {
-    struct measured measured = {&measured_allocation, by_objects ? MEASURED_OBJECTS : MEASURED_BYTES};
-    return changes_of(&(struct changes_request){.before = {before, measured, 0}, .after = {after, measured, 0}});
-}
-
 static void render(const struct snapshot *snapshot) {
     FILE *nowhere = fopen("/dev/null", "we");
     if (!nowhere || !text_write_report(nowhere, snapshot, NULL, &TEXT_DEFAULT_STYLE))
@@ -39,7 +34,9 @@ static void round_trip(const struct snapshot *snapshot) {
         fprintf(stderr, "%s\n", problem.text);
         abort();
     }
-    struct changes changes = changes_between(snapshot, again, false);
+    struct measured bytes = measured_main(&measured_allocation);
+    struct changes changes =
+        changes_of(&(struct changes_request){.before = {snapshot, bytes, 0}, .after = {again, bytes, 0}});
     if (changes.count)
         abort();
     changes_free(&changes);

@@ -1,23 +1,15 @@
 #include "tools/analysis/line_costs.h"
 
 #include "runtime/base/packages.h"
-#include "runtime/base/tables.h"
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/model/measured.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 
 #include <string.h>
 
 static struct line_cost *line_of(struct line_costs *costs, const struct row_key *key) {
     struct place location = snapshot_location(key);
-    struct line_cost *line = NULL;
-    HASH_FIND(hh, costs->lines, &location, SNAPSHOT_PLACE_BYTES, line);
-    if (!line && (line = calloc(1, sizeof *line))) {
-        line->location = location;
-        TABLE_ADD(costs->lines, &line->location, SNAPSHOT_PLACE_BYTES, line);
-    }
-    cli_need_memory(line != NULL);
-    return line;
+    return ENTRY_FOR(costs->lines, location, location, SNAPSHOT_PLACE_BYTES);
 }
 
 static void add(uint64_t *sum, uint64_t more) {

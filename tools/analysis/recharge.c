@@ -2,10 +2,9 @@
 
 #include "runtime/base/packages.h"
 #include "runtime/base/spelling.h"
-#include "runtime/base/tables.h"
 #include "runtime/model/estimates.h"
 #include "tools/analysis/call_paths.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 
 // Where most of an allocation row went. Rows of other tables that have no stack follow it there.
 struct heaviest_path {
@@ -66,13 +65,7 @@ static void charge_by_stack(struct recharger *recharger, struct row_key *key, co
 }
 
 static void remember_path(struct recharger *recharger, const struct call_path *path, const struct row_key *key) {
-    struct heaviest_path *heaviest;
-    HASH_FIND_PTR(recharger->heaviest, &path->row, heaviest);
-    if (!heaviest && (heaviest = calloc(1, sizeof *heaviest))) {
-        heaviest->row = path->row;
-        TABLE_ADD(recharger->heaviest, &heaviest->row, sizeof heaviest->row, heaviest);
-    }
-    cli_need_memory(heaviest);
+    struct heaviest_path *heaviest = ENTRY_FOR(recharger->heaviest, row, path->row, sizeof path->row);
     if (path->totals.bytes >= heaviest->bytes) {
         heaviest->bytes = path->totals.bytes;
         heaviest->recharged = snapshot_find(recharger->result, key);

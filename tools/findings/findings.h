@@ -3,6 +3,7 @@
 #define JTALLY_TOOLS_FINDINGS_FINDINGS_H
 
 #include "runtime/base/pattern.h"
+#include "runtime/formats/json_writer.h"
 #include "tools/findings/base/finding.h"
 
 // A `window` of 0 is the default, and `exclude` may be NULL. The result points into the snapshot. All of these end the
@@ -19,5 +20,9 @@ char *findings_warning(const struct findings *findings);
 
 void findings_write_text(FILE *out, const struct findings *findings);
 void findings_write_json(FILE *out, const struct findings *findings);
+
+// Parts of the JSON that the page shares.
+void findings_json_place(struct json_writer *json, struct place place);
+void findings_json_stack(struct json_writer *json, const struct finding *finding);
 
 #endif

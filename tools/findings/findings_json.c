@@ -12,7 +12,7 @@ enum {
     FORMAT_VERSION = 1
 };
 
-static void put_place(struct json_writer *json, struct place place) {
+void findings_json_place(struct json_writer *json, struct place place) {
     json_writer_text(json, "method", place.method);
     json_writer_number(json, "line", place.line);
 }
@@ -30,11 +30,11 @@ static void put_pauses(struct json_writer *json, const struct timeline *timeline
     json_writer_close(json, ']');
 }
 
-static void put_stack(struct json_writer *json, const struct finding *finding) {
+void findings_json_stack(struct json_writer *json, const struct finding *finding) {
     json_writer_open(json, "stack", '[');
     for (size_t i = 0; i < finding->depth; i++) {
         json_writer_open(json, NULL, '{');
-        put_place(json, finding->stack[i]);
+        findings_json_place(json, finding->stack[i]);
         json_writer_close(json, '}');
     }
     json_writer_close(json, ']');
@@ -44,7 +44,7 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     json_writer_open(json, NULL, '{');
     json_writer_text(json, "kind", finding->kind->name);
     json_writer_text(json, "title", finding->kind->title);
-    put_place(json, finding->location);
+    findings_json_place(json, finding->location);
     json_writer_number(json, "bytes", finding->totals.bytes);
     json_writer_number(json, "objects", finding->totals.objects);
     json_writer_decimal(json, "share", finding->share, 4);
@@ -72,7 +72,7 @@ static void put_finding(struct json_writer *json, const struct findings *finding
         put_pauses(json, findings->timeline, finding);
     }
     if (finding->kind->timed || finding->depth)
-        put_stack(json, finding);
+        findings_json_stack(json, finding);
     json_writer_close(json, '}');
 }
 

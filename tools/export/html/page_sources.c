@@ -1,7 +1,6 @@
 #include "tools/export/html/page_sources.h"
 
-#include "runtime/base/tables.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 #include "tools/export/html/page_tables.h"
 #include "tools/export/source/source_match.h"
 
@@ -44,15 +43,7 @@ static void rank_row(const struct table_row *row, void *context) {
     struct place place = snapshot_location(&row->key.row);
     if (!place.line || !row->figures[ranking->measure].value)
         return;
-    struct ranked_place *ranked;
-    HASH_FIND(hh, ranking->places, &place, SNAPSHOT_PLACE_BYTES, ranked);
-    if (!ranked) {
-        ranked = calloc(1, sizeof *ranked);
-        cli_need_memory(ranked);
-        ranked->place = place;
-        TABLE_ADD(ranking->places, &ranked->place, SNAPSHOT_PLACE_BYTES, ranked);
-        cli_need_memory(ranked);
-    }
+    struct ranked_place *ranked = ENTRY_FOR(ranking->places, place, place, SNAPSHOT_PLACE_BYTES);
     ranked->amount = snapshot_sum(ranked->amount, row->figures[ranking->measure].value);
 }
 

@@ -8,11 +8,6 @@
 #include "tools/export/html/page_tables.h"
 #include "tools/findings/findings.h"
 
-static void put_place(struct json_writer *json, struct place place) {
-    json_writer_text(json, "method", place.method);
-    json_writer_number(json, "line", place.line);
-}
-
 static void put_finding(struct json_writer *json, const struct findings *findings, const struct finding *finding) {
     char *summary = finding_summary(findings, finding);
     json_writer_open(json, NULL, '{');
@@ -21,18 +16,12 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     json_writer_text(json, "amount", finding_amount(finding).text);
     json_writer_text(json, "summary", summary);
     json_writer_optional_text(json, "fix", finding->fix);
-    put_place(json, finding->location);
+    findings_json_place(json, finding->location);
     if (finding->kind->timed && finding->end) {
         json_writer_number(json, "start_ns", finding->start);
         json_writer_number(json, "end_ns", finding->end);
     }
-    json_writer_open(json, "stack", '[');
-    for (size_t i = 0; i < finding->depth; i++) {
-        json_writer_open(json, NULL, '{');
-        put_place(json, finding->stack[i]);
-        json_writer_close(json, '}');
-    }
-    json_writer_close(json, ']');
+    findings_json_stack(json, finding);
     json_writer_close(json, '}');
     free(summary);
 }

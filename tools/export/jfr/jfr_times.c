@@ -2,9 +2,8 @@
 
 #include "runtime/base/array.h"
 #include "runtime/base/interned.h"
-#include "runtime/base/tables.h"
 #include "runtime/model/timeline.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 
 struct time_span {
     uint64_t start_us, end_us;
@@ -34,12 +33,7 @@ static struct location_times *find(const struct jfr_times *times, struct place l
 
 static void add_span(struct jfr_times *times, struct place location, const struct table_row *point) {
     cli_need_memory(!location.method || (location.method = interned_add(&times->names, location.method)));
-    struct location_times *own = find(times, location);
-    if (!own && (own = calloc(1, sizeof *own))) {
-        own->location = location;
-        TABLE_ADD(times->locations, &own->location, SNAPSHOT_PLACE_BYTES, own);
-    }
-    cli_need_memory(own);
+    struct location_times *own = ENTRY_FOR(times->locations, location, location, SNAPSHOT_PLACE_BYTES);
     double sum = (own->count ? own->spans[own->count - 1].sum : 0) + (double)point->figures[times->index].value;
     cli_need_memory(
         ARRAY_APPEND(own->spans, own->count, (struct time_span){point->key.start_us, point->key.end_us, sum}));

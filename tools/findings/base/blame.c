@@ -2,10 +2,9 @@
 
 #include "runtime/base/interned.h"
 #include "runtime/base/packages.h"
-#include "runtime/base/tables.h"
 #include "runtime/model/timeline.h"
 #include "tools/analysis/call_paths.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 
 #include <math.h>
 #include <string.h>
@@ -74,15 +73,7 @@ static struct blamed_frame *frame_of(struct blame *blame, struct place place) {
 }
 
 static struct blame_link *add_to_link(struct blame_link **table, struct link_key key, uint64_t bytes) {
-    struct blame_link *link;
-    HASH_FIND(hh, *table, &key, sizeof key, link);
-    if (!link) {
-        link = calloc(1, sizeof *link);
-        cli_need_memory(link);
-        link->key = key;
-        TABLE_ADD(*table, &link->key, sizeof key, link);
-        cli_need_memory(link);
-    }
+    struct blame_link *link = ENTRY_FOR(*table, key, key, sizeof key);
     link->bytes += (double)bytes;
     return link;
 }

@@ -1,21 +1,13 @@
 #include "tools/findings/base/survivors.h"
 
-#include "runtime/base/tables.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 #include "tools/findings/base/blame.h"
 #include "tools/findings/base/words.h"
 
 #include <math.h>
 
 static struct survivors *survivors_at(struct survivors **all, struct place location) {
-    struct survivors *survivors = NULL;
-    HASH_FIND(hh, *all, &location, SNAPSHOT_PLACE_BYTES, survivors);
-    if (!survivors && (survivors = calloc(1, sizeof *survivors))) {
-        survivors->location = location;
-        TABLE_ADD(*all, &survivors->location, SNAPSHOT_PLACE_BYTES, survivors);
-    }
-    cli_need_memory(survivors != NULL);
-    return survivors;
+    return ENTRY_FOR(*all, location, location, SNAPSHOT_PLACE_BYTES);
 }
 
 struct survivors *survivors_rank(const struct findings *findings, enum survival_measure by) {

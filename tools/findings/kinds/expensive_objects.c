@@ -4,9 +4,8 @@
 // Otherwise the cost is spread over the class's own methods, and is gathered from the sampled stacks or, with none,
 // from its constructors alone.
 #include "runtime/base/interned.h"
-#include "runtime/base/tables.h"
 #include "tools/analysis/call_paths.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 #include "tools/findings/base/cause.h"
 #include "tools/findings/kinds/kinds.h"
 
@@ -93,16 +92,7 @@ static struct construction *find_construction(const struct building_inquiry *inq
 }
 
 static struct constructor_cost *cost_of(struct building_inquiry *inquiry, const char *builder) {
-    struct constructor_cost *cost;
-    HASH_FIND_PTR(inquiry->constructors, &builder, cost);
-    if (!cost) {
-        cost = calloc(1, sizeof *cost);
-        cli_need_memory(cost);
-        cost->builder = builder;
-        TABLE_ADD(inquiry->constructors, &cost->builder, sizeof builder, cost);
-        cli_need_memory(cost);
-    }
-    return cost;
+    return ENTRY_FOR(inquiry->constructors, builder, builder, sizeof builder);
 }
 
 static size_t class_length(const char *method) {

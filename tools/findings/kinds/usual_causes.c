@@ -1,6 +1,5 @@
 // Adds up, line by line, the rows that point to one of the usual causes, and names those that matter.
-#include "runtime/base/tables.h"
-#include "tools/base/cli.h"
+#include "tools/base/entries.h"
 #include "tools/findings/base/cause.h"
 #include "tools/findings/kinds/kinds.h"
 #include "tools/findings/kinds/recognise.h"
@@ -78,15 +77,7 @@ static struct suspect *charge(struct inquiry *inquiry, const struct row *row, en
     key.method = location.method;
     key.line = location.line;
     key.cause = cause;
-    struct suspect *suspect;
-    HASH_FIND(hh, inquiry->suspects, &key, sizeof key, suspect);
-    if (!suspect) {
-        suspect = calloc(1, sizeof *suspect);
-        cli_need_memory(suspect);
-        suspect->key = key;
-        TABLE_ADD(inquiry->suspects, &suspect->key, sizeof key, suspect);
-        cli_need_memory(suspect);
-    }
+    struct suspect *suspect = ENTRY_FOR(inquiry->suspects, key, key, sizeof key);
     if (row->verdict != JIT_REMOVED)
         totals_add(&suspect->at_stake, row->totals);
     if (event) {

@@ -38,6 +38,7 @@ struct sampled_thread {
     atomic_flag in_use;
     struct alarms alarms;
     int64_t first_clock, last_clock;
+    bool was_born_masked; // a later look from outside could catch it in a wait that lets signals in
     struct sampled_thread *next_free;
     UT_hash_handle hh;
 };
@@ -171,6 +172,7 @@ static struct sampled_thread *follow(pid_t id, int64_t since, bool with_counters
         return NULL;
     thread->identity = (struct thread_identity){.id = id};
     thread->first_clock = thread->last_clock = since;
+    thread->was_born_masked = false;
     HASH_ADD(hh, registry.by_id, identity.id, sizeof id, thread);
     if (!thread->hh.tbl)
         return NULL;
@@ -235,7 +237,8 @@ static void give_alarms(struct sampled_thread *thread, struct alarm_remainder ca
 
 // A signal would wait for a thread that blocks it, and end the ppoll or the sigwait that lets it in.
 static bool can_take_signal(const struct sampled_thread *thread) {
-    return registry.plan.signal && thread->identity.vm_thread && !sample_signal_is_blocked(thread->identity.id);
+    return registry.plan.signal && thread->identity.vm_thread && !thread->was_born_masked &&
+           !sample_signal_is_blocked(thread->identity.id);
 }
 
 static void begin_sampling(struct sampled_thread *thread) {
@@ -329,6 +332,7 @@ static void add(struct thread_identity identity, bool is_new) {
     if (now < 0 || (thread && thread->sampled_id) || (!thread && !(thread = follow(identity.id, 0, false))))
         return;
     thread->identity = identity;
+    thread->was_born_masked = is_new && sample_signal_is_blocked(identity.id);
     thread->last_clock = now;
     write_off(thread, is_new ? UNSAMPLED_STARTING : UNSAMPLED_NO_SIGNAL, remainder_of(thread));
     begin_sampling(thread);

@@ -88,6 +88,21 @@ void sample_signal_await_handlers(void) {
         usleep(100);
 }
 
+// Such a wait shows its own mask in place of the thread's.
+static bool waits_with_mask(pid_t thread) {
+    char text[256];
+    (void)snprintf(text, sizeof text, "/proc/self/task/%d/syscall", thread);
+    FILE *file = fopen(text, "re");
+    char *rest = file ? fgets(text, sizeof text, file) : NULL;
+    if (file)
+        (void)fclose(file);
+    unsigned long long words[7] = {0}; // the call's number, and its arguments
+    for (size_t i = 0; rest && i < sizeof words / sizeof *words; i++)
+        words[i] = strtoull(rest, &rest, 0);
+    return (words[0] == SYS_ppoll && words[4]) || (words[0] == SYS_epoll_pwait && words[5]) ||
+           (words[0] == SYS_pselect6 && words[6]) || words[0] == SYS_rt_sigsuspend || words[0] == SYS_rt_sigtimedwait;
+}
+
 bool sample_signal_is_blocked(pid_t thread) {
     static const char label[] = "SigBlk:";
     sigset_t own;
@@ -102,5 +117,5 @@ bool sample_signal_is_blocked(pid_t thread) {
             blocked = strtoull(line + strlen(label), NULL, 16);
     if (status)
         (void)fclose(status);
-    return blocked >> (chosen - 1) & 1;
+    return (blocked >> (chosen - 1) & 1) || waits_with_mask(thread);
 }

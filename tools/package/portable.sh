@@ -15,7 +15,7 @@ compile="--sysroot=$sysroot -isystem $build/include -isystem $conda/include"
 compile+=" -Itools/package/old_glibc -include tools/package/old_glibc/additions.h"
 link="-B$sysroot/usr/lib64 -L$sysroot/usr/lib64 -L$sysroot/lib64 -L$conda/lib -Wl,-rpath-link,$sysroot/lib64:$conda/lib"
 mkdir -p "$build/include"
-ln -sf /usr/include/{pcre2,uthash}.h "$build/include"
+ln -sf /usr/include/{pcre2,uthash,utlist,utarray}.h "$build/include"
 
 make --no-print-directory --silent --jobs="$(nproc)" install "BUILD=$build" "DESTDIR=$2" "PREFIX=$3" \
     "CFLAGS=-O2 -g $compile" "LDFLAGS=$link" \

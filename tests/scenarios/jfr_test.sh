@@ -49,6 +49,9 @@ prints_with_the_jfr_command() {
     assert_contains printed 'objectClass = byte\[\]'
     assert_contains printed 'shop.Invoice.render\(\) line: 31'
     assert_contains printed 'About 70,000 bytes have leaked'
+    "$JTALLY" report "$FIXTURES/profiles/v1-tables.json" --format jfr -o unknown.jfr
+    jfr "$1" print --json --events jtally.Figure unknown.jfr >printed
+    assert_equal 1000000000 "$(jq '[.recording.events[].values | select(.measure == "waits") | .value] | add' printed)"
 }
 
 shows_in_the_views() {

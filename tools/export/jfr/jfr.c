@@ -16,6 +16,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     HEADER_BYTES = 68,
@@ -71,16 +72,6 @@ static void write_setting(struct jfr_writer *writer, enum jfr_type type, const c
     end_event(writer);
 }
 
-// Returns whether the profile has the measure.
-static bool turn_to(struct jfr_writer *writer, const char *measure, enum jfr_type event_type) {
-    writer->measured = measured_find(writer->snapshot, measure);
-    jfr_times_free(writer->times);
-    writer->times = writer->measured.table ? jfr_times_new(writer->snapshot, writer->measured) : NULL;
-    if (writer->measured.table)
-        write_setting(writer, event_type, "enabled", "true");
-    return writer->measured.table != NULL;
-}
-
 static void write_allocations_of(const struct call_path *path, void *context) {
     struct jfr_writer *writer = context;
     uint64_t bytes = path->totals.bytes;
@@ -99,8 +90,6 @@ static void write_allocations_of(const struct call_path *path, void *context) {
 }
 
 static void write_allocations(struct jfr_writer *writer) {
-    if (!turn_to(writer, SNAPSHOT_ALLOCATION ".bytes", JFR_ALLOCATION_SAMPLE))
-        return;
     writer->quantum = snapshot_totals(writer->snapshot).bytes / TIMED_ALLOCATIONS + 1;
     call_paths_walk(writer->snapshot, write_allocations_of, writer);
     struct estimates_note estimates = estimates_note(writer->snapshot);
@@ -136,8 +125,6 @@ static uint64_t fact_of(const struct measure_table *table, const char *name) {
 }
 
 static void write_cpu_samples(struct jfr_writer *writer) {
-    if (!turn_to(writer, CPU_TABLE "." CPU_TIME, JFR_EXECUTION_SAMPLE))
-        return;
     uint64_t period = fact_of(writer->measured.table, CPU_FACT_PERIOD);
     uint64_t shortest = measured_total(writer->snapshot, writer->measured).value / MOST_CPU_SAMPLES + 1;
     writer->quantum = period > shortest ? period : shortest;
@@ -176,6 +163,58 @@ static void write_leak_of(const struct call_path *path, void *context) {
     JFR_BYTES_NUMBERS(&writer->event, JFR_OLD_OBJECT_SAMPLE, end, duration, thread, stack, end - age, bytes, age, heap,
                       object, no_elements);
     end_event(writer);
+}
+
+static void write_leaks(struct jfr_writer *writer) {
+    call_paths_walk_table(writer->snapshot, writer->measured.table, write_leak_of, writer);
+}
+
+static void write_figures_of(const struct call_path *path, void *context) {
+    struct jfr_writer *writer = context;
+    for (struct measured each = {writer->measured.table, 0}; each.index < each.table->measure_count; each.index++) {
+        const struct measure *measure = &each.table->measures[each.index];
+        if (!path->figures[each.index].value)
+            continue;
+        uint64_t thread = jfr_constants_thread(&writer->constants, path->key);
+        uint64_t stack = jfr_constants_stack(&writer->constants, path);
+        JFR_BYTES_NUMBERS(&writer->event, JFR_FIGURE, 0, thread, stack, path->figures[each.index].value,
+                          measure->sampled);
+        jfr_bytes_string(&writer->event, measure->name);
+        jfr_bytes_string(&writer->event, measure_unit_names[measure->unit]);
+        end_event(writer);
+    }
+}
+
+// The JDK's events, by the name or the sample type that a measure declares.
+static const struct jdk_event {
+    const char *measure;
+    enum jfr_type type;
+    void (*write)(struct jfr_writer *writer);
+} jdk_events[] = {
+    {"alloc_space", JFR_ALLOCATION_SAMPLE, write_allocations},
+    {"cpu", JFR_EXECUTION_SAMPLE, write_cpu_samples},
+    {"leaking", JFR_OLD_OBJECT_SAMPLE, write_leaks},
+};
+
+// A table that the JDK has no event for gets one of ours for each figure.
+static void write_table(struct jfr_writer *writer, const struct measure_table *table) {
+    bool has_events = false;
+    for (size_t i = 0; i < table->measure_count; i++) {
+        for (size_t kind = 0; kind < sizeof jdk_events / sizeof *jdk_events; kind++) {
+            if (strcmp(table->measures[i].pprof, jdk_events[kind].measure) != 0 &&
+                strcmp(table->measures[i].name, jdk_events[kind].measure) != 0)
+                continue;
+            has_events = true;
+            writer->measured = (struct measured){table, i};
+            jfr_times_free(writer->times);
+            writer->times = jfr_times_new(writer->snapshot, writer->measured);
+            write_setting(writer, jdk_events[kind].type, "enabled", "true");
+            jdk_events[kind].write(writer);
+        }
+    }
+    writer->measured = (struct measured){table, 0};
+    if (!has_events)
+        call_paths_walk_table(writer->snapshot, table, write_figures_of, writer);
 }
 
 // Pauses that the timeline joined come back as the longest and as many others of equal length, evenly spaced.
@@ -227,10 +266,8 @@ void jfr_write(FILE *out, const struct snapshot *snapshot) {
     write_note(&writer, "Made by jtally " JTALLY_VERSION " from the sums of a profile.");
     for (const struct remark *note = snapshot->notes; note; note = note->hh.next)
         write_note(&writer, note->text);
-    write_allocations(&writer);
-    write_cpu_samples(&writer);
-    if (turn_to(&writer, SURVIVAL_TABLE ".leaking", JFR_OLD_OBJECT_SAMPLE))
-        call_paths_walk_table(snapshot, writer.measured.table, write_leak_of, &writer);
+    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));)
+        write_table(&writer, table);
     if (timeline)
         write_pauses(&writer, timeline);
 

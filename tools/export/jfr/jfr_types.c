@@ -110,6 +110,12 @@ static const struct jfr_declaration declarations[JFR_TYPES] = {
         {"name", "Setting Name", JFR_STRING},
         {"value", "Setting Value", JFR_STRING}}},
     [JFR_NOTE] = {"jtally.Note", "Note", "jtally", .fields = {START_TIME, {"text", "Text", JFR_STRING}}},
+    [JFR_FIGURE] = {"jtally.Figure", "Figure", "jtally", .fields = {
+        START_TIME, EVENT_THREAD, STACK_TRACE,
+        {"value", "Value", JFR_LONG},
+        {"estimated", "Estimated", JFR_BOOLEAN},
+        {"measure", "Measure", JFR_STRING},
+        {"unit", "Unit", JFR_STRING}}},
 };
 // clang-format on
 

@@ -41,6 +41,7 @@ enum jfr_type {
     JFR_PAUSE,
     JFR_ACTIVE_SETTING,
     JFR_NOTE,
+    JFR_FIGURE,
     JFR_TYPES,
 };
 

@@ -50,15 +50,10 @@ static bool fits_metaspace(const struct metaspace_usage *usage, struct metaspace
                 need.class_space + MEGABYTE / 4 + usage->class_space.limit / 32, problem);
 }
 
-static bool is_set(const char *flag) {
-    const bool *value = hotspot_flag(flag, false);
-    return value && *value;
-}
-
 // The last resort before a refusal, and only ever at an attach, whose report gives the pause. With either flag the user
 // has said that nobody may stop the program for a full collection.
 static bool force_gc(void) {
-    if (is_set("DisableExplicitGC") || is_set("ExplicitGCInvokesConcurrent") ||
+    if (hotspot_is_on("DisableExplicitGC") || hotspot_is_on("ExplicitGCInvokesConcurrent") ||
         (*jvm.jvmti)->ForceGarbageCollection(jvm.jvmti) != JVMTI_ERROR_NONE)
         return false;
     old_versions_note_full_gc();

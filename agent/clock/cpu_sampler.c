@@ -1,14 +1,13 @@
 #include "agent/clock/cpu_sampler.h"
 
 #include "agent/base/context.h"
-#include "agent/base/undo.h"
 #include "agent/clock/resource_budget.h"
 #include "agent/clock/safe_timer.h"
 #include "agent/clock/sample_signal.h"
-#include "agent/frames/thread_names.h"
 #include "agent/jvm/java_threads.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "runtime/base/clock.h"
+#include "runtime/base/interned.h"
 #include "runtime/base/pages.h"
 #include "runtime/base/units.h"
 
@@ -28,6 +27,7 @@ enum {
     MOST_DESCRIPTORS = 1 << 20,
     MOST_REMAINDERS = 256,
     MOST_SUBSCRIBERS = 4,
+    MOST_NAMES = 8192,
     PATIENCE_PERIODS = 64, // for a counter
 };
 
@@ -55,6 +55,8 @@ static struct thread_registry {
     struct thread_store *store;
     struct alarm_plan plan;
     bool with_names, for_report;
+    struct interned *names;
+    size_t name_count;
     struct sampled_thread *by_id, *free_records;
     size_t records_used;
     struct resource_budget budget;
@@ -338,16 +340,22 @@ static void add(struct thread_identity identity, bool is_new) {
     begin_sampling(thread);
 }
 
+static const char *keep_name(const char *name) {
+    const char *kept = interned_find(registry.names, name);
+    if (!kept && registry.name_count < MOST_NAMES && (kept = interned_add(&registry.names, name)))
+        registry.name_count++;
+    return kept ? kept : "<other threads>";
+}
+
 static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
-    if (!context_enter())
-        return;
-    const char *name = registry.with_names ? thread_names_of(jni, object) : "";
+    char name[COUNTERS_NAME_SIZE] = "";
+    if (registry.with_names)
+        java_threads_name(jni, object, name);
     stack_walk_learn_thread(jni);
     pthread_mutex_lock(&threads_lock);
     if (registry.store)
-        add((struct thread_identity){thread->id, thread->address, name}, is_new);
+        add((struct thread_identity){thread->id, thread->address, keep_name(name)}, is_new);
     pthread_mutex_unlock(&threads_lock);
-    context_leave();
 }
 
 // The record stays until the thread is gone, or a sweep would take it for a new one and count its time again.
@@ -406,16 +414,7 @@ static bool set_period(void) {
     return shortest < INT64_MAX;
 }
 
-static bool forget_names(void *unused) {
-    (void)unused;
-    if (!context_is_in_use())
-        thread_names_forget();
-    return true;
-}
-
 static bool open_sampler(const struct options *options, struct problem *problem) {
-    static struct undo_entry names = {.name = "the names of threads", .undo = forget_names};
-    undo_add(&names);
     registry = (struct thread_registry){.store = pages_reserve(sizeof *registry.store, PAGES_ANYWHERE),
                                         .with_names = options->threads,
                                         .budget = resource_budget_measure(MOST_DESCRIPTORS),
@@ -463,6 +462,7 @@ void cpu_sampler_unsubscribe(const struct sampler_subscriber *subscriber) {
             forget(registry.by_id);
         munmap(registry.store, sizeof *registry.store);
         registry.store = NULL;
+        interned_free(&registry.names);
     }
     sample_signal_await_handlers();
     pthread_mutex_unlock(&threads_lock);

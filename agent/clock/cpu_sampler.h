@@ -42,7 +42,7 @@ struct thread_totals {
 
 // On a JVM thread. The sampler runs at the shortest period of its subscribers, and each hears about one sample in its
 // own, which then stands for the others. The totals count from the first subscription. Threads' names last until the
-// agent has stopped.
+// last one ends.
 bool cpu_sampler_subscribe(JNIEnv *jni, const struct options *options, const struct sampler_subscriber *subscriber,
                            uint64_t period_ns, struct problem *problem);
 

@@ -80,8 +80,7 @@ static void on_fatal_signal(int number) {
 
 // Under -Xcheck:jni, JDK 8 reports a handler for this signal on the program's standard output.
 static bool is_checked_by_jvm(int number) {
-    const bool *checks = number == SIGUSR1 && jvm.release == 8 ? hotspot_flag("CheckJNICalls", false) : NULL;
-    return checks && *checks;
+    return number == SIGUSR1 && jvm.release == 8 && hotspot_is_on("CheckJNICalls");
 }
 
 static bool release_signal(void *subject) {

@@ -88,11 +88,6 @@ static int execute_after_report(const char *path, char *const arguments[], char 
     return execve(path, arguments, variables);
 }
 
-static bool is_set(const char *flag) {
-    const bool *value = hotspot_flag(flag, false);
-    return value && *value;
-}
-
 static bool enable(jvmtiEvent event, jvmtiCapabilities needed) {
     return (*environment)->AddCapabilities(environment, &needed) == JVMTI_ERROR_NONE &&
            jvm_switch_event(environment, event, true);
@@ -135,8 +130,8 @@ static void watch_collections(void) {
     if (!environment && !(environment = jvm_new_environment(NULL, &callbacks)))
         return;
     undo_add(&entry);
-    is_shenandoah = is_set("UseShenandoahGC");
-    pauses_needed = is_set("UseZGC") || is_shenandoah ? CONCURRENT_PAUSES : 1;
+    is_shenandoah = hotspot_is_on("UseShenandoahGC");
+    pauses_needed = hotspot_is_on("UseZGC") || is_shenandoah ? CONCURRENT_PAUSES : 1;
     if (heap_gauge_open())
         gc_pauses_listen(on_pause_end);
     if (enable(JVMTI_EVENT_OBJECT_FREE,

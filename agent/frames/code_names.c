@@ -37,12 +37,10 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
 }
 
 void code_names_start(void) {
-    if (!environment && (*jvm.vm)->GetEnv(jvm.vm, (void **)&environment, JVMTI_VERSION_1_2) != JNI_OK)
-        return;
-    jvmtiEventCallbacks callbacks = {.DynamicCodeGenerated = on_stub};
-    (*environment)->SetEventCallbacks(environment, &callbacks, sizeof callbacks);
-    (*environment)->SetEventNotificationMode(environment, JVMTI_ENABLE, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, NULL);
-    (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    if (!environment)
+        environment = jvm_new_environment(NULL, &(jvmtiEventCallbacks){.DynamicCodeGenerated = on_stub});
+    if (environment && jvm_switch_event(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, true))
+        (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
 }
 
 void code_names_stop(void) {

@@ -60,9 +60,8 @@ bool fusion_is_modelled(const struct options *options) {
     static _Atomic int suits_jvm = -1;
     if (suits_jvm < 0) {
         int release = jvm.release;
-        const bool *compact = hotspot_flag("CompactStrings", false);
-        suits_jvm =
-            release == 8 || ((release == 11 || release == 17 || release == 21 || release == 25) && compact && *compact);
+        suits_jvm = release == 8 || ((release == 11 || release == 17 || release == 21 || release == 25) &&
+                                     hotspot_is_on("CompactStrings"));
     }
     return suits_jvm && !unexpected_jdk && options->reflect && rules_rewrites_all(options) &&
            !rules_tracks_any(options);

@@ -10,11 +10,6 @@ enum {
     LAST_TO_DROP_AN_ARCHIVE_IN_SILENCE = 21
 };
 
-static bool is_on(const char *flag) {
-    const bool *value = hotspot_flag(flag, false);
-    return value && *value;
-}
-
 // Empty for a flag that is not set, or that this JDK lacks.
 static const char *text_of(const char *flag) {
     const char *const *value = (const char *const *)hotspot_flag(flag, false);
@@ -29,8 +24,8 @@ static bool shares(const char *argument) {
 const char *archives_writing_flag(void) {
     // The JVM sets ArchiveClassesAtExit itself once it has found that the automatic archive is missing or stale.
     if (*text_of("ArchiveClassesAtExit"))
-        return is_on("AutoCreateSharedArchive") ? "-XX:+AutoCreateSharedArchive" : "-XX:ArchiveClassesAtExit";
-    if (is_on("RecordDynamicDumpInfo"))
+        return hotspot_is_on("AutoCreateSharedArchive") ? "-XX:+AutoCreateSharedArchive" : "-XX:ArchiveClassesAtExit";
+    if (hotspot_is_on("RecordDynamicDumpInfo"))
         return "-XX:+RecordDynamicDumpInfo";
     if (*text_of("AOTCacheOutput"))
         return "-XX:AOTCacheOutput";
@@ -38,14 +33,14 @@ const char *archives_writing_flag(void) {
         return "-XX:AOTMode=record";
     if (strcmp(text_of("AOTMode"), "create") == 0)
         return "-XX:AOTMode=create";
-    return shares("-Xshare:dump") || is_on("DumpSharedSpaces") ? "-Xshare:dump" : NULL;
+    return shares("-Xshare:dump") || hotspot_is_on("DumpSharedSpaces") ? "-Xshare:dump" : NULL;
 }
 
 bool archives_must_stay_shared(void) {
     if (jvm.release == 8)
         return false;
-    if (is_on("RequireSharedSpaces") || shares("-Xshare:on") || strcmp(text_of("AOTMode"), "on") == 0 ||
-        is_on("AutoCreateSharedArchive"))
+    if (hotspot_is_on("RequireSharedSpaces") || shares("-Xshare:on") || strcmp(text_of("AOTMode"), "on") == 0 ||
+        hotspot_is_on("AutoCreateSharedArchive"))
         return true;
     bool turned_off = shares("-Xshare:off") || strcmp(text_of("AOTMode"), "off") == 0;
     return jvm.release > LAST_TO_DROP_AN_ARCHIVE_IN_SILENCE && !turned_off &&

@@ -137,3 +137,8 @@ const char *hotspot_argument(const char *prefix) {
 jclass hotspot_find_class(JNIEnv *jni, const char *name, jobject loader) {
     return find_class(jni, name, JNI_FALSE, loader, NULL);
 }
+
+bool hotspot_is_on(const char *flag) {
+    const bool *value = hotspot_flag(flag, false);
+    return value && *value;
+}

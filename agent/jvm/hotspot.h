@@ -24,6 +24,7 @@ int32_t hotspot_constant(const char *name);
 
 // The storage of an -XX flag, or NULL. With `if_default`, also NULL if the user has set it.
 void *hotspot_flag(const char *name, bool if_default);
+bool hotspot_is_on(const char *flag);
 
 // The last of the JVM's arguments that starts with `prefix`, or NULL.
 const char *hotspot_argument(const char *prefix);

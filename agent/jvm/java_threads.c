@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
+#include "classfile/format/bytes.h"
 #include "runtime/base/pages.h"
 
 #include <pthread.h>
@@ -26,7 +27,7 @@ static size_t free_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const struct thread_listener *_Atomic listeners[MOST_LISTENERS];
-static jfieldID address_field;
+static jfieldID address_field, name_field, java_id_field;
 static int64_t os_thread_at, id_at;
 static _Atomic bool listing;
 
@@ -50,6 +51,21 @@ size_t java_threads_count(void) {
 
 const struct java_thread *java_threads_at(size_t number) {
     return &records->threads[number];
+}
+
+void java_threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
+    jstring string = (*jni)->GetObjectField(jni, thread, name_field);
+    jsize length = string ? (*jni)->GetStringLength(jni, string) : 0;
+    // A character takes three bytes at most, and the JVM need not end them with a NUL.
+    char modified[3 * COUNTERS_NAME_SIZE + 1] = "";
+    if (length)
+        (*jni)->GetStringUTFRegion(jni, string, 0, length < COUNTERS_NAME_SIZE ? length : COUNTERS_NAME_SIZE, modified);
+    bytes_copy_as_utf8(name, COUNTERS_NAME_SIZE, bytes_of(length ? modified : "<unnamed>"));
+    (*jni)->DeleteLocalRef(jni, string);
+}
+
+int64_t java_threads_java_id(JNIEnv *jni, jobject thread) {
+    return (*jni)->GetLongField(jni, thread, java_id_field);
 }
 
 static uintptr_t address_of(JNIEnv *jni, jobject object) {
@@ -146,7 +162,9 @@ bool java_threads_open(JNIEnv *jni) {
     if (is_open)
         return true;
     jclass type = hotspot_find_class(jni, "java/lang/Thread", NULL);
-    address_field = type ? (*jni)->GetFieldID(jni, type, "eetop", "J") : NULL;
+    name_field = type ? (*jni)->GetFieldID(jni, type, "name", "Ljava/lang/String;") : NULL;
+    java_id_field = name_field ? (*jni)->GetFieldID(jni, type, "tid", "J") : NULL;
+    address_field = java_id_field ? (*jni)->GetFieldID(jni, type, "eetop", "J") : NULL;
     os_thread_at = hotspot_offset("JavaThread", "_osthread");
     os_thread_at = os_thread_at >= 0 ? os_thread_at : hotspot_offset("Thread", "_osthread");
     id_at = hotspot_offset("OSThread", "_thread_id");

@@ -3,9 +3,9 @@
 #ifndef JTALLY_AGENT_JVM_JAVA_THREADS_H
 #define JTALLY_AGENT_JVM_JAVA_THREADS_H
 
+#include "runtime/counting/counters.h"
+
 #include <jni.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 enum {
@@ -50,5 +50,9 @@ const struct java_thread *java_threads_at(size_t number);
 
 // A local reference to the thread, or NULL if it has ended. Until it returns, that thread cannot end.
 jobject java_threads_reference(JNIEnv *jni, const struct java_thread *thread);
+
+// In UTF-8, cut to fit.
+void java_threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]);
+int64_t java_threads_java_id(JNIEnv *jni, jobject thread);
 
 #endif

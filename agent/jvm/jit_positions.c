@@ -25,6 +25,5 @@ void jit_positions_record_all(void) {
 }
 
 bool jit_positions_were_always_recorded(void) {
-    const bool *value = hotspot_flag(FLAG, false);
-    return value && *value && !hotspot_flag(FLAG, true);
+    return hotspot_is_on(FLAG) && !hotspot_flag(FLAG, true);
 }

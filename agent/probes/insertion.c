@@ -85,8 +85,7 @@ static bool retransform(JNIEnv *jni, struct problem *problem) {
     if (!late_hook_open(jni))
         return problem_set(problem, "this JVM cannot retransform classes");
     late_hook_set_probing(true);
-    const bool *sharing = jvm.release == 8 ? hotspot_flag("UseSharedSpaces", false) : NULL;
-    if (sharing && *sharing)
+    if (jvm.release == 8 && hotspot_is_on("UseSharedSpaces"))
         uncounted_add("<JDK classes loaded after attaching>", "JDK 8 hides those in its class data sharing archive");
     if (jvm.attached)
         loading_await(jni);

@@ -33,8 +33,7 @@ static bool latin1_takes_one_element; // of a string's array, for each character
 void jni_counts_start(JNIEnv *jni) {
     jclass string = (*jni)->FindClass(jni, "java/lang/String");
     text_field = string ? (*jni)->GetFieldID(jni, string, "value", jvm.release > 8 ? "[B" : "[C") : NULL;
-    const bool *compact = hotspot_flag("CompactStrings", false);
-    latin1_takes_one_element = jvm.release == 8 || (compact && *compact);
+    latin1_takes_one_element = jvm.release == 8 || hotspot_is_on("CompactStrings");
     if (!jvm_threw(jni) && text_field)
         frame_anchor_open(jni);
     run_number++;

@@ -210,10 +210,9 @@ bool jni_table_wrap(JNIEnv *jni) {
         return false;
     jniNativeInterface calls = *jni_calls_wrap(inner);
     // Those wrappers would change the warnings that -Xcheck:jni prints.
-    const bool *checks_calls = hotspot_flag("CheckJNICalls", false);
     for (struct wrapper *wrapper = wrappers; wrapper < wrappers + WRAPPERS; wrapper++) {
         jni_function *place = place_in(table, wrapper);
-        if (!wrapper->function && checks_calls && *checks_calls)
+        if (!wrapper->function && hotspot_is_on("CheckJNICalls"))
             continue;
         if (!wrapper->function)
             wrapper->function = *place_in(&calls, wrapper);

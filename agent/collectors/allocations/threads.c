@@ -4,13 +4,11 @@
 #include "agent/collectors/allocations/thread_state.h"
 #include "agent/collectors/allocations/walked_callers.h"
 #include "agent/jvm/java_threads.h"
-#include "classfile/format/bytes.h"
 #include "runtime/counting/ledger.h"
 
 #include <pthread.h>
 
 static pthread_key_t table_key;
-static jfieldID name_field, id_field;
 // By table number: assigned by another thread and not yet used. Its owner may already have had its ThreadEnd event.
 static _Atomic bool unclaimed[COUNTERS_MOST_TABLES];
 static bool held[COUNTERS_MOST_TABLES]; // by a live thread; only threads_take_back_tables uses it
@@ -23,32 +21,19 @@ static void end_table(void *table) {
 
 bool threads_prepare(JNIEnv *jni, jintArray callers) {
     jclass found = (*jni)->FindClass(jni, "java/lang/Thread");
-    name_field = found ? (*jni)->GetFieldID(jni, found, "name", "Ljava/lang/String;") : NULL;
-    id_field = name_field ? (*jni)->GetFieldID(jni, found, "tid", "J") : NULL;
-    bool prepared = id_field && thread_state_prepare(jni, found, callers);
+    bool prepared = found && thread_state_prepare(jni, found, callers);
     return !jvm_threw(jni) && prepared && pthread_key_create(&table_key, end_table) == 0;
-}
-
-void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
-    jstring string = (*jni)->GetObjectField(jni, thread, name_field);
-    jsize length = string ? (*jni)->GetStringLength(jni, string) : 0;
-    // A character takes three bytes at most, and the JVM need not end them with a NUL.
-    char modified[3 * COUNTERS_NAME_SIZE + 1] = "";
-    if (length)
-        (*jni)->GetStringUTFRegion(jni, string, 0, length < COUNTERS_NAME_SIZE ? length : COUNTERS_NAME_SIZE, modified);
-    bytes_copy_as_utf8(name, COUNTERS_NAME_SIZE, bytes_of(length ? modified : "<unnamed>"));
-    (*jni)->DeleteLocalRef(jni, string);
 }
 
 static struct counter_table *bound_table(JNIEnv *jni, jobject thread) {
     struct counter_table *table = thread_state_table(jni, thread);
-    return table->thread_id == (*jni)->GetLongField(jni, thread, id_field) ? table : NULL;
+    return table->thread_id == java_threads_java_id(jni, thread) ? table : NULL;
 }
 
 static struct counter_table *acquire_table(JNIEnv *jni, jobject thread) {
     char name[COUNTERS_NAME_SIZE];
-    threads_name(jni, thread, name);
-    return counters_acquire((*jni)->GetLongField(jni, thread, id_field), name);
+    java_threads_name(jni, thread, name);
+    return counters_acquire(java_threads_java_id(jni, thread), name);
 }
 
 // With no memory for one, the thread is left with the empty table.
@@ -122,7 +107,7 @@ static void on_added(JNIEnv *jni, jobject thread, const struct java_thread *reco
     struct counter_table *table = pthread_getspecific(table_key);
     // A thread that attaches itself runs its own constructor, and may have a table before it has a name or an id.
     if (table) {
-        table->thread_id = (*jni)->GetLongField(jni, thread, id_field);
+        table->thread_id = java_threads_java_id(jni, thread);
         threads_renamed(jni, thread);
     }
     threads_table(jni, thread);
@@ -141,13 +126,15 @@ static void on_ending(JNIEnv *jni, jobject thread, const struct java_thread *rec
 
 void threads_give_tables(JNIEnv *jni) {
     static const struct thread_listener listener = {on_added, on_ending};
+    // Their callers are forgotten now, and must stay so until every class has its probes.
+    walked_callers_suspend();
     java_threads_listen(jni, &listener);
 }
 
 void threads_renamed(JNIEnv *jni, jobject thread) {
     char name[COUNTERS_NAME_SIZE];
-    threads_name(jni, thread, name);
-    jlong id = (*jni)->GetLongField(jni, thread, id_field);
+    java_threads_name(jni, thread, name);
+    jlong id = java_threads_java_id(jni, thread);
     struct counter_table *own = pthread_getspecific(table_key);
     if (own && own->thread_id == id) {
         ledger_rename_self(own, name);

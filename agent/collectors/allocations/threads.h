@@ -24,7 +24,4 @@ unsigned threads_take_back_tables(JNIEnv *jni);
 // On any thread.
 void threads_renamed(JNIEnv *jni, jobject thread);
 
-// The thread's name in UTF-8, cut to fit.
-void threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]);
-
 #endif

@@ -10,7 +10,6 @@
 #include "agent/collectors/cpu/cpu_tally.h"
 #include "agent/collectors/cpu/sample_capture.h"
 #include "agent/frames/code_names.h"
-#include "agent/frames/thread_names.h"
 #include "agent/jvm/java_threads.h"
 #include "agent/jvm/jit_positions.h"
 #include "runtime/base/clock.h"
@@ -94,7 +93,9 @@ static void choose_pace(const struct options *options) {
 
 static void find_first_service(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
     (void)is_new;
-    if (!first_service && strcmp(thread_names_of(jni, object), "Reference Handler") == 0)
+    char name[COUNTERS_NAME_SIZE];
+    java_threads_name(jni, object, name);
+    if (!first_service && strcmp(name, "Reference Handler") == 0)
         first_service = thread->id;
 }
 
@@ -124,9 +125,9 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
 static void stop(JNIEnv *jni) {
     (void)jni;
     timed_thread_stop(&tallying_thread);
-    cpu_sampler_unsubscribe(&sample_capture_subscriber);
     code_names_stop();
     pthread_mutex_lock(&tally_lock);
+    cpu_sampler_unsubscribe(&sample_capture_subscriber);
     cpu_tally_free(tally);
     tally = NULL;
     sample_capture_close();

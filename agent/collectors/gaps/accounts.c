@@ -31,7 +31,6 @@ static struct gap_setting setting;
 static uint64_t classes_at_start;
 static bool by_thread;
 static _Atomic bool after_attach, found_old_code;
-static _Atomic(jfieldID) id_field;
 
 static struct account *account_of(int64_t thread_id) {
     struct account *account = NULL;
@@ -70,8 +69,7 @@ static struct account *new_account(int64_t thread_id, const struct java_thread *
 }
 
 static void open_account(JNIEnv *jni, jobject object, const struct java_thread *thread, struct old_code old) {
-    jfieldID field = id_field;
-    int64_t thread_id = field ? (*jni)->GetLongField(jni, object, field) : 0;
+    int64_t thread_id = java_threads_java_id(jni, object);
     pthread_mutex_lock(&lock);
     struct account *account = account_of(thread_id);
     if (!account && ended)
@@ -109,8 +107,7 @@ static void table_ended(const struct counter_table *table) {
 
 // C1's code refills a buffer by itself there, and the JVM then adds its whole size.
 static bool figure_is_overstated(void) {
-    const bool *fast_refill = jvm.release == 8 ? hotspot_flag("FastTLABRefill", false) : NULL;
-    return fast_refill && *fast_refill;
+    return jvm.release == 8 && hotspot_is_on("FastTLABRefill");
 }
 
 static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
@@ -131,10 +128,7 @@ static void on_ending(JNIEnv *jni, jobject object, const struct java_thread *thr
 static const struct thread_listener listener = {on_added, on_ending};
 
 bool accounts_start(JNIEnv *jni, const struct options *options) {
-    jclass thread = (*jni)->FindClass(jni, "java/lang/Thread");
-    id_field = thread ? (*jni)->GetFieldID(jni, thread, "tid", "J") : NULL;
-    (*jni)->DeleteLocalRef(jni, thread);
-    if (jvm_threw(jni) || !(names = snapshot_new()))
+    if (!(names = snapshot_new()))
         return false;
     struct snapshot *sum = snapshot_new();
     bool overstated = figure_is_overstated();

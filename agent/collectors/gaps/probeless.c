@@ -2,48 +2,14 @@
 
 #include "agent/base/context.h"
 #include "agent/frames/current_stack.h"
+#include "agent/frames/frame_code.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/instrument/unrewritable.h"
-#include "classfile/format/code_compare.h"
 #include "classfile/instrument/jdk.h"
 #include "classfile/instrument/policy.h"
 
 // The call of a probe is at most this many instructions from what it counts.
 #define PROBE_REACH 4
-
-struct frame_code {
-    struct class_file holder;
-    unsigned char *entries, *bytecode;
-    struct method method;
-    struct code code;
-    uint32_t at; // the instruction that the frame is in
-};
-
-// Call close_code whatever the result. A redefinition keeps the numbers of the constants that old code uses.
-static bool open_code(JNIEnv *jni, jvmtiFrameInfo frame, struct frame_code *running) {
-    jvmtiEnv *jvmti = jvm.jvmti;
-    jclass type = NULL;
-    jint count = 0, size = 0, length = 0;
-    *running = (struct frame_code){0};
-    (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_get_bytecodes = 1, .can_get_constant_pool = 1});
-    bool read = (*jvmti)->GetMethodDeclaringClass(jvmti, frame.method, &type) == JVMTI_ERROR_NONE &&
-                (*jvmti)->GetBytecodes(jvmti, frame.method, &length, &running->bytecode) == JVMTI_ERROR_NONE &&
-                (*jvmti)->GetConstantPool(jvmti, type, &count, &size, &running->entries) == JVMTI_ERROR_NONE;
-    (*jni)->DeleteLocalRef(jni, type);
-    if (!read || frame.location >= length ||
-        !code_compare_open(&running->holder, (uint16_t)count, (struct bytes){running->entries, (size_t)size}) ||
-        !code_compare_decode(&running->holder, (struct bytes){running->bytecode, (size_t)length}, &running->method,
-                             &running->code))
-        return false;
-    running->at = running->code.index_at[frame.location];
-    return true;
-}
-
-static void close_code(struct frame_code *running) {
-    class_release(&running->holder);
-    jvm_free(running->entries);
-    jvm_free(running->bytecode);
-}
 
 static bool find_callee(const struct code *code, uint32_t index, struct member *callee) {
     const struct instruction *instruction = &code->instructions[index];
@@ -84,12 +50,13 @@ enum probeless_step probeless_step_of(JNIEnv *jni, jvmtiFrameInfo frame, const c
     if (!listed && !is_old(frame))
         return PROBELESS_NO;
     struct frame_code running;
-    enum probeless_step step = open_code(jni, frame, &running) ? step_at(&running.code, running.at) : PROBELESS_NO;
+    enum probeless_step step =
+        frame_code_open(jni, frame, &running) ? step_at(&running.code, running.at) : PROBELESS_NO;
     uint32_t first = step == PROBELESS_CALLS ? (uint32_t)snapshot_less(running.at, PROBE_REACH) : running.at;
     if (listed ? has_probe(&running.code, first, running.at + PROBE_REACH + 1)
                : has_probe(&running.code, 0, UINT32_MAX))
         step = PROBELESS_NO;
-    close_code(&running);
+    frame_code_close(&running);
     return step;
 }
 
@@ -141,10 +108,10 @@ struct probeless_future probeless_future_of(JNIEnv *jni, jvmtiFrameInfo frame) {
     if (!is_old(frame))
         return future;
     struct frame_code running;
-    if (!open_code(jni, frame, &running))
+    if (!frame_code_open(jni, frame, &running))
         future.allocates = true; // for all that is known
     else if (!has_probe(&running.code, 0, UINT32_MAX))
         future = look_ahead(&running, frame.method);
-    close_code(&running);
+    frame_code_close(&running);
     return future;
 }

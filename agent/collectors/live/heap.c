@@ -53,11 +53,6 @@ static void pause_ended(uint64_t start_ns, uint64_t end_ns) {
     on_pause();
 }
 
-static bool flag_is_on(const char *name) {
-    const bool *flag = hotspot_flag(name, false);
-    return flag && *flag;
-}
-
 // HotSpot publishes its count of all collections, and keeps that of the whole ones in the next field.
 static bool find_whole_count(void) {
     const char *const *heap = (const char *const *)hotspot_static("Universe", "_collectedHeap");
@@ -73,13 +68,13 @@ static bool identify_gc(struct problem *problem) {
         ONLY_GENERATIONAL_ZGC = 24
     };
     const char *const *mode = (const char *const *)hotspot_flag("ShenandoahGCMode", false);
-    bool shenandoah = flag_is_on("UseShenandoahGC");
+    bool shenandoah = hotspot_is_on("UseShenandoahGC");
     if (shenandoah && mode && *mode && strcmp(*mode, "generational") == 0)
         return problem_set(problem,
                            "it cannot tell the old collections of generational Shenandoah from the young ones");
-    concurrent = shenandoah || flag_is_on("UseZGC");
-    keeps_young = flag_is_on("UseZGC") && (jvm.release >= ONLY_GENERATIONAL_ZGC || flag_is_on("ZGenerational"));
-    skips_young = flag_is_on("UseConcMarkSweepGC");
+    concurrent = shenandoah || hotspot_is_on("UseZGC");
+    keeps_young = hotspot_is_on("UseZGC") && (jvm.release >= ONLY_GENERATIONAL_ZGC || hotspot_is_on("ZGenerational"));
+    skips_young = hotspot_is_on("UseConcMarkSweepGC");
     total_memory = (jlong(*)(void))hotspot_function("JVM_TotalMemory");
     free_memory = (jlong(*)(void))hotspot_function("JVM_FreeMemory");
     max_memory = (jlong(*)(void))hotspot_function("JVM_MaxMemory");

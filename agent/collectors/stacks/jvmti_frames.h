@@ -8,9 +8,6 @@
 
 #include <jvmti.h>
 
-// Asks the JVM for what jvmti_frames_describe needs.
-bool jvmti_frames_prepare(void);
-
 // A lambda's class is named as the line that wrote it, or else is FRAME_GENERATED. The name lives in the arena. False
 // when memory runs out.
 bool jvmti_frames_describe(JNIEnv *jni, const struct options *options, struct arena *arena, jvmtiFrameInfo info,

@@ -1,12 +1,12 @@
 #include "agent/collectors/stacks/recorder.h"
 
 #include "agent/base/context.h"
-#include "agent/collectors/allocations/threads.h"
 #include "agent/collectors/gaps/accounts.h"
 #include "agent/collectors/gaps/probeless.h"
 #include "agent/collectors/stacks/jvmti_frames.h"
 #include "agent/frames/java_names.h"
 #include "agent/jvm/hotspot.h"
+#include "agent/jvm/java_threads.h"
 #include "agent/jvm/method_version.h"
 #include "runtime/sampling/samples.h"
 
@@ -54,7 +54,7 @@ struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64
         jclass found = hotspot_find_class(jni, "java/lang/VirtualThread", NULL);
         virtual_thread_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
     }
-    struct recorder *recorder = jvmti_frames_prepare() ? calloc(1, sizeof *recorder) : NULL;
+    struct recorder *recorder = calloc(1, sizeof *recorder);
     if (!recorder || !(recorder->store = stack_store_new(SAMPLES_MEASURES, room, false))) {
         free(recorder);
         return NULL;
@@ -151,7 +151,7 @@ static void name_thread(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZ
         jfieldID field = (*jni)->GetFieldID(jni, virtual_thread_class, "carrierThread", "Ljava/lang/Thread;");
         carrier = jvm_threw(jni) ? NULL : (*jni)->GetObjectField(jni, thread, field);
     }
-    threads_name(jni, carrier ? carrier : thread, name);
+    java_threads_name(jni, carrier ? carrier : thread, name);
 }
 
 struct sampled_object {

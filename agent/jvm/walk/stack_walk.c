@@ -43,8 +43,7 @@ bool stack_walk_prepare(JNIEnv *jni, int jdk_release, struct problem *problem) {
     if (!is_prepared && !vm_layout_read(jdk_release, problem))
         return false;
     // Under -Xcheck:jni, the JVM complains on standard output about any change to its handlers.
-    const bool *checks_handlers = hotspot_flag("CheckJNICalls", false);
-    peek_prepare(checks_handlers && *checks_handlers);
+    peek_prepare(hotspot_is_on("CheckJNICalls"));
     if (!is_prepared)
         find_platform_loader(jni, jdk_release);
     is_prepared = true;

@@ -70,6 +70,7 @@ void page_begin_table(struct page *page, const struct measure_table *table, bool
     struct json_writer *json = &page->json;
     json_writer_open(json, NULL, '{');
     json_writer_text(json, "name", table->name);
+    json_writer_number(json, "paired", table->paired);
     json_writer_number(json, "width", table->measure_count);
     json_writer_open(json, "measures", '[');
     // The page takes the first measure to stand for the table.

@@ -121,7 +121,7 @@ function shareColumn(total) {
  */
 function totalsColumns(total) {
     const chosen = chosenMeasure();
-    const shown = chosen.table.name === "allocation" ? chosen.table.measures : [chosen];
+    const shown = chosen.table.paired ? chosen.table.measures : [chosen];
     return [...shown.map(measure => measureColumn(measure, (/** @type {Totals} */ item) => item)), shareColumn(total)];
 }
 

@@ -3,10 +3,10 @@
 /** @type {(value: number) => string} The class that colours a change. */
 const directionOf = value => ["shrank", "", "grew"][Math.sign(value) + 1];
 
-/** @returns {Measure[]} Both measures of allocation, and the first of every other table. */
+/** @returns {Measure[]} Both measures of a paired table, and the first of every other table. */
 function mainMeasures() {
     const first = tables.filter((table, at) => table.name !== tables[at - 1]?.name); // a diff has one for each measure
-    return first.flatMap(table => table.name === "allocation" ? table.measures : table.measures.slice(0, 1));
+    return first.flatMap(table => table.paired ? table.measures : table.measures.slice(0, 1));
 }
 
 /** @type {(measure: Measure) => string} */

@@ -245,7 +245,7 @@ class FlameGraph {
     describe(frame) {
         if (!frame)
             return null;
-        const {table} = this.measure, shown = table.name === "allocation" ? table.measures : [this.measure];
+        const {table} = this.measure, shown = table.paired ? table.measures : [this.measure];
         const line = measure => {
             const now = amountOf(frame, measure), old = oldAmountOf(frame, measure), noun = inSentence(measure.title);
             const spell = value => spellInFull(measure, value);

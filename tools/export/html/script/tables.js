@@ -24,6 +24,7 @@
  * @property {Row[]} rows
  * @property {Path[]} paths
  * @property {Point[]} points
+ * @property {number} paired Whether its two measures are shown side by side.
  * @property {boolean} [mixed] Whether some of its rows are estimates, though its measures are exact. Only those have a margin.
  * @property {boolean} divided Whether sampled stacks divide its rows, so that a part of a row is an estimate.
  * @property {Totals} total

@@ -54,7 +54,7 @@ class TotalsTables {
     }
 
     listChanges(measure, columns, groups) {
-        const shown = measure.table.name === "allocation" ? measure.table.measures : [measure];
+        const shown = measure.table.paired ? measure.table.measures : [measure];
         const spell = value => spellInFull(measure, value), noun = inSentence(measure.title);
         const wanted = CHANGE_TESTS[view.changes] ?? CHANGE_TESTS.all;
         const direction = group => changeOf(group, measure) || shown.map(each => changeOf(group, each)).find(Boolean);

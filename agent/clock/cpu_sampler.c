@@ -21,6 +21,8 @@
 
 // Beyond this much, and two periods, a thread's samples are not late but missing.
 #define PATIENCE_NS ((int64_t)(250 * UNITS_MILLISECOND))
+// About what a Java thread uses after its last event.
+#define THREAD_END_NS ((int64_t)(100 * UNITS_MICROSECOND))
 
 enum {
     MOST_THREADS = 1 << 16,
@@ -63,6 +65,8 @@ static struct thread_registry {
     struct alarm_remainder remainders[MOST_REMAINDERS]; // of ended threads, for those that start next
     size_t remainder_count;
     uint64_t random;
+    int64_t process_start_ns;
+    int64_t ends_to_excuse;      // Java threads whose last moments no clock has shown yet
     struct thread_totals totals; // `of` holds only what is no longer in a record
 } registry;
 static _Atomic int64_t sampling_ns;
@@ -300,6 +304,22 @@ static void find_new_threads(bool from_birth) {
         closedir(tasks);
 }
 
+// The process's clock holds the time of every thread that has ever run. It was read before the threads' own.
+static void account_for_unseen(int64_t process_ns) {
+    int64_t unseen = process_ns - registry.process_start_ns - registry.totals.of[QUANTITY_TIME];
+    for (const struct sampled_thread *thread = registry.by_id; thread; thread = thread->hh.next)
+        unseen -= thread->last_clock - thread->first_clock;
+    if (unseen <= 0)
+        return;
+    int64_t ends = unseen < registry.ends_to_excuse * THREAD_END_NS ? unseen : registry.ends_to_excuse * THREAD_END_NS;
+    registry.ends_to_excuse = 0;
+    registry.totals.of[QUANTITY_TIME] += unseen;
+    if (ends)
+        tell_unsampled(&(struct thread_identity){0}, UNSAMPLED_STARTING, QUANTITY_TIME, ends);
+    if (unseen > ends)
+        tell_unsampled(&(struct thread_identity){0}, UNSAMPLED_UNSEEN, QUANTITY_TIME, unseen - ends);
+}
+
 void cpu_sampler_sweep(bool for_report) {
     pthread_mutex_lock(&threads_lock);
     if (registry.store) {
@@ -308,12 +328,14 @@ void cpu_sampler_sweep(bool for_report) {
         if (registry.plan.signal && !sample_signal_is_ours())
             registry.totals.lost_signal = !(registry.plan.signal = sample_signal_open(on_alarm));
         registry.totals.gave_back_descriptors |= resource_budget_check(&registry.budget);
+        int64_t process_ns = (int64_t)clock_ns(CLOCK_PROCESS_CPUTIME_ID);
         find_new_threads(true);
         for (struct sampled_thread *thread = registry.by_id, *next = NULL; thread; thread = next) {
             next = thread->hh.next;
             read_thread(thread);
         }
         registry.for_report = false;
+        account_for_unseen(process_ns);
         for (size_t i = 0; for_report && i < registry.remainder_count; i++) {
             if (registry.remainders[i].in_kernel > 0)
                 tell_unsampled(&(struct thread_identity){0}, UNSAMPLED_IN_KERNEL, QUANTITY_TIME,
@@ -375,6 +397,7 @@ static void on_ending(JNIEnv *jni, jobject object, const struct java_thread *end
     }
     if (thread)
         thread->identity.vm_thread = 0;
+    registry.ends_to_excuse++;
     pthread_mutex_unlock(&threads_lock);
 }
 
@@ -438,8 +461,10 @@ bool cpu_sampler_subscribe(JNIEnv *jni, const struct options *options, const str
     subscription->period_ns = (int64_t)period_ns;
     subscription->skipped_ns = 0;
     subscription->subscriber = subscriber;
-    if (is_open && set_period() && is_first)
+    if (is_open && set_period() && is_first) {
         find_new_threads(false);
+        registry.process_start_ns = (int64_t)clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    }
     pthread_mutex_unlock(&threads_lock);
     if (!is_open)
         cpu_sampler_unsubscribe(subscriber);

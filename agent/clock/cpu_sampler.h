@@ -18,6 +18,7 @@ struct thread_identity {
 
 enum unsampled_reason {
     UNSAMPLED_NOT_JAVA,
+    UNSAMPLED_UNSEEN,    // of threads that began and ended between two sweeps
     UNSAMPLED_STARTING,  // a Java thread, before the JVM announced it
     UNSAMPLED_IN_KERNEL, // no tick found it there
     UNSAMPLED_NO_SIGNAL, // it has no alarm, or blocks the signal

@@ -15,6 +15,7 @@ enum {
 // A name's number is the slot of the hash table that it has taken.
 struct method_numbers {
     _Atomic uint32_t slots[METHOD_NUMBERS_MOST]; // where the name starts in `text`, plus one
+    _Atomic uint8_t roles[METHOD_NUMBERS_MOST];
     _Atomic uint32_t names, used_words;
     uint64_t text[TEXT_WORDS + sizeof(struct vm_method_name) / WORD];
 };
@@ -74,6 +75,14 @@ uint16_t method_numbers_find(struct method_numbers *numbers, const struct vm_met
             are_equal(method_numbers_name(numbers, number), name))
             return number;
     }
+}
+
+enum frame_role method_numbers_role(const struct method_numbers *numbers, uint16_t number) {
+    return numbers->roles[number];
+}
+
+void method_numbers_set_role(struct method_numbers *numbers, uint16_t number, enum frame_role role) {
+    numbers->roles[number] = (uint8_t)role;
 }
 
 struct member method_numbers_member(const struct vm_method_name *name) {

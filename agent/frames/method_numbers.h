@@ -6,6 +6,7 @@
 
 #include "agent/jvm/walk/vm_method.h"
 #include "classfile/format/pool.h"
+#include "runtime/stacks/frame.h"
 
 enum {
     METHOD_NUMBERS_NONE = 0,
@@ -23,6 +24,9 @@ uint16_t method_numbers_find(struct method_numbers *numbers, const struct vm_met
 
 // Only the first `length` bytes of its text are there.
 const struct vm_method_name *method_numbers_name(const struct method_numbers *numbers, uint16_t number);
+// FRAME_UNKNOWN until a thread that can work the role out has set it.
+enum frame_role method_numbers_role(const struct method_numbers *numbers, uint16_t number);
+void method_numbers_set_role(struct method_numbers *numbers, uint16_t number, enum frame_role role);
 // Points into the name.
 struct member method_numbers_member(const struct vm_method_name *name);
 

@@ -16,7 +16,7 @@ static _Atomic uint64_t lost_count, lost_amounts[QUANTITIES_MOST];
 // The frames are left as they are: most of them will never be used.
 static void begin(struct captured_sample *record, const struct thread_identity *thread, size_t quantity,
                   int64_t amount) {
-    memset(record, 0, offsetof(struct captured_sample, frames));
+    memset(record, 0, offsetof(struct captured_sample, stack.frames));
     record->quantity = quantity;
     record->amount = amount;
     record->thread = thread->name;
@@ -29,20 +29,9 @@ static void lose(size_t quantity, int64_t amount, bool was_sampled) {
 }
 
 static void enqueue(const struct captured_sample *record) {
-    size_t size = offsetof(struct captured_sample, frames) + record->depth * sizeof *record->frames;
+    size_t size = offsetof(struct captured_sample, stack.frames) + record->stack.depth * sizeof *record->stack.frames;
     if (!sample_queue_put(queue, record, size))
         lose(record->quantity, record->amount, record->was_sampled);
-}
-
-static bool add_frame(void *state, const struct vm_method *method, size_t bytecode_index) {
-    struct captured_sample *record = state;
-    if (record->depth == STACK_STORE_JAVA_FRAMES)
-        return false;
-    struct vm_method_name name;
-    vm_method_name(method, &name);
-    record->frames[record->depth++] =
-        (struct captured_frame){method_numbers_find(methods, &name), vm_method_line(method, bytecode_index)};
-    return true;
 }
 
 // Never inlined, because the record must not be on a stack that has no room for it.
@@ -51,10 +40,11 @@ __attribute__((noinline)) static void capture_stack(const struct thread_identity
     struct captured_sample record;
     begin(&record, thread, sample.quantity, sample.amount);
     record.was_sampled = true;
-    record.walk = stack_walk(thread->vm_thread, context, add_frame, &record);
+    record.walk = stack_walk(thread->vm_thread, context, captured_stack_add,
+                             &(struct stack_capture){.methods = methods, .stack = &record.stack});
     if (sample.in_kernel)
         record.walk.leaf = STACK_IN_KERNEL;
-    if (record.depth == 0)
+    if (record.stack.depth == 0)
         prctl(PR_GET_NAME, record.system_name);
     enqueue(&record);
 }
@@ -114,6 +104,6 @@ struct lost_samples sample_capture_take_lost(void) {
     return lost;
 }
 
-const struct method_numbers *sample_capture_methods(void) {
+struct method_numbers *sample_capture_methods(void) {
     return methods;
 }

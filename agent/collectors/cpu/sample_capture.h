@@ -3,16 +3,11 @@
 #define JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_CAPTURE_H
 
 #include "agent/clock/cpu_sampler.h"
-#include "agent/frames/method_numbers.h"
+#include "agent/frames/captured_stack.h"
 #include "agent/jvm/walk/stack_walk.h"
-#include "runtime/stacks/stack_store.h"
 
 enum {
     SAMPLE_CAPTURE_NAME_BYTES = 16,
-};
-
-struct captured_frame {
-    uint16_t method, line;
 };
 
 struct captured_sample {
@@ -24,8 +19,7 @@ struct captured_sample {
     bool was_sampled;
     enum unsampled_reason reason; // if it was not
     struct walk_result walk;      // if it was
-    size_t depth;
-    struct captured_frame frames[STACK_STORE_JAVA_FRAMES];
+    struct captured_stack stack;
 };
 
 // What did not fit in the queue, or on the handler's stack.
@@ -48,6 +42,6 @@ bool sample_capture_next(struct captured_sample *sample);
 // Since the last call.
 struct lost_samples sample_capture_take_lost(void);
 
-const struct method_numbers *sample_capture_methods(void);
+struct method_numbers *sample_capture_methods(void);
 
 #endif

@@ -25,7 +25,7 @@ struct named_method {
 
 struct sample_names {
     const struct options *options;
-    const struct method_numbers *numbers;
+    struct method_numbers *numbers;
     struct stack_store *stacks;
     pid_t first_service_thread;
     size_t depth;
@@ -33,7 +33,7 @@ struct sample_names {
     struct named_method methods[METHOD_NUMBERS_MOST];
 };
 
-struct sample_names *sample_names_new(const struct options *options, const struct method_numbers *methods,
+struct sample_names *sample_names_new(const struct options *options, struct method_numbers *methods,
                                       struct stack_store *stacks, pid_t first_service_thread) {
     struct sample_names *names = calloc(1, sizeof *names);
     if (names) {
@@ -69,13 +69,15 @@ static void push(struct sample_names *names, const char *name, enum frame_role r
 // Whatever a probe calls is jtally's work too.
 static void push_java_frame(struct sample_names *names, struct captured_frame frame) {
     if (frame.method == METHOD_NUMBERS_NONE) {
-        push(names, OTHER_METHODS, FRAME_LIBRARY);
+        push(names, frame.line == CAPTURED_STACK_GAP ? STACK_STORE_DEEPER : OTHER_METHODS, FRAME_LIBRARY);
         return;
     }
     struct named_method *method = &names->methods[frame.method];
     const struct vm_method_name *raw = method_numbers_name(names->numbers, frame.method);
-    if (method->role == FRAME_UNKNOWN)
+    if (method->role == FRAME_UNKNOWN) {
         *method = name_method(names, raw);
+        method_numbers_set_role(names->numbers, frame.method, method->role);
+    }
     if (method->role == FRAME_AGENT) {
         names->depth = 0;
         push(names, CPU_AGENT, FRAME_AGENT);
@@ -105,7 +107,7 @@ static void push_root(struct sample_names *names, const struct captured_sample *
         push(names, STACK_STORE_DEEPER, FRAME_LIBRARY);
     if (end == STACK_VIRTUAL || end == STACK_FROZEN)
         push(names, "<virtual thread>", FRAME_LIBRARY);
-    if (end == STACK_WHOLE && (sample->depth == 0 || names->depth == 0))
+    if (end == STACK_WHOLE && (sample->stack.depth == 0 || names->depth == 0))
         push(names, thread_kinds_is_ours(sample->system_name) ? CPU_AGENT : CPU_JVM, FRAME_PROGRAM);
 }
 
@@ -120,7 +122,10 @@ static const char *push_native_thread(struct sample_names *names, const struct c
 
 static const char *push_unsampled(struct sample_names *names, const struct captured_sample *sample) {
     bool is_ending = sample->reason == UNSAMPLED_NOT_JAVA && sample->thread && sample->amount < LONGEST_END_NS;
-    if (sample->reason == UNSAMPLED_STARTING || is_ending) {
+    if (sample->reason == UNSAMPLED_UNSEEN) {
+        push(names, "<threads too short to see>", FRAME_DETAIL);
+        push(names, CPU_NATIVE_THREADS, FRAME_PROGRAM);
+    } else if (sample->reason == UNSAMPLED_STARTING || is_ending) {
         push(names, START_AND_END, FRAME_DETAIL);
         push(names, CPU_JVM, FRAME_PROGRAM);
     } else if (sample->reason == UNSAMPLED_NOT_JAVA || thread_kinds_is_ours(sample->system_name)) {
@@ -138,8 +143,8 @@ struct stored_stack *sample_names_stack(struct sample_names *names, const struct
     names->depth = 0;
     if (sample->was_sampled) {
         push_leaf(names, sample->walk);
-        for (size_t i = 0; i < sample->depth; i++)
-            push_java_frame(names, sample->frames[i]);
+        for (size_t i = 0; i < sample->stack.depth; i++)
+            push_java_frame(names, sample->stack.frames[i]);
         push_root(names, sample);
     } else {
         thread = push_unsampled(names, sample);

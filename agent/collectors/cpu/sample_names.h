@@ -10,7 +10,7 @@ struct sample_names;
 
 // JDK 8 may leave its collector's threads without a name. It starts them before the thread `first_service_thread`.
 // NULL when memory runs out.
-struct sample_names *sample_names_new(const struct options *options, const struct method_numbers *methods,
+struct sample_names *sample_names_new(const struct options *options, struct method_numbers *methods,
                                       struct stack_store *stacks, pid_t first_service_thread);
 void sample_names_free(struct sample_names *names);
 

@@ -13,6 +13,7 @@ enum {
     MOST_LINE_ENTRIES = 65536,
     LONGEST_CLASS = 600,
     LONGEST_METHOD = 250,
+    HASH_DIGITS = 16,
     HANDLE_TAG_BITS = 3,
 };
 
@@ -75,8 +76,21 @@ static void append_symbol(struct vm_method_name *name, uintptr_t symbol, size_t 
     name->length = (uint16_t)(name->length + length + 1);
 }
 
-static size_t at_most(size_t value, size_t limit) {
-    return value < limit ? value : limit;
+// A name that is cut ends in a hash of the whole, so that two of them stay apart.
+static void append_name(struct vm_method_name *name, uintptr_t symbol, size_t longest) {
+    size_t length = symbol_length(symbol);
+    append_symbol(name, symbol, length < longest ? length : longest);
+    if (length <= longest)
+        return;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ peek(symbol + vm_layout.symbol.body + i, 1)) * 0x100000001B3U;
+    char *end = name->text + name->length - 1;
+    char *mark = end - HASH_DIGITS - 1;
+    while ((*mark & 0xC0) == 0x80) // within a character
+        mark--;
+    for (*mark++ = '~'; mark < end; hash = hash << 4 | hash >> 60)
+        *mark++ = "0123456789abcdef"[hash >> 60];
 }
 
 // HotSpot ends a hidden class's name with `+0xADDRESS`. Only the dot of its public form is kept, to mark it.
@@ -95,9 +109,9 @@ void vm_method_name(const struct vm_method *method, struct vm_method_name *name)
     uintptr_t descriptor = symbol_of(method, vm_layout.method.descriptor_index);
     name->length = 0;
     name->of_jdk_loader = is_of_jdk_loader(type);
-    append_symbol(name, owner, at_most(symbol_length(owner), LONGEST_CLASS));
+    append_name(name, owner, LONGEST_CLASS);
     drop_address(name);
-    append_symbol(name, own_name, at_most(symbol_length(own_name), LONGEST_METHOD));
+    append_name(name, own_name, LONGEST_METHOD);
     size_t length = symbol_length(descriptor);
     append_symbol(name, descriptor, name->length + length < sizeof name->text ? length : 0);
 }

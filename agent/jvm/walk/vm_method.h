@@ -32,7 +32,8 @@ void vm_method_set_platform_loader(jobject loader);
 // False if there is no method at this address.
 bool vm_method_open(uintptr_t address, struct vm_method *method);
 
-// A name that does not fit is cut, and a descriptor is left empty. A hidden class's name loses its address.
+// A name that does not fit is cut and ends in a hash, and a descriptor is left empty. A hidden class's name loses its
+// address.
 void vm_method_name(const struct vm_method *method, struct vm_method_name *name);
 
 bool vm_method_is_named(const struct vm_method *method, const char *name);

@@ -102,7 +102,8 @@ every_view_marks_estimates() {
     done
     assert_equal Warning: "$(sed -n '2s/ .*//p' report.summary)" "the summary's lead"
     assert_contains report.summary "$place .* estimated$"
-    assert_contains report.summary "Dominant location.*$place"
+    "$JTALLY" findings p.json >findings.txt
+    assert_contains findings.txt "Dominant location.*$place"
     assert_lacks report.summary 'exactly|\(exact\)|are exact,'
     assert_contains report.text "^$place: .*; estimated$"
     assert_lacks report.text '^Running.vanish.*estimated|exact allocation profile'

@@ -4,6 +4,14 @@
 
 #include "tools/export/formats.h"
 
+// What each section is given. To add one, write a file for it and name its function in `sections`, in summary.c.
+struct summary {
+    const struct snapshot *snapshot;
+    const struct export_request *request;
+    struct findings *findings;
+    const char *path;
+};
+
 // `path` is the file that the profile was read from. Only the request's measure, operations and heading are used.
 void summary_write(FILE *out, const struct snapshot *snapshot, const struct export_request *request, const char *path);
 

@@ -1,12 +1,13 @@
 #include "tools/export/summary_lines.h"
 
 #include "runtime/cpu/cpu_table.h"
-#include "runtime/model/grouping.h"
 #include "runtime/model/operations.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/ranking.h"
+#include "tools/export/changes_text.h"
 #include "tools/export/costs_text.h"
+#include "tools/export/summary_text.h"
 
 #include <string.h>
 
@@ -14,11 +15,6 @@ enum {
     MAIN_LINES = 6,
     SIDE_LINES = 3,
 };
-
-void summary_lines_write_place(FILE *out, struct place place) {
-    spell_name(out, place.method, "");
-    fputs(grouping_suffix((struct label){.line = place.line}).text, out);
-}
 
 // The calls of the profile's one operation, or 0 if it has none or several.
 static uint64_t calls_of_sole_operation(const struct snapshot *snapshot) {
@@ -66,7 +62,7 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
         if (calls)
             fprintf(out, " %11s", amounts_spell((long double)line->rank / calls, measure->unit).text);
         fputs("  ", out);
-        summary_lines_write_place(out, line->name);
+        summary_text_write_place(out, line->name);
         write_main_type(out, line);
         if (mixed && line->figures[measured.table->main_measure].variance > 0)
             fputs("  estimated", out);
@@ -75,7 +71,10 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
     ranking_free(ranking);
 }
 
-void summary_lines_write(FILE *out, const struct snapshot *snapshot, const struct export_request *request) {
+void summary_lines_write(FILE *out, const struct summary *summary) {
+    const struct snapshot *snapshot = summary->snapshot;
+    const struct export_request *request = summary->request;
+    changes_write_heading(out, request->heading);
     uint64_t calls = request->operations ? request->operations : calls_of_sole_operation(snapshot);
     write_table(out, snapshot, request->measured, calls, MAIN_LINES);
     for (const struct measure_table *table = measured_next_table(snapshot, NULL); table;

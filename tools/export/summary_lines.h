@@ -2,12 +2,9 @@
 #ifndef JTALLY_TOOLS_EXPORT_SUMMARY_LINES_H
 #define JTALLY_TOOLS_EXPORT_SUMMARY_LINES_H
 
-#include "tools/export/formats.h"
+#include "tools/export/summary.h"
 
 // One for the request's measure, and a short one for each other table of the profile.
-void summary_lines_write(FILE *out, const struct snapshot *snapshot, const struct export_request *request);
-
-// `Class.method:LINE`
-void summary_lines_write_place(FILE *out, struct place place);
+void summary_lines_write(FILE *out, const struct summary *summary);
 
 #endif

@@ -58,7 +58,8 @@ void summary_total_write_warnings(FILE *out, const struct snapshot *snapshot) {
                 words_bytes((double)missing).text, percent((double)missing, (double)missing + (double)totals.bytes));
 }
 
-void summary_total_write(FILE *out, const struct snapshot *snapshot) {
+void summary_total_write(FILE *out, const struct summary *summary) {
+    const struct snapshot *snapshot = summary->snapshot;
     if (snapshot->facts.no_allocations)
         return;
     struct totals totals = snapshot_totals(snapshot);

@@ -2,11 +2,9 @@
 #ifndef JTALLY_TOOLS_EXPORT_SUMMARY_TOTAL_H
 #define JTALLY_TOOLS_EXPORT_SUMMARY_TOTAL_H
 
-#include "runtime/model/snapshot.h"
-
-#include <stdio.h>
+#include "tools/export/summary.h"
 
 void summary_total_write_warnings(FILE *out, const struct snapshot *snapshot);
-void summary_total_write(FILE *out, const struct snapshot *snapshot);
+void summary_total_write(FILE *out, const struct summary *summary);
 
 #endif

@@ -64,12 +64,14 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
     for (struct finding *each = findings->items; each < findings->items + findings->count; each++)
         each->uncounted = !each->kind->has_pauses && estimates_at(snapshot, each->location);
     blame_find_stacks(findings->blame, findings->items, findings->count);
+    findings_rank(findings);
 }
 
 void findings_collect_cpu(struct findings *findings, const struct snapshot *snapshot, uint64_t window,
                           const struct pattern *exclude) {
     *findings = (struct findings){.snapshot = snapshot, .blame = blame_new(snapshot, NULL)};
     hot_method_find(findings, window, exclude);
+    findings_rank(findings);
 }
 
 void findings_free(struct findings *findings) {

@@ -15,6 +15,11 @@ void findings_collect_cpu(struct findings *findings, const struct snapshot *snap
                           const struct pattern *exclude);
 void findings_free(struct findings *findings);
 
+// Sets each finding's rank. Collecting does that.
+void findings_rank(struct findings *findings);
+// NULL past the last.
+const struct finding *findings_at_rank(const struct findings *findings, size_t rank);
+
 // A few sentences if much of the count never reached the heap, and otherwise NULL. The caller frees them.
 char *findings_warning(const struct findings *findings);
 

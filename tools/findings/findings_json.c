@@ -48,6 +48,7 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     json_writer_number(json, "bytes", finding->totals.bytes);
     json_writer_number(json, "objects", finding->totals.objects);
     json_writer_decimal(json, "share", finding->share, 4);
+    json_writer_optional_number(json, "rank", finding->rank);
     char *summary = finding_summary(findings, finding);
     json_writer_text(json, "summary", summary);
     free(summary);

@@ -14,6 +14,13 @@ enum {
 struct finding;
 struct findings;
 
+// The first screen shows the findings of each tier before those of the next, and ranks those within one by their stake.
+enum finding_tier {
+    TIER_GROWTH = -1, // memory that grows, which will end the program however small it is today
+    TIER_COST,        // bytes or time that a change to the line would save
+    TIER_REMARK,      // worth knowing, with nothing to change
+};
+
 struct finding_kind {
     const char *name;  // `kind` in JSON
     const char *title; // for people
@@ -21,6 +28,10 @@ struct finding_kind {
     void (*say)(FILE *out, const struct findings *findings, const struct finding *finding);
     // What the heading gives as the finding's size. NULL for its bytes.
     struct spelt (*amount)(const struct finding *finding);
+    // What the finding stands for, from 0 to 1, as a share of all that the run spent of the same thing: garbage, memory
+    // held, CPU time or its operations' time. NULL for its `share`.
+    double (*stake)(const struct findings *findings, const struct finding *finding);
+    enum finding_tier tier;
     bool timed;      // it covers a stretch of time, and is given its location's commonest stack
     bool is_cause;   // it is ranked with the others by its bytes (tools/findings/base/cause.h)
     bool has_pauses; // it is a burst, with a usual rate and the pauses that followed
@@ -44,6 +55,7 @@ struct finding {
     struct finding_figure figures[FINDING_MOST_FIGURES];
     const struct place *stack; // leaf first; may be NULL
     size_t depth;
+    size_t rank; // on the first screen, from 1; 0 if it is left off
 
     // Timed kinds
     uint64_t run_bytes;              // of a dominant location in the whole profile, if that is more than in its window

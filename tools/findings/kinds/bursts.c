@@ -229,8 +229,12 @@ static void say_burst(FILE *out, const struct findings *findings, const struct f
     say_pauses(out, timeline, burst);
 }
 
+static double share_of_run(const struct findings *findings, const struct finding *burst) {
+    return (double)burst->totals.bytes / fmax(1, (double)findings->all.bytes);
+}
+
 static const struct finding_kind burst_kind = {
-    .name = "burst", .title = "Burst", .say = say_burst, .timed = true, .has_pauses = true};
+    .name = "burst", .title = "Burst", .say = say_burst, .stake = share_of_run, .tier = TIER_REMARK, .timed = true, .has_pauses = true};
 
 // Blames the location that rose most, which need not be the one that allocated most.
 static void name_burst(struct findings *findings, const struct burst_search *search, size_t index) {

@@ -13,6 +13,9 @@
 
 #include <math.h>
 
+#define NOTABLE_RATIO 1.5
+#define NOTABLE_GAP 0.2
+
 enum {
     MAX_WINDOWS = 1000000
 };
@@ -32,8 +35,16 @@ static void say_dominant(FILE *out, const struct findings *findings, const struc
                 words_bytes((double)finding->run_bytes).text);
 }
 
+// The table of lines already gives each one's share of the run. A window is news only where the share is much larger.
+static double share_beyond_run(const struct findings *findings, const struct finding *finding) {
+    double in_run = fmax((double)finding->run_bytes, (double)finding->totals.bytes) /
+                    fmax(1, (double)snapshot_less(findings->all.bytes, findings->removed));
+    bool differs = finding->share >= NOTABLE_RATIO * in_run && finding->share >= in_run + NOTABLE_GAP;
+    return differs ? (double)finding->totals.bytes / (double)findings->all.bytes : 0;
+}
+
 static const struct finding_kind dominant_kind = {
-    .name = "dominant", .title = "Dominant location", .say = say_dominant, .timed = true};
+    .name = "dominant", .title = "Dominant location", .say = say_dominant, .stake = share_beyond_run, .tier = TIER_REMARK, .timed = true};
 
 // Work with no frame of the application has no line to change.
 static bool outweighs(const struct finding *leader, const struct finding *best) {

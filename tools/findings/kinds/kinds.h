@@ -2,7 +2,8 @@
 //
 // To add a kind, write a file in this folder with a static `struct finding_kind` and one function that calls
 // finding_add for what it finds in `findings->snapshot`. Then name that function here. A cause, with
-// bytes at stake and a fix, uses tools/findings/base/cause.h and stands just before causes_rank.
+// bytes at stake and a fix, uses tools/findings/base/cause.h and stands just before causes_rank. The kind's
+// `tier` and `stake` decide whether and where the summary and the page show its findings.
 #ifndef JTALLY_TOOLS_FINDINGS_KINDS_KINDS_H
 #define JTALLY_TOOLS_FINDINGS_KINDS_KINDS_H
 

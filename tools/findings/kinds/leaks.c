@@ -87,11 +87,11 @@ static void say_retained(FILE *out, const struct findings *findings, const struc
         fputs("It was made in one stretch of the run, as a table is that is built at the start.", out);
 }
 
-static const struct finding_kind leak_kind = {.name = "leak", .title = "Leak", .say = say_leak};
+static const struct finding_kind leak_kind = {.name = "leak", .title = "Leak", .say = say_leak, .tier = TIER_GROWTH};
 static const struct finding_kind unsettled_kind = {
-    .name = "unsettled", .title = "Too early to tell", .say = say_unsettled};
+    .name = "unsettled", .title = "Too early to tell", .say = say_unsettled, .tier = TIER_GROWTH};
 static const struct finding_kind retained_kind = {
-    .name = "retained", .title = "Kept, with no steady growth", .say = say_retained};
+    .name = "retained", .title = "Kept, with no steady growth", .say = say_retained, .tier = TIER_REMARK};
 
 // The leaking and the unsettled bytes share one figure of growth.
 static struct finding growing(const struct survivors *ranked, const struct survivors *survivors,

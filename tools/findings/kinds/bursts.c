@@ -233,8 +233,13 @@ static double share_of_run(const struct findings *findings, const struct finding
     return (double)burst->totals.bytes / fmax(1, (double)findings->all.bytes);
 }
 
-static const struct finding_kind burst_kind = {
-    .name = "burst", .title = "Burst", .say = say_burst, .stake = share_of_run, .tier = TIER_REMARK, .timed = true, .has_pauses = true};
+static const struct finding_kind burst_kind = {.name = "burst",
+                                               .title = "Burst",
+                                               .say = say_burst,
+                                               .stake = share_of_run,
+                                               .tier = TIER_REMARK,
+                                               .timed = true,
+                                               .has_pauses = true};
 
 // Blames the location that rose most, which need not be the one that allocated most.
 static void name_burst(struct findings *findings, const struct burst_search *search, size_t index) {

@@ -43,8 +43,12 @@ static double share_beyond_run(const struct findings *findings, const struct fin
     return differs ? (double)finding->totals.bytes / (double)findings->all.bytes : 0;
 }
 
-static const struct finding_kind dominant_kind = {
-    .name = "dominant", .title = "Dominant location", .say = say_dominant, .stake = share_beyond_run, .tier = TIER_REMARK, .timed = true};
+static const struct finding_kind dominant_kind = {.name = "dominant",
+                                                  .title = "Dominant location",
+                                                  .say = say_dominant,
+                                                  .stake = share_beyond_run,
+                                                  .tier = TIER_REMARK,
+                                                  .timed = true};
 
 // Work with no frame of the application has no line to change.
 static bool outweighs(const struct finding *leader, const struct finding *best) {

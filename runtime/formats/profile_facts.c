@@ -22,6 +22,7 @@ const struct profile_fact profile_facts[] = {
     {"attach_pause_ms", PROFILE_NUMBER, AT(attach_pause_ms)},
     {"jvm_bytes", PROFILE_NUMBER, AT(jvm_bytes)},
     {"stack_interval", PROFILE_NUMBER, AT(stack_interval)},
+    {"count", PROFILE_COUNT_MODE, AT(count)},
     {"callers", PROFILE_FLAG, AT(callers)},
     {"attached", PROFILE_FLAG, AT(attached)},
     {"no_allocations", PROFILE_FLAG, AT(no_allocations)},

@@ -10,6 +10,7 @@ enum profile_fact_kind {
     PROFILE_TEXT,
     PROFILE_NUMBER,
     PROFILE_FLAG,
+    PROFILE_COUNT_MODE, // by name; left out for count=objects
 };
 
 struct profile_fact {

@@ -51,6 +51,11 @@ static void read_facts(struct profile_reader *reader, json_object *run) {
             profile_stored(reader, !text || (*(const char **)field = snapshot_intern(reader->snapshot, text)));
         } else if (fact->kind == PROFILE_NUMBER) {
             *(uint64_t *)field = profile_number(reader, run, fact->key, UINT64_MAX);
+        } else if (fact->kind == PROFILE_COUNT_MODE) {
+            // A later release's mode promises no more than samples do.
+            const char *name = profile_optional_text(reader, run, fact->key);
+            if (name && !count_mode_parse(name, field))
+                *(enum count_mode *)field = COUNT_SAMPLES;
         } else {
             *(bool *)field = profile_flag(reader, run, fact->key);
         }

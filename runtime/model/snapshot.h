@@ -3,6 +3,7 @@
 #ifndef JTALLY_RUNTIME_MODEL_SNAPSHOT_H
 #define JTALLY_RUNTIME_MODEL_SNAPSHOT_H
 
+#include "runtime/base/count_mode.h"
 #include "runtime/model/measure_table.h"
 #include "runtime/model/totals.h"
 
@@ -93,6 +94,7 @@ struct snapshot_facts {
     uint64_t attach_pause_ms; // the longest that the program stood still in it; 0 when not known
     uint64_t jvm_bytes;       // what the JVM says was allocated in the same period; 0 when not known
     uint64_t stack_interval;  // mean bytes between stack samples; 0 when none are taken
+    enum count_mode count;    // of merged profiles, the least exact
     bool callers;
     bool attached;
     bool no_allocations; // none were counted, so having no rows does not mean zero

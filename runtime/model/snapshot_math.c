@@ -131,6 +131,8 @@ static void merge_facts(struct snapshot_facts *sum, const struct snapshot_facts 
     sum->transform_ms = snapshot_sum(sum->transform_ms, more->transform_ms);
     sum->dumps = snapshot_sum(sum->dumps, more->dumps);
     sum->jvm_bytes = sum->jvm_bytes && more->jvm_bytes ? snapshot_sum(sum->jvm_bytes, more->jvm_bytes) : 0;
+    if (more->count > sum->count)
+        sum->count = more->count;
     sum->callers &= more->callers;
     sum->attached |= more->attached;
     sum->no_allocations &= more->no_allocations;

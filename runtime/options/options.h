@@ -2,6 +2,7 @@
 #ifndef JTALLY_RUNTIME_OPTIONS_OPTIONS_H
 #define JTALLY_RUNTIME_OPTIONS_OPTIONS_H
 
+#include "runtime/base/count_mode.h"
 #include "runtime/base/problem.h"
 #include "runtime/options/name_list.h"
 
@@ -18,6 +19,8 @@ struct rules;
 // No string is NULL; one that is not set is empty.
 struct options {
     // What is counted.
+    enum count_mode count;
+    bool count_given; // typed or in the config file, and not just the default
     bool callers;
     bool threads;
     bool reflect;
@@ -30,6 +33,7 @@ struct options {
     uint64_t cpu_ns; // 0 for no CPU sampling
     struct name_list counters;
     uint64_t stacks_bytes; // 0 for no sampling
+    bool stacks_auto;      // `stacks_bytes` is only the first interval
     uint64_t timeline_ns;  // 0 for no timeline
 
     // Causal experiments.

@@ -30,6 +30,7 @@ static bool set_defaults(struct options *options, struct problem *problem) {
         if (!values_set(options, option, option->initial, problem))
             return false;
     }
+    options->count_given = false;
     return true;
 }
 
@@ -86,6 +87,37 @@ static bool settle_cpu(struct options *options, struct problem *problem) {
     return (!options->stacks_bytes && !options->live) || add_note(options, &note, problem);
 }
 
+// The first option that the mode cannot serve, or NULL.
+static const char *needs_every_object(const struct options *options) {
+    if (options->live)
+        return "+live";
+    if (options->histogram.count || *options->histogram_file)
+        return "histogram";
+    if (options->check_eliminate_allocation || options->verbose_eliminate_allocation)
+        return "+check.eliminate.allocation";
+    return options->count == COUNT_LINES && !options->callers ? "-callers" : NULL;
+}
+
+static bool settle_count(struct options *options, struct problem *problem) {
+    if (!options->allocations)
+        options->count = COUNT_OBJECTS;
+    if (options->count == COUNT_OBJECTS)
+        return true;
+    struct problem note;
+    const char *option = needs_every_object(options);
+    if (option) {
+        problem_set(&note, "%s needs every object, so count=objects takes the place of count=%s", option,
+                    count_mode_name(options->count));
+        options->count = COUNT_OBJECTS;
+    } else if (options->count == COUNT_SAMPLES && options->operation.count) {
+        problem_set(&note, "operation needs probes in your code, so count=lines takes the place of count=samples");
+        options->count = COUNT_LINES;
+    } else {
+        return true;
+    }
+    return add_note(options, &note, problem);
+}
+
 static bool settle_causal(const struct options *options, struct problem *problem) {
     size_t points = (*options->progress != '\0') + options->operation.count;
     if (!*options->causal)
@@ -107,7 +139,7 @@ static struct options *parse(const char *defaults, const char *text, const char 
         problem_set(problem, "out of memory");
     else if (set_defaults(options, problem) && items_apply(options, defaults, problem) &&
              items_apply(options, text, problem) && apply_config(options, text, problem) &&
-             note_ignored(options, problem) && settle_cpu(options, problem) && settle_causal(options, problem) &&
+             note_ignored(options, problem) && settle_cpu(options, problem) && settle_count(options, problem) && settle_causal(options, problem) &&
              rules_build(options, problem)) {
         options->verbose |= options->verbose_redefinition;
         return options;

@@ -63,6 +63,8 @@ const struct option option_table[] = {
      .help = "Read the bounds for each array type from this file."},
     {VALUE("port", NUMBER, port, "PORT", "0"),
      .help = "Serve dumps and metrics on this TCP port of the loopback interface; 0 for none."},
+    {VALUE("count", COUNT, count, "WHAT", "objects"),
+     .help = "objects counts each one; lines, each line's bytes, at far less cost; samples only estimates."},
     {SWITCH("lines", lines, false), .help = "Show line numbers in the text report, as Class.method:LINE."},
     {SWITCH("callers", callers, true),
      .help = "Charge what a library allocates to the library, not to your line. This costs the least."},
@@ -76,7 +78,7 @@ const struct option option_table[] = {
     {VALUE("metrics.file", PATH, metrics_file, "FILE", ""),
      .help = "Also write the totals for Prometheus with each report."},
     {VALUE("stacks", SIZE, stacks_bytes, "SIZE", "0"),
-     .help = "Sample a stack about every SIZE bytes, such as 512k (JDK 11 and later); 0 for none."},
+     .help = "Sample a stack about every SIZE bytes, such as 512k or auto (JDK 11 and later); 0 for none."},
     {VALUE("timeline", PERIOD, timeline_ns, "TIME", "0"),
      .help = "Record allocation over time in steps of this length, from 10us up; 0 for none."},
     {SWITCH("live", live, false),
@@ -125,6 +127,8 @@ bool option_is_set(const struct options *options, const struct option *option) {
         return ((const struct name_list *)field)->count > 0;
     if (option->kind == OPTION_PATH)
         return **(char *const *)field != '\0';
+    if (option->kind == OPTION_COUNT)
+        return options->count != COUNT_OBJECTS;
     return option->kind == OPTION_SWITCH ? *(const bool *)field : memcmp(field, &(uint64_t){0}, sizeof(uint64_t)) != 0;
 }
 

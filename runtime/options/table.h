@@ -13,6 +13,7 @@ enum option_kind {
     OPTION_INTERVAL, // uint64_t nanoseconds; a negative one is 0
     OPTION_PERIOD,   // uint64_t nanoseconds
     OPTION_SIZE,     // uint64_t bytes
+    OPTION_COUNT,    // enum count_mode
     OPTION_PATH,     // char *
     OPTION_LIST,     // struct name_list
     OPTION_PATTERNS, // struct name_list; a separator within brackets belongs to the pattern

@@ -16,6 +16,7 @@
 #define SHORTEST_PERIOD (10 * UNITS_MICROSECOND)
 #define SHORTEST_CPU_PERIOD (100 * UNITS_MICROSECOND)
 #define LONGEST_CPU_PERIOD (10 * UNITS_SECOND)
+#define FIRST_AUTO_INTERVAL (UINT64_C(512) << 10)
 #define LONGEST_TIME (UINT64_C(1) << 62)
 
 // aprof takes any word but `true` as false. A word that reads as true is refused, since either meaning would surprise.
@@ -54,6 +55,12 @@ static bool read_interval(const char *text, uint64_t *value) {
     return units_parse_duration(text + 1, &ignored);
 }
 
+static bool read_stacks(const char *text, struct options *options) {
+    options->stacks_auto = strcasecmp(text, "auto") == 0;
+    options->stacks_bytes = FIRST_AUTO_INTERVAL;
+    return options->stacks_auto || (units_parse_size(text, &options->stacks_bytes) && options->stacks_bytes <= INT32_MAX);
+}
+
 // Returns NULL, or what the value should have been.
 static const char *read_scalar(struct options *options, const struct option *option, const char *text) {
     void *field = option_field(options, option);
@@ -74,9 +81,11 @@ static const char *read_scalar(struct options *options, const struct option *opt
                        ? NULL
                        : "a time from 100us to 10s, such as 10ms";
         return read_time(text, SHORTEST_PERIOD, field) ? NULL : "a time of 10us or more, such as 50us, 1ms or 1s";
+    case OPTION_COUNT:
+        options->count_given = true;
+        return count_mode_parse(text, field) ? NULL : "objects, lines or samples";
     default:
-        return units_parse_size(text, field) && *(uint64_t *)field <= INT32_MAX ? NULL
-                                                                                : "a size below 2g, such as 512k";
+        return read_stacks(text, options) ? NULL : "a size below 2g, such as 512k, or auto";
     }
 }
 
@@ -182,7 +191,13 @@ void values_write(FILE *out, const struct options *options, const struct option 
         fputs("ms", out);
         break;
     case OPTION_SIZE:
-        fprintf(out, "%" PRIu64, *(const uint64_t *)field);
+        if (options->stacks_auto)
+            fputs("auto", out);
+        else
+            fprintf(out, "%" PRIu64, *(const uint64_t *)field);
+        break;
+    case OPTION_COUNT:
+        fputs(count_mode_name(options->count), out);
         break;
     case OPTION_PATH:
         fputs(*(char *const *)field, out);

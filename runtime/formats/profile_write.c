@@ -24,7 +24,8 @@ static void write_facts(struct json_writer *json, const struct snapshot_facts *f
         else if (fact->kind == PROFILE_NUMBER)
             json_writer_optional_number(json, fact->key, *(const uint64_t *)field);
         else if (fact->kind == PROFILE_COUNT_MODE)
-            json_writer_optional_text(json, fact->key, facts->count == COUNT_OBJECTS ? NULL : count_mode_name(facts->count));
+            json_writer_optional_text(json, fact->key,
+                                      facts->count == COUNT_OBJECTS ? NULL : count_mode_name(facts->count));
         else
             json_writer_optional_flag(json, fact->key, *(const bool *)field);
     }

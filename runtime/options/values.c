@@ -58,7 +58,8 @@ static bool read_interval(const char *text, uint64_t *value) {
 static bool read_stacks(const char *text, struct options *options) {
     options->stacks_auto = strcasecmp(text, "auto") == 0;
     options->stacks_bytes = FIRST_AUTO_INTERVAL;
-    return options->stacks_auto || (units_parse_size(text, &options->stacks_bytes) && options->stacks_bytes <= INT32_MAX);
+    return options->stacks_auto ||
+           (units_parse_size(text, &options->stacks_bytes) && options->stacks_bytes <= INT32_MAX);
 }
 
 // Returns NULL, or what the value should have been.

@@ -3,6 +3,7 @@
 #define JTALLY_TOOLS_FINDINGS_BASE_FINDING_H
 
 #include "runtime/base/spelling.h"
+#include "runtime/model/memory_parts.h"
 #include "runtime/model/snapshot.h"
 
 #include <stdio.h>
@@ -43,6 +44,14 @@ struct finding_figure {
     uint64_t value;
 };
 
+// Of a leak, or other growth. tools/findings/base/forecast.h fills it in.
+struct finding_growth {
+    enum memory_part part;
+    double bytes_per_second;
+    const char *limit; // the one that will be hit first; NULL if there is no forecast
+    uint64_t seconds_until_full;
+};
+
 // Its strings and its stack must live as long as the snapshot.
 struct finding {
     const struct finding_kind *kind;
@@ -55,6 +64,7 @@ struct finding {
     struct finding_figure figures[FINDING_MOST_FIGURES];
     const struct place *stack; // leaf first; may be NULL
     size_t depth;
+    struct finding_growth growth;
     size_t rank; // on the first screen, from 1; 0 if it is left off
 
     // Timed kinds

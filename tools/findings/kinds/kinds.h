@@ -13,6 +13,7 @@
 // clang-format off
 #define KINDS_FINDERS(FINDER) \
     FINDER(leaks_find) \
+    FINDER(forecast_all) \
     FINDER(dominant_find) \
     FINDER(usual_causes_find) \
     FINDER(expensive_objects_find) \

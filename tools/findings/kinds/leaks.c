@@ -1,5 +1,6 @@
 // Leaks, what may be leaks, and what only looks like one. The agent has judged each row (runtime/survival/growth.h).
 #include "runtime/base/tables.h"
+#include "tools/findings/base/forecast.h"
 #include "tools/findings/base/survivors.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/kinds/kinds.h"
@@ -17,24 +18,12 @@ enum {
 // The places of a finding's figures, after its margin.
 enum {
     BYTES_PER_HOUR = 1,
-    SECONDS_UNTIL_FULL,
     SLOWING_BYTES = 1,
     BOUNDED_BYTES,
     WHOLE_HEAP,
 };
 
 #define LEAST_RETAINED_SHARE 0.05
-
-static void say_seconds(FILE *out, double seconds) {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"years", 365 * 86400}, {"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}};
-    size_t unit = 0;
-    while (units[unit].seconds > 1 && seconds < 2 * units[unit].seconds)
-        unit++;
-    fprintf(out, "%.0f %s", fmax(2, seconds / units[unit].seconds), units[unit].name);
-}
 
 static void say_growth(FILE *out, const struct finding *finding) {
     double per_second = (double)finding->figures[BYTES_PER_HOUR].value / SURVIVAL_GROWTH_SECONDS;
@@ -54,12 +43,9 @@ static void say_leak(FILE *out, const struct findings *findings, const struct fi
     say_type(out, finding);
     fputs(" was still reachable after the whole heap was collected. It grows steadily, by ", out);
     say_growth(out, finding);
-    if (finding->figures[SECONDS_UNTIL_FULL].key) {
-        fprintf(out, ". At that rate the heap of %s will be full in about ",
-                words_bytes((double)survivors_fact(findings, SURVIVAL_HEAP_LIMIT)).text);
-        say_seconds(out, (double)finding->figures[SECONDS_UNTIL_FULL].value);
-    }
-    fputs(". A cache that is far from its limit grows in the same way.", out);
+    fputc('.', out);
+    forecast_say(out, findings, finding);
+    fputs(" A cache that is far from its limit grows in the same way.", out);
 }
 
 static void say_unsettled(FILE *out, const struct findings *findings, const struct finding *finding) {
@@ -109,17 +95,13 @@ static struct finding growing(const struct survivors *ranked, const struct survi
 
 static void find_leaks(struct findings *findings) {
     struct survivors *ranked = survivors_rank(findings, SURVIVAL_LEAKING);
-    uint64_t limit = survivors_fact(findings, SURVIVAL_HEAP_LIMIT);
-    double used = fmax((double)survivors_fact(findings, SURVIVAL_HEAP_USED), survivors_total(ranked, SURVIVAL_LIVE));
     size_t count = 0;
     for (const struct survivors *at = ranked; at && count < MOST_LEAKS; at = at->hh.next, count++) {
         if (at->figures[SURVIVAL_LEAKING].value < LEAST_LEAK)
             break;
         struct finding leak = growing(ranked, at, SURVIVAL_LEAKING);
         double per_second = (double)leak.figures[BYTES_PER_HOUR].value / SURVIVAL_GROWTH_SECONDS;
-        if (limit && per_second > 0)
-            leak.figures[SECONDS_UNTIL_FULL] = (struct finding_figure){
-                "seconds_until_full", (uint64_t)fmin(fmax(0, (double)limit - used) / per_second, 1e15)};
+        forecast_mark(&leak, PART_HEAP, per_second);
         leak.fix = "Find what keeps these objects with `jtally holders PID --location REGEX`. Then take them out of it "
                    "when they are no longer needed, or give it a limit.";
         finding_add(findings, leak);

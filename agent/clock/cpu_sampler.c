@@ -92,7 +92,9 @@ static void pass_on(void *state, struct alarm_sample sample) {
         const struct sampler_subscriber *subscriber = to->subscriber;
         struct alarm_sample passed = sample;
         if (subscriber && sample.quantity == QUANTITY_TIME && to->period_ns > registry.plan.period_ns)
-            passed.amount = (to->skipped_ns += sample.amount) < to->period_ns ? 0 : atomic_exchange(&to->skipped_ns, 0);
+            passed.amount = atomic_fetch_add(&to->skipped_ns, sample.amount) + sample.amount < to->period_ns
+                                ? 0
+                                : atomic_exchange(&to->skipped_ns, 0);
         if (subscriber && passed.amount)
             subscriber->sample(ringing->thread, passed, ringing->context);
     }

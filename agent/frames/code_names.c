@@ -1,6 +1,7 @@
 #include "agent/frames/code_names.h"
 
 #include "agent/base/context.h"
+#include "agent/jvm/walk/array_copies.h"
 #include "runtime/cpu/cpu_table.h"
 
 #include <link.h>
@@ -31,6 +32,7 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
     int length = (int)strcspn(name, "(@");
     (void)snprintf(stub.name, sizeof stub.name, "%.*s", length - (length && name[length - 1] == ' '), name);
     pthread_mutex_lock(&stubs_lock);
+    array_copies_note_stub(name, stub.start, stub.size);
     if (stub_count < MOST_STUBS)
         stubs[stub_count++] = stub;
     pthread_mutex_unlock(&stubs_lock);

@@ -93,6 +93,32 @@ hard_places_have_whole_stacks() {
     assert_contains stacks 'CpuPlaces.reading:[0-9]+;.*<kernel> '
 }
 
+time_in_stubs_and_deep_libraries_reaches_the_users_line() {
+    sample "$1" cpu=2ms:-allocations -Xbatch -Xss8m CpuPlaces 500 copying matching
+    assert_between 90 100 "$(share_of 'copying:[0-9]+;CpuPlaces.append:[0-9]+;CpuPlaces.copy:' 'arraycopy')" "copies in their method"
+    assert_between 90 100 "$(share_of 'CpuPlaces.matching:[0-9]+;<deeper frames>;' '<deeper frames>')" "deep stacks with their line"
+}
+
+short_native_threads_are_counted() {
+    build_library "$DEFAULT_JDK" cpu/short_threads.c short.so
+    timeout 180 "$(java_of "$DEFAULT_JDK")" -cp "$CPU_CLASSES" "-agentpath:$AGENT=file=:data=p.json:cpu=10ms:-allocations" \
+        "-agentpath:$PWD/short.so" CpuPlaces 0
+    cpu_stacks p.json >stacks
+    assert_between 270000000 400000000 "$(cpu_sum stacks '^<native threads>')" "their time"
+}
+
+methods_with_long_names_stay_apart() {
+    local name
+    name=$(printf 'a%.0s' {1..300})
+    echo "class Long { static volatile int sink;
+        static void ${name}1() { for (int i = 0; i < 1 << 24; i++) sink++; }
+        static void ${name}2() { for (int i = 0; i < 1 << 24; i++) sink++; }
+        public static void main(String[] a) { ${name}1(); ${name}2(); } }" >Long.java
+    "$(java_of "$DEFAULT_JDK")c" Long.java
+    CPU_CLASSES=. sample "$DEFAULT_JDK" cpu=1ms:-allocations Long
+    assert_equal 2 "$(grep -oE 'Long\.aaa[^:]*' stacks | sort -u | wc -l)" "methods"
+}
+
 virtual_threads_have_their_own_stacks() {
     sample "$1" cpu=500us:-allocations CpuPlaces 1000 virtual
     assert_adds_up p.json
@@ -268,6 +294,7 @@ newest=$(jdks | tail -n 1)
 for jdk in $(jdks | sed -n '1p; $p' | uniq); do
     run_test every_method_gets_its_share "$jdk"
     run_test hard_places_have_whole_stacks "$jdk"
+    run_test time_in_stubs_and_deep_libraries_reaches_the_users_line "$jdk"
     run_test damaged_stacks_crash_nothing "$jdk"
     run_test attaching_sees_inlined_methods_and_leaves_nothing_behind "$jdk"
 done
@@ -277,6 +304,8 @@ run_test timers_take_over_where_perf_is_forbidden
 run_test an_unprivileged_user_sees_time_in_the_kernel
 run_test a_thread_that_waits_often_gets_its_time
 run_test commands_take_cpu_time
+run_test short_native_threads_are_counted
+run_test methods_with_long_names_stay_apart
 run_test a_tracked_methods_time_goes_where_its_bytes_go
 run_test counters_go_to_the_code_that_caused_them
 run_test each_touched_page_is_a_fault

@@ -12,6 +12,7 @@
 #include "agent/collectors/causal/scope_lines.h"
 #include "agent/collectors/causal/shorter_pauses.h"
 #include "agent/collectors/collector.h"
+#include "agent/frames/code_names.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/jvm/walk/stack_walk.h"
 #include "runtime/base/units.h"
@@ -40,6 +41,8 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
         return false;
     if (!causal_log_open(options->causal))
         return problem_set(problem, "cannot write %s: %s", options->causal, strerror(errno));
+    // The walker needs to know the stubs that copy arrays.
+    code_names_start();
     delayed_threads_open(jni);
     if (!scope_lines_open(options))
         return problem_set(problem, "out of memory");
@@ -68,6 +71,7 @@ static void stop(JNIEnv *jni) {
     delays_forgive();
     pauser_stop();
     shorter_pauses_stop();
+    code_names_stop();
     delayed_threads_close();
     scope_lines_close();
 }

@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
+#include "agent/jvm/walk/array_copies.h"
 #include "agent/jvm/walk/frozen_frames.h"
 #include "agent/jvm/walk/peek.h"
 #include "agent/jvm/walk/top_frame.h"
@@ -21,6 +22,7 @@ struct walker {
     walk_visitor *visit;
     void *state;
     enum stack_end end; // why the walk has stopped
+    bool is_copying;    // the next frame has called a stub that copies arrays
 };
 
 static bool is_prepared;
@@ -70,6 +72,12 @@ static bool visit_compiled(struct walker *walker, const struct code_blob *blob, 
     uint32_t next = blob->kind == CODE_COMPILED ? code_blob_find_scope(blob, pc) : 0;
     if (!next)
         return visit_method(walker, code_blob_method(blob), 0);
+    struct copy_call copy;
+    if (!walker->is_copying || !array_copies_find_call(blob, pc, &copy))
+        copy.depth = 0;
+    for (size_t i = 0; i < copy.depth; next = copy.scopes[i++].outer)
+        if (!visit_method(walker, copy.scopes[i].method, copy.scopes[i].bytecode_index))
+            return false;
     while (next) {
         struct code_scope scope = code_blob_scope(blob, next);
         if (!visit_method(walker, scope.method, scope.bytecode_index))
@@ -117,6 +125,7 @@ static enum stack_end walk_from(struct walker *walker, struct machine_frame fram
         if (!visit_frame(walker, &blob, frame, running_bytecode))
             return walker->end;
         frame = caller;
+        walker->is_copying = false;
     }
 }
 
@@ -207,7 +216,7 @@ struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_vis
     else if (machine_at_system_call(registers.frame.pc))
         result.leaf = STACK_IN_KERNEL;
 
-    struct walker walker = {own_stack(vm_thread), visit, state, STACK_FAILED};
+    struct walker walker = {own_stack(vm_thread), visit, state, STACK_FAILED, array_copies_is_stub(registers.frame.pc)};
     if (lies_within(registers.frame.sp, walker.stack)) {
         walker.stack.low = registers.frame.sp;
         result.end = walk(&walker, vm_thread, &registers, &running);

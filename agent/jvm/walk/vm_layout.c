@@ -124,6 +124,19 @@ static void read_metadata(struct vm_layout *layout) {
     layout->symbol.body = required("Symbol", "_body");
 }
 
+// Since JDK 22, the entries are an array of their own, and each begins with its method.
+static void read_calls(struct vm_layout *layout) {
+    layout->calls.array = optional("ConstantPoolCache", "_resolved_method_entries");
+    bool is_array = layout->calls.array != VM_LAYOUT_ABSENT;
+    int64_t entry_bytes = hotspot_size(is_array ? "ResolvedMethodEntry" : "ConstantPoolCacheEntry");
+    int64_t first = is_array ? (int64_t)sizeof(uintptr_t) : hotspot_size("ConstantPoolCache");
+    layout->calls.cache = entry_bytes > 0 && first > 0 ? optional("ConstantPool", "_cache") : VM_LAYOUT_ABSENT;
+    layout->calls.entry_bytes = (uintptr_t)entry_bytes;
+    layout->calls.first = (uintptr_t)first;
+    layout->calls.method = is_array ? 0 : optional("ConstantPoolCacheEntry", "_f1");
+    layout->calls.final_method = is_array ? 0 : optional("ConstantPoolCacheEntry", "_f2");
+}
+
 static void add_heap(struct vm_layout *layout, uintptr_t heap) {
     uintptr_t memory = heap + required("CodeHeap", "_memory");
     uintptr_t low = required("VirtualSpace", "_low_boundary");
@@ -161,6 +174,7 @@ bool vm_layout_read(int jdk_release, struct problem *problem) {
     read_threads(&layout);
     read_blobs(&layout);
     read_compiled_methods(&layout);
+    read_calls(&layout);
     read_metadata(&layout);
     read_code_cache(&layout);
     if (missing)

@@ -53,6 +53,10 @@ struct vm_layout {
     struct {
         uintptr_t bytes, length, tags, tag_data, holder;
     } pool;
+    // What a constant pool's calls have been resolved to. `cache` is absent if this JDK does not say.
+    struct {
+        uintptr_t cache, array, first, entry_bytes, method, final_method;
+    } calls;
     struct {
         uintptr_t name, loader_data, loader;
     } type;

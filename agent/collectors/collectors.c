@@ -24,6 +24,7 @@ static bool running[COUNT]; // from collectors_link until it stops
 static bool is_wanted(const struct collector *collector, const struct options *options) {
     const char *name = collector->option;
     return (options->allocations || !collector->needs_counts) &&
+           (options->count != COUNT_SAMPLES || collector->needs_probes == PROBES_NONE) &&
            (!name || option_is_set(options, option_find(name, strlen(name))));
 }
 

@@ -53,8 +53,8 @@ void hook_reset(const struct options *options) {
 void hook_scan_loaded_classes(JNIEnv *jni, const struct options *options, bool retransforms) {
     vm_is_ready = true;
     app_detect(jni, options);
-    unrewritable_scan(jni, options, retransforms && options->allocations);
-    if (options->allocations)
+    unrewritable_scan(jni, options, retransforms && options_have_probes(options));
+    if (options_have_probes(options))
         heirs_scan_loaded_classes(jni);
     if (retransforms)
         source_lines_recover(jni);
@@ -139,7 +139,7 @@ static bool insert_probes(struct rewrite_job *job) {
     if (options->app.count && !jdk_owns(file->name, false))
         app_see_class(job->jni, options, file, job->owner.loader, job->domain);
     source_lines_prepare(file, job->owner.loader, job->redefined);
-    if (!options->allocations)
+    if (!options_have_probes(options))
         return false;
     job->owner.class_name = file->name;
     job->owner.library = frame_roles_is_library(options, file->name,

@@ -177,6 +177,6 @@ const char *insertion_remove(JNIEnv *jni) {
 bool insertion_describe(struct snapshot *into) {
     into->facts.count = options->count;
     into->facts.no_allocations = !options->allocations;
-    return (options->allocations || (snapshot_add_note(into, NO_ALLOCATIONS) && app_describe(options, into))) &&
-           swaps_describe(into);
+    return (options->allocations || snapshot_add_note(into, NO_ALLOCATIONS)) &&
+           (options_have_probes(options) || app_describe(options, into)) && swaps_describe(into);
 }

@@ -7,6 +7,9 @@
 
 #include "runtime/counting/counters.h"
 
+// With a longer period there is time to read every cell, which spares each count a store.
+#define MARKS_NEEDED_BELOW_NS 10000000
+
 enum {
     MARKS_PER_TABLE = 256,
     // What the probes are told. Neither is 0, which the JIT would not take for a constant.

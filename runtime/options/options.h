@@ -88,6 +88,11 @@ struct options {
     struct name_list notes; // lines for the user about options that have no effect
 };
 
+// Whether classes are rewritten to count allocations.
+static inline bool options_have_probes(const struct options *options) {
+    return options->allocations && options->count != COUNT_SAMPLES;
+}
+
 // A path as typed, put under the options' directory unless it is absolute. The caller frees it.
 char *options_resolve(const struct options *options, const char *path);
 

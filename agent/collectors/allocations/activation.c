@@ -7,6 +7,7 @@
 #include "agent/jvm/hotspot.h"
 #include "runtime/counting/directory.h"
 #include "runtime/counting/ledger.h"
+#include "runtime/counting/marks.h"
 
 #include <stdio.h>
 
@@ -145,8 +146,8 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
     set_long(activation, "emptyTable", (jlong)(intptr_t)checked(activation, counters_empty_table()));
     set_long(activation, "alignmentMask", -(jlong)alignment);
     copy_integer_cache_limit(activation);
-    // The JIT builds this choice into its code. A timeline that only a later run asks for reads every cell instead.
-    prepare_hot_slots(activation, options->timeline_ns);
+    // The JIT builds this choice into its code. A slow timeline, or one of a later run, reads every cell instead.
+    prepare_hot_slots(activation, options->timeline_ns && options->timeline_ns < MARKS_NEEDED_BELOW_NS);
     set_int(activation, "summing", options->operation.count ? COUNTERS_SUMMED : COUNTERS_NOT_SUMMED);
     jintArray callers = probe_traits.adds_fields ? NULL : prepare_directory(activation, unsafe);
     steps.failed = steps.failed || !threads_prepare(jni, callers);

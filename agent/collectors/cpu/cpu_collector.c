@@ -116,7 +116,8 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
     choose_pace(options);
     // To insert probes has the JVM compile everything again. To discard its code only for better positions would slow
     // the program down for longer than many recordings last.
-    if (jvm.attached && !options->allocations && !jit_positions_were_always_recorded())
+    if (jvm.attached && (!options->allocations || options->count != COUNT_OBJECTS) &&
+        !jit_positions_were_always_recorded())
         log_note(COARSE_POSITIONS);
     return timed_thread_start(&tallying_thread, "jtally-cpu", keep_tally, NULL) ||
            problem_set(problem, "there is no room for another thread");

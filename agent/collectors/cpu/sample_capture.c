@@ -1,6 +1,6 @@
 #include "agent/collectors/cpu/sample_capture.h"
 
-#include "agent/collectors/cpu/sample_queue.h"
+#include "agent/frames/sample_queue.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>

@@ -5,6 +5,7 @@
 #include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/walk/code_blob.h"
+#include "agent/jvm/walk/heap_objects.h"
 #include "agent/jvm/walk/peek.h"
 #include "agent/jvm/walk/vm_layout.h"
 
@@ -22,9 +23,6 @@ enum {
 static struct heap_layout {
     uintptr_t mounted; // in HotSpot's record of the carrier
     uintptr_t continuation, tail, parent, size, sp, bottom, argument_size, header_bytes;
-    bool compressed, coloured;
-    uintptr_t base;
-    unsigned shift;
 } heap;
 
 static _Atomic bool ready;
@@ -41,31 +39,15 @@ static jclass initialised_class(JNIEnv *jni, const char *name) {
     return NULL;
 }
 
-// 0 if there is no such field.
-static uintptr_t field_id(JNIEnv *jni, jclass type, const char *name, const char *descriptor) {
-    jfieldID id = (*jni)->GetFieldID(jni, type, name, descriptor);
-    return jvm_threw(jni) ? 0 : (uintptr_t)id;
-}
-
-// HotSpot's id of an instance field is its offset, above two bits of flags, or more in a JVM that has value classes.
-// Of a chunk's three ints, some lie side by side, and so their offsets first differ in the bit for 4.
 static bool read_fields(JNIEnv *jni, jclass thread, jclass continuation, jclass chunk) {
-    uintptr_t size = field_id(jni, chunk, "size", "I"), sp = field_id(jni, chunk, "sp", "I");
-    uintptr_t bottom = field_id(jni, chunk, "bottom", "I");
-    uintptr_t argument_size = bottom ? 0 : field_id(jni, chunk, "argsize", "I");
-    if (!size || !sp || !(bottom | argument_size))
-        return false;
-    int flag_bits = __builtin_ctzl((size ^ sp) | (sp ^ (bottom | argument_size))) - 2;
-    if (flag_bits < 0)
-        return false;
-    heap.size = size >> flag_bits;
-    heap.sp = sp >> flag_bits;
-    heap.bottom = bottom >> flag_bits;
-    heap.argument_size = argument_size >> flag_bits;
-    heap.parent = field_id(jni, chunk, "parent", "L" CHUNK ";") >> flag_bits;
-    heap.tail = field_id(jni, continuation, "tail", "L" CHUNK ";") >> flag_bits;
-    heap.continuation = field_id(jni, thread, "cont", "L" CONTINUATION ";") >> flag_bits;
-    return heap.parent && heap.tail && heap.continuation;
+    heap.size = heap_objects_field(jni, chunk, "size", "I");
+    heap.sp = heap_objects_field(jni, chunk, "sp", "I");
+    heap.bottom = heap_objects_field(jni, chunk, "bottom", "I");
+    heap.argument_size = heap.bottom ? 0 : heap_objects_field(jni, chunk, "argsize", "I");
+    heap.parent = heap_objects_field(jni, chunk, "parent", "L" CHUNK ";");
+    heap.tail = heap_objects_field(jni, continuation, "tail", "L" CHUNK ";");
+    heap.continuation = heap_objects_field(jni, thread, "cont", "L" CONTINUATION ";");
+    return heap.size && heap.sp && (heap.bottom | heap.argument_size) && heap.parent && heap.tail && heap.continuation;
 }
 
 static bool is_chunk_class(uintptr_t klass) {
@@ -91,32 +73,11 @@ static uintptr_t header_bytes(JNIEnv *jni, jclass chunk) {
     return 0;
 }
 
-static bool is_on(const char *flag, bool if_missing) {
-    const bool *value = hotspot_flag(flag, false);
-    return value ? *value : if_missing;
-}
-
-static uintptr_t compressed_setting(const char *name, const char *older_name) {
-    void *address = hotspot_static("CompressedOops", name);
-    return (uintptr_t)(address ? address : hotspot_static("CompressedOops", older_name));
-}
-
 static bool read_layout(JNIEnv *jni, jclass thread, jclass continuation, jclass chunk) {
     int64_t mounted = hotspot_offset("JavaThread", "_vthread");
-    const bool *compressed = hotspot_flag("UseCompressedOops", false);
-    uintptr_t base_at = compressed_setting("_base", "_narrow_oop._base");
-    uintptr_t shift_at = compressed_setting("_shift", "_narrow_oop._shift");
-    if (mounted < 0 || !compressed || (*compressed && (!base_at || !shift_at)))
-        return false;
-    heap = (struct heap_layout){
-        .mounted = (uintptr_t)mounted,
-        .header_bytes = header_bytes(jni, chunk),
-        .compressed = *compressed,
-        .coloured = is_on("UseZGC", false) && is_on("ZGenerational", true),
-        .base = peek_pointer(base_at),
-        .shift = (unsigned)peek_int(shift_at),
-    };
-    return read_fields(jni, thread, continuation, chunk) && heap.size < heap.header_bytes;
+    heap = (struct heap_layout){.mounted = (uintptr_t)mounted, .header_bytes = header_bytes(jni, chunk)};
+    return mounted >= 0 && heap_objects_prepare(jni) && read_fields(jni, thread, continuation, chunk) &&
+           heap.size < heap.header_bytes;
 }
 
 void frozen_frames_prepare(JNIEnv *jni) {
@@ -132,16 +93,8 @@ void frozen_frames_prepare(JNIEnv *jni) {
         atomic_flag_clear(&preparing);
 }
 
-static uintptr_t read_wide_reference(uintptr_t address) {
-    uintptr_t reference = peek_pointer(address);
-    return heap.coloured ? machine_uncolour(reference) : reference;
-}
-
-static uintptr_t read_reference(uintptr_t object, uintptr_t field) {
-    if (!heap.compressed)
-        return read_wide_reference(object + field);
-    uintptr_t reference = peek(object + field, sizeof(uint32_t));
-    return reference ? heap.base + (reference << heap.shift) : 0;
+bool frozen_frames_are_readable(void) {
+    return ready;
 }
 
 static uintptr_t follow_distance(uintptr_t from, uintptr_t slot) {
@@ -162,7 +115,7 @@ static enum frozen_step move_to(struct frozen_cursor *cursor, uintptr_t below, u
 }
 
 static enum frozen_step enter_chunk(struct frozen_cursor *cursor, uintptr_t chunk) {
-    for (size_t i = 0; chunk && i < MOST_EMPTY_CHUNKS; i++, chunk = read_reference(chunk, heap.parent)) {
+    for (size_t i = 0; chunk && i < MOST_EMPTY_CHUNKS; i++, chunk = heap_objects_reference(chunk, heap.parent)) {
         int64_t size = peek_int(chunk + heap.size);
         int64_t top = peek_int(chunk + heap.sp);
         int64_t bottom = heap.bottom ? peek_int(chunk + heap.bottom) : size - peek_int(chunk + heap.argument_size);
@@ -178,12 +131,16 @@ static enum frozen_step enter_chunk(struct frozen_cursor *cursor, uintptr_t chun
     return chunk ? FROZEN_UNREADABLE : FROZEN_NO_MORE;
 }
 
+enum frozen_step frozen_frames_first_in(uintptr_t chunk, struct frozen_cursor *cursor) {
+    return ready && chunk ? enter_chunk(cursor, chunk) : FROZEN_UNREADABLE;
+}
+
 enum frozen_step frozen_frames_first(uintptr_t vm_thread, struct frozen_cursor *cursor) {
     if (!ready)
         return FROZEN_UNREADABLE;
-    uintptr_t thread = read_wide_reference(peek_pointer(vm_thread + heap.mounted));
-    uintptr_t chunk = read_reference(read_reference(thread, heap.continuation), heap.tail);
-    return chunk ? enter_chunk(cursor, chunk) : FROZEN_UNREADABLE;
+    uintptr_t thread = heap_objects_in_handle(peek_pointer(vm_thread + heap.mounted));
+    uintptr_t chunk = heap_objects_reference(heap_objects_reference(thread, heap.continuation), heap.tail);
+    return frozen_frames_first_in(chunk, cursor);
 }
 
 enum frozen_step frozen_frames_next(struct frozen_cursor *cursor) {
@@ -201,6 +158,6 @@ enum frozen_step frozen_frames_next(struct frozen_cursor *cursor) {
     if (below <= frame.sp)
         return FROZEN_UNREADABLE;
     if (frame_end >= cursor->end)
-        return enter_chunk(cursor, read_reference(cursor->chunk, heap.parent));
+        return enter_chunk(cursor, heap_objects_reference(cursor->chunk, heap.parent));
     return move_to(cursor, below, caller_sp);
 }

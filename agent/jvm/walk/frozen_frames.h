@@ -1,4 +1,4 @@
-// Reads the frames that a running virtual thread still has in the heap.
+// Reads the frames that a virtual thread has in the heap.
 //
 // When a virtual thread waits, the JVM moves its frames into chunks in the heap, and afterwards brings them back only
 // as they are returned to. A concurrent collector can move a chunk while it is read, and then the reading breaks off.
@@ -23,9 +23,12 @@ enum frozen_step {
 // On any JVM thread, after vm_layout_read. It takes effect only once the program has made a virtual thread, so call it
 // whenever a thread starts. It initialises no class.
 void frozen_frames_prepare(JNIEnv *jni);
+bool frozen_frames_are_readable(void);
 
-// Both are safe in a signal handler, on the thread that `vm_thread` stands for.
+// These are safe in a signal handler, and with any address. The first is for a carrier, and the second for the newest
+// chunk of a thread that has none.
 enum frozen_step frozen_frames_first(uintptr_t vm_thread, struct frozen_cursor *cursor);
+enum frozen_step frozen_frames_first_in(uintptr_t chunk, struct frozen_cursor *cursor);
 enum frozen_step frozen_frames_next(struct frozen_cursor *cursor);
 
 #endif

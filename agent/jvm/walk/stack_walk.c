@@ -130,9 +130,7 @@ static enum stack_end walk_from(struct walker *walker, struct machine_frame fram
 }
 
 // Damaged chunks could lead in a circle, so the number of frames has a limit.
-static enum stack_end walk_frozen(struct walker *walker, uintptr_t vm_thread) {
-    struct frozen_cursor cursor;
-    enum frozen_step step = frozen_frames_first(vm_thread, &cursor);
+static enum stack_end walk_chunks(struct walker *walker, struct frozen_cursor cursor, enum frozen_step step) {
     for (size_t i = 0; step == FROZEN_AT_FRAME && i < MOST_FROZEN_FRAMES; i++, step = frozen_frames_next(&cursor)) {
         struct code_blob blob = code_blob_at(cursor.frame.pc);
         walker->stack = (struct stack_bounds){cursor.chunk, cursor.end};
@@ -140,6 +138,12 @@ static enum stack_end walk_frozen(struct walker *walker, uintptr_t vm_thread) {
             break;
     }
     return step == FROZEN_NO_MORE ? STACK_VIRTUAL : STACK_FROZEN;
+}
+
+static enum stack_end walk_frozen(struct walker *walker, uintptr_t vm_thread) {
+    struct frozen_cursor cursor = {0};
+    enum frozen_step step = frozen_frames_first(vm_thread, &cursor);
+    return walk_chunks(walker, cursor, step);
 }
 
 static enum stack_end walk(struct walker *walker, uintptr_t vm_thread, const struct machine_registers *registers,
@@ -196,6 +200,16 @@ static enum stack_end walk_from_anchor(struct walker *walker, uintptr_t vm_threa
     walker->stack.low = frame.sp;
     enum stack_end end = walk_from(walker, frame, 0);
     return end == STACK_FROZEN ? walk_frozen(walker, vm_thread) : end;
+}
+
+enum stack_end stack_walk_blocked(uintptr_t vm_thread, walk_visitor *visit, void *state) {
+    return walk_from_anchor(&(struct walker){.stack = own_stack(vm_thread), .visit = visit, .state = state}, vm_thread);
+}
+
+enum stack_end stack_walk_unmounted(uintptr_t chunk, walk_visitor *visit, void *state) {
+    struct frozen_cursor cursor = {0};
+    enum frozen_step step = frozen_frames_first_in(chunk, &cursor);
+    return walk_chunks(&(struct walker){.visit = visit, .state = state}, cursor, step);
 }
 
 struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state) {

@@ -1,6 +1,6 @@
 // Carries records from signal handlers, on any number of threads, to one reader. A writer never waits or allocates.
-#ifndef JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_QUEUE_H
-#define JTALLY_AGENT_COLLECTORS_CPU_SAMPLE_QUEUE_H
+#ifndef JTALLY_AGENT_FRAMES_SAMPLE_QUEUE_H
+#define JTALLY_AGENT_FRAMES_SAMPLE_QUEUE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 // The queue is a ring of words. A writer claims its words by moving `end`, fills them, and then writes the record's
 // size into the first, which until then is zero. The reader zeroes all that it has read.
-#include "agent/collectors/cpu/sample_queue.h"
+#include "agent/frames/sample_queue.h"
 
 #include <stdatomic.h>
 #include <stdint.h>

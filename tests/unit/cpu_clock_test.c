@@ -1,9 +1,9 @@
 // The weights of samples, the scaling of counters, and what carries samples out of signal handlers.
 #include "agent/clock/pacer.h"
 #include "agent/clock/perf_event.h"
-#include "agent/frames/sample_queue.h"
 #include "agent/collectors/cpu/thread_kinds.h"
 #include "agent/frames/method_numbers.h"
+#include "agent/frames/sample_queue.h"
 #include "runtime/cpu/cpu_table.h"
 
 #include <pthread.h>

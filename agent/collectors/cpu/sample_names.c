@@ -90,8 +90,9 @@ struct stored_stack *sample_names_stack(struct sample_names *names, const struct
         push_sampled(names, sample);
     else
         thread = push_unsampled(names, sample);
-    return stack_store_find(names->stack.stacks, (struct stack_trace){NULL, names->stack.options->threads ? thread : NULL,
-                                                                names->stack.frames, names->stack.depth});
+    return stack_store_find(names->stack.stacks,
+                            (struct stack_trace){NULL, names->stack.options->threads ? thread : NULL,
+                                                 names->stack.frames, names->stack.depth});
 }
 
 struct stored_stack *sample_names_location(struct sample_names *names, const char *location, const char *detail) {
@@ -99,5 +100,6 @@ struct stored_stack *sample_names_location(struct sample_names *names, const cha
     if (detail)
         push(names, detail, FRAME_DETAIL);
     push(names, location, FRAME_PROGRAM);
-    return stack_store_find(names->stack.stacks, (struct stack_trace){.frames = names->stack.frames, .depth = names->stack.depth});
+    return stack_store_find(names->stack.stacks,
+                            (struct stack_trace){.frames = names->stack.frames, .depth = names->stack.depth});
 }

@@ -19,7 +19,7 @@ struct weighing {
 };
 
 struct trial_sums {
-    double cost, work, hastened_work;
+    double cost, work, sped_up_work;
     size_t count;
 };
 
@@ -35,7 +35,7 @@ static struct trial_sums sum_trials(const struct causal_curve *curve, struct wei
         double weight = weight_of(trial, how);
         sums.cost += weight * trial->cost;
         sums.work += weight * trial->work;
-        sums.hastened_work += weight * trial->work * trial->speedup;
+        sums.sped_up_work += weight * trial->work * trial->speedup;
         sums.count += weight > 0;
     }
     return sums;
@@ -61,9 +61,9 @@ static double deviations_for(size_t count) {
 }
 
 struct causal_gain causal_gain_at(const struct causal_curve *curve, double speedup) {
-    const struct weighing unhastened = {0, 0};
+    const struct weighing no_speedup = {0, 0};
     struct weighing near = {speedup, REACH};
-    struct trial_sums baseline = sum_trials(curve, unhastened);
+    struct trial_sums baseline = sum_trials(curve, no_speedup);
     struct trial_sums trials = sum_trials(curve, near);
     bool extrapolated = trials.count < FEWEST_TRIALS;
     if (extrapolated) {
@@ -71,14 +71,14 @@ struct causal_gain causal_gain_at(const struct causal_curve *curve, double speed
         trials = sum_trials(curve, near);
     }
     if (baseline.count < FEWEST_BASELINES || trials.count < FEWEST_TRIALS || !(baseline.work > 0) ||
-        !(baseline.cost > 0) || !(trials.hastened_work > 0))
+        !(baseline.cost > 0) || !(trials.sped_up_work > 0))
         return (struct causal_gain){0};
 
     double period = baseline.cost / baseline.work;
-    double scale = period * trials.hastened_work;
+    double scale = period * trials.sped_up_work;
     double slope = (period * trials.work - trials.cost) / scale;
     double from_trials = deviations_for(trials.count) * sqrt(variance_of_cost(curve, near, period, slope));
-    double from_baseline = deviations_for(baseline.count) * sqrt(variance_of_cost(curve, unhastened, period, 0)) *
+    double from_baseline = deviations_for(baseline.count) * sqrt(variance_of_cost(curve, no_speedup, period, 0)) *
                            trials.cost / baseline.cost;
     return (struct causal_gain){true, slope * speedup, hypot(from_trials, from_baseline) / scale * speedup,
                                 extrapolated};

@@ -12,7 +12,7 @@ enum {
 };
 
 struct causal_candidate {
-    double load;                      // its recent CPU time, or paused time, for each second that passed
+    double load;                      // its recent time, running, waiting or paused, for each second that passed
     const struct causal_curve *curve; // NULL until it has been tried
 };
 

@@ -23,7 +23,7 @@ struct coz_experiment {
     uint64_t duration, samples, visits;
     double crowding;
     bool has_latency;
-    uint64_t arrivals, latency; // the second is the sum over the calls that ended
+    uint64_t arrivals, latency; // the second is the time of all calls within the experiment
 };
 
 // None of these follows the locale. Times since 1970 are in nanoseconds.

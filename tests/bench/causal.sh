@@ -1,13 +1,13 @@
 # shellcheck shell=bash
 # Sets each causal prediction beside the gain from really halving that line's time. These variables shorten it:
 #
-#   SHAPES          the programs of fixtures/causal (single barrier queue lock join socket)
+#   SHAPES          the programs of fixtures/causal (single barrier queue lock join socket remote)
 #   CAUSAL_SECONDS  the longest that a causal run may take; it ends sooner once its ranking is clear (180)
 #   TRUTH_SECONDS   how long the real changes are measured (20)
 
 source "$ROOT/tests/lib/causal.sh"
 
-: "${SHAPES:=single barrier queue lock join socket}" "${CAUSAL_SECONDS:=180}" "${TRUTH_SECONDS:=20}"
+: "${SHAPES:=single barrier queue lock join socket remote}" "${CAUSAL_SECONDS:=180}" "${TRUTH_SECONDS:=20}"
 
 # measure_shape JDK SHAPE
 measure_shape() {

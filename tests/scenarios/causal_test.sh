@@ -19,6 +19,34 @@ progress_goes_on() {
     (($(tail -n 2 output | sort -u | grep -c '^[0-9]') == 2))
 }
 
+has_rounds_of() {
+    (($(grep -c "^experiment	selected=$1	" profile.coz) >= 15))
+}
+
+a_blocking_lines_prediction_comes_true() {
+    local real gain margin computing blocking
+    computing=$(bottleneck_line 'piece 1 of remote') blocking=$(bottleneck_line 'piece 2 of remote')
+    bottlenecks_start "$DEFAULT_JDK" remote
+    "$JTALLY" causal --operation Bottlenecks.request --scope Bottlenecks "$PID" >report.txt 7>&- &
+    WAIT_SECONDS=120 wait_until has_rounds_of "$blocking"
+    kill $! && wait $!
+    bottlenecks_end
+    real=$("$(java_of "$DEFAULT_JDK")" -cp "$(fixture_classes causal)" Bottlenecks remote truth 3 | awk '$1 == 2 { print int($2) }')
+    sed -n '/^Latency/,$p' report.txt >latency.txt
+    for table in report.txt latency.txt; do
+        read -r gain margin < <(predicted $table "$blocking") || fail "no prediction: $(<report.txt)"
+        assert_between $((real - 8 - ${margin%.*})) $((real + 8 + ${margin%.*})) "${gain%.*}" "the gain in $table"
+    done
+    assert_lacks <(grep -A1 " $computing$" report.txt) 'would (save|make a call) [0-9]{2}'
+}
+
+crowded_processors_give_no_figure() {
+    sed 's/crowding=0.01/crowding=0.9/' "$KNOWN" >crowded.coz
+    "$JTALLY" report crowded.coz >report.txt
+    assert_contains report.txt 'The processors were crowded'
+    assert_lacks report.txt '%'
+}
+
 cpu_time_is_sampled_beside_experiments() {
     source "$ROOT/tests/lib/cpu.sh"
     bottlenecks_start "$DEFAULT_JDK" lock
@@ -174,3 +202,5 @@ run_test other_tools_files_read_the_same
 run_test a_damaged_file_gets_its_line_number
 run_test a_lines_garbage_is_priced_by_its_share_of_the_pauses
 run_test cpu_time_is_sampled_beside_experiments
+run_test a_blocking_lines_prediction_comes_true
+run_test crowded_processors_give_no_figure

@@ -27,13 +27,18 @@ static int compare_lines(const void *left, const void *right) {
     return order ? order : strcmp(a->curve->subject.line, b->curve->subject.line);
 }
 
+// An experiment takes for granted that a thread which may run does run.
+static bool is_crowded(const struct causal_results *results) {
+    return results->crowding > MOST_CROWDING * (double)results->experiments;
+}
+
 struct causal_ranking causal_ranking_of(const struct causal_results *results) {
     struct causal_ranking ranking = {.lines = calloc(HASH_COUNT(results->curves) + 1, sizeof *ranking.lines)};
     cli_need_memory(ranking.lines);
     for (const struct causal_curve *curve = results->curves; curve; curve = curve->hh.next) {
         struct causal_gain gain = causal_gain_at(curve, CAUSAL_HEADLINE_SPEEDUP);
         gain.gain = fabs(gain.gain) < SHOWN_AS_ZERO ? 0 : gain.gain;
-        bool is_ranked = gain.known && gain.margin <= WIDEST_MARGIN;
+        bool is_ranked = gain.known && gain.margin <= WIDEST_MARGIN && !is_crowded(results);
         ranking.lines[ranking.count++] = (struct ranked_line){curve, gain, is_ranked};
         ranking.ranked_count += is_ranked;
     }
@@ -76,10 +81,11 @@ struct problem causal_ranking_sentence(const struct ranked_line *line) {
 
 struct problem causal_ranking_warning(const struct causal_results *results) {
     struct problem warning = {""};
-    if (results->crowding > MOST_CROWDING * (double)results->experiments)
+    if (is_crowded(results))
         problem_set(&warning,
                     "The processors were crowded: for each second that threads ran, they waited %.1f s for their turn. "
-                    "The gains can then be off by more than their margins.",
+                    "Experiments then predict wrongly, so no gain is given. Use fewer threads or more processors, and "
+                    "a new output file.",
                     results->crowding / (double)results->experiments);
     return warning;
 }

@@ -87,12 +87,12 @@ void causal_text_write(FILE *out, const struct causal_results *results, const st
     struct causal_ranking ranking = causal_ranking_of(results);
     fprintf(out, "Causal profile of %s experiment%s.\n", spell_number(results->experiments).text,
             results->experiments == 1 ? "" : "s");
+    struct problem warning = causal_ranking_warning(results);
     if (ranking.ranked_count)
         write_ranking(out, results, &ranking, profile);
-    else
+    else if (!*warning.text)
         fputs("There is too little data to rank any line. Run for longer; runs with the same output file add up.\n",
               out);
-    struct problem warning = causal_ranking_warning(results);
     if (*warning.text)
         fprintf(out, "\n%s\n", warning.text);
     free(ranking.lines);

@@ -15,14 +15,9 @@
 #include "agent/frames/code_names.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/jvm/walk/stack_walk.h"
-#include "runtime/base/units.h"
 
 #include <errno.h>
 #include <string.h>
-
-// Each sample adds a whole period of delay at once. With a longer period, those steps would make threads collide at a
-// lock more often than in the faster program.
-#define SAMPLING_PERIOD (250 * UNITS_MICROSECOND)
 
 static bool has_started;
 
@@ -48,7 +43,7 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
         return problem_set(problem, "out of memory");
     if (!java_waits_start(jni))
         return problem_set(problem, "its threads do not wait in the ways that causal experiments expect");
-    if (!cpu_sampler_subscribe(jni, options, &scope_lines_subscriber, SAMPLING_PERIOD, problem))
+    if (!cpu_sampler_subscribe(jni, options, &scope_lines_subscriber, SCOPE_LINES_PERIOD_NS, problem))
         return false;
     io_waits_start();
     if (!shorter_pauses_start())

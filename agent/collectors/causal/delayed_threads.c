@@ -75,8 +75,8 @@ void delayed_threads_pay(struct delayed_thread *thread) {
     thread->waiting = was_waiting;
 }
 
-double delayed_threads_crowding(void) {
-    double ran = 0;
+double delayed_threads_crowding(uint64_t waited_ns) {
+    double ran = (double)waited_ns;
     double queued = 0;
     for (struct delayed_thread *thread = threads; thread < threads + java_threads_count(); thread++) {
         char text[96];

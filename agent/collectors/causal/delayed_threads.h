@@ -41,7 +41,8 @@ bool delayed_threads_is_in(const struct delayed_thread *thread, enum safe_state 
 // For the thread itself, in a safe state and holding no lock of the JVM or the C library.
 void delayed_threads_pay(struct delayed_thread *thread);
 
-// Since the last call: how long the threads waited for a processor, for each second that they had one.
-double delayed_threads_crowding(void);
+// Since the last call: how long the threads waited for a processor, for each second that they had one or spent in the
+// waits that experiments can shorten, which took `waited_ns`.
+double delayed_threads_crowding(uint64_t waited_ns);
 
 #endif

@@ -57,7 +57,7 @@ static void tell_of_progress(const struct options *options) {
 
 static void tell_of_scope(void) {
     struct problem message;
-    problem_set(&message, scope_lines_count() ? "No line in the scope takes enough CPU time to be worth speeding up."
+    problem_set(&message, scope_lines_count() ? "No line in the scope takes enough time to be worth speeding up."
                                               : "No sample has found code in the scope.");
     if (*scope_lines_other_packages()) {
         append(&message, " Samples have found code of: ", scope_lines_other_packages());

@@ -151,10 +151,10 @@ static void run_experiment(size_t candidate, unsigned percent) {
         .duration = last.time > first.time ? (uint64_t)(last.time - first.time) : 1,
         .samples = samples_of(candidate) - samples_before,
         .visits = last.visits - first.visits,
-        .crowding = delayed_threads_crowding(),
+        .crowding = delayed_threads_crowding(scope_lines_take_waits()),
         .has_latency = !*options->progress,
         .arrivals = last.arrivals - first.arrivals,
-        .latency = last.latency - first.latency,
+        .latency = progress_latency_between(&first, &last),
     };
     run.candidates[candidate].curve =
         causal_results_add(&run.results, (struct causal_subject){outcome.line, outcome.point, false},
@@ -186,7 +186,7 @@ static void run_round(void) {
 
 static void *experiment(void *unused) {
     bool is_warm = warm_up();
-    delayed_threads_crowding();
+    delayed_threads_crowding(scope_lines_take_waits());
     while (is_warm && thread.running && !run.reason) {
         run_round();
         update_candidates();

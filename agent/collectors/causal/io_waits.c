@@ -1,6 +1,7 @@
 #include "agent/collectors/causal/io_waits.h"
 
 #include "agent/collectors/causal/delayed_threads.h"
+#include "agent/collectors/causal/scope_lines.h"
 #include "agent/jvm/imports.h"
 #include "runtime/base/clock.h"
 
@@ -15,10 +16,12 @@
 enum {
     CONNECTION_SLOTS = 4096,
     ANY_CONNECTION = -1,
+    NO_CONNECTION = -2, // the wait is for the disk, or for another machine
 };
 
 // For each connection, and for any, the delay that the last thread to write had paid.
 static _Atomic int64_t paid_on[CONNECTION_SLOTS], paid_on_any;
+static _Atomic pid_t writer_on[CONNECTION_SLOTS];
 
 // The same number for both ends, where both are in this process.
 static size_t connection_of(int descriptor) {
@@ -40,81 +43,116 @@ static struct delayed_thread *thread_in_native(void) {
     return thread && delayed_threads_is_in(thread, STATE_IN_NATIVE) ? thread : NULL;
 }
 
+struct io_wait {
+    struct delayed_thread *thread; // or NULL
+    uint64_t since, cpu_since;
+};
+
+static struct io_wait before_input(void) {
+    struct delayed_thread *thread = thread_in_native();
+    if (!thread)
+        return (struct io_wait){0};
+    thread->waiting = true;
+    return (struct io_wait){thread, clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+}
+
 static void before_output(int descriptor) {
     struct delayed_thread *thread = thread_in_native();
     if (!thread)
         return;
     delayed_threads_pay(thread);
-    paid_on[connection_of(descriptor)] = paid_on_any = delays_paid(&thread->account);
-}
-
-struct input_wait {
-    struct delayed_thread *thread; // or NULL
-    uint64_t since;
-};
-
-static struct input_wait before_input(void) {
-    struct delayed_thread *thread = thread_in_native();
-    if (thread)
-        thread->waiting = true;
-    return (struct input_wait){thread, thread ? clock_ns(CLOCK_MONOTONIC) : 0};
+    size_t connection = connection_of(descriptor);
+    paid_on[connection] = paid_on_any = delays_paid(&thread->account);
+    writer_on[connection] = thread->id;
 }
 
 // The lookup is made even with no speed-up, so that its cost is in the baseline too.
-static void after_input(struct input_wait wait, int descriptor, bool has_arrived) {
+static void after_input(struct io_wait wait, int descriptor, bool has_arrived) {
     if (!wait.thread)
         return;
     int error = errno;
-    if (has_arrived) {
-        int64_t writer_paid = descriptor == ANY_CONNECTION ? paid_on_any : paid_on[connection_of(descriptor)];
-        if (writer_paid > delays_paid(&wait.thread->account))
-            delays_woken(&wait.thread->account, writer_paid,
-                         (struct delay_wait){.blocked = (int64_t)(clock_ns(CLOCK_MONOTONIC) - wait.since)});
-    }
+    int64_t blocked = (int64_t)(clock_ns(CLOCK_MONOTONIC) - wait.since);
+    size_t connection = descriptor >= 0 ? connection_of(descriptor) : 0;
+    pid_t writer = descriptor >= 0 ? writer_on[connection] : 0;
+    int64_t writer_paid = descriptor == ANY_CONNECTION ? paid_on_any : paid_on[connection];
+    // The sampler has the time that the call spent running.
+    if (descriptor != ANY_CONNECTION && (!writer || writer == wait.thread->id) && blocked >= SCOPE_LINES_PERIOD_NS)
+        scope_lines_add_wait(wait.thread, blocked - (int64_t)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - wait.cpu_since));
+    if (has_arrived && writer_paid > delays_paid(&wait.thread->account))
+        delays_woken(&wait.thread->account, writer_paid, (struct delay_wait){.blocked = blocked});
     delayed_threads_pay(wait.thread);
     wait.thread->waiting = false;
     errno = error;
 }
 
 static ssize_t accounted_read(int descriptor, void *buffer, size_t size) {
-    struct input_wait wait = before_input();
+    struct io_wait wait = before_input();
     ssize_t result = read(descriptor, buffer, size);
     after_input(wait, descriptor, result >= 0);
     return result;
 }
 
 static ssize_t accounted_readv(int descriptor, const struct iovec *parts, int count) {
-    struct input_wait wait = before_input();
+    struct io_wait wait = before_input();
     ssize_t result = readv(descriptor, parts, count);
     after_input(wait, descriptor, result >= 0);
     return result;
 }
 
 static ssize_t accounted_recv(int descriptor, void *buffer, size_t size, int flags) {
-    struct input_wait wait = before_input();
+    struct io_wait wait = before_input();
     ssize_t result = recv(descriptor, buffer, size, flags);
     after_input(wait, descriptor, result >= 0);
     return result;
 }
 
 static int accounted_poll(struct pollfd *watched, nfds_t count, int timeout) {
-    struct input_wait wait = before_input();
+    struct io_wait wait = before_input();
     int result = poll(watched, count, timeout);
     after_input(wait, count == 1 ? watched->fd : ANY_CONNECTION, result > 0);
     return result;
 }
 
 static int accounted_epoll_wait(int descriptor, struct epoll_event *events, int most, int timeout) {
-    struct input_wait wait = before_input();
+    struct io_wait wait = before_input();
     int result = epoll_wait(descriptor, events, most, timeout);
     after_input(wait, ANY_CONNECTION, result > 0);
     return result;
 }
 
 static int accounted_accept(int descriptor, struct sockaddr *address, socklen_t *size) {
-    struct input_wait wait = before_input();
+    struct io_wait wait = before_input();
     int result = accept(descriptor, address, size);
     after_input(wait, ANY_CONNECTION, result >= 0);
+    return result;
+}
+
+static ssize_t accounted_pread(int descriptor, void *buffer, size_t size, off64_t offset) {
+    struct io_wait wait = before_input();
+    ssize_t result = pread64(descriptor, buffer, size, offset);
+    after_input(wait, NO_CONNECTION, false);
+    return result;
+}
+
+static int flush_with(int (*flush)(int), int descriptor) {
+    struct io_wait wait = before_input();
+    int result = flush(descriptor);
+    after_input(wait, NO_CONNECTION, false);
+    return result;
+}
+
+static int accounted_fsync(int descriptor) {
+    return flush_with(fsync, descriptor);
+}
+
+static int accounted_fdatasync(int descriptor) {
+    return flush_with(fdatasync, descriptor);
+}
+
+static int accounted_connect(int descriptor, const struct sockaddr *address, socklen_t size) {
+    struct io_wait wait = before_input();
+    int result = connect(descriptor, address, size);
+    after_input(wait, NO_CONNECTION, false);
     return result;
 }
 
@@ -140,6 +178,10 @@ static const struct import_wrapper wrappers[] = {
     IMPORT_WRAPPER(poll, accounted_poll),
     IMPORT_WRAPPER(epoll_wait, accounted_epoll_wait),
     IMPORT_WRAPPER(accept, accounted_accept),
+    IMPORT_WRAPPER(pread64, accounted_pread),
+    IMPORT_WRAPPER(fsync, accounted_fsync),
+    IMPORT_WRAPPER(fdatasync, accounted_fdatasync),
+    IMPORT_WRAPPER(connect, accounted_connect),
     IMPORT_WRAPPER(write, accounted_write),
     IMPORT_WRAPPER(writev, accounted_writev),
     IMPORT_WRAPPER(send, accounted_send),

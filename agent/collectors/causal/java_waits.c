@@ -2,6 +2,7 @@
 
 #include "agent/base/context.h"
 #include "agent/collectors/causal/delayed_threads.h"
+#include "agent/collectors/causal/scope_lines.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/imports.h"
 #include "agent/jvm/walk/peek.h"
@@ -51,20 +52,21 @@ static int64_t paid_by_current(void) {
     return thread ? delays_paid(&thread->account) : delays_owed_by_all();
 }
 
-static struct delayed_thread *thread_in_java_wait(const pthread_mutex_t *mutex) {
+static struct delayed_thread *thread_in_java_wait(const pthread_mutex_t *mutex, enum wait_kind *found) {
     struct delayed_thread *thread = places_known ? delayed_threads_current() : NULL;
     for (size_t kind = 0; thread && kind < WAIT_KINDS; kind++) {
         const struct mutex_place *place = &places[kind];
         uintptr_t base =
             place->within_thread ? thread->thread->address : peek_pointer(thread->thread->address + place->field);
+        *found = (enum wait_kind)kind;
         if (base + place->offset == (uintptr_t)mutex)
             return delayed_threads_is_in(thread, STATE_BLOCKED) ? thread : NULL;
     }
     return NULL;
 }
 
-// A wait that times out is no shorter in a faster program, so nothing is excused then. The mutex is free during the
-// pause, just as during the wait, and HotSpot looks for a wake-up only afterwards.
+// A wait that times out is no shorter because other lines are faster, so nothing is excused then. The mutex is free
+// during the pause, just as during the wait, and HotSpot looks for a wake-up only afterwards.
 static void settle(struct delayed_thread *thread, pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t since,
                    bool was_woken) {
     int error = errno;
@@ -85,11 +87,15 @@ static void settle(struct delayed_thread *thread, pthread_cond_t *condition, pth
 }
 
 static int wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *deadline) {
-    struct delayed_thread *thread = thread_in_java_wait(mutex);
+    enum wait_kind kind = WAIT_KINDS;
+    struct delayed_thread *thread = thread_in_java_wait(mutex, &kind);
     uint64_t since = thread ? clock_ns(CLOCK_MONOTONIC) : 0;
     if (thread)
         thread->waiting = true;
     int result = deadline ? pthread_cond_timedwait(condition, mutex, deadline) : pthread_cond_wait(condition, mutex);
+    // A thread that wants a monitor wakes now and then to look, and that is no sleep.
+    if (thread && result == ETIMEDOUT && kind != WAIT_MONITOR)
+        scope_lines_add_wait(thread, (int64_t)(clock_ns(CLOCK_MONOTONIC) - since));
     if (thread)
         settle(thread, condition, mutex, since, result == 0);
     return result;

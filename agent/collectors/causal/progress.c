@@ -8,11 +8,16 @@
 
 EMBED_FILE(probe_progress_class, "probe/java/lang/JTallyProgress.class");
 
-// A call's ticket is its starting time in these units, which lets 32 bits time a call of half an hour.
-#define TICKET_NS 1024
+// Latency comes from Little's law, as in Coz: the time of all calls in an experiment is the area under the number that
+// are open. To time each call would not do, since one that starves at a lock ends in a later experiment, or never. One
+// word holds that number in its low bits, and above them the sum of the times of exits less that of entries.
+enum {
+    OPEN_BITS = 20,
+    TIME_SHIFT = 10, // so times are in units of about a microsecond, and wrap after 200 days
+};
 
 static _Atomic bool counting;
-static _Atomic uint64_t visits, arrivals, latency;
+static _Atomic uint64_t visits, arrivals, open_calls;
 
 enum mark_state {
     MARK_NOT_WANTED,
@@ -36,11 +41,18 @@ static int64_t virtual_time(const struct delayed_thread *thread) {
     return (int64_t)clock_ns(CLOCK_MONOTONIC) - (thread ? delays_paid(&thread->account) : delays_owed_by_all());
 }
 
+static uint64_t in_word(int64_t time) {
+    return (uint64_t)time >> TIME_SHIFT << OPEN_BITS;
+}
+
 static void count_visit(const struct delayed_thread *thread) {
     uint64_t count = ++visits;
     enum mark_state wanted = MARK_WANTED;
     if (mark_state == MARK_WANTED && atomic_compare_exchange_strong(&mark_state, &wanted, MARK_BEING_MADE)) {
-        last_mark = (struct progress_mark){count, arrivals, latency, virtual_time(thread)};
+        int64_t now = virtual_time(thread);
+        uint64_t calls = open_calls;
+        uint64_t open = calls & ((1U << OPEN_BITS) - 1);
+        last_mark = (struct progress_mark){count, arrivals, calls - open + open * in_word(now), now};
         mark_state = MARK_MADE;
     }
 }
@@ -52,11 +64,6 @@ static void JNICALL reached(JNIEnv *jni, jclass self) {
         count_visit(pay_first());
 }
 
-static uint32_t ticket_now(const struct delayed_thread *thread) {
-    uint32_t ticket = (uint32_t)(virtual_time(thread) / TICKET_NS);
-    return ticket ? ticket : 1; // 0 is for a call that began before the run
-}
-
 static jint JNICALL operation_entered(JNIEnv *jni, jclass self, jint operation) {
     (void)jni;
     (void)self;
@@ -64,18 +71,19 @@ static jint JNICALL operation_entered(JNIEnv *jni, jclass self, jint operation) 
     if (!counting)
         return 0;
     arrivals++;
-    return (jint)ticket_now(pay_first());
+    open_calls += 1 - in_word(virtual_time(pay_first()));
+    return 1;
 }
 
 static void JNICALL operation_left(JNIEnv *jni, jclass self, jint ticket) {
     (void)jni;
     (void)self;
-    if (!counting || !ticket)
+    if (!ticket) // the call began before the run
         return;
     const struct delayed_thread *thread = pay_first();
-    int32_t taken = (int32_t)(ticket_now(thread) - (uint32_t)ticket);
-    latency += taken > 0 ? (uint64_t)taken * TICKET_NS : 0;
-    count_visit(thread);
+    open_calls += in_word(virtual_time(thread)) - 1;
+    if (counting)
+        count_visit(thread);
 }
 
 bool progress_define(JNIEnv *jni) {
@@ -109,4 +117,9 @@ bool progress_take_mark(struct progress_mark *mark) {
     *mark = last_mark;
     mark_state = MARK_NOT_WANTED;
     return true;
+}
+
+uint64_t progress_latency_between(const struct progress_mark *first, const struct progress_mark *last) {
+    int64_t area = (int64_t)(last->area - first->area);
+    return area > 0 ? (uint64_t)area >> OPEN_BITS << TIME_SHIFT : 0;
 }

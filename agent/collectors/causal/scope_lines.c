@@ -7,12 +7,14 @@
 #include "agent/jvm/walk/stack_walk.h"
 #include "agent/origin/source_lines.h"
 #include "classfile/instrument/jdk.h"
+#include "runtime/base/clock.h"
 #include "runtime/base/interned.h"
 #include "runtime/options/rules.h"
 #include "runtime/stacks/stack_store.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     SLOTS = 1 << 15,
@@ -24,7 +26,7 @@ enum {
 struct line_slot {
     _Atomic uint32_t key;  // the method's number, then the line; 0 while the slot is free
     _Atomic uint32_t line; // the number of its scope_line, plus one; 0 until it is named
-    _Atomic uint64_t time_ns, samples;
+    _Atomic uint64_t time_ns;
 };
 
 static struct line_table {
@@ -42,6 +44,9 @@ static struct line_table {
     size_t other_package_count;
 } * table;
 
+static _Atomic bool is_open;
+static _Atomic unsigned noting_waits;
+static _Atomic uint64_t selected_at, waited_ns;
 static _Atomic uint32_t selection; // the line's number plus one, times 256, plus the percentage
 
 struct scope_search {
@@ -77,21 +82,44 @@ static struct line_slot *slot_of(uint32_t key) {
     return NULL;
 }
 
+// `removable` is the part of the time that falls in the running experiment. False if the stack has no line in scope.
+static bool charge_line(struct delayed_thread *thread, const struct scope_search *search, int64_t time,
+                        int64_t removable) {
+    struct line_slot *slot = search->key && !search->has_unknown_role ? slot_of(search->key) : NULL;
+    if (!slot)
+        return false;
+    uint32_t selected = selection;
+    slot->time_ns += (uint64_t)time;
+    if (selected % 256 && slot->line == selected / 256)
+        delays_speed_up(&thread->account, removable * (selected % 256) / 100);
+    return true;
+}
+
 static void take_sample(const struct thread_identity *identity, struct alarm_sample sample, const void *context) {
     struct delayed_thread *thread = delayed_threads_of(java_threads_find(identity->id));
     if (!thread || sample.quantity != QUANTITY_TIME || !stack_walk_has_room(identity->vm_thread, context))
         return;
     struct scope_search search = {0};
     stack_walk(identity->vm_thread, context, look_at_frame, &search);
-    struct line_slot *slot = search.key && !search.has_unknown_role ? slot_of(search.key) : NULL;
-    if (slot) {
-        uint32_t selected = selection;
-        slot->time_ns += (uint64_t)sample.amount;
-        slot->samples++;
-        if (selected % 256 && slot->line == selected / 256)
-            delays_speed_up(&thread->account, sample.amount * (selected % 256) / 100);
-    }
+    charge_line(thread, &search, sample.amount, sample.amount);
     pauser_check(thread);
+}
+
+void scope_lines_add_wait(struct delayed_thread *thread, int64_t waited) {
+    if (waited < SCOPE_LINES_PERIOD_NS)
+        return;
+    int64_t selected_for = (int64_t)(clock_ns(CLOCK_MONOTONIC) - selected_at);
+    noting_waits++;
+    struct scope_search search = {0};
+    if (is_open)
+        stack_walk_blocked(thread->thread->address, look_at_frame, &search);
+    if (charge_line(thread, &search, waited, waited < selected_for ? waited : selected_for))
+        waited_ns += (uint64_t)waited;
+    noting_waits--;
+}
+
+uint64_t scope_lines_take_waits(void) {
+    return atomic_exchange(&waited_ns, 0);
 }
 
 const struct sampler_subscriber scope_lines_subscriber = {.sample = take_sample};
@@ -104,6 +132,7 @@ bool scope_lines_open(const struct options *options) {
     bool whole = (table->methods = method_numbers_new()) != NULL;
     for (size_t i = 0; whole && i < options->scope.count; i++)
         whole = packages_add(&table->scope, options->scope.items[i], &checked_already);
+    is_open = whole;
     return whole;
 }
 
@@ -111,6 +140,9 @@ void scope_lines_close(void) {
     if (!table)
         return;
     selection = 0;
+    is_open = false;
+    while (noting_waits)
+        usleep(100);
     method_numbers_free(table->methods);
     packages_free(&table->scope);
     interned_free(&table->names);
@@ -181,8 +213,9 @@ void scope_lines_update(void) {
         if (slot->key && !slot->line && table->line_count < SCOPE_LINES_MOST)
             name_slot(slot);
         if (slot->line) {
-            table->lines[slot->line - 1].time_ns += atomic_exchange(&slot->time_ns, 0);
-            table->lines[slot->line - 1].samples += atomic_exchange(&slot->samples, 0);
+            struct scope_line *line = &table->lines[slot->line - 1];
+            line->time_ns += atomic_exchange(&slot->time_ns, 0);
+            line->samples = line->time_ns / SCOPE_LINES_PERIOD_NS;
         }
     }
 }
@@ -196,6 +229,7 @@ const struct scope_line *scope_lines_at(size_t number) {
 }
 
 void scope_lines_select(size_t number, unsigned percent) {
+    selected_at = clock_ns(CLOCK_MONOTONIC);
     selection = number == SCOPE_LINES_NONE ? 0 : (uint32_t)(number + 1) * 256 + percent;
 }
 

@@ -46,7 +46,7 @@ void stack_walk_learn_thread(JNIEnv *jni);
 bool stack_walk_has_room(uintptr_t vm_thread, const void *context);
 struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state);
 
-// For another thread, which has left Java code, and for the newest chunk of a virtual thread that has no carrier. If
+// For any thread that has left Java code, and for the newest chunk of a virtual thread that has no carrier. If
 // that thread runs or ends meanwhile, the frames mean nothing, but no harm is done.
 enum stack_end stack_walk_blocked(uintptr_t vm_thread, walk_visitor *visit, void *state);
 enum stack_end stack_walk_unmounted(uintptr_t chunk, walk_visitor *visit, void *state);

@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/frames/java_names.h"
 #include "agent/instrument/probe_classes.h"
+#include "agent/instrument/proxied_calls.h"
 #include "agent/jvm/loaded_classes.h"
 #include "classfile/instrument/entries.h"
 #include "classfile/instrument/jdk.h"
@@ -140,6 +141,7 @@ void heirs_see_class(JNIEnv *jni, const struct class_file *file, const struct re
 }
 
 static void see_loaded_parent(JNIEnv *jni, const struct loaded_class *loaded, jclass parent) {
+    proxied_calls_see_class(loaded->name);
     char *signature = NULL;
     if (parent && (*jvm.jvmti)->GetClassSignature(jvm.jvmti, parent, &signature, NULL) == JVMTI_ERROR_NONE)
         see_parent(loaded->name, jdk_may_own(loaded->name), java_names_of_signature(signature));

@@ -13,6 +13,7 @@
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/progress_line.h"
+#include "agent/instrument/proxied_calls.h"
 #include "agent/instrument/records.h"
 #include "agent/instrument/uncounted.h"
 #include "agent/instrument/unrewritable.h"
@@ -164,9 +165,12 @@ static bool insert_probes(struct rewrite_job *job) {
         .uncounted = list_method,
         .is_library = splits_project || options->app.count ? is_library : NULL,
         .counts_itself = unrewritable_exist() ? counts_itself : NULL,
+        .may_skip_store = proxied_calls_may_skip_store,
+        .always_stores = proxied_calls_always_store,
         .is_unprobed = unrewritable_exist() ? is_unprobed : NULL,
         .is_tracked = options->callers && rules_tracks_any(options) ? is_tracked : NULL,
     };
+    proxied_calls_see_class(file->name);
     heirs_see_class(job->jni, file, &policy);
     old_linkage_see_class(file->name);
     classes_excluded += policy.excluded;

@@ -57,8 +57,8 @@ static bool can_be_overridden(const struct class_file *file, const struct method
            !bytes_equal(method->name, "<init>");
 }
 
-bool entries_call_stores(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
-                         const struct member *callee) {
+static bool may_enter_library(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
+                              const struct member *callee) {
     if (may_be_library(policy, callee->owner))
         return !jdk_is_harmless(callee);
     if (policy->is_tracked)
@@ -75,6 +75,17 @@ bool entries_call_stores(const struct class_file *file, const struct rewrite_pol
     if (own && !(own->access & ACCESS_ABSTRACT))
         return own->access & ACCESS_NATIVE;
     return may_be_inherited(policy, callee);
+}
+
+bool entries_call_stores(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
+                         const struct member *callee) {
+    if (may_enter_library(file, policy, index, callee))
+        return true;
+    if (!policy->may_skip_store || !policy->is_library || may_be_library(policy, callee->owner) ||
+        bytes_equal(callee->name, "<init>"))
+        return false;
+    const struct method *own = own_method(file, callee);
+    return (!own || can_be_overridden(file, own)) && !policy->may_skip_store(callee);
 }
 
 static bool has_program_superclass(const struct class_file *file, const struct rewrite_policy *policy) {
@@ -94,9 +105,12 @@ bool entries_method_forgets(const struct class_file *file, const struct rewrite_
                             const struct method *method) {
     if ((method->access & (ACCESS_STATIC | ACCESS_PRIVATE)) || bytes_equal(method->name, "<init>"))
         return false;
-    return has_program_superclass(file, policy) ||
-           (!proxy_would_allocate(method->descriptor) &&
-            !may_be_inherited(policy, &(struct member){file->name, method->name, method->descriptor}));
+    struct member member = {file->name, method->name, method->descriptor};
+    // A call that names a library's type stores nothing if the JDK's method is harmless, as Object.hashCode is.
+    if (has_program_superclass(file, policy))
+        return !policy->always_stores || !policy->is_library || policy->excludes_classes ||
+               jdk_is_inheritable(&member) || !policy->always_stores(&member);
+    return !proxy_would_allocate(method->descriptor) && !may_be_inherited(policy, &member);
 }
 
 bool entries_may_have_heirs(const struct class_file *file, const struct rewrite_policy *policy) {

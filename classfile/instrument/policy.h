@@ -54,6 +54,10 @@ struct rewrite_policy {
     // code or a constructor. Both are NULL if there is no such code.
     bool (*counts_itself)(void *context, struct bytes class_name);
     bool (*is_unprobed)(void *context, const struct member *method);
+    // For calls within the program that a library's subclass could override: whether this one may go without a store,
+    // and whether none to this method has. If they are NULL, none stores.
+    bool (*may_skip_store)(const struct member *callee);
+    bool (*always_stores)(const struct member *method);
     // Whether all that runs below this method is charged to its caller. NULL if no method anywhere is tracked.
     bool (*is_tracked)(void *context, const struct method *method);
 };

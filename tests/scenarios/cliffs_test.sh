@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Everyday operations stay on the fast path, and still count exactly. These tests count detours, and time nothing.
+# Everyday operations stay on the fast path, and still count exactly. These tests count slow paths, and time nothing.
 source "$(dirname "$0")/../lib.sh"
 
 TIMES=20000
 # The JVM's own start takes this many walks at most.
 FEW=2000
 
-# detours KIND: how many the agent logged at the last dump.
-detours() {
+# slow_paths KIND: how many the agent logged at the last dump.
+slow_paths() {
     grep -oE "[0-9,]+ $1" agent.log | tail -n 1 | tr -dc 0-9
 }
 
@@ -26,7 +26,7 @@ walks_no_stack() {
     local expected=$TIMES
     [[ $1:$2 != 8:load-class ]] || expected=$((2 * TIMES))
     assert_between "$expected" $((expected + 100)) "$(objects_of aprof.txt location "$4" "$3")" "objects of $3"
-    assert_between 0 $FEW "$(detours 'stack walks')" "stack walks"
+    assert_between 0 $FEW "$(slow_paths 'stack walks')" "stack walks"
 }
 
 exceptions_that_the_jvm_makes_deep_in_a_library_keep_their_caller() {
@@ -34,10 +34,20 @@ exceptions_that_the_jvm_makes_deep_in_a_library_keep_their_caller() {
     assert_equal $TIMES "$(objects_of aprof.txt location Cliffs.iteration java.lang.ClassCastException)"
 }
 
+a_spring_style_proxy_walks_no_stack() {
+    local call
+    profile "$1" app=default:data=p.json:+verbose:log.file=agent.log -cp "$(fixture_classes proxied)" Proxied
+    for call in 'own call:20000' 'other call:20000' 'early call:1'; do
+        assert_equal "${call#*:}" "$(jq --argjson line "$(marked_line proxied/Proxied.java "${call%:*}")" \
+            '[.rows[] | select((.type | test("^(java.lang.Object|long)..$")) and (.site | test("Proxied")) and .caller_line == $line) | .objects] | add' p.json)" "$call"
+    done
+    assert_between 0 $FEW "$(slow_paths 'stack walks')" "stack walks"
+}
+
 histograms_stay_in_java() {
     repeat "$1" histogram histogram=1,4
     assert_contains aprof.txt 'int\[\]: .* in 20,000 .*\[histogram: 2,?500 10,?000 7,?500\]$'
-    assert_between 0 $((TIMES / 2)) "$(detours 'counts in C')" "counts in C"
+    assert_between 0 $((TIMES / 2)) "$(slow_paths 'counts in C')" "counts in C"
 }
 
 # compiled_native_methods_count_directly JDK [JAVA_ARGUMENT...]
@@ -58,7 +68,7 @@ compiled_native_methods_count_directly() {
     assert_equal $((20000 * (16 + 32))) "$(bytes_of aprof.txt location HotNatives.viaAnother "$type")"
     # "made in C" takes 9 bytes, or 18 on JDK 8.
     assert_equal $((20000 * ($1 == 8 ? 40 : 32))) "$(bytes_of aprof.txt location HotNatives.first "$type")"
-    assert_between 0 $TIMES "$(detours 'JNI objects')" "objects that JVMTI had to place"
+    assert_between 0 $TIMES "$(slow_paths 'JNI objects')" "objects that JVMTI had to place"
 }
 
 native_methods_count_directly_without_fields_in_thread() {
@@ -75,6 +85,7 @@ for jdk in $(JDKS=${JDKS:-$DEFAULT_JDK} jdks); do
     run_test walks_no_stack "$jdk" proxy 'java.lang.Object[]' Cliffs.callProxy +callers
     run_test walks_no_stack "$jdk" annotation 'long[]' Cliffs.readAnnotation +callers
     run_test exceptions_that_the_jvm_makes_deep_in_a_library_keep_their_caller "$jdk"
+    run_test a_spring_style_proxy_walks_no_stack "$jdk"
     run_test histograms_stay_in_java "$jdk"
     run_test compiled_native_methods_count_directly "$jdk"
     run_test native_methods_count_directly_without_fields_in_thread "$jdk"

@@ -44,6 +44,6 @@ struct collector {
 };
 
 extern const struct collector allocations_collector, causal_collector, cpu_collector, live_collector, new_jdk_collector,
-    operations_collector, stacks_collector, timeline_collector;
+    offheap_collector, operations_collector, stacks_collector, timeline_collector;
 
 #endif

@@ -11,7 +11,7 @@
 // the counts, since those are divided by them.
 const struct collector *const collectors[] = {
     &operations_collector, &allocations_collector, &new_jdk_collector,
-    &timeline_collector,   &stacks_collector,      &live_collector,
+    &timeline_collector,   &stacks_collector,      &live_collector, &offheap_collector,
     &cpu_collector,        &causal_collector,      NULL,
 };
 

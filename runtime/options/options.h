@@ -28,6 +28,7 @@ struct options {
     bool inline_limits;
     bool check_eliminate_allocation;
     bool live;
+    bool offheap, native;
     bool allocations;
     bool cpu_timers, cpu_perf;
     uint64_t cpu_ns; // 0 for no CPU sampling

@@ -12,6 +12,7 @@
 // In the order in which their findings are shown.
 // clang-format off
 #define KINDS_FINDERS(FINDER) \
+    FINDER(offheap_leaks_find) \
     FINDER(leaks_find) \
     FINDER(forecast_all) \
     FINDER(dominant_find) \

@@ -10,3 +10,4 @@ $(BUILD)/probe/layout.inc: $(BUILD)/probe/compiled
 
 $(BUILD)/agent/instrument/probe_classes.o $(BUILD)/agent/collectors/causal/progress.o: $(BUILD)/probe/compiled
 $(BUILD)/agent/instrument/probe_layout.o: $(BUILD)/probe/layout.inc
+$(BUILD)/agent/collectors/offheap/pooled_buffers.o: $(BUILD)/probe/compiled

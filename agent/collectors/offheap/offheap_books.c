@@ -169,16 +169,18 @@ bool offheap_books_extend(uint64_t key, uint64_t bytes) {
     return is_held;
 }
 
-static void release(uint64_t key, bool by_collector) {
+static bool release(uint64_t key, bool by_collector) {
     if (!key || !enter())
-        return;
-    if (held_blocks_find(&ledger->blocks, key))
+        return false;
+    bool is_held = held_blocks_find(&ledger->blocks, key) != NULL;
+    if (is_held)
         offheap_ledger_release(ledger, key, by_collector, ms_of(clock_ns(CLOCK_MONOTONIC)));
     pthread_mutex_unlock(&lock);
+    return is_held;
 }
 
-void offheap_books_release(uint64_t key) {
-    release(key, is_open && cleaners_include_current_thread());
+bool offheap_books_release(uint64_t key) {
+    return release(key, is_open && cleaners_include_current_thread());
 }
 
 void offheap_books_collect(uint64_t key) {

@@ -26,7 +26,7 @@ void offheap_books_take(JNIEnv *jni, enum offheap_kind kind, uint64_t key, uint6
 bool offheap_books_extend(uint64_t key, uint64_t bytes);
 
 // Before the memory is released, while no other thread can be given the same address.
-void offheap_books_release(uint64_t key);
+bool offheap_books_release(uint64_t key); // false if the block is not held
 void offheap_books_collect(uint64_t key); // the garbage collector has released it
 
 // Around a reallocation. The first returns what the second takes. `new_key` is 0 if the block is as it was.

@@ -1,28 +1,31 @@
-// +offheap: follows what each line takes and releases outside the heap. It changes no class.
+// +offheap: follows what each line takes and releases outside the heap.
 #include "agent/base/log.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/offheap/cleaners.h"
 #include "agent/collectors/offheap/offheap_books.h"
 #include "agent/collectors/offheap/offheap_sources.h"
 
-static const struct {
+static const struct offheap_source {
     bool (*follow)(JNIEnv *jni);
     const char *what;
+    bool changes_library;
 } sources[] = {
-    {unsafe_memory_follow, "direct buffers, Unsafe and memory segments"},
-    {jdk_libraries_follow_mappings, "mapped files"},
-    {jdk_libraries_follow_zlib, "zlib streams"},
-    {thread_stacks_follow, "threads"},
-    {class_metadata_follow, "class loaders"},
+    {unsafe_memory_follow, "direct buffers, Unsafe and memory segments", false},
+    {jdk_libraries_follow_mappings, "mapped files", false},
+    {jdk_libraries_follow_zlib, "zlib streams", false},
+    {thread_stacks_follow, "threads", false},
+    {class_metadata_follow, "class loaders", false},
+    {pooled_buffers_follow, "pooled buffers", true},
 };
 
 static bool prepare(JNIEnv *jni, const struct options *options, struct problem *problem) {
-    (void)options;
+    bool may_change_library = options->allocations && (options->count == COUNT_OBJECTS ||
+                                                       (options->count == COUNT_LINES && options->live));
     if (!offheap_books_open())
         return problem_set(problem, "out of memory");
     cleaners_watch(jni);
     for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
-        if (sources[i].follow(jni))
+        if ((sources[i].changes_library && !may_change_library) || sources[i].follow(jni))
             continue;
         struct problem note;
         problem_set(&note, "+offheap does not see %s: this JDK is not as jtally expects, or another tool follows them.",
@@ -33,7 +36,7 @@ static bool prepare(JNIEnv *jni, const struct options *options, struct problem *
 }
 
 static void stop(JNIEnv *jni) {
-    (void)jni;
+    pooled_buffers_unfollow(jni);
     class_metadata_unfollow();
     thread_stacks_unfollow();
     cleaners_unwatch();

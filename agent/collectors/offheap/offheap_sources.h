@@ -12,7 +12,9 @@ bool jdk_libraries_follow_mappings(JNIEnv *jni);
 bool jdk_libraries_follow_zlib(JNIEnv *jni);
 bool thread_stacks_follow(JNIEnv *jni);
 bool class_metadata_follow(JNIEnv *jni);
+bool pooled_buffers_follow(JNIEnv *jni); // this one alone changes a class
 
+void pooled_buffers_unfollow(JNIEnv *jni);
 void thread_stacks_unfollow(void);
 void class_metadata_unfollow(void);
 

@@ -105,8 +105,9 @@ static void see_frame(struct taker_search *search, jvmtiFrameInfo frame, struct 
     struct taker *taker = search->taker;
     follow_clue(search, facts.clue);
     bool is_plumbing = frame.location < 0 || facts.clue == CLUE_UNSAFE;
+    bool is_pool_probe = facts.role == FRAME_AGENT && !taker->site && taker->kind == OFFHEAP_POOLED_BUFFER;
     if (facts.role == FRAME_LAMBDA || facts.role == FRAME_LIBRARY_LAMBDA || facts.role == FRAME_GENERATED ||
-        (facts.role == FRAME_AGENT && !taker->site && taker->kind == OFFHEAP_POOLED_BUFFER))
+        is_pool_probe)
         return;
     if (!taker->site && (!is_plumbing || taker->kind == OFFHEAP_MALLOC)) {
         taker->site = frame.method;

@@ -21,15 +21,16 @@ bool pool_probes_concern(struct bytes class_name) {
     return class_name.length > length && memcmp(class_name.data + class_name.length - length, BUFFER_CLASS, length) == 0;
 }
 
-static bool has_field(const struct class_file *file, const char *name, const char *descriptor) {
+// The constant by which the class names its own field, or 0.
+static uint16_t find_field(const struct class_file *file, const char *name, const char *descriptor) {
     for (uint32_t i = 1; i < file->pool.count; i++) {
         struct member field;
         if (pool_entry(&file->pool, i, POOL_FIELDREF) && pool_member(&file->pool, i, &field) &&
-            bytes_equal(field.owner, file->name) && bytes_equal(field.name, bytes_of(name)) &&
-            bytes_equal(field.descriptor, bytes_of(descriptor)))
-            return true;
+            pool_probes_concern(field.owner) && bytes_equal(field.name, name) &&
+            bytes_equal(field.descriptor, descriptor))
+            return (uint16_t)i;
     }
-    return false;
+    return 0;
 }
 
 // Empty on failure.
@@ -37,9 +38,8 @@ static struct bytes write_call(struct class_file *file, size_t argument_count, c
                                const char *descriptor) {
     struct buffer out = {.arena = &file->arena};
     for (size_t i = 0; i < argument_count; i++) {
-        uint16_t field =
-            pool_add_fieldref(&file->pool, file->name, bytes_of(arguments[i].name), bytes_of(arguments[i].descriptor));
-        out.failed |= !field || !has_field(file, arguments[i].name, arguments[i].descriptor);
+        uint16_t field = find_field(file, arguments[i].name, arguments[i].descriptor);
+        out.failed |= !field;
         buffer_u1(&out, OP_ALOAD_0);
         buffer_u1(&out, OP_GETFIELD);
         buffer_u2(&out, field);
@@ -70,9 +70,9 @@ bool pool_probes_add(struct class_file *file) {
     for (struct method *method = file->methods; patched && method < file->methods + file->method_count; method++) {
         if (!method->code.data || (method->access & ACCESS_STATIC))
             continue;
-        bool is_init = bytes_equal(method->name, bytes_of("init"));
-        bool is_deallocate = bytes_equal(method->name, bytes_of("deallocate"));
-        if (is_init || is_deallocate || bytes_equal(method->name, bytes_of("initUnpooled")))
+        bool is_init = bytes_equal(method->name, "init");
+        bool is_deallocate = bytes_equal(method->name, "deallocate");
+        if (is_init || is_deallocate || bytes_equal(method->name, "initUnpooled"))
             patched = patch(file, method, released, is_init ? taken : (struct bytes){0});
         has_init |= is_init;
         has_deallocate |= is_deallocate;

@@ -62,6 +62,16 @@ static bool apply_config(struct options *options, const char *text, struct probl
     return applied && items_apply(options, text, problem);
 }
 
+// +live and +native change the default of +offheap, so what the user has said is applied once more.
+static bool settle_offheap(struct options *options, const char *text, struct problem *problem) {
+    if (options->offheap || !(options->live || options->native))
+        return true;
+    options->offheap = true;
+    name_list_clear(&options->notes);
+    return items_apply(options, text, problem) && apply_config(options, text, problem) &&
+           (options->offheap || !options->native || problem_set(problem, "+native cannot go with -offheap"));
+}
+
 static bool note_ignored(struct options *options, struct problem *problem) {
     for (const struct option *option = option_table; option->name; option++) {
         if (!option->ignored || !*(bool *)option_field(options, option))
@@ -79,7 +89,7 @@ static bool settle_cpu(struct options *options, struct problem *problem) {
         options->cpu_ns = 10 * UNITS_MILLISECOND;
     if (options->allocations || *options->causal)
         return true;
-    if (!options->cpu_ns)
+    if (!options->offheap && !options->cpu_ns)
         return problem_set(problem, "with -allocations there is nothing to record; add cpu=10ms");
     if (options->operation.count)
         return problem_set(problem, "operation measures allocation, so it cannot go with -allocations");
@@ -139,7 +149,7 @@ static struct options *parse(const char *defaults, const char *text, const char 
         problem_set(problem, "out of memory");
     else if (set_defaults(options, problem) && items_apply(options, defaults, problem) &&
              items_apply(options, text, problem) && apply_config(options, text, problem) &&
-             note_ignored(options, problem) && settle_cpu(options, problem) && settle_count(options, problem) &&
+             settle_offheap(options, text, problem) && note_ignored(options, problem) && settle_cpu(options, problem) && settle_count(options, problem) &&
              settle_causal(options, problem) && rules_build(options, problem)) {
         options->verbose |= options->verbose_redefinition;
         return options;

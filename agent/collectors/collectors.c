@@ -10,9 +10,8 @@
 // Every source of data. One that builds on another's figures stands after it. Operations are read just before
 // the counts, since those are divided by them.
 const struct collector *const collectors[] = {
-    &operations_collector, &allocations_collector, &new_jdk_collector,
-    &timeline_collector,   &stacks_collector,      &live_collector, &offheap_collector,
-    &cpu_collector,        &causal_collector,      NULL,
+    &operations_collector, &allocations_collector, &new_jdk_collector, &timeline_collector, &stacks_collector,
+    &live_collector,       &offheap_collector,     &cpu_collector,     &causal_collector,   NULL,
 };
 
 enum {

@@ -18,7 +18,8 @@ enum {
 
 bool pool_probes_concern(struct bytes class_name) {
     size_t length = strlen(BUFFER_CLASS);
-    return class_name.length > length && memcmp(class_name.data + class_name.length - length, BUFFER_CLASS, length) == 0;
+    return class_name.length > length &&
+           memcmp(class_name.data + class_name.length - length, BUFFER_CLASS, length) == 0;
 }
 
 // The constant by which the class names its own field, or 0.

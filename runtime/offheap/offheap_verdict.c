@@ -50,7 +50,8 @@ static double steady_rate(const struct offheap_trial *trial, const uint64_t gain
         total += (double)gains[i];
         least = fmin(least, (double)gains[i]);
     }
-    bool is_long = ms >= LONG_ENOUGH_MS || (ms >= SHORTEST_MS && (double)ms >= LEAST_PART_OF_RUN * (double)trial->run_ms);
+    bool is_long =
+        ms >= LONG_ENOUGH_MS || (ms >= SHORTEST_MS && (double)ms >= LEAST_PART_OF_RUN * (double)trial->run_ms);
     bool is_steady = total >= LEAST_LEAK && least >= LEAST_QUARTER * total &&
                      (double)gains[OFFHEAP_QUARTERS - 1] >= LEAST_LAST_TO_FIRST * (double)gains[0];
     return is_long && is_steady ? total / (double)ms : 0;

@@ -18,8 +18,8 @@ struct offheap_collections {
 struct offheap_trial {
     const struct offheap_account *account;
     uint64_t run_ms;
-    uint64_t start_ms, end_ms; // the time in which the line was at work
-    uint64_t settled_ms;       // what it took before this and still holds is no garbage
+    uint64_t start_ms, end_ms;                  // the time in which the line was at work
+    uint64_t settled_ms;                        // what it took before this and still holds is no garbage
     uint64_t held_of_quarter[OFFHEAP_QUARTERS]; // of the time until then
 };
 

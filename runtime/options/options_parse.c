@@ -149,8 +149,8 @@ static struct options *parse(const char *defaults, const char *text, const char 
         problem_set(problem, "out of memory");
     else if (set_defaults(options, problem) && items_apply(options, defaults, problem) &&
              items_apply(options, text, problem) && apply_config(options, text, problem) &&
-             settle_offheap(options, text, problem) && note_ignored(options, problem) && settle_cpu(options, problem) && settle_count(options, problem) &&
-             settle_causal(options, problem) && rules_build(options, problem)) {
+             settle_offheap(options, text, problem) && note_ignored(options, problem) && settle_cpu(options, problem) &&
+             settle_count(options, problem) && settle_causal(options, problem) && rules_build(options, problem)) {
         options->verbose |= options->verbose_redefinition;
         return options;
     }

@@ -51,7 +51,8 @@ static void write_defaults(char *text, size_t size, const char *own) {
     char *with_cpu = join(DEFAULT_CPU, own);
     given = agent_options_check(with_cpu);
     bool counts = given->allocations;
-    snprintf(text, size, "file=:data=:+lines%s%s%s%s%s", counts ? ":+offheap" : "", given->callers && !given->app.count ? ":" DEFAULT_APP : "",
+    snprintf(text, size, "file=:data=:+lines%s%s%s%s%s", counts ? ":+offheap" : "",
+             given->callers && !given->app.count ? ":" DEFAULT_APP : "",
              counts && !given->stacks_bytes ? ":" DEFAULT_STACKS : "",
              counts && !given->timeline_ns ? ":" DEFAULT_TIMELINE : "", has_cpu ? "" : ":" DEFAULT_CPU);
     options_free(given);
@@ -102,8 +103,8 @@ int record_main(int argc, char **argv) {
     const struct cli_usage usage = {
         .synopsis = "record [OPTIONS] [FLAGS] (PID | -- COMMAND...)",
         .description = "Profiles a running JVM or a command, writes the profile and its page, and prints a summary.\n"
-                       "It turns on +lines, +offheap, " DEFAULT_APP ", " DEFAULT_STACKS ", " DEFAULT_TIMELINE " and " DEFAULT_CPU
-                       ".\n`jtally options` lists the OPTIONS, which override those.",
+                       "It turns on +lines, +offheap, " DEFAULT_APP ", " DEFAULT_STACKS ", " DEFAULT_TIMELINE
+                       " and " DEFAULT_CPU ".\n`jtally options` lists the OPTIONS, which override those.",
         .flags = flags,
         .max_operands = CLI_ANY_NUMBER,
         .dashed_operands = true,

@@ -25,9 +25,7 @@ static struct collection_counts {
 } seen;
 
 // The latest collection of a kind, and the one before.
-static struct recent_collections {
-    _Atomic uint64_t began, cleaned_at, earlier_began;
-} any, whole;
+static struct recent_collections { _Atomic uint64_t began, cleaned_at, earlier_began; } any, whole;
 
 static uint64_t latest_cleaned(const struct recent_collections *recent, uint64_t now) {
     return now >= recent->cleaned_at ? recent->began : recent->earlier_began;

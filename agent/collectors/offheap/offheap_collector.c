@@ -19,8 +19,8 @@ static const struct offheap_source {
 };
 
 static bool prepare(JNIEnv *jni, const struct options *options, struct problem *problem) {
-    bool may_change_library = options->allocations && (options->count == COUNT_OBJECTS ||
-                                                       (options->count == COUNT_LINES && options->live));
+    bool may_change_library =
+        options->allocations && (options->count == COUNT_OBJECTS || (options->count == COUNT_LINES && options->live));
     if (!offheap_books_open())
         return problem_set(problem, "out of memory");
     cleaners_watch(jni);

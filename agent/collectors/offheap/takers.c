@@ -141,8 +141,8 @@ bool takers_find(JNIEnv *jni, const struct options *options, enum offheap_kind k
     }
     if (taker->caller)
         taker->library = NULL;
-    taker->versions = (taker->site ? method_version(taker->site) * 31 : 0) +
-                      (taker->caller ? method_version(taker->caller) : 0);
+    taker->versions =
+        (taker->site ? method_version(taker->site) * 31 : 0) + (taker->caller ? method_version(taker->caller) : 0);
     return !search.charge.is_agents && (kind != OFFHEAP_DEFLATER || search.is_stream);
 }
 

@@ -21,7 +21,9 @@ enum {
     UNENDED = 0,
 };
 
-#define END_STREAMS "Call end() on it in a finally block, or close the stream that made it. A stream does not end one that it was given."
+#define END_STREAMS                                                                                                 \
+    "Call end() on it in a finally block, or close the stream that made it. A stream does not end one that it was " \
+    "given."
 
 static const struct {
     const char *held_as;
@@ -31,7 +33,8 @@ static const struct {
     [OFFHEAP_DIRECT_BUFFER] = {"in direct buffers", PART_DIRECT,
                                "A direct buffer keeps its memory for as long as it is reachable. Find what keeps these "
                                "with `jtally holders PID --location REGEX`, which needs +live, or reuse them."},
-    [OFFHEAP_UNSAFE] = {"in blocks from Unsafe", PART_MALLOC_USED, "Free each block, or release the object that wraps it."},
+    [OFFHEAP_UNSAFE] = {"in blocks from Unsafe", PART_MALLOC_USED,
+                        "Free each block, or release the object that wraps it."},
     [OFFHEAP_SEGMENT] = {"in memory segments", PART_MALLOC_USED,
                          "Close the arena, as try-with-resources does. The global arena never frees anything."},
     [OFFHEAP_MAPPED_FILE] = {"in mapped files", PART_MAPPED,

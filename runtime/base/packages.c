@@ -150,12 +150,16 @@ struct class_name packages_owner(struct class_name name) {
     return first_parts(name, !packages_has_domain(name) ? 1 : any_holds(shared_domains, name) ? 3 : 2);
 }
 
-void packages_label_library(const char *method, char label[PACKAGES_LABEL_SIZE]) {
+bool packages_is_jdk_method(const char *method) {
     static const char *const jdk[] = {"java", "jdk", "sun", "com.sun", NULL};
+    return any_holds(jdk, class_of(method));
+}
+
+void packages_label_library(const char *method, char label[PACKAGES_LABEL_SIZE]) {
     static const char *const extensions[] = {"javax", "jakarta", NULL};
     struct class_name name = class_of(method);
     struct class_name owner = any_holds(extensions, name) ? first_parts(name, 2) : packages_owner(name);
-    if (any_holds(jdk, name))
+    if (packages_is_jdk_method(method))
         owner = (struct class_name){"JDK", strlen("JDK")};
     else if (!owner.length)
         owner = (struct class_name){PACKAGES_UNNAMED, strlen(PACKAGES_UNNAMED)};

@@ -35,6 +35,7 @@ bool packages_hold_class(const struct packages *packages, struct class_name name
 bool packages_hold_method(const struct packages *packages, const char *method);
 
 bool packages_is_generated(struct class_name name);
+bool packages_is_jdk_method(const char *method);
 
 // The start of the name that says whose code it is: `com.acme` of `com.acme.shop.Cart`, and `org.apache.tomcat` where
 // many projects share a domain. It is empty for a class with no package.

@@ -53,6 +53,12 @@ static void run(struct place location, uint64_t bytes_a_reading, int readings, u
 static size_t collect_bursts(void) {
     findings_collect(&findings, snapshot, 0, NULL);
     assert_string_equal(findings.items[0].kind->name, "dominant");
+    // The tests look the bursts up by their place in the list.
+    size_t kept = 0;
+    for (size_t i = 0; i < findings.count; i++)
+        if (strcmp(findings.items[i].kind->name, "large") != 0)
+            findings.items[kept++] = findings.items[i];
+    findings.count = kept;
     return findings.count - 1;
 }
 

@@ -8,8 +8,7 @@ static bool ends_with(const char *text, const char *end) {
     return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
 }
 
-// These are the library methods through which the JVM, or a call that asks for a class, starts such work.
-static bool is_one_off(const char *via) {
+bool one_off_is_entry(const char *via) {
     static const char linker[] = "java.lang.invoke.MethodHandleNatives.";
     static const char *const endings[] = {".<clinit>",
                                           ".loadClass",
@@ -26,7 +25,7 @@ static bool is_one_off(const char *via) {
 }
 
 static bool keep_row(const struct row *row, void *skipped) {
-    if (!row->key.via || !is_one_off(row->key.via))
+    if (!row->key.via || !one_off_is_entry(row->key.via))
         return true;
     totals_add(skipped, row->totals);
     return false;

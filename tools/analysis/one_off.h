@@ -4,6 +4,9 @@
 
 #include "runtime/model/snapshot.h"
 
+// Whether the JVM, or a call that asks for a class, starts such work through this library method.
+bool one_off_is_entry(const char *via);
+
 // A copy without those rows, and with a note of how much they held. Exits if the profile cannot tell them apart.
 struct snapshot *one_off_skip(const struct snapshot *snapshot, const char *path);
 

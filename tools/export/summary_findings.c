@@ -5,17 +5,30 @@
 
 #include <stdlib.h>
 
+// A finding with this share is shown even if it comes after the usual number.
+#define LARGE_SHARE 0.1
+
 enum {
-    MOST_FINDINGS = 5
+    USUAL_FINDINGS = 5,
+    MOST_FINDINGS = 8,
 };
 
-static void write_finding(FILE *out, const struct finding *finding) {
-    fprintf(out, "  %s, %s%s: ", finding->kind->title, finding_amount(finding).text,
+static void write_finding(FILE *out, const struct findings *findings, const struct finding *finding) {
+    fprintf(out, "  %s, %s%s", finding->kind->title, finding_amount(finding).text,
             finding->run_bytes ? " in one window" : "");
+    if (finding->kind->is_cause || finding->kind->says_calls)
+        fprintf(out, " (%.*f%%)", finding->share < LARGE_SHARE, 100 * finding->share);
+    fputs(": ", out);
     summary_text_write_place(out, finding->location);
     fputs(finding->uncounted ? "  (estimated)\n" : "\n", out);
-    if (finding->fix)
-        summary_text_write(out, "      ", finding->fix, 3);
+    char *summary = finding_summary(findings, finding);
+    summary_text_write(out, "      ", finding->fix ? finding->fix : summary, 3);
+    free(summary);
+}
+
+static bool has_room(size_t shown, const struct finding *next) {
+    return shown < USUAL_FINDINGS ||
+           (shown < MOST_FINDINGS && next->kind->tier == TIER_COST && next->share >= LARGE_SHARE);
 }
 
 void summary_findings_write(FILE *out, const struct summary *summary) {
@@ -26,8 +39,8 @@ void summary_findings_write(FILE *out, const struct summary *summary) {
         summary_text_write(out, "  Warning: ", warning, 3);
     free(warning);
     size_t shown = 0;
-    for (const struct finding *next; shown < MOST_FINDINGS && (next = findings_at_rank(findings, shown + 1)); shown++)
-        write_finding(out, next);
+    for (const struct finding *next; (next = findings_at_rank(findings, shown + 1)) && has_room(shown, next); shown++)
+        write_finding(out, findings, next);
     if (shown && shown < findings->count)
         fprintf(out, "  ... and %zu more, which `jtally findings` lists\n", findings->count - shown);
 }

@@ -1,19 +1,27 @@
 #include "tools/export/summary_lines.h"
 
 #include "runtime/cpu/cpu_table.h"
+#include "runtime/model/grouping.h"
 #include "runtime/model/operations.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
+#include "tools/analysis/line_work.h"
 #include "tools/analysis/ranking.h"
+#include "tools/analysis/regroup.h"
 #include "tools/export/changes_text.h"
 #include "tools/export/costs_text.h"
 #include "tools/export/summary_text.h"
+#include "tools/findings/base/words.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     MAIN_LINES = 6,
     SIDE_LINES = 3,
+    PLACE_COLUMN = 24,
+    PER_CALL_WIDTH = 12,
+    LEAST_PERCENT = 5, // of a line, for a part of it to be named
 };
 
 // The calls of the profile's one operation, or 0 if it has none or several.
@@ -39,15 +47,50 @@ static void write_heading(FILE *out, const struct measure *measure, bool mixed, 
 static void write_main_type(FILE *out, const struct ranked *line) {
     if (!line->parts || strcmp(line->parts->name.method, SNAPSHOT_UNKNOWN) == 0)
         return;
-    const char *type = line->parts->name.method;
-    const char *dot = strrchr(type, '.');
     fprintf(out, "  (%d%% ", (int)(100.0L * line->parts->rank / line->rank));
-    spell_name(out, dot ? dot + 1 : type, "");
+    spell_name(out, words_short_type(line->parts->name.method), "");
     fputc(')', out);
 }
 
+static int percent_of(const struct work_part *part, const struct line_work *work) {
+    return part ? (int)lroundl(100.0L * part->totals.bytes / work->totals.bytes) : 0;
+}
+
+static void say_work(FILE *out, const struct line_work *work) {
+    const struct work_part *worker = line_work_largest(work->workers), *call = line_work_largest(work->calls);
+    const struct work_part *above = line_work_largest(work->passed);
+    if (work->loading > work->totals.bytes / 2) {
+        fputs("mostly loading classes", out);
+        return;
+    }
+    if (percent_of(worker, work) >= LEAST_PERCENT) {
+        fprintf(out, "about %d%% in %s", percent_of(worker, work), words_short_method(worker->name.method));
+        if (percent_of(call, work) >= percent_of(worker, work) && call->name.method != worker->name.method)
+            fprintf(out, ", through %s", words_short_method(call->name.method));
+    } else if (percent_of(call, work) >= LEAST_PERCENT) {
+        fprintf(out, "%d%% in %s", percent_of(call, work), words_short_method(call->name.method));
+    }
+    if (packages_is_library_label(work->location.method) && work->passed_on > work->totals.bytes / 2)
+        fprintf(out, "%spassed on by %s%s", ftell(out) ? "; " : "", words_short_method(above->name.method),
+                grouping_suffix((struct label){.line = above->name.line}).text);
+}
+
+// Under a line, the library method that does its work. Nothing if the line does that itself.
+static void write_work(FILE *out, const struct line_work *work, int column) {
+    char text[2 * SUMMARY_WIDTH] = "", indent[SUMMARY_WIDTH];
+    FILE *sentence = work && work->totals.bytes ? fmemopen(text, sizeof text - 1, "w") : NULL;
+    if (!sentence)
+        return;
+    say_work(sentence, work);
+    fclose(sentence);
+    snprintf(indent, sizeof indent, "%*s", column + 2, "");
+    if (*text)
+        summary_text_write(out, indent, text, 2);
+}
+
+// `works` may be NULL.
 static void write_table(FILE *out, const struct snapshot *snapshot, struct measured measured, uint64_t calls,
-                        size_t most) {
+                        size_t most, const struct line_works *works) {
     const struct measure *measure = chosen_measure(measured);
     uint64_t total = measured_total(snapshot, measured).value;
     if (!total)
@@ -67,23 +110,30 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
         if (mixed && line->figures[measured.table->main_measure].variance > 0)
             fputs("  estimated", out);
         fputc('\n', out);
+        if (works)
+            write_work(out, line_work_at(works, line->name), PLACE_COLUMN + (calls ? PER_CALL_WIDTH : 0));
     }
     ranking_free(ranking);
 }
 
 void summary_lines_write(FILE *out, const struct summary *summary) {
-    const struct snapshot *snapshot = summary->snapshot;
+    struct snapshot *regrouped = regroup_by_library(summary->snapshot);
+    const struct snapshot *snapshot = regrouped ? regrouped : summary->snapshot;
     const struct export_request *request = summary->request;
     changes_write_heading(out, request->heading);
     uint64_t calls = request->operations ? request->operations : calls_of_sole_operation(snapshot);
-    write_table(out, snapshot, request->measured, calls, MAIN_LINES);
+    struct measured chosen = measured_same(snapshot, request->measured);
+    struct line_works works = line_work_of(summary->snapshot, request->measured);
+    write_table(out, snapshot, chosen, calls, MAIN_LINES, &works);
+    line_work_free(&works);
     for (const struct measure_table *table = measured_next_table(snapshot, NULL); table;
          table = measured_next_table(snapshot, table)) {
-        if (table == request->measured.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0)
+        if (table == chosen.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0)
             continue;
         if (strcmp(table->name, CPU_TABLE) == 0 && !snapshot->facts.no_allocations)
             costs_text_write(out, snapshot, SIDE_LINES, 0, 1);
         else
-            write_table(out, snapshot, measured_main(table), calls, SIDE_LINES);
+            write_table(out, snapshot, measured_main(table), calls, SIDE_LINES, NULL);
     }
+    snapshot_free(regrouped);
 }

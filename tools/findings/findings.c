@@ -1,5 +1,6 @@
 #include "tools/findings/findings.h"
 
+#include "runtime/base/interned.h"
 #include "runtime/base/units.h"
 #include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
@@ -58,6 +59,7 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
         findings->timeline = snapshot->timeline;
     findings->window = choose_window(findings, window);
     findings->all = snapshot_totals(snapshot);
+    findings->works = line_work_of(snapshot, (struct measured){&measured_allocation, MEASURED_BYTES});
     weigh_removed(findings);
     for (size_t i = 0; i < sizeof finders / sizeof *finders; i++)
         finders[i](findings);
@@ -77,5 +79,7 @@ void findings_collect_cpu(struct findings *findings, const struct snapshot *snap
 void findings_free(struct findings *findings) {
     blame_free(findings->blame);
     free((void *)findings->rows_by_line);
+    line_work_free(&findings->works);
+    interned_free(&findings->texts);
     free(findings->items);
 }

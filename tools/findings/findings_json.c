@@ -17,6 +17,14 @@ void findings_json_place(struct json_writer *json, struct place place) {
     json_writer_number(json, "line", place.line);
 }
 
+static void put_optional_place(struct json_writer *json, const char *key, struct place place) {
+    if (!place.method)
+        return;
+    json_writer_open(json, key, '{');
+    findings_json_place(json, place);
+    json_writer_close(json, '}');
+}
+
 static void put_pauses(struct json_writer *json, const struct timeline *timeline, const struct finding *burst) {
     json_writer_open(json, "pauses", '[');
     for (size_t i = 0; i < burst->pause_count; i++) {
@@ -54,6 +62,8 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     free(summary);
     if (finding->via)
         json_writer_text(json, "via", finding->via);
+    put_optional_place(json, "inside", finding->inside);
+    put_optional_place(json, "caller", finding->caller);
     json_writer_optional_flag(json, "estimated", finding->estimated || finding->uncounted);
     if (finding->subject) {
         json_writer_text(json, "subject", finding->subject);

@@ -1,6 +1,7 @@
 // Chooses the findings for the first screen, and orders them by what is at stake.
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
+#include "tools/findings/base/cause.h"
 #include "tools/findings/findings.h"
 
 #include <stdlib.h>
@@ -33,6 +34,8 @@ void findings_rank(struct findings *findings) {
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *each = &findings->items[i];
         all[i] = (struct contender){each, each->kind->stake ? each->kind->stake(findings, each) : each->share};
+        if (each->kind->timed && cause_passes_on(findings, each->location))
+            all[i].stake = 0;
     }
     qsort(all, findings->count, sizeof *all, most_at_stake_first);
     size_t rank = 0;

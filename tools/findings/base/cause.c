@@ -55,11 +55,33 @@ bool cause_matters(const struct findings *findings, const struct finding *cause)
     return cause->totals.bytes >= LEAST_BYTES && cause->totals.bytes >= findings->all.bytes / LEAST_SHARE;
 }
 
+struct place cause_main_caller(const struct findings *findings, struct place place) {
+    const struct line_work *work = line_work_at(&findings->works, place);
+    const struct work_part *caller = work ? line_work_largest(work->callers) : NULL;
+    return caller && caller->totals.bytes > work->totals.bytes / 2 ? caller->name : (struct place){0};
+}
+
+bool cause_passes_on(const struct findings *findings, struct place place) {
+    const struct line_work *work = line_work_at(&findings->works, place);
+    return work && work->passed_on > work->totals.bytes;
+}
+
 void cause_add(struct findings *findings, struct finding cause) {
+    if (cause.via && cause_passes_on(findings, cause.location))
+        return;
     cause.location = blame_main_heir(findings->blame, cause.location);
+    cause.caller = cause.location.method ? cause_main_caller(findings, cause.location) : cause.caller;
     cause.share = (double)cause.totals.bytes / (double)findings->all.bytes;
     if (cause.location.method && !packages_is_library_label(cause.location.method) && cause.totals.bytes)
         finding_add(findings, cause);
+}
+
+struct spelt cause_times(const struct finding *cause) {
+    struct spelt spelt = {"many times"};
+    if (cause->times)
+        snprintf(spelt.text, sizeof spelt.text, "%s%.26s times", cause->times_estimated ? "about " : "",
+                 spell_number(cause->times).text);
+    return spelt;
 }
 
 void cause_say_stake(FILE *out, const struct finding *cause) {

@@ -5,6 +5,7 @@
 #include "runtime/base/spelling.h"
 #include "runtime/model/memory_parts.h"
 #include "runtime/model/snapshot.h"
+#include "tools/analysis/line_work.h"
 
 #include <stdio.h>
 
@@ -35,6 +36,7 @@ struct finding_kind {
     enum finding_tier tier;
     bool timed;      // it covers a stretch of time, and is given its location's commonest stack
     bool is_cause;   // it is ranked with the others by its bytes (tools/findings/base/cause.h)
+    bool says_calls; // `say` names the call and the caller itself
     bool has_pauses; // it is a burst, with a usual rate and the pauses that followed
 };
 
@@ -61,6 +63,8 @@ struct finding {
     bool estimated;       // the totals rest on samples or on a share
     bool uncounted;       // some of the location's rows are estimates
     const char *via;      // the library method that the line calls; may be NULL
+    struct place inside;  // the method, within that call, that does the work; may be none
+    struct place caller;  // what mostly calls the line's method; may be none
     struct finding_figure figures[FINDING_MOST_FIGURES];
     const struct place *stack; // leaf first; may be NULL
     size_t depth;
@@ -78,6 +82,7 @@ struct finding {
     const char *subject; // the type or library method concerned; may be NULL
     uint64_t times;      // how often the subject was made
     const char *fix;     // may be NULL
+    bool times_estimated;
     bool located_by_samples;
     bool may_be_copies; // regrowth of an array of objects, which a copy-on-write collection would explain as well
 };
@@ -86,6 +91,8 @@ struct findings {
     const struct snapshot *snapshot;
     const struct timeline *timeline; // NULL when the profile has none, or an empty one
     struct blame *blame;
+    struct line_works works; // of allocation
+    struct interned *texts;  // of finding_text
     struct totals all;
     uint64_t removed;                // bytes of the rows that the JIT is known to have removed
     uint64_t unplaced_removed;       // further bytes that were counted, and that the JVM never allocated
@@ -100,6 +107,11 @@ struct findings {
 
 // Ends the command with a message if memory runs out.
 void finding_add(struct findings *findings, struct finding finding);
+
+// A formatted text that lasts as long as the findings.
+const char *finding_text(struct findings *findings, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// `pkg.Class.method:LINE`, which lasts as long.
+const char *finding_place_text(struct findings *findings, struct place place);
 
 // Its size, as its heading gives it.
 struct spelt finding_amount(const struct finding *finding);

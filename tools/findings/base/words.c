@@ -3,6 +3,7 @@
 #include "runtime/base/units.h"
 #include "runtime/model/timeline.h"
 
+#include <string.h>
 #include <time.h>
 
 static struct spelt three_digits(double value, const char *unit) {
@@ -26,6 +27,20 @@ struct spelt words_duration(uint64_t nanoseconds) {
     if (nanoseconds < UNITS_MILLISECOND)
         return three_digits(time / 1e3, "us");
     return nanoseconds < UNITS_SECOND ? three_digits(time / 1e6, "ms") : three_digits(time / 1e9, "s");
+}
+
+static const char *after_last_dot(const char *name, size_t length) {
+    const char *dot = *name == '<' ? NULL : memrchr(name, '.', length);
+    return dot ? dot + 1 : name;
+}
+
+const char *words_short_type(const char *type) {
+    return after_last_dot(type, strlen(type));
+}
+
+const char *words_short_method(const char *method) {
+    const char *own_name = after_last_dot(method, strcspn(method, "("));
+    return own_name == method ? method : after_last_dot(method, (size_t)(own_name - 1 - method));
 }
 
 struct spelt words_moment(uint64_t time, const struct finding *finding) {

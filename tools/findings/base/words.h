@@ -8,6 +8,10 @@
 struct spelt words_bytes(double bytes);            // `1.25 MiB`
 struct spelt words_duration(uint64_t nanoseconds); // `20.5 ms`
 
+// A class without its package, or a method with only that. These point into the name.
+const char *words_short_type(const char *type);
+const char *words_short_method(const char *method);
+
 // With enough digits to tell the start of the finding's stretch from its end.
 struct spelt words_moment(uint64_t time, const struct finding *finding);
 

@@ -10,6 +10,7 @@
 #define OPENING_CALL                                                                                                \
     "java\\.(io\\.(Buffered(Reader|InputStream)|(InputStream|File|LineNumber)Reader)|util\\.zip\\.\\w+InputStream)" \
     "\\.<init>|java\\.nio\\.file\\.Files\\.(newBufferedReader|lines)"
+#define SIZED_CALL "java\\.(io\\.(Buffered\\w+|LineNumberReader)|util\\.zip\\.\\w+)\\.<init>"
 #define READING_CALL                                                                                    \
     "java\\..*\\.(read\\w*|lines|collect|toList|transferTo)|java\\.lang\\.String\\.<init>|java\\.io\\." \
     "ByteArrayOutputStream\\.write"
@@ -20,7 +21,7 @@ enum {
 };
 
 struct buffer_inquiry {
-    struct pattern *opening_call, *reading_call;
+    struct pattern *opening_call, *sized_call, *reading_call;
 };
 
 static void say_buffer(FILE *out, const struct findings *findings, const struct finding *cause) {
@@ -65,20 +66,28 @@ static void find_buffer(struct findings *findings, const struct buffer_inquiry *
         cause_stake(&cause, row);
         if (!cause.subject) {
             cause.subject = row->key.type;
-            cause.via = row->key.via;
         }
+        // Of a reader's two buffers, the one that the line can size is named.
+        if (!cause.via || (row->key.via && pattern_matches(inquiry->sized_call, row->key.via)))
+            cause.via = row->key.via;
         // A reader has one buffer of bytes and one of chars.
         cause.times = snapshot_sum(cause.times, row->key.type == cause.subject ? row->totals.objects : 0);
     }
+    if (cause.via && !pattern_matches(inquiry->sized_call, cause.via))
+        cause.fix = finding_text(findings,
+                                 "%s makes a buffer that takes no size. Read a small input whole, as bytes, and make "
+                                 "a String of those; or open it less often.",
+                                 words_short_method(cause.via));
     if (cause.times >= LEAST_BUFFERS && cause_matters(findings, &cause) &&
         bytes_kept_from_reading(findings, inquiry, line->place.method) < cause.totals.bytes / 2)
         cause_add(findings, cause);
 }
 
 void buffers_find(struct findings *findings) {
-    struct buffer_inquiry inquiry = {cli_pattern("opening", OPENING_CALL), cli_pattern("reading", READING_CALL)};
+    struct buffer_inquiry inquiry = {cli_pattern("opening", OPENING_CALL), cli_pattern("sized", SIZED_CALL), cli_pattern("reading", READING_CALL)};
     for (struct charged_line line = {0}; cause_next_line(findings, &line);)
         find_buffer(findings, &inquiry, &line);
     pattern_free(inquiry.opening_call);
+    pattern_free(inquiry.sized_call);
     pattern_free(inquiry.reading_call);
 }

@@ -30,6 +30,8 @@ static void say_dominant(FILE *out, const struct findings *findings, const struc
     if (finding->end)
         fprintf(out, ", at %s/s", words_bytes(finding_rate(finding)).text);
     fputc('.', out);
+    if (cause_passes_on(findings, finding->location))
+        fputs(" The line only passes the call on to a framework, whose work this is.", out);
     if (finding->run_bytes)
         fprintf(out, " These figures are that window's alone: in the whole profile, the line allocated %s.",
                 words_bytes((double)finding->run_bytes).text);

@@ -4,9 +4,11 @@
 // Otherwise the cost is spread over the class's own methods, and is gathered from the sampled stacks or, with none,
 // from its constructors alone.
 #include "runtime/base/interned.h"
+#include "runtime/model/estimates.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/entries.h"
 #include "tools/findings/base/cause.h"
+#include "tools/findings/base/words.h"
 #include "tools/findings/kinds/kinds.h"
 
 #include <string.h>
@@ -42,8 +44,9 @@ struct construction {
         uint64_t line;
     } key;
     const char *type; // NULL for a factory
-    bool known;
+    bool known, sampled;
     uint64_t times;
+    uint64_t built;        // bytes under the builder, without those for loading its classes
     struct totals charged; // to the line itself
     struct totals inside;  // charged to the class's own code
     UT_hash_handle hh;
@@ -65,12 +68,13 @@ struct building_inquiry {
 };
 
 static void say_built(FILE *out, const struct findings *findings, const struct finding *cause) {
-    const char *about = cause->subject == cause->via ? "about " : "";
-    fprintf(out, cause->subject == cause->via ? "%s built a new object %s%s times" : "A new %s was built %s%s times",
-            cause->subject, about, spell_number(cause->times).text);
-    bool partial = cause->estimated && !findings->snapshot->stacks;
-    fprintf(out, ", at %s%s bytes each.", partial ? "no less than " : "",
-            spell_number(cause->totals.bytes / cause->times).text);
+    bool is_factory = cause->subject == cause->via, partial = cause->estimated && !findings->snapshot->stacks;
+    fprintf(out, is_factory ? "%s built a new object %s" : "A new %s was built %s", cause->subject,
+            cause_times(cause).text);
+    if (cause->times)
+        fprintf(out, ", at %s%s bytes each", partial ? "no less than " : "",
+                spell_number(cause->totals.bytes / cause->times).text);
+    fputc('.', out);
     cause_say_stake(out, cause);
     if (partial)
         fputs(" Record with app= or stacks= to see its whole cost.", out);
@@ -178,7 +182,10 @@ static void consider(struct building_inquiry *inquiry, const struct charged_line
         .key = {builder, line->place.method, line->place.line},
         .type = instance ? instance->type : NULL,
         .known = known,
-        .times = instance ? objects_like(line, instance) : estimate_calls(line, builder),
+        .times = instance                 ? objects_like(line, instance)
+                 : is_constructor(builder) ? 0
+                                           : estimate_calls(line, builder),
+        .sampled = instance ? instance->estimated : estimates_at(inquiry->findings->snapshot, line->place) > 0,
     };
     for (size_t i = 0; i < line->count; i++)
         if (line->rows[i]->verdict != JIT_REMOVED && is_part_of(inquiry, construction, &line->rows[i]->key))
@@ -206,6 +213,10 @@ static void examine_line(struct building_inquiry *inquiry, const struct charged_
         else if (key->via && !is_constructor(key->via))
             consider(inquiry, line, key->via, NULL);
     }
+    // Samples may have caught only the parts.
+    for (size_t i = 0; i < line->count; i++)
+        if (line->rows[i]->key.estimated)
+            consider(inquiry, line, line->rows[i]->key.via, NULL);
 }
 
 // Of the constructions on a path, the outermost known one answers for it, or else the outermost.
@@ -215,6 +226,8 @@ static void gather_inside(const struct call_path *path, void *context) {
     struct construction *chosen = NULL;
     for (size_t i = 1; i < path->depth && path->row->verdict != JIT_REMOVED; i++) {
         struct construction *found = find_construction(inquiry, path->frames[i].method, path->frames[i - 1]);
+        if (found && found->sampled && !library_work_is_loading(path))
+            found->built = snapshot_sum(found->built, path->totals.bytes);
         if (found && found->times >= LEAST_TIMES && (!chosen || (found->known && !chosen->known)))
             chosen = found;
     }
@@ -230,8 +243,23 @@ static struct totals share_of_constructors(struct building_inquiry *inquiry, con
                                         (uint64_t)(share * (double)cost->totals.bytes)};
 }
 
+static const char *fix_for(struct findings *findings, const struct construction *construction) {
+    const char *builder = words_short_method(construction->key.builder);
+    const char *thing = is_constructor(builder)
+                            ? finding_text(findings, "the %.*s", (int)class_length(builder) - 1, builder)
+                            : finding_text(findings, "what %s returns", builder);
+    if (!construction->known)
+        return finding_text(findings, "If %s is set up the same way each time, build it once and keep it.", thing);
+    return finding_text(findings,
+                        "Build %s once and keep it: in a static final field if it is thread-safe, and otherwise one "
+                        "for each thread.",
+                        thing);
+}
+
 static void judge_construction(struct building_inquiry *inquiry, const struct construction *construction) {
-    if (construction->times < LEAST_TIMES)
+    bool is_uncounted = !construction->times && construction->known && construction->sampled &&
+                        construction->built >= CAUSE_LEAST_SAMPLED;
+    if (construction->times < LEAST_TIMES && !is_uncounted)
         return;
     bool has_stacks = inquiry->findings->snapshot->stacks != NULL;
     struct totals inside = has_stacks ? construction->inside : share_of_constructors(inquiry, construction);
@@ -244,16 +272,16 @@ static void judge_construction(struct building_inquiry *inquiry, const struct co
         .subject = construction->type ? construction->type : construction->key.builder,
         .via = in_library || !construction->type ? construction->key.builder : NULL,
         .times = construction->times,
-        .fix = construction->known ? "Build it once and keep it: in a static final field if it is thread-safe, and "
-                                     "otherwise one for each thread."
-                                   : "If it is set up the same way each time, build it once and keep it.",
+        .times_estimated = !construction->type || construction->sampled,
     };
     totals_add(&cause.totals, inside);
     bool expensive = construction->known || (cause.totals.objects / cause.times >= LEAST_OBJECTS &&
                                              cause.totals.bytes / cause.times >= LEAST_BYTES);
     bool mostly_unseen = construction->known && cause.estimated && !has_stacks && cause.times >= CAUSE_LEAST_TIMES;
-    if (expensive && (mostly_unseen || cause_matters(inquiry->findings, &cause)))
-        cause_add(inquiry->findings, cause);
+    if (!expensive || !(mostly_unseen || cause_matters(inquiry->findings, &cause)))
+        return;
+    cause.fix = fix_for(inquiry->findings, construction);
+    cause_add(inquiry->findings, cause);
 }
 
 void expensive_objects_find(struct findings *findings) {

@@ -21,9 +21,11 @@
     FINDER(wasted_text_find) \
     FINDER(buffers_find) \
     FINDER(hot_paths_find) \
+    FINDER(thread_locals_find) \
     FINDER(causes_rank) \
     FINDER(copy_on_write_amend) \
     FINDER(leaks_amend_advice) \
+    FINDER(large_lines_find) \
     FINDER(promotions_find) \
     FINDER(bursts_find)
 // clang-format on

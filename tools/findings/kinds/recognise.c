@@ -2,7 +2,6 @@
 
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
-#include "tools/findings/base/cause.h"
 
 #define ARRAY ".*\\[\\]"
 #define GROWING_SITE                                                                                     \
@@ -55,59 +54,6 @@ enum {
     RULE_COUNT = sizeof rules / sizeof *rules
 };
 _Static_assert(RULE_COUNT <= 32, "one bit a rule");
-
-static void say_regrowth(FILE *out, const struct findings *findings, const struct finding *cause) {
-    (void)findings;
-    fprintf(out, "%s ran out of room and made a new array %s times.", cause->subject, spell_number(cause->times).text);
-    cause_say_stake(out, cause);
-}
-
-static void say_boxing(FILE *out, const struct findings *findings, const struct finding *cause) {
-    (void)findings;
-    fprintf(out, "%s values were boxed as %s.", spell_number(cause->times).text, cause->subject);
-    cause_say_stake(out, cause);
-}
-
-static void say_built(FILE *out, const struct findings *findings, const struct finding *cause) {
-    (void)findings;
-    fprintf(out, "A new %s was built %s times.", cause->subject, spell_number(cause->times).text);
-    cause_say_stake(out, cause);
-}
-
-static const struct finding_kind regrowth = {
-    .name = "regrowth", .title = "Keeps regrowing", .say = say_regrowth, .is_cause = true};
-static const struct finding_kind boxing = {.name = "boxing", .title = "Boxing", .say = say_boxing, .is_cause = true};
-static const struct finding_kind rebuilt = {
-    .name = "rebuilt", .title = "Rebuilt every time", .say = say_built, .is_cause = true};
-static const struct finding_kind exceptions = {
-    .name = "exceptions", .title = "Exceptions on a hot path", .say = say_built, .is_cause = true};
-
-static const struct cause_advice advice[CAUSE_COUNT] = {
-    [CAUSE_REGROWN_ARRAY] = {&regrowth, true,
-                             "Give the collection or builder its final size when you create it, or "
-                             "clear one and use it again."},
-    [CAUSE_REGROWN_TABLE] = {&regrowth, true,
-                             "Create the map or set with a capacity of 4/3 of its final size, or "
-                             "clear one and use it again."},
-    [CAUSE_BOX] = {&boxing, false,
-                   "Keep the values primitive: a primitive variable, array or stream, a mutable "
-                   "counter as the map's value, or a primitive collection."},
-    [CAUSE_PATTERN] = {&rebuilt, false,
-                       "Compile the pattern once, into a static final Pattern. String.matches, "
-                       "replaceAll and most calls of split compile one each time."},
-    [CAUSE_DATE_FORMAT] = {&rebuilt, false,
-                           "Use one static final DateTimeFormatter. SimpleDateFormat is not "
-                           "thread-safe: if it must stay, keep one for each thread."},
-    [CAUSE_DATE_TIME_FORMATTER] = {&rebuilt, false, "Build the DateTimeFormatter once, into a static final field."},
-    [CAUSE_MESSAGE_FORMAT] = {&rebuilt, false, "Keep one MessageFormat for each pattern and thread, or concatenate."},
-    [CAUSE_NUMBER_FORMAT] = {&rebuilt, false, "Build the format once for each thread: it is not thread-safe."},
-    [CAUSE_FORMATTER] = {&rebuilt, false,
-                         "String.format and printf parse their format on every call. Concatenate, or "
-                         "append to a StringBuilder."},
-    [CAUSE_EXCEPTION] = {&exceptions, false,
-                         "Test for the case first, or return a value that stands for it. If it "
-                         "must be thrown, reuse one exception that has no stack trace."},
-};
 
 enum field {
     TYPE,
@@ -173,6 +119,11 @@ struct recognition recognise_row(struct recogniser *recogniser, const struct row
     return satisfied ? rules[__builtin_ctz(satisfied)].meaning : (struct recognition){ROLE_NONE, CAUSE_COUNT};
 }
 
-struct cause_advice recognise_advice(enum cause cause) {
-    return advice[cause];
+enum cause recognise_builder(struct recogniser *recogniser, const char *method) {
+    for (uint32_t left = satisfied_rules(recogniser, VIA, method); left; left &= left - 1) {
+        const struct rule *rule = &rules[__builtin_ctz(left)];
+        if (rule->via && rule->meaning.role == ROLE_PART)
+            return rule->meaning.cause;
+    }
+    return CAUSE_COUNT;
 }

@@ -18,12 +18,6 @@ enum cause {
     CAUSE_COUNT,
 };
 
-struct cause_advice {
-    const struct finding_kind *kind;
-    bool names_call; // its subject is the library method, not the type
-    const char *fix;
-};
-
 enum row_role {
     ROLE_NONE,
     ROLE_EVENT,      // each object is one regrowth, box, pattern, formatter or exception
@@ -45,6 +39,7 @@ void recogniser_free(struct recogniser *recogniser);
 // The key's strings must be interned.
 struct recognition recognise_row(struct recogniser *recogniser, const struct row_key *key);
 
-struct cause_advice recognise_advice(enum cause cause);
+// The cause whose object this interned method builds, as Pattern.compile does. CAUSE_COUNT for none.
+enum cause recognise_builder(struct recogniser *recogniser, const char *method);
 
 #endif

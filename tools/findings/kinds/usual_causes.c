@@ -1,8 +1,8 @@
 // Adds up, line by line, the rows that point to one of the usual causes, and names those that matter.
 #include "tools/base/entries.h"
 #include "tools/findings/base/cause.h"
+#include "tools/findings/kinds/advice.h"
 #include "tools/findings/kinds/kinds.h"
-#include "tools/findings/kinds/recognise.h"
 
 #include <string.h>
 
@@ -14,6 +14,7 @@ enum {
 
 struct suspect_key {
     const char *method;
+    const char *via; // if the cause lies inside that call, and otherwise NULL
     uint32_t line;
     uint32_t cause;
 };
@@ -24,6 +25,9 @@ struct suspect {
     uint64_t times;
     const struct row *main_event;
     uint64_t backtrace_parts;
+    const struct row *main_part; // an estimate, which stands in for the object where no sample caught that
+    struct totals sampled;     // inside a library: what stacks show under the method that builds the object
+    struct work_part *workers; // the library's lines that ask for it
     UT_hash_handle hh;
 };
 
@@ -38,6 +42,7 @@ struct scope {
 
 struct inquiry {
     struct recogniser *recogniser;
+    struct adviser *adviser;
     struct suspect *suspects;
     struct scope *scopes;
     struct scope inherited;
@@ -70,13 +75,15 @@ static struct scope *scope_of(struct inquiry *inquiry, const char *name, size_t 
     return scope;
 }
 
+// An exception's backtrace is made through another call than the exception, so those are not told apart by theirs.
+static struct suspect_key key_of(const struct inquiry *inquiry, const struct row_key *row, enum cause cause) {
+    struct place location = snapshot_location(row);
+    bool direct = cause == CAUSE_EXCEPTION || adviser_is_direct(inquiry->adviser, cause, row->via);
+    return (struct suspect_key){location.method, direct ? NULL : row->via, location.line, cause};
+}
+
 static struct suspect *charge(struct inquiry *inquiry, const struct row *row, enum cause cause, bool event) {
-    struct place location = snapshot_location(&row->key);
-    struct suspect_key key;
-    memset(&key, 0, sizeof key);
-    key.method = location.method;
-    key.line = location.line;
-    key.cause = cause;
+    struct suspect_key key = key_of(inquiry, &row->key, cause);
     struct suspect *suspect = ENTRY_FOR(inquiry->suspects, key, key, sizeof key);
     if (row->verdict != JIT_REMOVED)
         totals_add(&suspect->at_stake, row->totals);
@@ -84,6 +91,8 @@ static struct suspect *charge(struct inquiry *inquiry, const struct row *row, en
         suspect->times += row->totals.objects;
         if (!suspect->main_event || row->totals.objects > suspect->main_event->totals.objects)
             suspect->main_event = row;
+    } else if (row->key.estimated && cause != CAUSE_EXCEPTION) {
+        suspect->main_part = row;
     }
     return suspect;
 }
@@ -192,32 +201,69 @@ static bool is_guilty(const struct inquiry *inquiry, const struct suspect *suspe
     }
 }
 
+static struct suspect *find_suspect(const struct inquiry *inquiry, const struct row_key *row, enum cause cause) {
+    struct suspect *suspect = NULL;
+    if (cause != CAUSE_COUNT) {
+        struct suspect_key key = key_of(inquiry, row, cause);
+        HASH_FIND(hh, inquiry->suspects, &key, sizeof key, suspect);
+    }
+    return suspect;
+}
+
+// A row names only the call that the line makes. Stacks show who builds the object inside it, and all that goes with it.
+static void look_inside(const struct call_path *path, void *context) {
+    struct inquiry *inquiry = context;
+    if (!path->key->via || path->row->verdict == JIT_REMOVED || library_work_is_loading(path))
+        return;
+    enum cause cause = CAUSE_COUNT;
+    for (size_t i = library_work_start(path); i < path->depth && cause == CAUSE_COUNT; i++)
+        cause = recognise_builder(inquiry->recogniser, path->frames[i].method);
+    struct suspect *suspect = find_suspect(inquiry, path->key, cause);
+    if (suspect)
+        totals_add(&suspect->sampled, path->totals);
+    struct recognition meaning = recognise_row(inquiry->recogniser, path->key);
+    if (!suspect && meaning.role == ROLE_EVENT)
+        suspect = find_suspect(inquiry, path->key, meaning.cause);
+    if (suspect)
+        line_work_add_part(&suspect->workers, library_work_frame(path), path->totals);
+}
+
 static void name_suspect(struct findings *findings, const struct inquiry *inquiry, const struct suspect *suspect) {
-    const struct row_key *event = &suspect->main_event->key;
-    struct cause_advice advice = recognise_advice(suspect->key.cause);
-    const char *call = event->via ? event->via : event->site.method;
+    const struct row_key *event = suspect->main_event ? &suspect->main_event->key : NULL;
     struct finding cause = {
-        .kind = advice.kind,
         .location = {suspect->key.method, suspect->key.line},
         .totals = suspect->at_stake,
-        .via = event->via,
-        .subject = advice.names_call ? call : event->type,
+        .via = (event ? event : &suspect->main_part->key)->via,
         .times = suspect->times,
-        .fix = advice.fix,
-        .may_be_copies = suspect->key.cause == CAUSE_REGROWN_ARRAY && strcmp(event->type, "java.lang.Object[]") == 0,
+        .times_estimated = event && event->estimated,
+        .may_be_copies = event && suspect->key.cause == CAUSE_REGROWN_ARRAY && !suspect->key.via &&
+                         strcmp(event->type, "java.lang.Object[]") == 0,
     };
-    if (cause_matters(findings, &cause) && is_guilty(inquiry, suspect))
-        cause_add(findings, cause);
+    if (suspect->key.via && suspect->sampled.bytes > cause.totals.bytes) {
+        cause.totals = suspect->sampled;
+        cause.estimated = true;
+    }
+    if (!cause_matters(findings, &cause) ||
+        !(event ? is_guilty(inquiry, suspect) : suspect->sampled.bytes >= CAUSE_LEAST_SAMPLED))
+        return;
+    if (suspect->workers && !adviser_is_direct(inquiry->adviser, suspect->key.cause, cause.via))
+        cause.inside = line_work_largest(suspect->workers)->name;
+    adviser_advise(inquiry->adviser, findings, suspect->key.cause, event, &cause);
+    cause_add(findings, cause);
 }
 
 void usual_causes_find(struct findings *findings) {
-    struct inquiry inquiry = {.recogniser = recogniser_new()};
+    struct inquiry inquiry = {.recogniser = recogniser_new(), .adviser = adviser_new()};
     examine_rows(&inquiry, findings->snapshot->rows);
     share_backtraces(&inquiry, findings->snapshot->rows);
-    for (const struct suspect *suspect = inquiry.suspects; suspect; suspect = suspect->hh.next)
-        if (suspect->main_event)
+    call_paths_walk(findings->snapshot, look_inside, &inquiry);
+    for (struct suspect *suspect = inquiry.suspects; suspect; suspect = suspect->hh.next) {
+        if (suspect->main_event || suspect->main_part)
             name_suspect(findings, &inquiry, suspect);
+        TABLE_FREE(suspect->workers);
+    }
     TABLE_FREE(inquiry.suspects);
     TABLE_FREE(inquiry.scopes);
+    adviser_free(inquiry.adviser);
     recogniser_free(inquiry.recogniser);
 }

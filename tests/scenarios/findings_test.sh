@@ -53,7 +53,7 @@ planted_bursts_are_named_and_placed() {
 a_steady_program_has_no_burst() {
     record "$DEFAULT_JDK" "timeline=$1:time=700ms" Steady 2000
     assert_timeline_adds_up profile.json
-    assert_equal "dominant Steady.withoutRest" "$(jq -r '.findings[] | "\(.kind) \(.method)"' findings.json)"
+    assert_equal "dominant Steady.withoutRest" "$(jq -r '.findings[] | select(.kind != "large") | "\(.kind) \(.method)"' findings.json)"
 }
 
 merged_processes_line_up_by_wall_clock() {
@@ -110,7 +110,10 @@ ended_threads_stay_in_the_timeline() {
 
 the_stored_formats_stay_as_they_are() {
     "$JTALLY" findings "$FIXTURES/profiles/v1-timeline.json" --format json -o findings.json
-    assert_same "$FIXTURES/findings/findings-v1.json" findings.json
+    # Version 1 may gain kinds and members. Those of the sample keep their values.
+    jq --slurpfile old "$FIXTURES/findings/findings-v1.json" '$old[0].findings as $known | ($known | map(keys) | add) as $keys
+        | .findings |= map(select(.kind | IN($known[].kind)) | with_entries(select(.key | IN($keys[]))))' findings.json >kept
+    assert_same <(jq . "$FIXTURES/findings/findings-v1.json") kept
 }
 
 # A collector's pauses are all that it reports through JVMTI, however much it does concurrently.

@@ -1,4 +1,5 @@
-// Reads one call path: which library method does the work that a line is charged for, and whether the line asked for it.
+// Reads one call path: which library method does the work that a line is charged for, and whether the line asked for
+// it.
 #ifndef JTALLY_TOOLS_ANALYSIS_LIBRARY_WORK_H
 #define JTALLY_TOOLS_ANALYSIS_LIBRARY_WORK_H
 

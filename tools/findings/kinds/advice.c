@@ -4,8 +4,7 @@
 #include "tools/findings/base/cause.h"
 #include "tools/findings/base/words.h"
 
-#define FILLING_CALL \
-    ".*\\.((add|offer|put|append|write|print|compute)\\w*|push|insert|merge|collect|<init>)"
+#define FILLING_CALL ".*\\.((add|offer|put|append|write|print|compute)\\w*|push|insert|merge|collect|<init>)"
 
 static void say_regrowth(FILE *out, const struct findings *findings, const struct finding *cause) {
     (void)findings;
@@ -15,8 +14,8 @@ static void say_regrowth(FILE *out, const struct findings *findings, const struc
 
 static void say_boxing(FILE *out, const struct findings *findings, const struct finding *cause) {
     (void)findings;
-    fprintf(out, "%s%s values were boxed as %s.", cause->times_estimated ? "About " : "", spell_number(cause->times).text,
-            cause->subject);
+    fprintf(out, "%s%s values were boxed as %s.", cause->times_estimated ? "About " : "",
+            spell_number(cause->times).text, cause->subject);
     cause_say_stake(out, cause);
 }
 
@@ -50,12 +49,14 @@ static const struct cause_advice {
     [CAUSE_BOX] = {&boxing, NULL, "boxes a new", ".*\\.(valueOf|box\\w+)|java\\.util\\.stream\\..*",
                    "Keep the values primitive: a primitive variable, array or stream, a mutable counter as the map's "
                    "value, or a primitive collection."},
-    [CAUSE_PATTERN] = {&rebuilt, "java.util.regex.Pattern", "compiles a new",
-                       "java\\.util\\.regex\\.Pattern\\.\\w+|java\\.lang\\.String\\.(matches|replace(All|First)|split\\w*)"
-                       "|(kotlin|scala)\\..*(Regex\\.<init>|StringOps\\$?\\.r(\\$extension)?)",
-                       "Compile the pattern once, into a static final Pattern. String.matches, replaceAll and most "
-                       "calls of split compile one each time."},
-    [CAUSE_DATE_FORMAT] = {&rebuilt, "java.text.SimpleDateFormat", "builds a new", "java\\.text\\.(Simple)?DateFormat\\..*",
+    [CAUSE_PATTERN] =
+        {&rebuilt, "java.util.regex.Pattern", "compiles a new",
+         "java\\.util\\.regex\\.Pattern\\.\\w+|java\\.lang\\.String\\.(matches|replace(All|First)|split\\w*)"
+         "|(kotlin|scala)\\..*(Regex\\.<init>|StringOps\\$?\\.r(\\$extension)?)",
+         "Compile the pattern once, into a static final Pattern. String.matches, replaceAll and most "
+         "calls of split compile one each time."},
+    [CAUSE_DATE_FORMAT] = {&rebuilt, "java.text.SimpleDateFormat", "builds a new",
+                           "java\\.text\\.(Simple)?DateFormat\\..*",
                            "Use one static final DateTimeFormatter. SimpleDateFormat is not thread-safe: if it must "
                            "stay, keep one for each thread."},
     [CAUSE_DATE_TIME_FORMATTER] = {&rebuilt, "java.time.format.DateTimeFormatterBuilder", "builds a new",
@@ -84,7 +85,8 @@ static const struct known_call {
     {CAUSE_BOX, "java\\.lang\\.\\w+\\.decode", "Use parseInt or parseLong, which return a primitive."},
     {CAUSE_BOX, "java\\.lang\\.reflect\\..*",
      "Use a typed accessor such as Field.getInt, a direct call, or MethodHandle.invokeExact."},
-    {CAUSE_PATTERN, "java\\.lang\\.String\\.replace", "From JDK 9 on it needs none. Until then, test with contains first."},
+    {CAUSE_PATTERN, "java\\.lang\\.String\\.replace",
+     "From JDK 9 on it needs none. Until then, test with contains first."},
     {CAUSE_EXCEPTION, "java\\..*", "Test for that case before the call."},
 };
 

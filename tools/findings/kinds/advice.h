@@ -13,8 +13,8 @@ void adviser_free(struct adviser *adviser);
 // Whether a line that allocates through this call has the cause in its own hands. `via` is interned, or NULL.
 bool adviser_is_direct(struct adviser *adviser, enum cause cause, const char *via);
 
-// Sets the kind, subject and fix of a finding that has its `via`, `times` and `inside`. `event` is the row of the objects
-// that were counted, or NULL if no sample caught one.
+// Sets the kind, subject and fix of a finding that has its `via`, `times` and `inside`. `event` is the row of the
+// objects that were counted, or NULL if no sample caught one.
 void adviser_advise(struct adviser *adviser, struct findings *findings, enum cause cause, const struct row_key *event,
                     struct finding *finding);
 

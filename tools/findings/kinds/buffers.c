@@ -84,7 +84,8 @@ static void find_buffer(struct findings *findings, const struct buffer_inquiry *
 }
 
 void buffers_find(struct findings *findings) {
-    struct buffer_inquiry inquiry = {cli_pattern("opening", OPENING_CALL), cli_pattern("sized", SIZED_CALL), cli_pattern("reading", READING_CALL)};
+    struct buffer_inquiry inquiry = {cli_pattern("opening", OPENING_CALL), cli_pattern("sized", SIZED_CALL),
+                                     cli_pattern("reading", READING_CALL)};
     for (struct charged_line line = {0}; cause_next_line(findings, &line);)
         find_buffer(findings, &inquiry, &line);
     pattern_free(inquiry.opening_call);

@@ -182,7 +182,7 @@ static void consider(struct building_inquiry *inquiry, const struct charged_line
         .key = {builder, line->place.method, line->place.line},
         .type = instance ? instance->type : NULL,
         .known = known,
-        .times = instance                 ? objects_like(line, instance)
+        .times = instance                  ? objects_like(line, instance)
                  : is_constructor(builder) ? 0
                                            : estimate_calls(line, builder),
         .sampled = instance ? instance->estimated : estimates_at(inquiry->findings->snapshot, line->place) > 0,

@@ -106,7 +106,8 @@ static struct finding describe(const struct findings *findings, const struct lin
         finding.subject = type ? type->name.method : NULL;
         finding.times = type ? type->totals.objects : 0;
         finding.via = call && call->totals.bytes >= work->totals.bytes / 3 ? call->name.method : NULL;
-        if (finding.via && worker && worker->name.method != finding.via && worker->totals.bytes >= work->totals.bytes / 10)
+        if (finding.via && worker && worker->name.method != finding.via &&
+            worker->totals.bytes >= work->totals.bytes / 10)
             finding.inside = worker->name;
         finding.caller = caller ? caller->name : finding.caller;
     }

@@ -106,10 +106,11 @@ static void name_value(const struct charged_line *line, struct finding *cause) {
 
 static const char *fix_for(struct findings *findings, const struct finding *cause) {
     if (cause->inside.method)
-        return finding_text(findings,
-                            "%s builds a ThreadLocal's value again on each virtual thread, inside the library. Look "
-                            "for a setting or a version that pools it, or make this call on a pool of platform threads.",
-                            finding_place_text(findings, cause->inside));
+        return finding_text(
+            findings,
+            "%s builds a ThreadLocal's value again on each virtual thread, inside the library. Look "
+            "for a setting or a version that pools it, or make this call on a pool of platform threads.",
+            finding_place_text(findings, cause->inside));
     const char *value = cause->subject ? words_short_type(cause->subject) : "value";
     return finding_text(findings, "Virtual threads are not reused, so the ThreadLocal never reuses its %s. %s", value,
                         strcmp(value, "SimpleDateFormat") == 0

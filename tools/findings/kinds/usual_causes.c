@@ -26,8 +26,8 @@ struct suspect {
     const struct row *main_event;
     uint64_t backtrace_parts;
     const struct row *main_part; // an estimate, which stands in for the object where no sample caught that
-    struct totals sampled;     // inside a library: what stacks show under the method that builds the object
-    struct work_part *workers; // the library's lines that ask for it
+    struct totals sampled;       // inside a library: what stacks show under the method that builds the object
+    struct work_part *workers;   // the library's lines that ask for it
     UT_hash_handle hh;
 };
 
@@ -210,7 +210,8 @@ static struct suspect *find_suspect(const struct inquiry *inquiry, const struct 
     return suspect;
 }
 
-// A row names only the call that the line makes. Stacks show who builds the object inside it, and all that goes with it.
+// A row names only the call that the line makes. Stacks show who builds the object inside it, and all that goes with
+// it.
 static void look_inside(const struct call_path *path, void *context) {
     struct inquiry *inquiry = context;
     if (!path->key->via || path->row->verdict == JIT_REMOVED || library_work_is_loading(path))

@@ -1,6 +1,7 @@
 #include "agent/attach/candidates.h"
 
 #include "agent/base/context.h"
+#include "agent/frames/frame_roles.h"
 #include "agent/frames/java_names.h"
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/progress_line.h"
@@ -61,6 +62,14 @@ static bool add(JNIEnv *jni, struct candidate_search *search, struct candidate f
     return added->name && added->type;
 }
 
+static bool is_applications(JNIEnv *jni, const struct options *options, jclass type, struct bytes name) {
+    struct class_source source = {.jni = jni};
+    (*jvm.jvmti)->GetClassLoader(jvm.jvmti, type, &source.loader);
+    bool is_library = frame_roles_is_library(options, name, source);
+    (*jni)->DeleteLocalRef(jni, source.loader);
+    return !is_library;
+}
+
 static bool consider_named(JNIEnv *jni, struct candidate_search *search, jclass type, struct bytes name) {
     struct candidate found = {.type = type, .facts = klass_read(jni, type)};
     search->list->loaded_bytes += found.facts.metadata_bytes;
@@ -76,8 +85,11 @@ static bool consider_named(JNIEnv *jni, struct candidate_search *search, jclass 
         jvm.release > LAST_TO_RETRANSFORM_RECORDER_EVENTS && (fnmatch("jdk.jfr.events.*Event", found.name, 0) == 0 ||
                                                               fnmatch("jdk.internal.event.*Event", found.name, 0) == 0);
     const struct options *options = search->options;
-    bool wanted = progress_line_concerns(options, found.name) || operation_methods_concern(options, found.name) ||
-                  (options->allocations && (jdk_owns(name, false) || rules_rewrites(options, found.name)));
+    bool is_counted = options->count == COUNT_LINES
+                          ? rules_rewrites(options, found.name) && is_applications(jni, options, type, name)
+                          : options->allocations && (jdk_owns(name, false) || rules_rewrites(options, found.name));
+    bool wanted =
+        is_counted || progress_line_concerns(options, found.name) || operation_methods_concern(options, found.name);
     return !wanted || add(jni, search, found);
 }
 

@@ -43,7 +43,7 @@ struct collector {
     bool (*snapshot)(const struct options *options, struct snapshot *into);
 };
 
-extern const struct collector allocations_collector, causal_collector, cpu_collector, live_collector, new_jdk_collector,
-    offheap_collector, operations_collector, stacks_collector, timeline_collector;
+extern const struct collector allocations_collector, causal_collector, cpu_collector, lines_collector, live_collector,
+    new_jdk_collector, offheap_collector, operations_collector, stacks_collector, timeline_collector;
 
 #endif

@@ -10,8 +10,17 @@
 // Every source of data. One that builds on another's figures stands after it. Operations are read just before
 // the counts, since those are divided by them.
 const struct collector *const collectors[] = {
-    &operations_collector, &allocations_collector, &new_jdk_collector, &timeline_collector, &stacks_collector,
-    &live_collector,       &offheap_collector,     &cpu_collector,     &causal_collector,   NULL,
+    &operations_collector,
+    &allocations_collector,
+    &lines_collector,
+    &new_jdk_collector,
+    &timeline_collector,
+    &stacks_collector,
+    &live_collector,
+    &offheap_collector,
+    &cpu_collector,
+    &causal_collector,
+    NULL,
 };
 
 enum {
@@ -39,7 +48,7 @@ enum probe_scope collectors_probe_scope(const struct options *options) {
     for (size_t i = 0; i < COUNT; i++)
         if (is_wanted(collectors[i], options) && collectors[i]->needs_probes > widest)
             widest = collectors[i]->needs_probes;
-    return widest;
+    return widest == PROBES_ALL_CLASSES && options->count == COUNT_LINES ? PROBES_APPLICATION : widest;
 }
 
 static void stop(size_t index, JNIEnv *jni) {

@@ -54,8 +54,9 @@ void hook_reset(const struct options *options) {
 void hook_scan_loaded_classes(JNIEnv *jni, const struct options *options, bool retransforms) {
     vm_is_ready = true;
     app_detect(jni, options);
-    unrewritable_scan(jni, options, retransforms && options_have_probes(options));
-    if (options_have_probes(options))
+    bool probes_all = options_have_probes(options) && options->count == COUNT_OBJECTS;
+    unrewritable_scan(jni, options, retransforms && probes_all);
+    if (probes_all)
         heirs_scan_loaded_classes(jni);
     if (retransforms)
         source_lines_recover(jni);
@@ -132,7 +133,42 @@ static void place_lambda(struct rewrite_job *job) {
     }
 }
 
-// Whether the class has changed.
+// These three return whether the class has changed.
+static bool rewrite(struct rewrite_job *job, const struct rewrite_policy *policy) {
+    const struct options *options = job->options;
+    struct class_file *file = &job->file;
+    struct rewrite_result result;
+    if (rewrite_class(file, policy, &result) != CLASS_OK) {
+        uncounted_add(job->name, class_error_text(file));
+        for (size_t i = 0; i < file->method_count; i++)
+            file->methods[i].new_code = (struct bytes){0};
+        return false;
+    }
+    sites_registered += result.allocations;
+    if (result.outgrew_compiler && options->inline_limits)
+        jit_limits_compile_huge_methods();
+    if (options->verbose)
+        log_line("Transformed %s: %" PRIu32 " allocation sites, %" PRIu32 " library calls", job->name,
+                 result.allocations, result.calls);
+    return result.changed;
+}
+
+// Hidden classes are left alone on every JDK, so a lambda is metered like a library call.
+static bool insert_meters(struct rewrite_job *job) {
+    const struct options *options = job->options;
+    if (job->owner.library || job->hidden || !rules_rewrites(options, job->name))
+        return false;
+    records_add_methods(job->jni, &job->owner, &job->file);
+    idiom_lines_scan(options, &job->file);
+    return rewrite(job, &(struct rewrite_policy){.meters = true,
+                                                 .reflect = options->reflect,
+                                                 .context = job,
+                                                 .number_sites = number_sites,
+                                                 .uncounted = list_method,
+                                                 .is_library = is_library,
+                                                 .is_tracked = rules_tracks_any(options) ? is_tracked : NULL});
+}
+
 static bool insert_probes(struct rewrite_job *job) {
     const struct options *options = job->options;
     struct class_file *file = &job->file;
@@ -145,6 +181,8 @@ static bool insert_probes(struct rewrite_job *job) {
     job->owner.class_name = file->name;
     job->owner.library = frame_roles_is_library(options, file->name,
                                                 (struct class_source){.jni = job->jni, .loader = job->owner.loader});
+    if (options->count == COUNT_LINES)
+        return insert_meters(job);
     struct rewrite_policy policy = {
         .excluded = !rules_rewrites(options, job->name),
         .library = job->owner.library,
@@ -183,20 +221,7 @@ static bool insert_probes(struct rewrite_job *job) {
     if (!policy.library && !job->hidden && (*options->data || options->app.count))
         idiom_lines_scan(options, file);
 
-    struct rewrite_result result;
-    if (rewrite_class(file, &policy, &result) != CLASS_OK) {
-        uncounted_add(job->name, class_error_text(file));
-        for (size_t i = 0; i < file->method_count; i++)
-            file->methods[i].new_code = (struct bytes){0};
-        return false;
-    }
-    sites_registered += result.allocations;
-    if (result.outgrew_compiler && options->inline_limits)
-        jit_limits_compile_huge_methods();
-    if (options->verbose)
-        log_line("Transformed %s: %" PRIu32 " allocation sites, %" PRIu32 " library calls", job->name,
-                 result.allocations, result.calls);
-    return result.changed;
+    return rewrite(job, &policy);
 }
 
 // Passes of their own, so that these probes enclose all the others. `rewritten` has no data if the class is unchanged.

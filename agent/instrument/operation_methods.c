@@ -60,7 +60,8 @@ bool operation_methods_concern(const struct options *options, const char *class_
     for (size_t i = 0; i < options->operation.count; i++)
         if (is_in_class(options->operation.items[i], class_name))
             return true;
-    return options->operation.count && !*options->causal && strcmp(class_name, VIRTUAL_THREAD) == 0;
+    return options->operation.count && !*options->causal && options->count == COUNT_OBJECTS &&
+           strcmp(class_name, VIRTUAL_THREAD) == 0;
 }
 
 static void record(int number, enum outcome outcome, const char *remark) {

@@ -12,6 +12,7 @@ EMBED_FILE(probe_tally_class, "probe/java/lang/JTally.class");
 EMBED_FILE(probe_fields_class, "probe/java/lang/JTallyFields.class");
 EMBED_FILE(probe_directory_class, "probe/java/lang/JTallyDirectory.class");
 EMBED_FILE(probe_counts_class, "probe/java/lang/JTallyCounts.class");
+EMBED_FILE(probe_lines_class, "probe/java/lang/JTallyLines.class");
 EMBED_FILE(probe_callers_class, "probe/java/lang/JTallyCallers.class");
 EMBED_FILE(probe_chains_class, "probe/java/lang/JTallyChains.class");
 EMBED_FILE(probe_follows_class, "probe/java/lang/JTallyFollows.class");
@@ -101,7 +102,8 @@ bool probe_classes_define(JNIEnv *jni) {
     // Each extends the one before.
     probe_classes.state =
         probe_traits.adds_fields ? DEFINE(jni, probe_fields_class) : DEFINE(jni, probe_directory_class);
-    if (probe_classes.state && DEFINE(jni, probe_counts_class) && DEFINE(jni, probe_callers_class))
+    if (probe_classes.state && DEFINE(jni, probe_counts_class) && DEFINE(jni, probe_lines_class) &&
+        DEFINE(jni, probe_callers_class))
         probe_classes.chains = DEFINE(jni, probe_chains_class);
     if (probe_classes.chains && DEFINE(jni, probe_follows_class) && DEFINE(jni, probe_operations_class) &&
         DEFINE(jni, probe_unprobed_class))

@@ -1,6 +1,6 @@
 // Holds each constant of runtime/probe/JTallyLayout.java against its value in C. One that is missing here or differs
 // stops the build.
-#include "classfile/instrument/probes.h"
+#include "classfile/instrument/metering.h"
 #include "runtime/counting/directory.h"
 #include "runtime/counting/hot.h"
 #include "runtime/counting/marks.h"
@@ -59,6 +59,16 @@
 #define C_MARKED MARKS_WANTED
 #define C_SUMMED COUNTERS_SUMMED
 #define C_DIRECTORY_SLOTS DIRECTORY_SLOTS
+
+#define C_METERED CALLER_METERED
+#define C_METERED_BYTES ELEMENT_COUNT
+#define C_METERING_SLOTS METERING_SLOTS
+#define C_NO_LINE LINE_NONE
+#define C_LINE_OUTSIDE LINE_OUTSIDE
+#define C_LINE_CLOSED LINE_CLOSED
+#define C_METER_THREAD offsetof(struct counter_table, meter.thread)
+#define C_METER_MARK offsetof(struct counter_table, meter.mark)
+#define C_METER_LINE offsetof(struct counter_table, meter.line)
 
 #define C_TABLE_DICE offsetof(struct counter_table, dice)
 #define C_OBJECT_SAMPLER_SLOTS OBJECT_SAMPLER_SLOTS

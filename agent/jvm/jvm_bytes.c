@@ -1,5 +1,6 @@
 #include "agent/jvm/jvm_bytes.h"
 
+#include "agent/base/context.h"
 #include "agent/jvm/hotspot.h"
 
 #include <pthread.h>
@@ -13,7 +14,7 @@ static struct watched_thread {
 } threads[JAVA_THREADS_MOST];
 static uint64_t total;
 static bool running;
-static int64_t retired_at, buffer_start_at, buffer_top_at;
+static _Atomic int64_t retired_at, buffer_start_at, buffer_top_at;
 
 static uint64_t read_word(const char *thread, int64_t offset) {
     return __atomic_load_n((const uint64_t *)(const void *)(thread + offset), __ATOMIC_ACQUIRE);
@@ -60,15 +61,37 @@ static void unwatch(JNIEnv *jni, jobject object, const struct java_thread *threa
 
 static const struct thread_listener listener = {watch, unwatch};
 
-void jvm_bytes_start(JNIEnv *jni) {
+struct jvm_bytes_layout jvm_bytes_layout(void) {
     int64_t buffer = hotspot_offset("Thread", "_tlab");
     int64_t start = hotspot_offset("ThreadLocalAllocBuffer", "_start");
     int64_t top = hotspot_offset("ThreadLocalAllocBuffer", "_top");
-    pthread_mutex_lock(&lock);
     retired_at = hotspot_offset("Thread", "_allocated_bytes");
-    buffer_start_at = buffer + start;
-    buffer_top_at = buffer + top;
-    running = buffer >= 0 && start >= 0 && top >= 0 && retired_at >= 0;
+    buffer_start_at = buffer < 0 || start < 0 ? -1 : buffer + start;
+    buffer_top_at = buffer < 0 || top < 0 ? -1 : buffer + top;
+    return (struct jvm_bytes_layout){retired_at, buffer_start_at, buffer_top_at};
+}
+
+uint64_t jvm_bytes_read(uintptr_t thread_address) {
+    return allocated_by((const char *)thread_address);
+}
+
+uint64_t jvm_bytes_meter(uint16_t thread_number, uintptr_t thread_address) {
+    pthread_mutex_lock(&lock);
+    struct watched_thread *thread = &threads[thread_number];
+    update(thread);
+    uint64_t bytes = (uintptr_t)thread->address == thread_address ? thread->bytes : 0;
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
+bool jvm_bytes_are_overstated(void) {
+    return jvm.release == 8 && hotspot_is_on("FastTLABRefill");
+}
+
+void jvm_bytes_start(JNIEnv *jni) {
+    struct jvm_bytes_layout layout = jvm_bytes_layout();
+    pthread_mutex_lock(&lock);
+    running = layout.retired >= 0 && layout.buffer_start >= 0 && layout.buffer_top >= 0;
     total = 0;
     pthread_mutex_unlock(&lock);
     java_threads_listen(jni, &listener);

@@ -85,7 +85,7 @@ static bool retransform(JNIEnv *jni, struct problem *problem) {
     if (!late_hook_open(jni))
         return problem_set(problem, "this JVM cannot retransform classes");
     late_hook_set_probing(true);
-    if (jvm.release == 8 && hotspot_is_on("UseSharedSpaces"))
+    if (jvm.release == 8 && options->count == COUNT_OBJECTS && hotspot_is_on("UseSharedSpaces"))
         uncounted_add("<JDK classes loaded after attaching>", "JDK 8 hides those in its class data sharing archive");
     if (jvm.attached)
         loading_await(jni);
@@ -132,6 +132,8 @@ void insertion_begin(const struct options *run_options, enum probe_scope scope) 
     options = run_options;
     if (scope == PROBES_ALL_CLASSES)
         way = hooked ? &at_load : &by_retransformation;
+    else if (scope == PROBES_APPLICATION)
+        way = &by_retransformation;
     else
         way = scope == PROBES_PROGRESS_POINT ? &progress_point_only : &no_probes;
     hook_reset(options);

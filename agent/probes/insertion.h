@@ -11,6 +11,7 @@
 enum probe_scope {
     PROBES_NONE,
     PROBES_PROGRESS_POINT,
+    PROBES_APPLICATION,
     PROBES_ALL_CLASSES,
 };
 

@@ -138,3 +138,15 @@ uint16_t entries_class_slot(struct bytes class_name) {
         hash = hash * 31 + class_name.data[i];
     return (uint16_t)(hash % ENTRIES_CLASS_SLOTS);
 }
+
+bool entries_may_be_library(const struct rewrite_policy *policy, struct bytes class_name) {
+    return may_be_library(policy, class_name);
+}
+
+const struct method *entries_own_method(const struct class_file *file, const struct member *callee) {
+    return own_method(file, callee);
+}
+
+bool entries_is_ordinal(const struct member *callee) {
+    return is_ordinal(callee);
+}

@@ -5,6 +5,12 @@
 
 #include "classfile/instrument/policy.h"
 
+bool entries_may_be_library(const struct rewrite_policy *policy, struct bytes class_name);
+// NULL unless the call names a method that this very class declares.
+const struct method *entries_own_method(const struct class_file *file, const struct member *callee);
+// Every switch on an enum makes this call. Of the JDK's classes, only Enum has such a method to inherit.
+bool entries_is_ordinal(const struct member *callee);
+
 // Whether the program's call of the method at this pool index must store the caller.
 bool entries_call_stores(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
                          const struct member *callee);

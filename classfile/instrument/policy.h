@@ -30,6 +30,7 @@ struct rewrite_policy {
     bool library;       // the class is library code
     bool hidden;        // the class cannot be found by its name
     bool callers;       // charge what library code allocates to its caller
+    bool meters;        // instead, meter the calls of library code, which has no probes (metering.h)
     bool reflect;       // count clones, copies and reflection
     bool chains;        // leave StringBuilder chains for C2 to fuse (chains.h)
     bool thread_names;  // report Thread.setName

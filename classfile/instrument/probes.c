@@ -2,6 +2,7 @@
 
 #include "classfile/format/emit.h"
 #include "classfile/instrument/entries.h"
+#include "classfile/instrument/metering.h"
 
 enum {
     MOST_STACK = 6,     // dup2, then a site number in two halves or a site and a caller
@@ -42,6 +43,8 @@ bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe,
         return false;
     if (has_step(recipe, STEP_OWN_CALLER) && !link_method(&links->own_caller, pool, "caller", "()I"))
         return false;
+    if (has_step(recipe, STEP_RESTORE_LINE) && !link_method(&links->restore_line, pool, "restore", "(I)V"))
+        return false;
     if (!reads_caller || !recipe->library_method)
         return link_method(method, pool, recipe->method, recipe->descriptor);
     return link_method(method, pool, recipe->library_method,
@@ -76,6 +79,11 @@ static uint16_t owner_index(const struct pool *pool, const struct instruction *c
     return bytes_u2(pool_entry(pool, callee, pool_tag(pool, callee)));
 }
 
+static uint16_t call_slot(const struct pool *pool, const struct instruction *call) {
+    struct member callee;
+    return call && pool_member(pool, call->operand, &callee) ? metering_slot(callee.owner, callee.name) : 0;
+}
+
 static uint8_t *emit_step(uint8_t *out, enum step step, const struct insertion *insertion) {
     static const uint8_t plain_opcodes[] = {
         [STEP_DUP] = OP_DUP,       [STEP_DUP2] = OP_DUP2,          [STEP_SWAP] = OP_SWAP,
@@ -95,6 +103,10 @@ static uint8_t *emit_step(uint8_t *out, enum step step, const struct insertion *
         return emit_constant(out, code->file->this_index);
     case STEP_CLASS_SLOT:
         return emit_with_u2(out, OP_SIPUSH, entries_class_slot(code->file->name));
+    case STEP_CALL_SLOT:
+        return emit_with_u2(out, OP_SIPUSH, call_slot(&code->file->pool, insertion->instruction));
+    case STEP_RESTORE_LINE:
+        return emit_with_u2(out, OP_INVOKESTATIC, links->restore_line);
     case STEP_SITE:
         return emit_number(out, &code->file->pool, use.site);
     case STEP_ELEMENT:
@@ -156,7 +168,7 @@ bool probes_insert(const struct probe_links *links, struct code *code, struct in
         code->extra_stack = stack;
     if (!instruction)
         return extend_patch(&code->prologue, recipe->before, &insertion);
-    if (use.probe == PROBE_FORGET_ON_THROW) {
+    if (has_step(recipe, STEP_THROW)) {
         code->on_throw_from = (uint16_t)(instruction - code->instructions);
         return extend_patch(&code->on_throw, recipe->before, &insertion);
     }

@@ -175,5 +175,31 @@ const struct recipe recipes[PROBE_COUNT] = {
         .before = {STEP_SITE, STEP_CALL}},
     [PROBE_NEXT_CALL] = {"nextCall", "()V", .before = {STEP_CALL}},
     [PROBE_NO_CALLER] = {"noCaller", "()V", .before = {STEP_CALL}},
+
+    // Open and close the thread's line. Under track= they read the caller, and every method closes the line.
+    [PROBE_LINE_ENTER] = {"enter", "()I", "enterTracking",
+        // -> line ->
+        .before = {STEP_CALL, STEP_STORE_SAVED}},
+    [PROBE_LINE_SAVE_NONE] = {"restore", "(I)V", .before = {STEP_ZERO, STEP_STORE_SAVED}},
+    [PROBE_LINE_PIN] = {"pinLine", "(I)V", .before = {STEP_LOAD_SAVED, STEP_CALL}},
+    [PROBE_LINE_OPEN] = {"open", "(I)V", "openTracking", .before = {STEP_SITE, STEP_CALL}},
+    [PROBE_LINE_OPEN_SAVING] = {"openSaving", "(I)I",
+        // -> site -> line ->
+        .before = {STEP_SITE, STEP_CALL, STEP_STORE_SAVED}},
+    [PROBE_LINE_NEXT] = {"nextLine", "(I)V", "openTracking", .before = {STEP_SITE, STEP_CALL}},
+    [PROBE_LINE_CLOSE] = {"close", "()V", "closeTracking", .after = {STEP_CALL}},
+    [PROBE_LINE_REOPEN] = {"reopen", "(I)V", .after = {STEP_LOAD_SAVED, STEP_CALL}},
+    [PROBE_LINE_CROSS] = {"cross", "(II)I",
+        // -> slot site -> line ->
+        .before = {STEP_CALL_SLOT, STEP_SITE, STEP_CALL, STEP_STORE_INT},
+        .after = {STEP_LOAD_INT, STEP_RESTORE_LINE}},
+    [PROBE_LINE_CROSS_SAVING] = {"cross", "(II)I",
+        .before = {STEP_CALL_SLOT, STEP_SITE, STEP_CALL, STEP_STORE_SAVED},
+        .after = {STEP_LOAD_SAVED, STEP_RESTORE_LINE}},
+    [PROBE_LINE_CAUGHT] = {"caught", "()V", "closeTracking", .before = {STEP_CALL}},
+    [PROBE_LINE_RESTORE] = {"restore", "(I)V", "restoreTracking", .before = {STEP_LOAD_SAVED, STEP_CALL}},
+    // A handler, like PROBE_FORGET_ON_THROW.
+    [PROBE_LINE_RESTORE_ON_THROW] = {"restore", "(I)V", "restoreTracking",
+        .before = {STEP_LOAD_SAVED, STEP_CALL, STEP_THROW}},
 };
 // clang-format on

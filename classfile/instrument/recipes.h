@@ -89,6 +89,21 @@ enum probe {
     PROBE_CHAIN_CALLS,
     PROBE_NEXT_CALL,
 
+    // Open and close the thread's line (metering.h).
+    PROBE_LINE_ENTER,
+    PROBE_LINE_SAVE_NONE,
+    PROBE_LINE_PIN,
+    PROBE_LINE_OPEN,
+    PROBE_LINE_OPEN_SAVING,
+    PROBE_LINE_NEXT,
+    PROBE_LINE_CLOSE,
+    PROBE_LINE_REOPEN,
+    PROBE_LINE_CROSS,
+    PROBE_LINE_CROSS_SAVING,
+    PROBE_LINE_CAUGHT,
+    PROBE_LINE_RESTORE,
+    PROBE_LINE_RESTORE_ON_THROW,
+
     PROBE_COUNT,
 };
 
@@ -108,12 +123,14 @@ enum step {
     STEP_THIS_CLASS,    // -> class
     STEP_OWNER_CLASS,   // -> the class that the instruction's call names
     STEP_CLASS_SLOT,    // -> the number by which this class asks for its heirs
+    STEP_CALL_SLOT,     // -> the number of the flag that says whether the instruction's call is metered
     STEP_SITE,          // -> the site's number
     STEP_ELEMENT,       // -> the kind of element, but nothing unless the probe calls its library method
     STEP_CALLER,        // -> the thread's caller, or 0 where the site counts under none
     STEP_OWN_CALLER,    // -> the thread's caller, in the program's own code
 
     STEP_CALL,             // arguments -> result, of the probe's method
+    STEP_RESTORE_LINE,     // saved line ->
     STEP_EXPECT_INTRINSIC, // Clears the thread's "body ran" flag, and leaves the stack alone.
 
     // One local keeps the caller from the method's entry. A scratch local keeps a value across one instruction.

@@ -51,7 +51,8 @@ static enum class_status assemble(struct rewriter *rewriter, struct code *code, 
     const struct mark *first = plan_marks(&rewriter->plan) + method.first_mark;
     const struct mark *end = first + method.mark_count;
     for (const struct mark *mark = first; mark < end; mark++)
-        code->saved_int_local |= effort.callers && mark->probe == PROBE_SAVE;
+        code->saved_int_local |= effort.callers && (mark->probe == PROBE_SAVE || mark->probe == PROBE_LINE_ENTER ||
+                                                    mark->probe == PROBE_LINE_SAVE_NONE);
     size_t allocations = 0;
     for (const struct mark *mark = first; mark < end; mark++) {
         if (!is_linked(rewriter, mark) || (mark->keeps_callers && !effort.callers) ||
@@ -125,8 +126,9 @@ static enum class_status rewrite_method(struct rewriter *rewriter, struct planne
         any_linked |= linked && !mark->keeps_callers;
         effort.allocations += linked && mark->counts;
         caller_marks += mark->keeps_callers;
-        calls +=
-            mark->probe == PROBE_CALL || mark->probe == PROBE_ENCLOSED_CALL || mark->probe == PROBE_CALL_UNLESS_PINNED;
+        calls += mark->probe == PROBE_CALL || mark->probe == PROBE_ENCLOSED_CALL ||
+                 mark->probe == PROBE_CALL_UNLESS_PINNED || mark->probe == PROBE_LINE_OPEN ||
+                 mark->probe == PROBE_LINE_OPEN_SAVING || mark->probe == PROBE_LINE_NEXT;
         if (!linked && mark->keeps_callers) {
             effort.callers = false;
             shortfall = shortfall ? shortfall

@@ -7,6 +7,7 @@
 #include "classfile/instrument/entries.h"
 #include "classfile/instrument/follows.h"
 #include "classfile/instrument/jdk.h"
+#include "classfile/instrument/metering.h"
 
 enum call_fact {
     CALL_JUDGED = 1 << 0,
@@ -47,13 +48,6 @@ static unsigned call_facts(const struct plan *plan, uint16_t index) {
         entries_call_stores(plan->file, plan->policy, index, &callee))
         *facts |= CALL_ENTERS_LIBRARY;
     return *facts;
-}
-
-static uint32_t add_site(struct planner *planner, struct site site) {
-    site.method = planner->code->method;
-    site.line = planner->traits & TRAIT_NO_LINES ? 0 : planner->code->instructions[planner->index].line;
-    buffer_append(&planner->plan->sites, (struct bytes){(const uint8_t *)&site, sizeof site});
-    return (uint32_t)plan_site_count(planner->plan) - 1;
 }
 
 static struct mark allocation_mark(struct planner *planner, enum probe probe, struct site site) {
@@ -241,7 +235,13 @@ static bool plan_instructions(struct planner *planner) {
         planner->index = (uint16_t)i;
         if (opcode == OP_INVOKESTATIC && (call_facts(planner->plan, instruction->operand) & CALL_IS_PROBE))
             return false;
-        if (opcode < OP_INVOKEDYNAMIC)
+        bool meters = planner->policy->meters;
+        uint16_t metered_chain_end = meters ? metering_chain_end(planner, i) : 0;
+        if (metered_chain_end)
+            i = metered_chain_end;
+        else if (meters && opcode <= OP_INVOKEDYNAMIC && !metering_is_counted(planner, instruction))
+            continue;
+        else if (opcode < OP_INVOKEDYNAMIC)
             plan_call(planner, instruction);
         else if (opcode == OP_INVOKEDYNAMIC)
             plan_dynamic_call(planner, instruction);
@@ -277,7 +277,7 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         .code = code,
         .traits = policy->library ? jdk_method_traits(plan->file->name, method) : 0,
         .records_calls = policy->callers && !policy->library && !policy->excluded,
-        .reads_caller = policy->callers && (policy->library || policy->is_tracked),
+        .reads_caller = (policy->callers || policy->meters) && (policy->library || policy->is_tracked),
     };
     size_t first_mark = plan_mark_count(plan);
     size_t sites_length = plan->sites.length;
@@ -292,7 +292,9 @@ struct method_plan sites_plan_method(struct plan *plan, const struct code *code)
         mark_plumbing(&planner, PLAN_PROLOGUE, PROBE_DEFINE_HIDDEN);
     if ((planner.traits & TRAIT_RENAMES_THREAD) && policy->thread_names)
         plan_returns(&planner, PROBE_RENAMED);
-    if (!policy->excluded) {
+    if (policy->meters) {
+        metering_plan(&planner, first_mark);
+    } else if (!policy->excluded) {
         bool overrides_clone = !(method->access & ACCESS_STATIC) && is_clone(method->name, method->descriptor);
         if (overrides_clone || (planner.traits & TRAIT_SIGNALS_BODY))
             plan_returns(&planner, PROBE_BODY_RAN);

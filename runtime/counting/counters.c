@@ -39,6 +39,10 @@ uint32_t counters_array_shape(uint32_t header, uint32_t element_shift) {
     return (header + alignment - 1) << COUNTERS_SHAPE_SIZE_SHIFT | SHAPE_IS_ARRAY | element_shift;
 }
 
+uint32_t counters_metered_shape(void) {
+    return counters_array_shape(0, 0);
+}
+
 bool counters_is_array(uint32_t shape) {
     return shape & SHAPE_IS_ARRAY;
 }
@@ -75,6 +79,7 @@ static void clear(struct counter_table *table) {
     table->spare_count = 0;
     table->awake = NULL;
     table->drained_bytes = 0;
+    line_meter_clear(&table->meter);
     atomic_store(&table->chunks, NULL);
     atomic_store(&table->woken, NULL);
 }

@@ -8,6 +8,8 @@
 #ifndef JTALLY_RUNTIME_COUNTING_COUNTERS_H
 #define JTALLY_RUNTIME_COUNTING_COUNTERS_H
 
+#include "runtime/counting/line_meter.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -32,6 +34,7 @@ enum {
     CALLER_NONE = 0,
     CALLER_FORGOTTEN = 1, // the next count walks the stack, and stores what it finds
     CALLER_UNSTORED = 2,  // each count walks, since no method would put the old caller back
+    CALLER_METERED = 3,   // the site is a call, and the bytes are the JVM's own figure for it
     CALLER_IN_CHAIN = 1 << COUNTERS_SITE_BITS,
     CALLER_UNCONFIRMED = 2 << COUNTERS_SITE_BITS, // a method that may have returned since: see ledger_confirm
     CALLER_PINNED = 4 << COUNTERS_SITE_BITS,
@@ -108,6 +111,7 @@ struct counter_table {
     _Atomic uint8_t *marks; // runtime/counting/marks.h
     uint64_t allocated;     // the owner's running total of bytes, which is whole only while probes sum
     uint64_t dice;          // the state of the random numbers of +live
+    struct line_meter meter;
 
     struct counter **spare;
     size_t spare_count;
@@ -136,6 +140,7 @@ _Static_assert(sizeof(struct counter_table) <= COUNTERS_TABLE_SIZE, "every threa
 // A shape holds what an object's size follows from: the fixed part, and for arrays the element's size and the rounding.
 uint32_t counters_instance_shape(uint32_t size);
 uint32_t counters_array_shape(uint32_t header, uint32_t element_shift);
+uint32_t counters_metered_shape(void); // an array whose length is its size
 void counters_set_alignment(uint32_t bytes);
 uint64_t counters_size(uint32_t shape, uint32_t length);
 bool counters_is_array(uint32_t shape);

@@ -36,6 +36,9 @@ void ledger_listen(const struct ledger_listener *listener);
 // Names a function that is shown the table of each thread that has ended, under the lock, once it has been drained.
 void ledger_watch_endings(void (*ended)(const struct counter_table *table));
 
+// For count=lines, before ledger_open. With NULL, what probes of that mode have charged is dropped.
+void ledger_watch_meters(line_meter_reader *read);
+
 // Says that from now on probes mark the cells that they add to, so ledger_drain_active need not read the others.
 void ledger_expect_marks(void);
 

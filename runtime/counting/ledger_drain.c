@@ -8,13 +8,19 @@
 #include <string.h>
 
 enum {
-    IDLE_AFTER_MS = 50
+    IDLE_AFTER_MS = 50,
+    METERS_READ_PER_MS = 64,
 };
 
 static _Atomic bool cells_marked;
 static _Atomic(struct counter_table *) ended_tables;
 static _Atomic uint64_t folded_objects, folded_bytes;
 static void (*_Atomic on_ending)(const struct counter_table *table);
+static line_meter_reader *_Atomic read_meter;
+
+void ledger_watch_meters(line_meter_reader *read) {
+    read_meter = read;
+}
 
 void ledger_watch_endings(void (*ended)(const struct counter_table *table)) {
     on_ending = ended;
@@ -33,6 +39,32 @@ void drain_later(struct counter_table *table) {
     table->next_unused = atomic_load(&ended_tables);
     while (!atomic_compare_exchange_weak(&ended_tables, &table->next_unused, table)) {
     }
+}
+
+static void credit_line(struct counter_table *table, uint32_t site, struct row *row, uint64_t bytes) {
+    if (site == LINE_OUTSIDE && table->meter.has_old_code) {
+        table->meter.withheld_bytes += bytes;
+    } else if (bytes && read_meter) {
+        rows_credit(row, table->name, (struct totals){0, bytes});
+        table->drained_bytes += bytes;
+    }
+}
+
+static void credit(struct counter_table *table, struct counter_key key, struct row *row, struct totals gain) {
+    if (key.caller == CALLER_METERED) {
+        credit_line(table, key.site, row, line_meter_repay(&table->meter, key.site, gain.bytes));
+        return;
+    }
+    rows_credit(row, table->name, gain);
+    table->drained_bytes += gain.bytes;
+}
+
+void drain_open_line(struct counter_table *table) {
+    line_meter_reader *read = read_meter;
+    struct counter_key key = {.caller = CALLER_METERED};
+    uint64_t bytes = read ? line_meter_advance(&table->meter, read, &key.site) : 0;
+    if (bytes)
+        credit_line(table, key.site, rows_find(key, table->name), bytes);
 }
 
 static void credit_histogram(struct counter_histogram *histogram, const uint64_t *counts, const struct row *row) {
@@ -59,8 +91,7 @@ static bool credit_counter_as(struct counter_table *table, struct count_reading 
     atomic_store_explicit(&counter->drained_bytes, now.totals.bytes, memory_order_relaxed);
     if (!counter->row || rows_are_by_thread() || is_unconfirmed(counter))
         counter->row = rows_find(key, table->name);
-    rows_credit(counter->row, table->name, gain);
-    table->drained_bytes += gain.bytes;
+    credit(table, key, counter->row, gain);
     if (now.histogram)
         credit_histogram(counter->histogram, now.histogram, counter->row);
     return true;
@@ -94,8 +125,7 @@ static void credit_cell(struct counter_table *table, uint32_t slot, struct total
     atomic_store_explicit(&drained->bytes, now.bytes, memory_order_relaxed);
     if (!hot->row || rows_are_by_thread())
         hot->row = rows_find(hot_key(slot), table->name);
-    rows_credit(hot->row, table->name, gain);
-    table->drained_bytes += gain.bytes;
+    credit(table, hot_key(slot), hot->row, gain);
 }
 
 static void set_name(struct counter_table *table, const char *name) {
@@ -185,6 +215,7 @@ static void drain_table(struct counter_table *table) {
     follow_renames(table);
     counters_visit(table, visit_to_drain, NULL);
     drain_cells(table);
+    drain_open_line(table);
 }
 
 void drain_and_rename(struct counter_table *table, const char *name) {
@@ -210,6 +241,7 @@ void drain_own_and_rename(struct counter_table *table, const char *name) {
     counters_visit_touched(table, visit_to_drain, NULL);
     counters_forget_touches(table);
     drain_own_cells(table);
+    drain_open_line(table);
     set_name(table, name);
 }
 
@@ -276,9 +308,22 @@ static void drain_awake(struct counter_table *table, uint32_t now_ms) {
     }
 }
 
+// No probe marks a call that is still running, so every thread is asked, and the more there are the less often.
+static void drain_open_lines(uint32_t now_ms) {
+    static uint32_t last_ms, tables_read;
+    if (!read_meter || now_ms - last_ms < tables_read / METERS_READ_PER_MS)
+        return;
+    last_ms = now_ms;
+    tables_read = 0;
+    for (struct counter_table *table = counters_tables(); table; table = table->next, tables_read++)
+        if (atomic_load(&table->in_use))
+            drain_open_line(table);
+}
+
 void ledger_drain_active(uint32_t now_ms) {
     static struct counter_table *watched;
     drain_leftovers();
+    drain_open_lines(now_ms);
     drain_active_cells();
     for (struct counter_table *table = counters_take_woken_tables(), *next; table; table = next) {
         next = table->next_watched;

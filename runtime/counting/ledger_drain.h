@@ -10,6 +10,8 @@ void drain_later(struct counter_table *table);
 // Whether the counter had gained.
 bool drain_counter(struct counter_table *table, struct counter *counter);
 void drain_cell(struct counter_table *table, uint32_t slot);
+// What the call that the thread is in has allocated so far, under count=lines.
+void drain_open_line(struct counter_table *table);
 void drain_cells(struct counter_table *table);
 // Drains all of the table under its old name first.
 void drain_and_rename(struct counter_table *table, const char *name);

@@ -110,7 +110,7 @@ void rows_credit_histogram(const struct row *row, const uint64_t *gains, size_t 
 
 bool ledger_copy(struct snapshot *into) {
     for (const struct row *row = ledger.totals ? ledger.totals->rows : NULL; row; row = row->hh.next)
-        if (row->totals.objects && !snapshot_add_row(into, row))
+        if ((row->totals.objects || row->totals.bytes) && !snapshot_add_row(into, row))
             return false;
     if (ledger.threads.full && !snapshot_add_note(into, LEDGER_THREADS_FOLDED))
         return false;

@@ -16,7 +16,10 @@ void sweep_all(void) {
         if (atomic_load(&table->in_use)) {
             counters_visit(table, visit_to_retire, NULL);
             drain_cells(table);
-            table->drained_bytes = 0;
+            line_meter_forget_advances(&table->meter);
+            drain_open_line(table);
+            table->drained_bytes = table->meter.withheld_bytes = 0;
+            table->meter.has_old_code = false;
         }
     for (uint32_t slot = 0; slot < hot_slot_limit(); slot++)
         hot_slots[slot].row = NULL;

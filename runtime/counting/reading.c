@@ -49,6 +49,8 @@ static bool add_named(const struct counter_key *counted, struct totals gain, led
                       struct snapshot *into) {
     if (!gain.objects)
         return true;
+    if (counted && counted->caller == CALLER_METERED)
+        gain.objects = 0;
     struct row_key key = {0};
     if (!counted || !namer(*counted, into, &key))
         key = (struct row_key){.type = LEDGER_FOLDED, .site = {LEDGER_FOLDED, 0}};

@@ -7,7 +7,7 @@ import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
 
 /** The probes that count nothing, but tell later ones how the thread got there (classfile/instrument/callers.h). */
-abstract class JTallyCallers extends JTallyCounts {
+abstract class JTallyCallers extends JTallyLines {
     private static long heirs; // the address of a flag for each class slot, or 0 while none is set
 
     JTallyCallers() {

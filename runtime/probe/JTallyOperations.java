@@ -43,7 +43,7 @@ abstract class JTallyOperations extends JTallyFollows {
 
     @Hidden
     private static long total() {
-        return unsafe.getLong(null, table() + TABLE_ALLOCATED);
+        return metering ? meter(table()) : unsafe.getLong(null, table() + TABLE_ALLOCATED);
     }
 
     @Hidden private static native int enterInC(int operation, long total);

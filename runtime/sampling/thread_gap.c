@@ -2,6 +2,7 @@
 
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/estimates.h"
+#include "runtime/model/metered.h"
 #include "runtime/sampling/samples.h"
 
 #include <math.h>
@@ -49,6 +50,8 @@ static double own_bytes(const struct gap_setting *setting, uint64_t fixed, uint6
 static bool samples_agree(const struct thread_gap *gap, const struct gap_setting *setting, struct figure samples) {
     double sampled = (double)samples.value, margin = (double)measure_margin(samples), known = difference(gap);
     double least = fmax(sampled - margin, LEAST_GAP_SHARE * sampled), most = sampled + 2 * margin + unsampled(gap);
+    if (setting->meters && known > 0)
+        least = sampled - margin;
     return !setting->leaves_out_code && known >= least && known <= most;
 }
 
@@ -94,6 +97,17 @@ static bool add_guess(const struct thread_gap *gap, const struct gap_setting *se
     return snapshot_add_row(sum, &row);
 }
 
+static bool add_rest(const struct thread_gap *gap, uint64_t bytes, struct snapshot *sum) {
+    struct row row = {.key = {.type = METERED_TYPE,
+                              .site = {gap->old.count ? SNAPSHOT_UNKNOWN_CALLER : METERED_BY_JVM, 0},
+                              .thread = gap->thread,
+                              .library = true,
+                              .estimated = true},
+                      .totals.bytes = bytes,
+                      .variance = pow((double)bytes / MEASURE_DEVIATIONS, 2)};
+    return !bytes || snapshot_add_row(sum, &row);
+}
+
 static bool add_spots_of_code(const struct thread_gap *gap, const struct gap_setting *setting, uint64_t left,
                               bool put_on_loop, struct snapshot *sum) {
     bool listed = setting->has_listed_code || (setting->has_unlikely_code && !put_on_loop &&
@@ -124,7 +138,10 @@ bool thread_gap_settle(const struct thread_gap *gap, const struct gap_setting *s
     struct figure placed = samples.value ? size_of_sampled(gap, setting, samples) : samples;
     bool guessed = !samples.value && deserves_guess(gap, setting);
     uint64_t left = snapshot_less((uint64_t)difference(gap), placed.value);
-    struct blind_spot own = {.place = BLIND_JVM, .bytes = guessed ? 0 : left, .thread_bytes = gap->jvm_bytes};
+    if (setting->meters && !guessed && !add_rest(gap, left, sum))
+        return false;
+    struct blind_spot own = {
+        .place = BLIND_JVM, .bytes = guessed || setting->meters ? 0 : left, .thread_bytes = gap->jvm_bytes};
     return (!samples.value || add_sampled(gap, samples, placed, sum)) && (!guessed || add_guess(gap, setting, sum)) &&
            add_spots_of_code(gap, setting, left, guessed && gap->old.likeliest.site.method, sum) &&
            blind_spots_add(sum, &own);

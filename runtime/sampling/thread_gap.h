@@ -33,6 +33,7 @@ struct gap_setting {
     bool has_listed_code;    // some classes or methods are listed as not counted
     bool has_unlikely_code;  // or some that are listed, but that few programs allocate through
     bool leaves_out_code;    // the options ask for that, so a gap is no fault
+    bool meters;             // count=lines, where all that is left of a gap gets a row
     bool overstated;         // this JVM's figure can be several percent too high
 };
 

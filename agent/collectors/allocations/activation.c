@@ -73,9 +73,10 @@ static void measure_arrays(struct activation *activation) {
         bridge.array_shapes[i] = type ? bridge_shape_of_class(jni, type) : 0;
         activation->failed |= jvm_threw(jni);
     }
-    jintArray shapes = STEP(activation, NewIntArray, ELEMENT_COUNT);
+    bridge.array_shapes[ELEMENT_COUNT] = counters_metered_shape();
+    jintArray shapes = STEP(activation, NewIntArray, ELEMENT_COUNT + 1);
     if (shapes)
-        (*jni)->SetIntArrayRegion(jni, shapes, 0, ELEMENT_COUNT, (const jint *)bridge.array_shapes);
+        (*jni)->SetIntArrayRegion(jni, shapes, 0, ELEMENT_COUNT + 1, (const jint *)bridge.array_shapes);
     set_object(activation, "arrayShapes", "[I", shapes);
 }
 
@@ -148,7 +149,8 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
     copy_integer_cache_limit(activation);
     // The JIT builds this choice into its code. A slow timeline, or one of a later run, reads every cell instead.
     prepare_hot_slots(activation, options->timeline_ns && options->timeline_ns < MARKS_NEEDED_BELOW_NS);
-    set_int(activation, "summing", options->operation.count ? COUNTERS_SUMMED : COUNTERS_NOT_SUMMED);
+    set_int(activation, "summing",
+            options->operation.count && options->count == COUNT_OBJECTS ? COUNTERS_SUMMED : COUNTERS_NOT_SUMMED);
     jintArray callers = probe_traits.adds_fields ? NULL : prepare_directory(activation, unsafe);
     steps.failed = steps.failed || !threads_prepare(jni, callers);
 

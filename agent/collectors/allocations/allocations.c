@@ -41,18 +41,21 @@ static bool link_probes(JNIEnv *jni, const struct options *options, struct probl
 
 static bool prepare(JNIEnv *jni, const struct options *options, struct problem *problem) {
     (void)problem;
+    if (options->count == COUNT_LINES)
+        return true;
     natives_wrap(jni, options);
     fusion_prepare(jni, options, probe_classes.chains);
     return true;
 }
 
 static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
-    unrewritable_list_missed(jni, options);
+    if (options->count == COUNT_OBJECTS)
+        unrewritable_list_missed(jni, options);
     walked_callers_reset();
+    jvm_bytes_start(jni);
     if (!ledger_open(row_names_fill, options->threads))
         return problem_set(problem, "out of memory");
     slow_paths_reset();
-    jvm_bytes_start(jni);
     meter_start(jni, &probe_classes);
     return accounts_start(jni, options) || problem_set(problem, "out of memory");
 }
@@ -97,7 +100,7 @@ const struct collector allocations_collector = {
     .needs_counts = true,
     .needs_probes = PROBES_ALL_CLASSES,
     .lasting_options = (const char *const[]){"reflect", "exclude", "include", "signature", "track", "track.file",
-                                             "callers", "library", "app", NULL},
+                                             "callers", "library", "app", "count", NULL},
     .link = link_probes,
     .prepare = prepare,
     .start = start,

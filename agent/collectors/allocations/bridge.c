@@ -106,6 +106,10 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
         key.stamp = 0;
     struct counter *counter = table ? counters_find(table, key) : NULL;
     struct recorded_site site;
+    if (!counter && key.caller == CALLER_METERED) {
+        shape = counters_metered_shape();
+        counter = table ? counters_insert(table, key, shape, NULL, 0) : NULL;
+    }
     // JTally is public, and a class that was rewritten offline brings numbers of its own: trust neither.
     if (!counter && records_find(key.site, &site) && site.kind != SITE_CALL && !type == (site.type.length > 0)) {
         if (!type)

@@ -11,7 +11,7 @@ struct bridge {
     jmethodID layout_method, count_method, count_object_method, announce_method, caller_method, set_caller_method;
     jfieldID stamp_field;
     jlong klass_offset, layout_offset;
-    uint32_t array_shapes[ELEMENT_COUNT];
+    uint32_t array_shapes[ELEMENT_COUNT + 1]; // the last is for metered bytes
 };
 
 extern struct bridge bridge;

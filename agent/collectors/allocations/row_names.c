@@ -5,6 +5,7 @@
 #include "agent/instrument/records.h"
 #include "runtime/base/packages.h"
 #include "runtime/counting/stamps.h"
+#include "runtime/model/metered.h"
 
 struct row_namer {
     struct arena arena;
@@ -54,16 +55,35 @@ static void name_row(struct row_namer *namer, struct counter_key key, struct row
     }
 }
 
+static void name_metered_row(struct row_namer *namer, uint32_t line, struct row_key *row) {
+    struct recorded_site call;
+    row->type = keep(namer, METERED_TYPE);
+    row->library = true;
+    if (line == LINE_OUTSIDE) {
+        row->site.method = keep(namer, METERED_OUTSIDE);
+    } else if (records_find(line, &call) && call.kind == SITE_CALL) {
+        row->site.method = row->via = method_name(namer, &call.library);
+        row->caller = place_of(namer, &call);
+    } else {
+        namer->failed = true;
+    }
+}
+
 bool row_names_fill(struct counter_key key, struct snapshot *names, struct row_key *row) {
     struct row_namer namer = {.options = context_enter(), .names = names};
     if (!namer.options)
         return false;
     bool is_unconfirmed = key.caller & CALLER_UNCONFIRMED;
     key.caller = is_unconfirmed ? CALLER_NONE : key.caller & ~(uint32_t)CALLER_IN_CHAIN;
-    name_row(&namer, key, row);
+    bool is_metered = key.caller == CALLER_METERED;
+    if (is_metered)
+        name_metered_row(&namer, key.site, row);
+    else
+        name_row(&namer, key, row);
     if (is_unconfirmed && row->library)
         row->caller.method = keep(&namer, SNAPSHOT_UNKNOWN_CALLER);
-    if (!namer.failed && row->library && !row->caller.method && namer.options->callers && namer.options->app.count) {
+    if (!namer.failed && !is_metered && row->library && !row->caller.method && namer.options->callers &&
+        namer.options->app.count) {
         char label[PACKAGES_LABEL_SIZE];
         packages_label_library(row->site.method, label);
         row->caller.method = keep(&namer, label);

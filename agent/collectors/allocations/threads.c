@@ -25,7 +25,7 @@ bool threads_prepare(JNIEnv *jni, jintArray callers) {
     return !jvm_threw(jni) && prepared && pthread_key_create(&table_key, end_table) == 0;
 }
 
-static struct counter_table *bound_table(JNIEnv *jni, jobject thread) {
+struct counter_table *threads_bound_table(JNIEnv *jni, jobject thread) {
     struct counter_table *table = thread_state_table(jni, thread);
     return table->thread_id == java_threads_java_id(jni, thread) ? table : NULL;
 }
@@ -46,7 +46,7 @@ static void bind_table(JNIEnv *jni, jobject thread, struct counter_table *table)
 struct counter_table *threads_table(JNIEnv *jni, jobject carrier) {
     struct counter_table *table = pthread_getspecific(table_key);
     if (!table) {
-        table = bound_table(jni, carrier);
+        table = threads_bound_table(jni, carrier);
         if (!table) {
             table = acquire_table(jni, carrier);
             bind_table(jni, carrier, table);
@@ -67,7 +67,7 @@ struct counter_table *threads_own_table(void) {
 
 // Also for a thread that has one, since it may have been renamed while no probe was there to see that.
 static void lend_table(JNIEnv *jni, jobject thread) {
-    if (bound_table(jni, thread)) {
+    if (threads_bound_table(jni, thread)) {
         threads_renamed(jni, thread);
         return;
     }
@@ -80,7 +80,7 @@ static void lend_table(JNIEnv *jni, jobject thread) {
 static void note_table_is_held(JNIEnv *jni, jobject thread, const struct java_thread *record, bool is_new) {
     (void)record;
     (void)is_new;
-    const struct counter_table *table = bound_table(jni, thread);
+    const struct counter_table *table = threads_bound_table(jni, thread);
     if (table)
         held[table->number] = true;
 }
@@ -116,7 +116,7 @@ static void on_added(JNIEnv *jni, jobject thread, const struct java_thread *reco
 static void on_ending(JNIEnv *jni, jobject thread, const struct java_thread *record) {
     (void)record;
     struct counter_table *table = pthread_getspecific(table_key);
-    table = table ? table : bound_table(jni, thread);
+    table = table ? table : threads_bound_table(jni, thread);
     if (!table)
         return;
     thread_state_bind(jni, thread, counters_empty_table());
@@ -140,7 +140,7 @@ void threads_renamed(JNIEnv *jni, jobject thread) {
         ledger_rename_self(own, name);
         return;
     }
-    struct counter_table *other = bound_table(jni, thread);
+    struct counter_table *other = threads_bound_table(jni, thread);
     if (other)
         ledger_rename_other(other, id, name);
 }

@@ -15,6 +15,9 @@ struct counter_table *threads_table(JNIEnv *jni, jobject carrier);
 // The same, but NULL if the thread has none yet.
 struct counter_table *threads_own_table(void);
 
+// The table of any platform thread, or NULL.
+struct counter_table *threads_bound_table(JNIEnv *jni, jobject thread);
+
 // A probe that adds to a cell never looks whether its thread has a table, so each gets one as it starts. This is for
 // those that had started already.
 void threads_give_tables(JNIEnv *jni);

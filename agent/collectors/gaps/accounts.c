@@ -4,7 +4,6 @@
 #include "agent/collectors/gaps/running_methods.h"
 #include "agent/instrument/hook.h"
 #include "agent/instrument/uncounted.h"
-#include "agent/jvm/hotspot.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/tables.h"
 #include "runtime/counting/ledger.h"
@@ -68,6 +67,12 @@ static struct account *new_account(int64_t thread_id, const struct java_thread *
     return account;
 }
 
+static void withhold_outside(int64_t thread_id) {
+    for (struct counter_table *table = counters_tables(); table; table = table->next)
+        if (table->thread_id == thread_id)
+            table->meter.has_old_code = true;
+}
+
 static void open_account(JNIEnv *jni, jobject object, const struct java_thread *thread, struct old_code old) {
     int64_t thread_id = java_threads_java_id(jni, object);
     pthread_mutex_lock(&lock);
@@ -77,6 +82,8 @@ static void open_account(JNIEnv *jni, jobject object, const struct java_thread *
     if (account && !account->gap.old.methods) {
         account->gap.old = old;
         found_old_code |= old.count > 0;
+        if (old.count)
+            withhold_outside(thread_id);
     } else {
         free((void *)old.methods);
     }
@@ -85,7 +92,9 @@ static void open_account(JNIEnv *jni, jobject object, const struct java_thread *
 
 static bool settle(const struct account *account, const struct counter_table *table, struct snapshot *sum) {
     struct thread_gap gap = account->gap;
-    gap.counted_bytes = table->drained_bytes;
+    // What was withheld is in the gap, however much of the counts the JIT has removed.
+    uint64_t most_counted = snapshot_less(gap.jvm_bytes, table->meter.withheld_bytes);
+    gap.counted_bytes = setting.meters && table->drained_bytes > most_counted ? most_counted : table->drained_bytes;
     gap.thread = by_thread ? table->name : NULL;
     setting.classes_loaded = hook_classes_seen() - classes_at_start;
     setting.has_listed_code = uncounted_may_allocate();
@@ -103,11 +112,6 @@ static void table_ended(const struct counter_table *table) {
         close_account(account);
     }
     pthread_mutex_unlock(&lock);
-}
-
-// C1's code refills a buffer by itself there, and the JVM then adds its whole size.
-static bool figure_is_overstated(void) {
-    return jvm.release == 8 && hotspot_is_on("FastTLABRefill");
 }
 
 static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
@@ -131,10 +135,12 @@ bool accounts_start(JNIEnv *jni, const struct options *options) {
     if (!(names = snapshot_new()))
         return false;
     struct snapshot *sum = snapshot_new();
-    bool overstated = figure_is_overstated();
+    bool overstated = jvm_bytes_are_overstated();
     pthread_mutex_lock(&lock);
     ended = sum;
-    setting = (struct gap_setting){.leaves_out_code = !rules_rewrites_all(options) || !options->reflect,
+    bool meters = options->count == COUNT_LINES;
+    setting = (struct gap_setting){.leaves_out_code = !meters && (!rules_rewrites_all(options) || !options->reflect),
+                                   .meters = meters,
                                    .overstated = overstated};
     classes_at_start = hook_classes_seen();
     by_thread = options->threads;

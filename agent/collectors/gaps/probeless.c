@@ -82,7 +82,7 @@ static uint32_t earliest_target(const struct code *code, uint32_t index) {
 }
 
 // Goes backwards, for as long as the frame can get there. Compilers put a handler after the code that it covers.
-static struct probeless_future look_ahead(const struct frame_code *running, jmethodID method) {
+static struct probeless_future look_ahead(const struct frame_code *running, jmethodID method, bool any_call) {
     const struct code *code = &running->code;
     struct probeless_future future = {.only_place = -1};
     uint32_t loop_start = UINT32_MAX;
@@ -90,7 +90,7 @@ static struct probeless_future look_ahead(const struct frame_code *running, jmet
     for (uint32_t i = code->count; i-- > 0 && (i >= running->at || i >= loop_start);) {
         uint32_t target = earliest_target(code, i);
         loop_start = target < i && target < loop_start ? target : loop_start;
-        if (step_at(code, i) == PROBELESS_NO)
+        if (any_call ? !opcode_calls_or_allocates(code->instructions[i].opcode) : step_at(code, i) == PROBELESS_NO)
             continue;
         jlocation place = code->instructions[i].offset;
         if (!future.allocates)
@@ -103,7 +103,7 @@ static struct probeless_future look_ahead(const struct frame_code *running, jmet
     return future;
 }
 
-struct probeless_future probeless_future_of(JNIEnv *jni, jvmtiFrameInfo frame) {
+struct probeless_future probeless_future_of(JNIEnv *jni, jvmtiFrameInfo frame, bool any_call) {
     struct probeless_future future = {.only_place = -1};
     if (!is_old(frame))
         return future;
@@ -111,7 +111,7 @@ struct probeless_future probeless_future_of(JNIEnv *jni, jvmtiFrameInfo frame) {
     if (!frame_code_open(jni, frame, &running))
         future.allocates = true; // for all that is known
     else if (!has_probe(&running.code, 0, UINT32_MAX))
-        future = look_ahead(&running, frame.method);
+        future = look_ahead(&running, frame.method, any_call);
     frame_code_close(&running);
     return future;
 }

@@ -25,6 +25,6 @@ struct probeless_future {
     bool in_loop;
     jlocation only_place; // of those instructions, if they are all on one line; else -1
 };
-struct probeless_future probeless_future_of(JNIEnv *jni, jvmtiFrameInfo frame);
+struct probeless_future probeless_future_of(JNIEnv *jni, jvmtiFrameInfo frame, bool any_call);
 
 #endif

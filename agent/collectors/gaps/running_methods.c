@@ -44,7 +44,7 @@ static void describe(const struct frame_scan *scan, struct scanned_frame *known)
         known->place.line = frame.line;
         known->of_jdk = jdk_may_own(frame.method.owner);
         if (class_name && rules_rewrites(scan->options, class_name))
-            known->future = probeless_future_of(scan->jni, known->frame);
+            known->future = probeless_future_of(scan->jni, known->frame, scan->options->count == COUNT_LINES);
     }
     (*scan->jni)->DeleteLocalRef(scan->jni, frame.loader);
     arena_release(&arena);

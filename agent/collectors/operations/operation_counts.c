@@ -76,7 +76,7 @@ static bool want(const char *name) {
 }
 
 static bool begin_counting(JNIEnv *jni, const struct options *options, struct problem *problem) {
-    if (!running_totals_switch(jni, true))
+    if (!running_totals_switch(jni, options->count == COUNT_OBJECTS))
         return problem_set(problem, "this JVM would not recompile the probes of an earlier run");
     for (size_t i = 0; i < options->operation.count; i++)
         if (!want(options->operation.items[i]))

@@ -1,0 +1,168 @@
+package java.lang;
+
+import static java.lang.JTallyLayout.*;
+
+import java.lang.JTallyLinks.DontInline;
+import java.lang.JTallyLinks.ForceInline;
+import java.lang.JTallyLinks.Hidden;
+import java.lang.JTallyLinks.Stable;
+
+/**
+ * The probes of count=lines (classfile/instrument/metering.h), which keep the thread's runtime/counting/line_meter.h.
+ *
+ * <p>A method saves the line that it must open again as its complement, so that 0 means that there is nothing to do.
+ */
+abstract class JTallyLines extends JTallyCounts {
+    private static final int LARGEST_PIECE = 1 << 30;
+
+    // Offsets in HotSpot's JavaThread, and a flag for each slot. The agent sets them before any class has these probes.
+    @Stable private static long retiredAt, bufferStartAt, bufferTopAt;
+    private static final byte[] CROSSES = new byte[METERING_SLOTS];
+    static boolean metering; // the run in progress is count=lines
+
+    JTallyLines() {
+    }
+
+    /**
+     * The JVM's total for the thread. A safepoint between the loads can retire the buffer, and then they are repeated.
+     * C2's code has none there, and drops the second loads.
+     */
+    @ForceInline @Hidden
+    static long meter(long table) {
+        long thread = unsafe.getLong(null, table + METER_THREAD);
+        long retired = unsafe.getLong(null, thread + retiredAt);
+        long start = unsafe.getLong(null, thread + bufferStartAt);
+        long top = unsafe.getLong(null, thread + bufferTopAt);
+        if (start != unsafe.getLong(null, thread + bufferStartAt) || retired != unsafe.getLong(null, thread + retiredAt)) {
+            return meterAgain(table);
+        }
+        return retired + top - start;
+    }
+
+    @DontInline @Hidden
+    private static long meterAgain(long table) {
+        return meter(table);
+    }
+
+    /** Charges the open line, and opens another. */
+    @ForceInline @Hidden
+    public static void nextLine(int line) {
+        long table = table();
+        long now = meter(table);
+        if (now != unsafe.getLong(null, table + METER_MARK)) {
+            charge(table, now);
+        }
+        unsafe.putInt(null, table + METER_LINE, line);
+    }
+
+    /** The mark moves first, so that the ledger never finds the same bytes both charged and still to be. */
+    @DontInline @Hidden
+    private static void charge(long table, long now) {
+        long bytes = now - unsafe.getLong(null, table + METER_MARK);
+        int line = unsafe.getInt(null, table + METER_LINE);
+        unsafe.putLong(null, table + METER_MARK, now);
+        if (line == NO_LINE || (line & LINE_CLOSED) != 0) {
+            return;
+        }
+        for (; bytes > LARGEST_PIECE; bytes -= LARGEST_PIECE) {
+            miss(line & ~PINNED, METERED, null, LARGEST_PIECE);
+        }
+        if (bytes > 0) {
+            countArray((int) bytes, METERED_BYTES, line & ~PINNED, METERED);
+        }
+    }
+
+    @ForceInline @Hidden
+    private static int line() {
+        return unsafe.getInt(null, table() + METER_LINE);
+    }
+
+    @DontInline @Hidden
+    private static int swap(int line) {
+        int saved = ~line();
+        nextLine(line);
+        return saved;
+    }
+
+    @ForceInline @Hidden
+    public static int enter() {
+        return line() == NO_LINE ? 0 : swap(NO_LINE);
+    }
+
+    @ForceInline @Hidden
+    public static void restore(int saved) {
+        if (saved != 0) {
+            swap(~saved);
+        }
+    }
+
+    /** Where no line is open. */
+    @ForceInline @Hidden
+    public static void open(int line) {
+        long table = table();
+        unsafe.putLong(null, table + METER_MARK, meter(table));
+        unsafe.putInt(null, table + METER_LINE, line);
+    }
+
+    @ForceInline @Hidden
+    public static void close() {
+        nextLine(NO_LINE);
+    }
+
+    @ForceInline @Hidden
+    public static int openSaving(int line) {
+        int saved = ~line();
+        nextLine(line);
+        return saved;
+    }
+
+    @ForceInline @Hidden
+    public static void reopen(int saved) {
+        nextLine(~saved);
+    }
+
+    @ForceInline @Hidden
+    public static int cross(int slot, int line) {
+        return CROSSES[slot] == 0 ? 0 : swap(line);
+    }
+
+    @DontInline @Hidden
+    public static void caught() {
+        swap(NO_LINE);
+    }
+
+    // Under track=, a tracked method pins the line that called it. That line is then opened for every call, and is the
+    // caller of every `new`.
+
+    @DontInline @Hidden
+    public static int enterTracking() {
+        int saved = ~line();
+        closeTracking();
+        return saved;
+    }
+
+    @DontInline @Hidden
+    public static void pinLine(int saved) {
+        if (~saved != NO_LINE && ~saved != LINE_OUTSIDE) {
+            restoreTracking(~(~saved | PINNED | LINE_CLOSED));
+        }
+    }
+
+    @DontInline @Hidden
+    public static void openTracking(int line) {
+        int open = line();
+        swap((open & PINNED) == 0 ? line : open & ~LINE_CLOSED);
+    }
+
+    @DontInline @Hidden
+    public static void closeTracking() {
+        int open = line();
+        restoreTracking(~((open & PINNED) == 0 ? NO_LINE : open | LINE_CLOSED));
+    }
+
+    @DontInline @Hidden
+    public static void restoreTracking(int saved) {
+        swap(~saved);
+        at((~saved & PINNED) == 0 ? NO_CALLER : ~saved & ~LINE_CLOSED);
+    }
+}

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# count=lines: each line's bytes against ThreadMXBean, on a program built for each trap, and against count=objects.
+# shellcheck source=../lib.sh
+source "$(dirname "$0")/../lib.sh"
+source "$ROOT/tests/lib/lines.sh"
+QUICK='agrees_with_the_jvm .* start'
+
+TRAPS=lines/app/Traps.java
+
+# bytes_by_line FILE: `LOCATION:LINE BYTES` for each line of the application.
+bytes_by_line() {
+    jq -r '[.rows[] | {bytes, place: (if .caller then "\(.caller):\(.caller_line // 0)" else "\(.site):\(.line // 0)" end)}]
+        | group_by(.place)[] | "\(.[0].place) \(map(.bytes) | add)"' "$1"
+}
+
+# assert_close EXPECTED ACTUAL WHAT: to 0.1%.
+assert_close() {
+    assert_between $(($1 - $1 / 1000)) $(($1 + $1 / 1000)) "$2" "$3"
+}
+
+expected_bytes() {
+    awk -v mark="$1" '$1 == mark { print $2 }' output | grep . || fail "the program says nothing of $1"
+}
+
+charged_bytes() {
+    awk -v line="^app\\\\..*:$(marked_lines "$TRAPS" "$1")\$" '$1 ~ line { sum += $NF } END { printf "%.0f\n", sum }' lines
+}
+
+# run_traps JDK start|attached OPTIONS JAVA_ARGUMENT...
+run_traps() {
+    second_round "$1" "$2" "count=lines:app=app:operation=app.Traps.operation,app.Traps.request${3:+:$3}" -Xverify:all \
+        -Xmx64m "$(true_bytes_flag "$1")" "${@:4}" -cp "$(fixture_classes lines)" app.Traps
+    bytes_by_line profile.json >lines
+}
+
+assert_traps() {
+    local mark
+    for mark in first second thrown in-handler thrown-through catcher own inner outer proxy inherited large loading \
+        initialiser in-operation around-in-operation virtual-first virtual-second at-safepoints endless "$@"; do
+        assert_close "$(expected_bytes "$mark")" "$(charged_bytes "$mark")" "bytes of the line $mark"
+    done
+    for mark in app.Traps.operation app.Traps.request; do
+        assert_close "$(expected_bytes $mark)" \
+            "$(jq --arg name $mark '.table_rows[] | select(.site == $name) | .values.operation_bytes // empty' profile.json)" \
+            "bytes of $mark"
+    done
+}
+
+# agrees_with_the_jvm JDK start|attached [JAVA_ARGUMENT...]
+agrees_with_the_jvm() {
+    run_traps "$1" "$2" "" "${@:3}"
+    assert_traps
+    assert_close "$(expected_bytes tracked)" "$(charged_bytes below-tracked)" "bytes of a method that is not tracked"
+    local outside removed
+    outside=$(awk '$1 !~ /^app\./ { sum += $NF } END { printf "%.0f\n", sum }' lines)
+    assert_between "$(expected_bytes outside)" $(($(expected_bytes outside) + 5000000)) "$outside" "bytes outside"
+    # The counts also hold what the JIT has removed, which is at most this.
+    removed=$(jq '[.rows[] | select(.site == "app.Traps.callback" and .type == "int[]") | .bytes] | add' profile.json)
+    local total jvm
+    total=$(jq '[.rows[].bytes] | add' profile.json) jvm=$(jq .run.jvm_bytes profile.json)
+    assert_between $((jvm - jvm / 1000)) $((jvm + jvm / 1000 + removed)) "$total" "the sum of all rows"
+}
+
+charges_the_caller_of_a_tracked_method() {
+    run_traps "$1" start track=app.Traps.tracked
+    assert_traps tracked
+    assert_equal 0 "$(charged_bytes below-tracked)" "bytes below the tracked method"
+}
+
+for jdk in $(jdks); do
+    run_test agrees_with_the_jvm "$jdk" start
+    run_test agrees_with_the_jvm "$jdk" attached
+done
+run_test charges_the_caller_of_a_tracked_method "$DEFAULT_JDK"

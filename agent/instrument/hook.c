@@ -9,6 +9,7 @@
 #include "agent/instrument/fusion.h"
 #include "agent/instrument/heirs.h"
 #include "agent/instrument/idiom_lines.h"
+#include "agent/instrument/initialised.h"
 #include "agent/instrument/old_linkage.h"
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/probe_classes.h"
@@ -58,6 +59,8 @@ void hook_scan_loaded_classes(JNIEnv *jni, const struct options *options, bool r
     unrewritable_scan(jni, options, retransforms && probes_all);
     if (probes_all)
         heirs_scan_loaded_classes(jni);
+    if (options->count == COUNT_LINES)
+        initialised_scan_loaded_classes(jni);
     if (retransforms)
         source_lines_recover(jni);
 }
@@ -115,6 +118,11 @@ static bool is_unprobed(void *context, const struct member *method) {
     return unrewritable_implement(method);
 }
 
+static bool is_initialised(void *context, struct bytes class_name) {
+    (void)context;
+    return initialised_holds(class_name);
+}
+
 static bool is_tracked(void *context, const struct method *method) {
     struct rewrite_job *job = context;
     const char *name = bytes_to_utf8(&job->file.arena, method->name);
@@ -166,6 +174,7 @@ static bool insert_meters(struct rewrite_job *job) {
                                                  .number_sites = number_sites,
                                                  .uncounted = list_method,
                                                  .is_library = is_library,
+ .is_initialised = is_initialised,
                                                  .is_tracked = rules_tracks_any(options) ? is_tracked : NULL});
 }
 

@@ -2,7 +2,7 @@
 
 #include "classfile/instrument/jdk.h"
 
-static bool may_be_library(const struct rewrite_policy *policy, struct bytes class_name) {
+bool entries_may_be_library(const struct rewrite_policy *policy, struct bytes class_name) {
     return jdk_may_own(class_name) || (policy->is_library && policy->is_library(policy->context, class_name));
 }
 
@@ -16,14 +16,13 @@ static bool mentions_program_class(const struct rewrite_policy *policy, struct b
         at = memchr(name, ';', (size_t)(end - name));
         if (!at)
             return false;
-        if (!may_be_library(policy, (struct bytes){name, (size_t)(at - name)}))
+        if (!entries_may_be_library(policy, (struct bytes){name, (size_t)(at - name)}))
             return true;
     }
     return false;
 }
 
-// NULL unless the call names a method that this very class declares.
-static const struct method *own_method(const struct class_file *file, const struct member *callee) {
+const struct method *entries_own_method(const struct class_file *file, const struct member *callee) {
     // Past this many methods the search would cost more than the stores that it saves.
     enum {
         MOST_SEARCHED = 512
@@ -37,14 +36,13 @@ static const struct method *own_method(const struct class_file *file, const stru
     return NULL;
 }
 
-// Every switch on an enum makes this call. Of the JDK's classes, only Enum has such a method to inherit.
-static bool is_ordinal(const struct member *callee) {
+bool entries_is_ordinal(const struct member *callee) {
     return bytes_equal(callee->name, "ordinal") && bytes_equal(callee->descriptor, "()I");
 }
 
 static bool may_be_inherited(const struct rewrite_policy *policy, const struct member *callee) {
     return !bytes_equal(callee->name, "<init>") && !mentions_program_class(policy, callee->descriptor) &&
-           (policy->is_library || (jdk_is_inheritable(callee) && !is_ordinal(callee)));
+           (policy->is_library || (jdk_is_inheritable(callee) && !entries_is_ordinal(callee)));
 }
 
 // A JDK proxy puts the arguments in a new array, and an annotation's proxy copies the array that it returns.
@@ -59,7 +57,7 @@ static bool can_be_overridden(const struct class_file *file, const struct method
 
 static bool may_enter_library(const struct class_file *file, const struct rewrite_policy *policy, uint16_t index,
                               const struct member *callee) {
-    if (may_be_library(policy, callee->owner))
+    if (entries_may_be_library(policy, callee->owner))
         return !jdk_is_harmless(callee);
     if (policy->is_tracked)
         return true;
@@ -68,7 +66,7 @@ static bool may_enter_library(const struct class_file *file, const struct rewrit
         (policy->is_library || proxy_would_allocate(callee->descriptor) ||
          (policy->is_unprobed && policy->is_unprobed(policy->context, callee))))
         return true;
-    const struct method *own = own_method(file, callee);
+    const struct method *own = entries_own_method(file, callee);
     if (own && policy->excludes_classes && can_be_overridden(file, own))
         return true;
     // Native code can call the JDK.
@@ -81,15 +79,15 @@ bool entries_call_stores(const struct class_file *file, const struct rewrite_pol
                          const struct member *callee) {
     if (may_enter_library(file, policy, index, callee))
         return true;
-    if (!policy->may_skip_store || !policy->is_library || may_be_library(policy, callee->owner) ||
+    if (!policy->may_skip_store || !policy->is_library || entries_may_be_library(policy, callee->owner) ||
         bytes_equal(callee->name, "<init>"))
         return false;
-    const struct method *own = own_method(file, callee);
+    const struct method *own = entries_own_method(file, callee);
     return (!own || can_be_overridden(file, own)) && !policy->may_skip_store(callee);
 }
 
 static bool has_program_superclass(const struct class_file *file, const struct rewrite_policy *policy) {
-    return file->super_name.length && !may_be_library(policy, file->super_name);
+    return file->super_name.length && !entries_may_be_library(policy, file->super_name);
 }
 
 bool entries_stands_in(const struct class_file *file, const struct rewrite_policy *policy) {
@@ -137,16 +135,4 @@ uint16_t entries_class_slot(struct bytes class_name) {
     for (size_t i = 0; i < class_name.length; i++)
         hash = hash * 31 + class_name.data[i];
     return (uint16_t)(hash % ENTRIES_CLASS_SLOTS);
-}
-
-bool entries_may_be_library(const struct rewrite_policy *policy, struct bytes class_name) {
-    return may_be_library(policy, class_name);
-}
-
-const struct method *entries_own_method(const struct class_file *file, const struct member *callee) {
-    return own_method(file, callee);
-}
-
-bool entries_is_ordinal(const struct member *callee) {
-    return is_ordinal(callee);
 }

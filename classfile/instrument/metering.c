@@ -105,14 +105,53 @@ static bool leads_to_metered_call(const struct planner *planner, uint32_t call) 
     return false;
 }
 
+static bool may_initialise(const struct planner *planner, struct bytes class_name) {
+    const struct rewrite_policy *policy = planner->policy;
+    return !bytes_same(class_name, planner->code->file->name) &&
+           !(policy->is_initialised && policy->is_initialised(policy->context, class_name));
+}
+
+// For an instruction that is not metered as a call. Sets `initialiser` to the class's.
+static bool may_initialise_owner(const struct planner *planner, const struct instruction *instruction,
+                                 struct member *initialiser) {
+    uint8_t opcode = instruction->opcode;
+    if ((opcode != OP_GETSTATIC && opcode != OP_PUTSTATIC && opcode != OP_INVOKESTATIC) ||
+        !pool_member(&planner->code->file->pool, instruction->operand, initialiser) ||
+        metering_is_counted(planner, instruction))
+        return false;
+    *initialiser = (struct member){initialiser->owner, bytes_of("<clinit>"), bytes_of("()V")};
+    return may_initialise(planner, initialiser->owner);
+}
+
+// The line of such a probe is the site of the `new` itself.
+static void plan_first_news(struct planner *planner, size_t first_mark, size_t end) {
+    for (size_t i = first_mark; i < end; i++) {
+        struct mark mark = plan_marks(planner->plan)[i];
+        if (mark.probe == PROBE_OBJECT && !planner->plan->sites.failed &&
+            may_initialise(planner, plan_sites(planner->plan)[mark.site].type))
+            add_mark(planner, (struct mark){.site = mark.site,
+                                            .instruction = mark.instruction,
+                                            .probe = PROBE_LINE_FIRST_NEW,
+                                            .keeps_callers = true});
+    }
+}
+
 // With `closed`, the method closes the open line as it starts.
 static void plan_calls(struct planner *planner, bool closed) {
     const struct code *code = planner->code;
     bool is_open = false;
+    struct bytes used = {0}; // a class that is sure to be initialised here
     for (uint32_t i = 0; i < code->count; i++) {
         uint32_t chain_end = metering_chain_end(planner, i), last = chain_end ? chain_end : i;
         struct member callee;
         enum call_reach reach = reach_of(planner, &code->instructions[last], &callee);
+        if (code->instructions[i].is_target)
+            used = (struct bytes){0};
+        if (reach == CALL_STAYS && !is_open && may_initialise_owner(planner, &code->instructions[i], &callee) &&
+            !bytes_same(callee.owner, used)) {
+            mark_call(planner, i, closed ? PROBE_LINE_FIRST_USE : PROBE_LINE_FIRST_USE_SAVING, &callee);
+            used = callee.owner;
+        }
         if (reach == CALL_MAY_LEAVE)
             mark_call(planner, i, closed ? PROBE_LINE_CROSS : PROBE_LINE_CROSS_SAVING, &callee);
         if (reach != CALL_LEAVES)
@@ -138,7 +177,15 @@ static void plan_handler(void *context, uint16_t instruction) {
 static bool needs_probes(struct planner *planner) {
     struct member callee;
     for (uint32_t i = 0; i < planner->code->count; i++)
-        if (reach_of(planner, &planner->code->instructions[i], &callee) != CALL_STAYS)
+        if (reach_of(planner, &planner->code->instructions[i], &callee) != CALL_STAYS ||
+            may_initialise_owner(planner, &planner->code->instructions[i], &callee))
+            return true;
+    return false;
+}
+
+static bool catches(const struct code *code) {
+    for (size_t i = 0; i < code->handler_count; i++)
+        if (code->handlers[i].catch_type)
             return true;
     return false;
 }
@@ -146,16 +193,19 @@ static bool needs_probes(struct planner *planner) {
 void metering_plan(struct planner *planner, size_t first_mark) {
     const struct rewrite_policy *policy = planner->policy;
     const struct code *code = planner->code;
-    bool allocates = plan_mark_count(planner->plan) > first_mark, calls = needs_probes(planner);
-    if (!allocates && !calls)
+    size_t allocations_end = plan_mark_count(planner->plan);
+    // No probe sees where the JVM throws an exception by itself. With no line open, that is at least not charged wrongly.
+    bool closed = allocations_end > first_mark || catches(code);
+    if (!closed && !needs_probes(planner))
         return;
-    bool closed = allocates || policy->is_tracked;
+    closed |= policy->is_tracked != NULL;
     mark_callers(planner, PLAN_PROLOGUE, closed ? PROBE_LINE_ENTER : PROBE_LINE_SAVE_NONE);
     if (policy->is_tracked && policy->is_tracked(policy->context, code->method))
         mark_callers(planner, PLAN_PROLOGUE, PROBE_LINE_PIN);
-    if (calls && !handlers_visit(code, true, plan_handler,
+    if (!handlers_visit(code, true, plan_handler,
                                  &(struct handler_probe){planner, closed ? PROBE_LINE_CAUGHT : PROBE_LINE_RESTORE}))
         planner->plan->marks.failed = true;
+    plan_first_news(planner, first_mark, allocations_end);
     plan_calls(planner, closed);
     for (uint32_t i = 0; closed && i < code->count; i++)
         if (opcode_is_return(code->instructions[i].opcode))
@@ -163,5 +213,5 @@ void metering_plan(struct planner *planner, size_t first_mark) {
     bool constructs = bytes_equal(code->method->name, "<init>");
     uint16_t from = constructs ? constructions_after_super(code) : 0;
     if (from || !constructs)
-        mark_callers(planner, from, PROBE_LINE_RESTORE_ON_THROW);
+        mark_callers(planner, from, closed ? PROBE_LINE_LEAVE_ON_THROW : PROBE_LINE_RESTORE_ON_THROW);
 }

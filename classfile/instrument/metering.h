@@ -3,7 +3,8 @@
 //
 // The thread has one open line, or none. A call opens its own, and afterwards the one from before is open again. The
 // program's own `new` is counted at its site, and is in the JVM's total unless the JIT removed it. So a method that has
-// one closes the open line for as long as it runs, in case library code has called it.
+// one closes the open line for as long as it runs, in case library code has called it. An instruction that may load
+// or initialise a class is metered the first time that it runs.
 #ifndef CLASSFILE_INSTRUMENT_METERING_H
 #define CLASSFILE_INSTRUMENT_METERING_H
 

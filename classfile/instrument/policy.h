@@ -59,6 +59,8 @@ struct rewrite_policy {
     // and whether none to this method has. If they are NULL, none stores.
     bool (*may_skip_store)(const struct member *callee);
     bool (*always_stores)(const struct member *method);
+    // With `meters`: whether no use of this class can load or initialise it any more. NULL if that is not known of any.
+    bool (*is_initialised)(void *context, struct bytes class_name);
     // Whether all that runs below this method is charged to its caller. NULL if no method anywhere is tracked.
     bool (*is_tracked)(void *context, const struct method *method);
 };

@@ -45,6 +45,8 @@ bool probes_link(struct probe_links *links, struct pool *pool, enum probe probe,
         return false;
     if (has_step(recipe, STEP_RESTORE_LINE) && !link_method(&links->restore_line, pool, "restore", "(I)V"))
         return false;
+    if (has_step(recipe, STEP_AFTER_NEW) && !link_method(&links->after_new, pool, "afterNew", "(I)V"))
+        return false;
     if (!reads_caller || !recipe->library_method)
         return link_method(method, pool, recipe->method, recipe->descriptor);
     return link_method(method, pool, recipe->library_method,
@@ -105,6 +107,8 @@ static uint8_t *emit_step(uint8_t *out, enum step step, const struct insertion *
         return emit_with_u2(out, OP_SIPUSH, entries_class_slot(code->file->name));
     case STEP_CALL_SLOT:
         return emit_with_u2(out, OP_SIPUSH, call_slot(&code->file->pool, insertion->instruction));
+    case STEP_AFTER_NEW:
+        return emit_with_u2(out, OP_INVOKESTATIC, links->after_new);
     case STEP_RESTORE_LINE:
         return emit_with_u2(out, OP_INVOKESTATIC, links->restore_line);
     case STEP_SITE:

@@ -29,7 +29,7 @@ struct probe_use {
 // The methods of the probe class that one class has linked to. A zeroed struct has none.
 struct probe_links {
     uint16_t methods[PROBE_COUNT][2]; // by probe, and by whether it reads the caller
-    uint16_t expect_intrinsic, caller, own_caller, restore_line;
+    uint16_t expect_intrinsic, caller, own_caller, restore_line, after_new;
     uint16_t replays[CHAINS_REPLAY_METHODS];
 };
 

@@ -196,10 +196,21 @@ const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_LINE_CROSS_SAVING] = {"cross", "(II)I",
         .before = {STEP_CALL_SLOT, STEP_SITE, STEP_CALL, STEP_STORE_SAVED},
         .after = {STEP_LOAD_SAVED, STEP_RESTORE_LINE}},
+    [PROBE_LINE_FIRST_USE] = {"firstUse", "(I)I",
+        // -> site -> line ->
+        .before = {STEP_SITE, STEP_CALL, STEP_STORE_INT},
+        .after = {STEP_LOAD_INT, STEP_RESTORE_LINE}},
+    [PROBE_LINE_FIRST_USE_SAVING] = {"firstUse", "(I)I",
+        .before = {STEP_SITE, STEP_CALL, STEP_STORE_SAVED},
+        .after = {STEP_LOAD_SAVED, STEP_RESTORE_LINE}},
+    [PROBE_LINE_FIRST_NEW] = {"firstUse", "(I)I",
+        .before = {STEP_SITE, STEP_CALL, STEP_STORE_INT},
+        .after = {STEP_LOAD_INT, STEP_AFTER_NEW}},
     [PROBE_LINE_CAUGHT] = {"caught", "()V", "closeTracking", .before = {STEP_CALL}},
     [PROBE_LINE_RESTORE] = {"restore", "(I)V", "restoreTracking", .before = {STEP_LOAD_SAVED, STEP_CALL}},
-    // A handler, like PROBE_FORGET_ON_THROW.
-    [PROBE_LINE_RESTORE_ON_THROW] = {"restore", "(I)V", "restoreTracking",
+    // Handlers, like PROBE_FORGET_ON_THROW.
+    [PROBE_LINE_RESTORE_ON_THROW] = {"restore", "(I)V", .before = {STEP_LOAD_SAVED, STEP_CALL, STEP_THROW}},
+    [PROBE_LINE_LEAVE_ON_THROW] = {"thrown", "(I)V", "restoreTracking",
         .before = {STEP_LOAD_SAVED, STEP_CALL, STEP_THROW}},
 };
 // clang-format on

@@ -100,9 +100,13 @@ enum probe {
     PROBE_LINE_REOPEN,
     PROBE_LINE_CROSS,
     PROBE_LINE_CROSS_SAVING,
+    PROBE_LINE_FIRST_USE,
+    PROBE_LINE_FIRST_USE_SAVING,
+    PROBE_LINE_FIRST_NEW,
     PROBE_LINE_CAUGHT,
     PROBE_LINE_RESTORE,
     PROBE_LINE_RESTORE_ON_THROW,
+    PROBE_LINE_LEAVE_ON_THROW,
 
     PROBE_COUNT,
 };
@@ -130,6 +134,7 @@ enum step {
     STEP_OWN_CALLER,    // -> the thread's caller, in the program's own code
 
     STEP_CALL,             // arguments -> result, of the probe's method
+    STEP_AFTER_NEW,        // saved line ->
     STEP_RESTORE_LINE,     // saved line ->
     STEP_EXPECT_INTRINSIC, // Clears the thread's "body ran" flag, and leaves the stack alone.
 

@@ -13,11 +13,13 @@ import java.lang.JTallyLinks.Stable;
  * <p>A method saves the line that it must open again as its complement, so that 0 means that there is nothing to do.
  */
 abstract class JTallyLines extends JTallyCounts {
-    private static final int LARGEST_PIECE = 1 << 30;
+    private static final int LARGEST_PIECE = 1 << 30, USED_MASK = (1 << 17) - 1;
 
     // Offsets in HotSpot's JavaThread, and a flag for each slot. The agent sets them before any class has these probes.
     @Stable private static long retiredAt, bufferStartAt, bufferTopAt;
     private static final byte[] CROSSES = new byte[METERING_SLOTS];
+    // By site. Once one is set, C2 drops its probe.
+    @Stable private static final byte[] USED = new byte[USED_MASK + 1];
     static boolean metering; // the run in progress is count=lines
 
     JTallyLines() {
@@ -126,9 +128,41 @@ abstract class JTallyLines extends JTallyCounts {
         return CROSSES[slot] == 0 ? 0 : swap(line);
     }
 
+    @ForceInline @Hidden
+    public static int firstUse(int line) {
+        return USED[line & USED_MASK] != 0 ? 0 : use(line);
+    }
+
+    @DontInline @Hidden
+    private static int use(int line) {
+        USED[line & USED_MASK] = 1;
+        return swap(unlessPinned(line));
+    }
+
+    @ForceInline @Hidden
+    public static void afterNew(int saved) {
+        if (saved != 0) {
+            leaveOutObject(saved);
+        }
+    }
+
+    /** The object itself is counted at its site, which is the open line. */
+    @DontInline @Hidden
+    private static void leaveOutObject(int saved) {
+        long mark = table() + METER_MARK;
+        unsafe.putLong(null, mark, unsafe.getLong(null, mark) + sizeAt(line()));
+        swap(~saved);
+    }
+
     @DontInline @Hidden
     public static void caught() {
         swap(NO_LINE);
+    }
+
+    /** A call has left its line open, even if the method had none to close as it started. */
+    @DontInline @Hidden
+    public static void thrown(int saved) {
+        swap(saved == 0 ? NO_LINE : ~saved);
     }
 
     // Under track=, a tracked method pins the line that called it. That line is then opened for every call, and is the
@@ -150,8 +184,13 @@ abstract class JTallyLines extends JTallyCounts {
 
     @DontInline @Hidden
     public static void openTracking(int line) {
+        swap(unlessPinned(line));
+    }
+
+    @Hidden
+    private static int unlessPinned(int line) {
         int open = line();
-        swap((open & PINNED) == 0 ? line : open & ~LINE_CLOSED);
+        return (open & PINNED) == 0 ? line : open & ~LINE_CLOSED;
     }
 
     @DontInline @Hidden
@@ -165,4 +204,6 @@ abstract class JTallyLines extends JTallyCounts {
         swap(~saved);
         at((~saved & PINNED) == 0 ? NO_CALLER : ~saved & ~LINE_CLOSED);
     }
+
+    @Hidden private static native int sizeAt(int site);
 }

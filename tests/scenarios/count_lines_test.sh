@@ -36,7 +36,7 @@ run_traps() {
 assert_traps() {
     local mark
     for mark in first second thrown in-handler thrown-through catcher own inner outer proxy inherited large loading \
-        initialiser in-operation around-in-operation virtual-first virtual-second at-safepoints endless "$@"; do
+        initialiser by-new by-field thrown-after-new in-operation around-in-operation virtual-first virtual-second at-safepoints endless "$@"; do
         assert_close "$(expected_bytes "$mark")" "$(charged_bytes "$mark")" "bytes of the line $mark"
     done
     for mark in app.Traps.operation app.Traps.request; do

@@ -129,6 +129,13 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     slow_paths_end(begun);
 }
 
+static jint JNICALL size_at(JNIEnv *jni, jclass self, jint site_number) {
+    (void)self;
+    struct recorded_site site;
+    bool is_new = records_find((uint32_t)site_number, &site) && site.kind == SITE_OBJECT;
+    return is_new ? (jint)counters_size(shape_of_site(jni, &site), 0) : 0;
+}
+
 static jint JNICALL find_caller(JNIEnv *jni, jclass self) {
     (void)self;
     return (jint)walked_callers_find(jni, CALLER_FORGOTTEN);
@@ -177,6 +184,7 @@ bool bridge_register_natives(JNIEnv *jni) {
         void (*function)(void);
     } natives[] = {
         {"countInC", "(Ljava/lang/Object;IILjava/lang/Class;I)V", (void (*)(void))count_in_c},
+        {"sizeAt", "(I)I", (void (*)(void))size_at},
         {"findCaller", "()I", (void (*)(void))find_caller},
         {"checkCaller", "(I)I", (void (*)(void))check_caller},
         {"rewrite", "(Ljava/lang/Class;[B)[B", (void (*)(void))hook_hidden_class},

@@ -61,7 +61,9 @@ static void name_metered_row(struct row_namer *namer, uint32_t line, struct row_
     row->library = true;
     if (line == LINE_OUTSIDE) {
         row->site.method = keep(namer, METERED_OUTSIDE);
-    } else if (records_find(line, &call) && call.kind == SITE_CALL) {
+    } else if (records_find(line, &call)) {
+        if (call.kind != SITE_CALL)
+            call.library = (struct member){call.type, bytes_of("<clinit>"), bytes_of("()V")};
         row->site.method = row->via = method_name(namer, &call.library);
         row->caller = place_of(namer, &call);
     } else {

@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/frames/frame_roles.h"
 #include "agent/frames/java_names.h"
+#include "agent/instrument/initialised.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/jvm/loaded_classes.h"
 #include "classfile/instrument/jdk.h"
@@ -131,8 +132,11 @@ static void see_class(JNIEnv *jni, const struct options *options, jclass type) {
 }
 
 static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass type) {
-    (void)jvmti;
     (void)thread;
+    char *signature = NULL;
+    if ((*jvmti)->GetClassSignature(jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE)
+        initialised_add(java_names_of_signature(signature));
+    jvm_free(signature);
     const struct options *options = context_enter();
     if (!options)
         return;

@@ -19,7 +19,7 @@ const struct collector *const collectors[] = {
     &live_collector,
     &offheap_collector,
     &cpu_collector,
-    &causal_collector,
+    &waiting_collector, &causal_collector,
     NULL,
 };
 

@@ -68,6 +68,15 @@ int64_t java_threads_java_id(JNIEnv *jni, jobject thread) {
     return (*jni)->GetLongField(jni, thread, java_id_field);
 }
 
+jobject java_threads_system_group(JNIEnv *jni) {
+    jint count = 0;
+    jthreadGroup *groups = NULL;
+    (*jvm.jvmti)->GetTopThreadGroups(jvm.jvmti, &count, &groups);
+    jobject group = count > 0 ? (*jni)->NewGlobalRef(jni, groups[0]) : NULL;
+    jvm_free((void *)groups);
+    return group;
+}
+
 static uintptr_t address_of(JNIEnv *jni, jobject object) {
     return (uintptr_t)(*jni)->GetLongField(jni, object, address_field);
 }

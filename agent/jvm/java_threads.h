@@ -55,4 +55,7 @@ jobject java_threads_reference(JNIEnv *jni, const struct java_thread *thread);
 void java_threads_name(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]);
 int64_t java_threads_java_id(JNIEnv *jni, jobject thread);
 
+// A global reference to the group for threads of the agent's that join the JVM, or NULL.
+jobject java_threads_system_group(JNIEnv *jni);
+
 #endif

@@ -32,6 +32,7 @@ struct options {
     bool allocations;
     bool cpu_timers, cpu_perf;
     uint64_t cpu_ns; // 0 for no CPU sampling
+    uint64_t wall_ns; // 0 for no sampling of waits
     struct name_list counters;
     uint64_t stacks_bytes; // 0 for no sampling
     bool stacks_auto;      // `stacks_bytes` is only the first interval

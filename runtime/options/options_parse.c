@@ -89,7 +89,7 @@ static bool settle_cpu(struct options *options, struct problem *problem) {
         options->cpu_ns = 10 * UNITS_MILLISECOND;
     if (options->allocations || *options->causal)
         return true;
-    if (!options->offheap && !options->cpu_ns)
+    if (!options->offheap && !options->cpu_ns && !options->wall_ns)
         return problem_set(problem, "with -allocations there is nothing to record; add cpu=10ms");
     if (options->operation.count)
         return problem_set(problem, "operation measures allocation, so it cannot go with -allocations");

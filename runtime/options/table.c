@@ -95,6 +95,8 @@ const struct option option_table[] = {
      .help = "Use perf events even under a seccomp filter. Some filters end the JVM for that."},
     {VALUE("counters", LIST, counters, "EVENTS", ""),
      .help = "Also charge these perf events to stacks, such as page-faults,cycles,instructions."},
+    {VALUE("wall", PERIOD, wall_ns, "TIME", "0"),
+     .help = "Sample where each thread waits, and why, this often, from 100us up; 0 for none."},
     {SWITCH("allocations", allocations, true),
      .help = "Do not count allocations. Use it with cpu, to measure CPU time alone."},
     {VALUE("operation", LIST, operation, "METHODS", ""),

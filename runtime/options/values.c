@@ -77,8 +77,8 @@ static const char *read_scalar(struct options *options, const struct option *opt
     case OPTION_INTERVAL:
         return read_interval(text, field) ? NULL : "a time of 1ms or more, such as 500ms, 10s, 2m or 1h";
     case OPTION_PERIOD:
-        if (field == &options->cpu_ns)
-            return read_time(text, SHORTEST_CPU_PERIOD, field) && options->cpu_ns <= LONGEST_CPU_PERIOD
+        if (field == &options->cpu_ns || field == &options->wall_ns)
+            return read_time(text, SHORTEST_CPU_PERIOD, field) && *(uint64_t *)field <= LONGEST_CPU_PERIOD
                        ? NULL
                        : "a time from 100us to 10s, such as 10ms";
         return read_time(text, SHORTEST_PERIOD, field) ? NULL : "a time of 10us or more, such as 50us, 1ms or 1s";

@@ -6,6 +6,7 @@
 #include "agent/collectors/live/heap.h"
 #include "agent/collectors/live/probe_switches.h"
 #include "agent/jvm/jvm_bytes.h"
+#include "agent/jvm/java_threads.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 #include "runtime/counting/ledger_rows.h"
@@ -248,20 +249,11 @@ static void *run(void *unused) {
     return unused;
 }
 
-static jobject system_group(JNIEnv *jni) {
-    jint count = 0;
-    jthreadGroup *groups = NULL;
-    (*jvm.jvmti)->GetTopThreadGroups(jvm.jvmti, &count, &groups);
-    jobject group = count > 0 ? (*jni)->NewGlobalRef(jni, groups[0]) : NULL;
-    jvm_free((void *)groups);
-    return group;
-}
-
 bool live_thread_prepare(JNIEnv *jni, struct problem *problem) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_condition);
     if (!control.group)
-        control.group = system_group(jni);
+        control.group = java_threads_system_group(jni);
     pthread_t thread;
     problem_set(problem, "its thread did not start");
     pthread_mutex_lock(&control_lock);

@@ -58,7 +58,8 @@ bool heap_objects_prepare(JNIEnv *jni) {
         .shift = (unsigned)peek_int(shift_at),
         .flag_bits = count_flag_bits(jni),
     };
-    return ready = format.flag_bits >= 0;
+    ready = format.flag_bits >= 0;
+    return ready;
 }
 
 uintptr_t heap_objects_field(JNIEnv *jni, jclass type, const char *name, const char *descriptor) {

@@ -212,18 +212,23 @@ enum stack_end stack_walk_unmounted(uintptr_t chunk, walk_visitor *visit, void *
     return walk_chunks(&(struct walker){.visit = visit, .state = state}, cursor, step);
 }
 
-struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state) {
-    struct machine_registers registers = machine_registers(context);
-    struct walk_result result = {STACK_FAILED, STACK_IN_C, registers.frame.pc};
+// A fault ends the process while faults are blocked, as they can be in another handler. An alternate stack means a
+// runtime such as Go's, which takes any fault during its own code for a bug of its own.
+bool stack_walk_avoid_faults(uintptr_t vm_thread, const void *context) {
     bool in_java = peek_int(vm_thread + vm_layout.thread.state) == vm_layout.thread.in_java;
-    // A fault ends the process while faults are blocked, as they can be in another handler. An alternate stack means a
-    // runtime such as Go's, which takes any fault during its own code for a bug of its own.
     const sigset_t *blocked = &((const ucontext_t *)context)->uc_sigmask;
     bool must_not_fault = sigismember(blocked, SIGSEGV) || sigismember(blocked, SIGBUS) ||
                           (!in_java && lies_within((uintptr_t)__builtin_frame_address(0), alternate_stack(context)));
     if (must_not_fault)
         peek_avoid_faults(true);
+    return must_not_fault;
+}
 
+struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state) {
+    struct machine_registers registers = machine_registers(context);
+    struct walk_result result = {STACK_FAILED, STACK_IN_C, registers.frame.pc};
+    bool in_java = peek_int(vm_thread + vm_layout.thread.state) == vm_layout.thread.in_java;
+    bool must_not_fault = stack_walk_avoid_faults(vm_thread, context);
     struct code_blob running = code_blob_at(registers.frame.pc);
     if (running.kind != CODE_OUTSIDE)
         result.leaf = running.kind == CODE_STUB ? STACK_IN_STUB : STACK_IN_JAVA;

@@ -44,6 +44,8 @@ void stack_walk_learn_thread(JNIEnv *jni);
 // `context` is the handler's third argument, and `vm_thread` the current thread's.
 // Native code can leave a handler very little stack. False unless a walk and a few kilobytes of the caller's will fit.
 bool stack_walk_has_room(uintptr_t vm_thread, const void *context);
+// For a handler's own reads. If a fault would be fatal there, it calls peek_avoid_faults(true) and returns true.
+bool stack_walk_avoid_faults(uintptr_t vm_thread, const void *context);
 struct walk_result stack_walk(uintptr_t vm_thread, const void *context, walk_visitor *visit, void *state);
 
 // For any thread that has left Java code, and for the newest chunk of a virtual thread that has no carrier. If

@@ -3,7 +3,9 @@
 #include "agent/base/context.h"
 #include "agent/jvm/java_calls.h"
 #include "agent/jvm/loaded_classes.h"
+#include "agent/origin/class_path.h"
 #include "agent/origin/launch.h"
+#include "agent/origin/own_folders.h"
 #include "classfile/instrument/jdk.h"
 #include "classfile/instrument/policy.h"
 #include "runtime/base/interned.h"
@@ -86,6 +88,7 @@ void app_reset(const struct options *options) {
     pthread_mutex_lock(&lock);
     interned_free(&passed_over);
     pthread_mutex_unlock(&lock);
+    own_folders_reset();
     const struct packages *named = rules_app(options);
     for (size_t i = 0; i < named->count; i++)
         choose(strdup(named->items[i]), APP_NAMED);
@@ -113,11 +116,15 @@ static struct app_launch launch(void) {
     return (struct app_launch){main_class, main_source, has_library_jars};
 }
 
-static void judge(JNIEnv *jni, struct app_candidate candidate, jobject domain) {
+static void judge(JNIEnv *jni, struct app_candidate candidate, jobject loader, jobject domain) {
     char *source = launch_source_of(jni, domain);
     struct app_launch known = launch();
     candidate.source = source;
     enum app_reason reason = app_guess(&known, &candidate);
+    if (source)
+        own_folders_see_source(jni, source, loader);
+    if (!reason && !packages_is_generated(candidate.name) && !app_guess_is_shaded(candidate.name))
+        reason = own_folders_judge(&known, candidate.name);
     if (reason)
         choose_owner(candidate.name, reason);
     free(source);
@@ -145,7 +152,7 @@ static void judge_loaded_class(JNIEnv *jni, const struct loaded_class *loaded, v
     if (app_guess_needs_constants(&known, candidate.name) &&
         loaded_classes_read_pool(loaded->type, loaded->arena, &pool))
         candidate.constants = (struct class_name){(const char *)pool.original.data, pool.original.length};
-    judge(jni, candidate, domain_of(jni, loaded->type));
+    judge(jni, candidate, loaded->loader, domain_of(jni, loaded->type));
 }
 
 void app_detect(JNIEnv *jni, const struct options *options) {
@@ -157,6 +164,7 @@ void app_detect(JNIEnv *jni, const struct options *options) {
     main_class = found;
     if (found && app_guess_is_own_main(found))
         choose_owner((struct class_name){found, strlen(found)}, APP_MAIN_CLASS);
+    class_path_search(jni, (struct app_launch){found, NULL, has_jars}, choose_owner);
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_constant_pool = 1});
     loaded_classes_visit(jni, find_main_source, NULL);
     loaded_classes_visit(jni, judge_loaded_class, NULL);
@@ -182,7 +190,7 @@ void app_see_class(JNIEnv *jni, const struct options *options, const struct clas
             note_main_source(jni, domain);
         struct class_name constants = {(const char *)file->pool.original.data, file->pool.original.length};
         if (!choice_holding(name))
-            judge(jni, (struct app_candidate){.name = name, .constants = constants}, domain);
+            judge(jni, (struct app_candidate){.name = name, .constants = constants}, loader, domain);
         if (!choice_holding(name))
             is_passed_over(name, true);
     }
@@ -210,11 +218,10 @@ static void write_list(FILE *out, size_t count) {
 
 static void write_guesses(FILE *out, size_t count) {
     if (!count) {
-        fputs("app=auto has found none of the application's code, so all is library code. Name it with app=PACKAGES.",
-              out);
+        fputs(PACKAGES_NONE_CHOSEN, out);
         return;
     }
-    fputs("app=auto chose ", out);
+    fputs(PACKAGES_CHOSEN, out);
     for (size_t i = 0; i < count; i++) {
         write_package(out, &choices[i]);
         fprintf(out, ", which %s%s", app_guess_explain(choices[i].reason), i + 1 < count ? "; " : ".");

@@ -1,4 +1,5 @@
-// Which classes are the application's, under the `app` option. With `auto` the answer grows as classes load.
+// Which classes are the application's, under the `app` option. With `auto` it is what the class path holds,
+// and grows as other loaders bring their classes.
 #ifndef JTALLY_AGENT_ORIGIN_APP_H
 #define JTALLY_AGENT_ORIGIN_APP_H
 

@@ -3,14 +3,17 @@
 #include "agent/base/context.h"
 #include "agent/jvm/java_calls.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    LOCAL_REFERENCES = 48
+    LOCAL_REFERENCES = 64
 };
 
-static char *manifest_value(JNIEnv *jni, jobject attributes, const char *name) {
+char *launch_manifest_value(JNIEnv *jni, jobject jar, const char *name) {
+    jobject manifest = java_call(jni, jar, "getManifest", "()Ljava/util/jar/Manifest;");
+    jobject attributes = java_call(jni, manifest, "getMainAttributes", "()Ljava/util/jar/Attributes;");
     jstring key = attributes ? java_string(jni, name) : NULL;
     return java_text(
         jni, java_call(jni, key ? attributes : NULL, "getValue", "(Ljava/lang/String;)Ljava/lang/String;", key));
@@ -20,15 +23,13 @@ static char *main_class_of_jar(JNIEnv *jni, jstring path, bool *has_library_jars
     // Spring Boot's and Eclipse's executable jars name their launcher as the main class, and the real one apart.
     static const char *const keys[] = {"Start-Class", "Rsrc-Main-Class", "Main-Class"};
     jobject jar = java_construct(jni, "java/util/jar/JarFile", path);
-    jobject manifest = java_call(jni, jar, "getManifest", "()Ljava/util/jar/Manifest;");
-    jobject attributes = java_call(jni, manifest, "getMainAttributes", "()Ljava/util/jar/Attributes;");
-    java_call(jni, jar, "close", "()V");
-    char *class_path = manifest_value(jni, attributes, "Class-Path");
+    char *class_path = launch_manifest_value(jni, jar, "Class-Path");
     *has_library_jars = class_path && strstr(class_path, ".jar");
     free(class_path);
     char *main_class = NULL;
     for (size_t i = 0; i < sizeof keys / sizeof keys[0] && !main_class; i++)
-        main_class = manifest_value(jni, attributes, keys[i]);
+        main_class = launch_manifest_value(jni, jar, keys[i]);
+    java_call(jni, jar, "close", "()V");
     return main_class;
 }
 
@@ -82,12 +83,28 @@ char *launch_main_class(JNIEnv *jni, bool *has_library_jars) {
     return main_class;
 }
 
-char *launch_source_of(JNIEnv *jni, jobject domain) {
-    jobject source = java_field(jni, domain, "codesource", "Ljava/security/CodeSource;");
-    jobject url = java_field(jni, source, "location", "Ljava/net/URL;");
+char *launch_decode_path(char *path) {
+    char *to = path;
+    for (const char *from = path; *from; from++) {
+        bool is_escape = *from == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
+        *to++ = (char)(is_escape ? strtol((char[]){from[1], from[2], '\0'}, NULL, 16) : *from);
+        from += is_escape ? 2 : 0;
+    }
+    *to = '\0';
+    return path;
+}
+
+char *launch_path_of(JNIEnv *jni, jobject url) {
     jstring file = java_field(jni, url, "file", "Ljava/lang/String;");
     char *path = java_text(jni, file);
     (*jni)->DeleteLocalRef(jni, file);
+    return path;
+}
+
+char *launch_source_of(JNIEnv *jni, jobject domain) {
+    jobject source = java_field(jni, domain, "codesource", "Ljava/security/CodeSource;");
+    jobject url = java_field(jni, source, "location", "Ljava/net/URL;");
+    char *path = launch_path_of(jni, url);
     (*jni)->DeleteLocalRef(jni, url);
     (*jni)->DeleteLocalRef(jni, source);
     return path;

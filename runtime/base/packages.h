@@ -11,6 +11,11 @@
 // Stands for the classes that have no package. No package can have this name, which is a keyword of Java.
 #define PACKAGES_UNNAMED "default"
 
+// The note of app=auto is the first of these, or starts with the second.
+#define PACKAGES_NONE_CHOSEN \
+    "app=auto has found none of the application's code, so all is library code. Name it with app=PACKAGES."
+#define PACKAGES_CHOSEN "app=auto chose "
+
 struct class_name {
     const char *text;
     size_t length;

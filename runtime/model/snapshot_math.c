@@ -2,6 +2,7 @@
 #include "runtime/model/snapshot.h"
 
 #include "runtime/base/interned.h"
+#include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
@@ -201,6 +202,20 @@ static bool note_partial_measures(struct snapshot *sum, const struct snapshot *o
     return whole;
 }
 
+// A build tool's own JVM has none of the application's code, which is no news beside a JVM that has.
+static void drop_note_of_no_app(struct snapshot *sum) {
+    struct remark *none = NULL;
+    bool chose = false;
+    for (struct remark *note = sum->notes; note; note = note->hh.next) {
+        none = strcmp(note->text, PACKAGES_NONE_CHOSEN) == 0 ? note : none;
+        chose |= strncmp(note->text, PACKAGES_CHOSEN, strlen(PACKAGES_CHOSEN)) == 0;
+    }
+    if (none && chose) {
+        HASH_DEL(sum->notes, none);
+        free(none);
+    }
+}
+
 struct process_naming {
     const char *process;
     bool by_process;
@@ -225,6 +240,7 @@ bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const ch
     if (!first) {
         whole = whole && note_partial_measures(into, into, from) && note_partial_measures(into, from, into);
         merge_facts(&into->facts, &from->facts);
+        drop_note_of_no_app(into);
     }
     struct process_naming naming = {process, by_process};
     whole = whole && snapshot_copy_tables(into, from, NULL, name_process, &naming);

@@ -1,5 +1,6 @@
 #include "runtime/options/app_guess.h"
 
+#include <ctype.h>
 #include <string.h>
 
 // clang-format off
@@ -87,17 +88,59 @@ static enum app_reason judge_own_place(const char *source) {
     return ends_with(source, "/") && mentions_any(name_of(source), build_folders) ? APP_BUILD_FOLDER : APP_NOT_CHOSEN;
 }
 
+// The name of a jar without its folder and version: `zookeeper-jute` of `lib/zookeeper-jute-3.8.0.jar`.
+static struct class_name artifact_of(const char *source) {
+    const char *slash = strrchr(source, '/'), *start = slash ? slash + 1 : source;
+    const char *end = ends_with(start, ".jar") ? start + strlen(start) - strlen(".jar") : start, *at = start;
+    while (at < end && !(strchr("-_", *at) && isdigit((unsigned char)at[1])))
+        at++;
+    return (struct class_name){start, (size_t)(at - start)};
+}
+
+static bool starts_with_words(struct class_name name, struct class_name words) {
+    return words.length && name.length >= words.length && memcmp(name.text, words.text, words.length) == 0 &&
+           (name.length == words.length || name.text[words.length] == '-');
+}
+
+static bool has_package_part(const char *class_name, struct class_name part) {
+    for (const char *dot; (dot = strchr(class_name, '.')); class_name = dot + 1)
+        if ((size_t)(dot - class_name) == part.length && memcmp(class_name, part.text, part.length) == 0)
+            return true;
+    return false;
+}
+
+// A project's jars start with its name. That is the main jar's whole name, or its first word if the main class's
+// package has that too: `shop` of shop-server.jar for com.acme.shop.Main.
+static bool is_sister_jar(const struct app_launch *launch, const char *source) {
+    struct class_name project = artifact_of(launch->main_source);
+    const char *dash = memchr(project.text, '-', project.length);
+    struct class_name first_word = {project.text, dash ? (size_t)(dash - project.text) : project.length};
+    return starts_with_words(artifact_of(source), has_package_part(launch->main_class, first_word) ? first_word : project);
+}
+
+enum app_reason app_guess_jar(const struct app_launch *launch, const char *source) {
+    if (!launch->main_source || !app_guess_is_own_main(launch->main_class))
+        return APP_NOT_CHOSEN;
+    if (strcmp(source, launch->main_source) != 0)
+        return is_sister_jar(launch, source) ? APP_SISTER_JAR : APP_NOT_CHOSEN;
+    // A jar that packs its libraries holds other people's packages too, which a domain of its own sets apart.
+    return launch->has_library_jars || !packages_has_domain(name_of(launch->main_class)) ? APP_MAIN_JAR : APP_NOT_CHOSEN;
+}
+
 static enum app_reason judge_place(const struct app_launch *launch, const char *source) {
     if (ends_with(source, "/") && !ends_with(source, "!/") && !ends_with(source, ".jar/"))
         return APP_FOLDER;
     if (ends_with(source, ".java") || ends_with(source, ".groovy") || strncmp(source, "/groovy/s", 9) == 0)
         return APP_SCRIPT;
-    // A jar that packs its libraries holds other people's packages too, which a domain of its own sets apart.
-    bool in_main_jar = launch->main_source && strcmp(source, launch->main_source) == 0;
-    return in_main_jar && app_guess_is_own_main(launch->main_class) &&
-                   (launch->has_library_jars || !packages_has_domain(name_of(launch->main_class)))
-               ? APP_MAIN_JAR
-               : APP_NOT_CHOSEN;
+    return app_guess_jar(launch, source);
+}
+
+// All of org.apache counts as library code, but an Apache project's own jars have more than one package of it.
+static bool shares_domain_with_main(const struct app_launch *launch, struct class_name name) {
+    for (const char *const *domain = common_libraries; launch->main_class && *domain; domain++)
+        if (packages_item_holds(*domain, name) && packages_item_holds(*domain, name_of(launch->main_class)))
+            return !is_listed(launchers, name);
+    return false;
 }
 
 enum app_reason app_guess(const struct app_launch *launch, const struct app_candidate *candidate) {
@@ -109,7 +152,8 @@ enum app_reason app_guess(const struct app_launch *launch, const struct app_cand
     if (reason && !is_listed(launchers, name))
         return reason;
     if (is_known_library(name))
-        return APP_NOT_CHOSEN;
+        return candidate->source && shares_domain_with_main(launch, name) ? app_guess_jar(launch, candidate->source)
+                                                                          : APP_NOT_CHOSEN;
     reason = candidate->source ? judge_place(launch, candidate->source) : APP_NOT_CHOSEN;
     if (!reason && !app_guess_is_own_main(launch->main_class) && mentions_any(candidate->constants, entry_marks))
         return APP_ENTRY_POINT;
@@ -122,6 +166,7 @@ const char *app_guess_explain(enum app_reason reason) {
         [APP_NAMED] = "the option names",
         [APP_MAIN_CLASS] = "has the main class",
         [APP_MAIN_JAR] = "is in the main class's jar",
+        [APP_SISTER_JAR] = "is in a jar of the same project",
         [APP_WEB_APPLICATION] = "is in WEB-INF/classes",
         [APP_BOOT_JAR] = "is in BOOT-INF/classes",
         [APP_BUILD_FOLDER] = "is in a build's output folder",

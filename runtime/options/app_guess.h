@@ -10,6 +10,7 @@ enum app_reason {
     APP_NAMED, // by the user
     APP_MAIN_CLASS,
     APP_MAIN_JAR,
+    APP_SISTER_JAR,
     APP_WEB_APPLICATION,
     APP_BOOT_JAR,
     APP_BUILD_FOLDER,
@@ -34,6 +35,9 @@ struct app_candidate {
 // Whether the main class is the application's own, and not that of a server, a test runner or a language's launcher.
 bool app_guess_is_own_main(const char *main_class);
 bool app_guess_needs_constants(const struct app_launch *launch, struct class_name name);
+
+// Whether a jar is the main class's and holds no libraries, or is another of the same project.
+enum app_reason app_guess_jar(const struct app_launch *launch, const char *source);
 
 // Why the class's owner (packages_owner) is the application, if it is.
 enum app_reason app_guess(const struct app_launch *launch, const struct app_candidate *candidate);

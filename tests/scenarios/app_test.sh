@@ -75,7 +75,7 @@ auto_leaves_out_what_an_executable_jar_packs() {
 
 auto_sees_through_spring_boots_launcher() {
     add_program BOOT-INF/classes && add_guava BOOT-INF/lib/guava
-    cp -r "$CLASSES/org" contents
+    mkdir contents/org && cp -r "$CLASSES/org/springframework" contents/org
     pack boot.jar 'Main-Class: org.springframework.boot.loader.JarLauncher' 'Start-Class: com.acme.tool.Tool'
     second_round "$1" "$2" app=auto -jar boot.jar
     assert_own_lines "$2" "has the main class"
@@ -98,6 +98,22 @@ auto_finds_tests_in_a_jar() {
     pack tests.jar
     second_round "$1" "$2" app=auto -cp "tests.jar:$GUAVA:$JUNIT" org.junit.runner.JUnitCore com.acme.tool.Tool
     assert_own_lines "$2" "has tests"
+}
+
+# A class of org.mine is loaded from a library's jar before the one that shows the package to be the program's.
+auto_does_not_depend_on_the_order_of_loading() {
+    local class_path=shop.jar:library.jar:shop-late.jar paths=()
+    mkdir -p 'own classes/org/mine'
+    cp -r "$CLASSES/org/mine/late" 'own classes/org/mine'
+    (cd "$CLASSES" && zip -q -r "$OLDPWD/shop.jar" com/acme/order && zip -q -r "$OLDPWD/library.jar" org/mine/early &&
+        zip -q -r "$OLDPWD/shop-late.jar" org/mine/late)
+    case $2 in
+    folder) class_path='shop.jar:library.jar:own classes' ;;
+    loader) class_path=shop.jar paths=(library.jar 'own classes') ;;
+    esac
+    profile "$1" file=:data=profile.json:app=auto -cp "$class_path" com.acme.order.Loader "${paths[@]}"
+    assert_equal com.acme,org.mine "$(jq -r .run.app profile.json)" "the packages"
+    assert_charged 1000 java.util.StringJoiner "org.mine.early.Early.work:$(marked_line app/org/mine/early/Early.java early)"
 }
 
 auto_finds_a_war_in_tomcat() {
@@ -138,4 +154,7 @@ else
     for jdk in $(jdks 17 | head -n 1); do run_test auto_finds_a_war_in_tomcat "$jdk" start; done
 fi
 for jdk in $(jdks 11 | head -n 1); do run_test the_page_knows_which_frames_are_library_code "$jdk"; done
+run_test auto_does_not_depend_on_the_order_of_loading "$DEFAULT_JDK" folder
+run_test auto_does_not_depend_on_the_order_of_loading "$DEFAULT_JDK" sister-jar
+for jdk in $(jdks); do run_test auto_does_not_depend_on_the_order_of_loading "$jdk" loader; done
 run_test a_misspelt_package_is_pointed_out

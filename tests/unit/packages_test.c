@@ -87,6 +87,9 @@ static void guesses_by_where_a_class_came_from(void **state) {
     static const struct app_launch thin = {"com.acme.Main", "/app.jar", true};
     static const struct app_launch plain = {"MainKt", "/app.jar", false};
     static const struct app_launch hosted = {"org.apache.catalina.startup.Bootstrap", "/bootstrap.jar", true};
+    static const struct app_launch keeper = {"org.apache.zookeeper.server.Main", "/lib/zookeeper-3.8.0.jar", true};
+    static const struct app_launch shop = {"com.acme.shop.Main", "/shop-server-1.0.jar", true};
+    static const struct app_launch sample = {"com.acme.Main", "/netty-sample.jar", true};
     static const struct {
         const struct app_launch *launch;
         const char *name, *source, *constants;
@@ -95,6 +98,13 @@ static void guesses_by_where_a_class_came_from(void **state) {
         {&fat, "net/other/Parser", "/app.jar", "", APP_NOT_CHOSEN},
         {&thin, "org/mine/Tool", "/app.jar", "", APP_MAIN_JAR},
         {&thin, "org/mine/Tool", "/lib/tool.jar", "", APP_NOT_CHOSEN},
+        {&keeper, "org/apache/jute/Record", "/lib/zookeeper-jute-3.8.0.jar", "", APP_SISTER_JAR},
+        {&keeper, "org/apache/jute/Record", "/lib/zookeeper-3.8.0.jar", "", APP_MAIN_JAR},
+        {&keeper, "org/apache/commons/cli/Option", "/lib/commons-cli.jar", "", APP_NOT_CHOSEN},
+        {&keeper, "io/netty/Packed", "/lib/zookeeper-jute-3.8.0.jar", "", APP_NOT_CHOSEN},
+        {&shop, "org/mine/Tool", "/shop-core_2.13-1.0.jar", "", APP_SISTER_JAR},
+        {&shop, "net/other/Parser", "/shopify-api.jar", "", APP_NOT_CHOSEN},
+        {&sample, "net/other/Codec", "/netty-extras.jar", "", APP_NOT_CHOSEN},
         {&plain, "shop/Cart", "/app.jar", "", APP_MAIN_JAR},
         {&plain, "kotlin/Pair", "/app.jar", "", APP_NOT_CHOSEN},
         {&fat, "org/mine/Tool", "file:/app.jar!/BOOT-INF/classes!/", "", APP_BOOT_JAR},

@@ -27,7 +27,7 @@ static bool ends_with_any(const char *name, const char *const *endings) {
 }
 
 static bool is_outside_jdk(const char *method) {
-    return *method != '<' && !packages_is_jdk_method(method);
+    return method && *method != '<' && !packages_is_jdk_method(method);
 }
 
 // A path with no sampled frames of its own has the call as the line spells it, which is often an interface's method.

@@ -229,6 +229,15 @@ static void look_inside(const struct call_path *path, void *context) {
         line_work_add_part(&suspect->workers, library_work_frame(path), path->totals);
 }
 
+// A format of dates or messages holds one of numbers, which is no finding of its own.
+static bool is_part_of_another(const struct inquiry *inquiry, const struct suspect *suspect) {
+    if (suspect->key.cause != CAUSE_NUMBER_FORMAT || !suspect->key.via || !suspect->main_event)
+        return false;
+    const struct suspect *date = find_suspect(inquiry, &suspect->main_event->key, CAUSE_DATE_FORMAT);
+    const struct suspect *message = find_suspect(inquiry, &suspect->main_event->key, CAUSE_MESSAGE_FORMAT);
+    return (date && date->times >= suspect->times / 2) || (message && message->times >= suspect->times / 2);
+}
+
 static void name_suspect(struct findings *findings, const struct inquiry *inquiry, const struct suspect *suspect) {
     const struct row_key *event = suspect->main_event ? &suspect->main_event->key : NULL;
     struct finding cause = {
@@ -259,7 +268,7 @@ void usual_causes_find(struct findings *findings) {
     share_backtraces(&inquiry, findings->snapshot->rows);
     call_paths_walk(findings->snapshot, look_inside, &inquiry);
     for (struct suspect *suspect = inquiry.suspects; suspect; suspect = suspect->hh.next) {
-        if (suspect->main_event || suspect->main_part)
+        if ((suspect->main_event || suspect->main_part) && !is_part_of_another(&inquiry, suspect))
             name_suspect(findings, &inquiry, suspect);
         TABLE_FREE(suspect->workers);
     }

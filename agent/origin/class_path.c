@@ -66,7 +66,8 @@ static void with_jar(struct path_search *search, size_t index, const char *class
 static void follow_manifest(struct path_search *search, jobject jar, const char *path) {
     char *list = launch_manifest_value(search->jni, jar, "Class-Path"), *rest = list;
     for (char *url; (url = strsep(&rest, " "));) {
-        const char *named = launch_decode_path(strncmp(url, "file:", strlen("file:")) == 0 ? url + strlen("file:") : url);
+        const char *named =
+            launch_decode_path(strncmp(url, "file:", strlen("file:")) == 0 ? url + strlen("file:") : url);
         int folder_length = *named == '/' ? 0 : (int)(strrchr(path, '/') + 1 - path);
         char *entry = NULL;
         if (*named && asprintf(&entry, "%.*s%s", folder_length, path, named) >= 0) {
@@ -99,7 +100,7 @@ static struct class_name read_constants(struct path_search *search, jobject jar,
     jmethodID read = in ? (*jni)->GetMethodID(jni, (*jni)->GetObjectClass(jni, in), "read", "([BII)I") : NULL;
     jbyteArray buffer = read ? (*jni)->NewByteArray(jni, CONSTANTS_BYTES) : NULL;
     jint length = 0;
-    for (jint more = 1; !jvm_threw(jni) && buffer && more > 0 && length < CONSTANTS_BYTES; length += more > 0 ? more : 0)
+    for (jint more = 1; !jvm_threw(jni) && buffer && more > 0 && length<CONSTANTS_BYTES; length += more> 0 ? more : 0)
         more = (*jni)->CallIntMethod(jni, in, read, buffer, length, CONSTANTS_BYTES - length);
     if (length)
         (*jni)->GetByteArrayRegion(jni, buffer, 0, length, (jbyte *)search->constants);
@@ -116,8 +117,8 @@ static bool judge_entry(struct path_search *search, jobject jar, const char *pat
     struct app_candidate candidate = {{file, length - suffix}, .source = path};
     for (size_t i = 0; i < sizeof own_folders / sizeof *own_folders; i++)
         if (strncmp(file, own_folders[i], strlen(own_folders[i])) == 0)
-            candidate = (struct app_candidate){{file + strlen(own_folders[i]), length - suffix - strlen(own_folders[i])},
-                                               .source = own_folders[i]};
+            candidate = (struct app_candidate){
+                {file + strlen(own_folders[i]), length - suffix - strlen(own_folders[i])}, .source = own_folders[i]};
     // Such as module-info, and the classes under META-INF.
     if (memchr(candidate.name.text, '-', candidate.name.length))
         return true;
@@ -151,7 +152,8 @@ static void judge_classes(struct path_search *search, jobject jar, const char *p
 }
 
 static void search_jars(struct path_search *search) {
-    bool is_short = search->jar_count <= MOST_SEARCHED_JARS, own_main = app_guess_is_own_main(search->launch.main_class);
+    bool is_short = search->jar_count <= MOST_SEARCHED_JARS,
+         own_main = app_guess_is_own_main(search->launch.main_class);
     for (size_t i = 0, count = is_short ? search->jar_count : 0; i < count; i++)
         with_jar(search, i, "java/util/jar/JarFile", follow_manifest);
     is_short = search->jar_count <= MOST_SEARCHED_JARS;

@@ -127,8 +127,9 @@ static enum app_reason judge_file(const struct folder_search *search, size_t len
         return APP_NOT_CHOSEN;
     struct app_candidate candidate = {{search->path + start, length - start - suffix}, .source = search->folder};
     bool same_owner = packages_owner(candidate.name).length == search->owner_length;
-    return same_owner && !memchr(candidate.name.text, '-', candidate.name.length) ? app_guess(search->launch, &candidate)
-                                                                                  : APP_NOT_CHOSEN;
+    return same_owner && !memchr(candidate.name.text, '-', candidate.name.length)
+               ? app_guess(search->launch, &candidate)
+               : APP_NOT_CHOSEN;
 }
 
 // The first `length` bytes of the search's path are a folder, with its slash.

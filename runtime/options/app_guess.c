@@ -115,7 +115,8 @@ static bool is_sister_jar(const struct app_launch *launch, const char *source) {
     struct class_name project = artifact_of(launch->main_source);
     const char *dash = memchr(project.text, '-', project.length);
     struct class_name first_word = {project.text, dash ? (size_t)(dash - project.text) : project.length};
-    return starts_with_words(artifact_of(source), has_package_part(launch->main_class, first_word) ? first_word : project);
+    return starts_with_words(artifact_of(source),
+                             has_package_part(launch->main_class, first_word) ? first_word : project);
 }
 
 enum app_reason app_guess_jar(const struct app_launch *launch, const char *source) {
@@ -124,7 +125,8 @@ enum app_reason app_guess_jar(const struct app_launch *launch, const char *sourc
     if (strcmp(source, launch->main_source) != 0)
         return is_sister_jar(launch, source) ? APP_SISTER_JAR : APP_NOT_CHOSEN;
     // A jar that packs its libraries holds other people's packages too, which a domain of its own sets apart.
-    return launch->has_library_jars || !packages_has_domain(name_of(launch->main_class)) ? APP_MAIN_JAR : APP_NOT_CHOSEN;
+    return launch->has_library_jars || !packages_has_domain(name_of(launch->main_class)) ? APP_MAIN_JAR
+                                                                                         : APP_NOT_CHOSEN;
 }
 
 static enum app_reason judge_place(const struct app_launch *launch, const char *source) {

@@ -13,7 +13,7 @@ shop_line() {
 record_shop() {
     profile "$1" "file=:data=profile.json:app=com.acme:stacks=32k${2:+:$2}" -XX:TieredStopAtLevel=1 \
         -cp "$(fixture_classes advice/shop)" com.acme.Shop
-    "$JTALLY" report profile.json --format summary >summary
+    "$JTALLY" report profile.json --format summary -o summary
     "$JTALLY" findings profile.json --format json >findings.json
 }
 

@@ -17,7 +17,7 @@ const struct collector *const collectors[] = {
     &timeline_collector,
     &stacks_collector,
     &live_collector,
-    &offheap_collector,
+    &offheap_collector, &native_collector,
     &cpu_collector,
     &waiting_collector, &causal_collector,
     NULL,

@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ struct patch {
     void **slot;
     void *original, *replacement;
     const char *name;
+    char *library; // the path of the one that holds the slot
     char title[64];
     struct undo_entry entry;
     struct patch *next;
@@ -58,28 +60,44 @@ static bool is_unpatched(void **slot, const void *value, const char *name) {
     return library == library_of((const void *)slot) || library == library_of(dlsym(RTLD_DEFAULT, name));
 }
 
-static bool restore(void *subject) {
-    const struct patch *patch = subject;
+static bool restore_loaded(const struct patch *patch) {
     pthread_mutex_lock(&lock);
     bool restored = *patch->slot == patch->replacement && exchange(patch->slot, patch->replacement, patch->original);
     pthread_mutex_unlock(&lock);
     return restored || is_unpatched(patch->slot, *patch->slot, patch->name);
 }
 
-static struct patch *find_patch(void **slot, const void *replacement) {
+static const char *path_of(void **slot) {
+    Dl_info where;
+    return dladdr((const void *)slot, &where) ? where.dli_fname : "";
+}
+
+// A JNI library can have been unloaded, and its slots with it. The handle keeps that from happening meanwhile.
+static bool restore(void *subject) {
+    const struct patch *patch = subject;
+    void *handle = dlopen(patch->library, RTLD_LAZY | RTLD_NOLOAD);
+    bool restored = strcmp(path_of(patch->slot), patch->library) != 0 || restore_loaded(patch);
+    if (handle)
+        dlclose(handle);
+    return restored;
+}
+
+static struct patch *find_patch(void **slot, const void *replacement, const char *library) {
     struct patch *patch = patches;
-    while (patch && (patch->slot != slot || patch->replacement != replacement))
+    while (patch &&
+           (patch->slot != slot || patch->replacement != replacement || strcmp(patch->library, library) != 0))
         patch = patch->next;
     return patch;
 }
 
-static struct patch *add_patch(void **slot, const char *name, void *replacement) {
-    struct patch *patch = malloc(sizeof *patch);
+static struct patch *add_patch(void **slot, const char *name, void *replacement, const char *library) {
+    struct patch *patch = malloc(sizeof *patch + strlen(library) + 1);
     if (!patch)
         return NULL;
     *patch = (struct patch){.slot = slot,
                             .replacement = replacement,
                             .name = name,
+                            .library = memcpy(patch + 1, library, strlen(library) + 1),
                             .entry = {.name = patch->title, .undo = restore, .subject = patch},
                             .next = patches};
     (void)snprintf(patch->title, sizeof patch->title, "the import of %s", name);
@@ -90,9 +108,10 @@ bool import_slots_fill(void **slot, const char *name, void *replacement) {
     void *value = *slot;
     if (value != replacement && !is_unpatched(slot, value, name))
         return false;
+    const char *library = path_of(slot);
     pthread_mutex_lock(&lock);
-    struct patch *patch = find_patch(slot, replacement);
-    patch = patch ? patch : add_patch(slot, name, replacement);
+    struct patch *patch = find_patch(slot, replacement, library);
+    patch = patch ? patch : add_patch(slot, name, replacement, library);
     bool filled = patch && (value == replacement || exchange(slot, value, replacement));
     if (filled && value != replacement)
         patch->original = value;
@@ -103,8 +122,9 @@ bool import_slots_fill(void **slot, const char *name, void *replacement) {
 }
 
 bool import_slots_restore(void **slot, const void *replacement) {
+    const char *library = path_of(slot);
     pthread_mutex_lock(&lock);
-    struct patch *patch = find_patch(slot, replacement);
+    struct patch *patch = find_patch(slot, replacement, library);
     pthread_mutex_unlock(&lock);
     return !patch || restore(patch);
 }

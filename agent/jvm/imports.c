@@ -26,25 +26,31 @@ static bool switch_slot(void **slot, const struct import_wrapper *wrapper, bool 
     return on ? import_slots_fill(slot, wrapper->name, replacement) : import_slots_restore(slot, replacement);
 }
 
-static bool redirect_in(const struct link_map *library, Elf64_Sxword table_tag, Elf64_Sxword size_tag,
+// What has become of a function's slots. The results of several are joined with `|`.
+enum {
+    SLOT_CHANGED = 1,
+    SLOT_REFUSED = 2,
+};
+
+static int redirect_in(const struct link_map *library, Elf64_Sxword table_tag, Elf64_Sxword size_tag,
                         const struct import_wrapper *wrapper, bool on) {
     const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
     const char *names = dynamic_table(library, DT_STRTAB);
     const Elf64_Rela *relocations = dynamic_table(library, table_tag);
     size_t count = dynamic_value(library, size_tag) / sizeof *relocations;
-    bool redirected = false;
+    int outcome = 0;
     for (size_t i = 0; i < count; i++) {
         size_t symbol = ELF64_R_SYM(relocations[i].r_info);
         if (symbol && strcmp(names + symbols[symbol].st_name, wrapper->name) == 0)
-            redirected |= switch_slot((void **)(library->l_addr + relocations[i].r_offset), wrapper, on);
+            outcome |= switch_slot((void **)(library->l_addr + relocations[i].r_offset), wrapper, on) ? SLOT_CHANGED : SLOT_REFUSED;
     }
-    return redirected;
+    return outcome;
 }
 
 // A library that was built with -fno-plt has its functions' slots among those of its data.
-static bool redirect(const struct link_map *library, const struct import_wrapper *wrapper, bool on) {
-    bool as_function = redirect_in(library, DT_JMPREL, DT_PLTRELSZ, wrapper, on);
-    return redirect_in(library, DT_RELA, DT_RELASZ, wrapper, on) || as_function;
+static int redirect(const struct link_map *library, const struct import_wrapper *wrapper, bool on) {
+    int as_function = redirect_in(library, DT_JMPREL, DT_PLTRELSZ, wrapper, on);
+    return redirect_in(library, DT_RELA, DT_RELASZ, wrapper, on) | as_function;
 }
 
 // NULL if it is not loaded. The JDK never unloads its own libraries.
@@ -63,13 +69,30 @@ static const struct link_map *find_library(const char *name) {
 
 bool imports_redirect(const char *name, void (*replacement)(void)) {
     const struct link_map *library = find_library(NULL);
-    return library && redirect(library, &(struct import_wrapper){name, replacement}, true);
+    return library && (redirect(library, &(struct import_wrapper){name, replacement}, true) & SLOT_CHANGED);
 }
 
 size_t imports_wrap(const char *library_name, const struct import_wrapper *wrappers, bool on) {
     const struct link_map *library = find_library(library_name);
     size_t count = 0;
     for (; library && wrappers->name; wrappers++)
-        count += redirect(library, wrappers, on);
+        count += (redirect(library, wrappers, on) & SLOT_CHANGED) != 0;
     return count;
+}
+
+// The slots of a library with relocations in its code may share their pages with code, which must stay executable.
+static bool relocates_code(const struct link_map *library) {
+    const Elf64_Dyn *entry = library->l_ld;
+    while (entry->d_tag != DT_NULL && entry->d_tag != DT_TEXTREL)
+        entry++;
+    return entry->d_tag == DT_TEXTREL || (dynamic_value(library, DT_FLAGS) & DF_TEXTREL);
+}
+
+bool imports_wrap_in_order(void *handle, const struct import_wrapper *wrappers) {
+    struct link_map *library = NULL;
+    if (dlinfo(handle, RTLD_DI_LINKMAP, (void *)&library) != 0 || relocates_code(library))
+        return false;
+    while (wrappers->name && !(redirect(library, wrappers, true) & SLOT_REFUSED))
+        wrappers++;
+    return !wrappers->name;
 }

@@ -24,4 +24,8 @@ struct import_wrapper {
 // off puts back what was there, ahead of the stop. Returns for how many of the functions that worked.
 size_t imports_wrap(const char *library_name, const struct import_wrapper *wrappers, bool on);
 
+// For any library, of which the caller holds a handle. It ends at the first import that is there but cannot be changed,
+// and returns false then.
+bool imports_wrap_in_order(void *handle, const struct import_wrapper *wrappers);
+
 #endif

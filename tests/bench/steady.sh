@@ -21,6 +21,7 @@ label_of() {
     baseline-*) echo "baseline $(label_of "${1#baseline-}")" ;;
     library) echo "library=" ;;
     async-profiler) echo async-profiler ;;
+    offheap) echo "+offheap alone" ;;
     no-callers) echo "-callers" ;;
     jfr) echo "JFR profile" ;;
     instrumenter) echo "Google's instrumenter" ;;
@@ -43,6 +44,7 @@ start_config() {
     jtally) flags=("$agent") ;;
     no-callers) flags=("$agent:-callers") ;;
     library) flags=("$agent:library=$LIBRARIES") ;;
+    offheap) flags=("$agent:+offheap:-allocations") ;;
     stacks) flags=("$agent:stacks=512k") ;;
     timeline-*) flags=("$agent:${config/-/=}") ;;
     jfr) flags=("-XX:StartFlightRecording=settings=profile" "-XX:FlightRecorderOptions=repository=$PWD") ;;

@@ -78,6 +78,10 @@ void offheap_books_close(void) {
     pthread_mutex_unlock(&lock);
 }
 
+bool offheap_books_are_open(void) {
+    return is_open;
+}
+
 // On success, the lock is held.
 static bool enter(void) {
     if (!is_open)
@@ -127,7 +131,7 @@ static void take_as_new(JNIEnv *jni, const struct options *options, struct known
     struct arena arena = {0};
     char label[PACKAGES_LABEL_SIZE], thread_name[COUNTERS_NAME_SIZE];
     struct row_key row = takers_name(jni, options, &wanted->taker, &arena, label);
-    jobject thread = wanted->thread ? java_threads_reference(jni, wanted->thread) : NULL;
+    jobject thread = jni && wanted->thread ? java_threads_reference(jni, wanted->thread) : NULL;
     if (thread) {
         java_threads_name(jni, thread, thread_name);
         (*jni)->DeleteLocalRef(jni, thread);

@@ -18,6 +18,7 @@
 // False when memory runs out.
 bool offheap_books_open(void);
 void offheap_books_close(void);
+bool offheap_books_are_open(void);
 bool offheap_books_copy(const struct options *options, struct snapshot *into);
 
 // After the memory has been taken. With `jni`, the thread must be in native code, and its stack names the line.

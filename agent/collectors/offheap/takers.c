@@ -23,11 +23,12 @@ enum clue {
     CLUE_DIRECT_BUFFER,
     CLUE_SEGMENT,
     CLUE_POOL,
+    CLUE_ZIP,
     CLUE_DEFLATER,
     CLUE_INFLATER,
 };
 
-// A class may have been moved to another package, as Netty often is.
+// A class may have been moved to another package, as Netty often is. The last match counts.
 static const struct {
     const char *owner, *method;
     enum clue clue;
@@ -36,6 +37,7 @@ static const struct {
     {"java/nio/DirectByteBuffer", "<init>", CLUE_DIRECT_BUFFER},
     {"jdk/internal/foreign/", "", CLUE_SEGMENT},
     {"/PoolArena$DirectArena", "newChunk", CLUE_POOL},
+    {"java/util/zip/", "", CLUE_ZIP},
     {"java/util/zip/Deflater", "init", CLUE_DEFLATER},
     {"java/util/zip/Inflater", "init", CLUE_INFLATER},
 };
@@ -65,7 +67,8 @@ static struct method_facts learn(JNIEnv *jni, const struct options *options, jme
                 bytes_start_with(frame.method.name, clues[i].method))
                 facts.clue = clues[i].clue;
     }
-    (*jni)->DeleteLocalRef(jni, frame.loader);
+    if (frame.loader)
+        (*jni)->DeleteLocalRef(jni, frame.loader);
     arena_release(&arena);
     return facts;
 }
@@ -86,7 +89,7 @@ struct taker_search {
     struct taker *taker;
     struct charge charge;
     jmethodID previous;
-    bool is_stream;
+    bool is_stream, is_zip;
 };
 
 static void follow_clue(struct taker_search *search, enum clue clue) {
@@ -98,6 +101,7 @@ static void follow_clue(struct taker_search *search, enum clue clue) {
     if (*kind == OFFHEAP_DEFLATER && clue == CLUE_INFLATER)
         *kind = OFFHEAP_INFLATER;
     search->is_stream |= clue == CLUE_DEFLATER || clue == CLUE_INFLATER;
+    search->is_zip |= !search->taker->site && (search->is_stream || clue == CLUE_ZIP);
 }
 
 // A native method has no lines, so the one that called it is the site, and a lambda's class is passed over likewise.
@@ -143,7 +147,9 @@ bool takers_find(JNIEnv *jni, const struct options *options, enum offheap_kind k
         taker->library = NULL;
     taker->versions =
         (taker->site ? method_version(taker->site) * 31 : 0) + (taker->caller ? method_version(taker->caller) : 0);
-    return !search.charge.is_agents && (kind != OFFHEAP_DEFLATER || search.is_stream);
+    // The JDK may share zlib with a JNI library, but its streams are weighed already.
+    return !search.charge.is_agents && (kind != OFFHEAP_DEFLATER || search.is_stream) &&
+           (kind != OFFHEAP_MALLOC || !search.is_zip);
 }
 
 static struct place name_place(JNIEnv *jni, const struct options *options, struct arena *arena, jmethodID method,

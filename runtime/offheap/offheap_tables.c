@@ -6,7 +6,8 @@
 #include <sys/param.h>
 
 enum {
-    LEAST_FOR_POINTS = 64 << 10 // a line that has never held this much is not shown over time
+    CLASSES_MARGIN = 5, // metaspace is worked out from the classes, to within one part in this many
+    LEAST_FOR_POINTS = 64 << 10, // a line that has never held this much is not shown over time
 };
 
 // Each point lasts until the next, and the last until now, since a level stays as it is.
@@ -25,6 +26,14 @@ static bool add_points(struct measure_table *table, const struct offheap_account
     return true;
 }
 
+// `count` is that of the blocks behind the bytes.
+static struct figure figure_of(const struct offheap_account *account, const struct offheap_setting *setting,
+                               uint64_t bytes, uint64_t count) {
+    if (account->kind == OFFHEAP_POOLED_BUFFER && setting->samples_pools && count)
+        return (struct figure){bytes, (double)bytes * (double)bytes / (double)count};
+    return (struct figure){bytes, account->kind == OFFHEAP_CLASSES ? measure_variance_of_margin(bytes / CLASSES_MARGIN) : 0};
+}
+
 static bool add_table(const struct offheap_ledger *ledger, const struct offheap_setting *setting,
                       enum offheap_table which, struct snapshot *into) {
     const struct measure *measures = offheap_measures[which];
@@ -34,8 +43,9 @@ static bool add_table(const struct offheap_ledger *ledger, const struct offheap_
         if (!account->taken || offheap_kinds[account->kind].table != which)
             continue;
         const char *method = snapshot_location(&account->key).method;
-        if (!measure_table_add(table, &(struct table_key){.row = account->key},
-                               (struct figure[]){{account->taken, 0}, {account->held, 0}}) ||
+        struct figure figures[] = {figure_of(account, setting, account->taken, account->blocks + account->ended),
+                                   figure_of(account, setting, account->held, account->blocks)};
+        if (!measure_table_add(table, &(struct table_key){.row = account->key}, figures) ||
             !add_points(table, account, setting) || (method[0] != '<' && !snapshot_add_known(into, method)))
             return false;
     }

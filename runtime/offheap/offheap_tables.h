@@ -11,6 +11,7 @@ struct offheap_setting {
     struct offheap_moment now;
     struct offheap_collections collections;
     bool follows_malloc;
+    bool samples_pools; // some pooled buffers stand for others
 };
 
 // False when memory runs out.

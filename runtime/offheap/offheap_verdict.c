@@ -9,6 +9,7 @@ enum {
     LONG_ENOUGH_MS = 10 * 60 * 1000, // however long the run
     HOUR_MS = 60 * 60 * 1000,
     LEAST_UNENDED = 10,
+    LEAST_LATE_PART = 20, // of what is held, one part in this many has come in the last quarter
 };
 
 #define LEAST_PART_OF_RUN 0.3
@@ -100,8 +101,8 @@ bool offheap_verdict_give(const struct offheap_trial *trial, struct figure figur
     const struct offheap_account *account = trial->account;
     bool is_stream = account->kind == OFFHEAP_DEFLATER || account->kind == OFFHEAP_INFLATER;
     // It must not have stopped growing since the collection that shows it.
-    bool goes_on = trial->end_ms - trial->settled_ms <= (trial->end_ms - trial->start_ms) / OFFHEAP_QUARTERS ||
-                   account->last_taken.ms >= trial->end_ms - (trial->end_ms - trial->start_ms) / OFFHEAP_QUARTERS;
+    uint64_t lately = trial->end_ms - (trial->end_ms - trial->start_ms) / OFFHEAP_QUARTERS;
+    bool goes_on = trial->settled_ms >= lately || account->held > offheap_account_floor(account, lately) + account->held / LEAST_LATE_PART;
     bool may_leak = goes_on && account->blocks >= offheap_kinds[account->kind].least_blocks;
     struct offheap_growth leak = may_leak ? find_leak(trial) : (struct offheap_growth){0};
     double rate = leak.rate;

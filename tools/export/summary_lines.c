@@ -3,6 +3,7 @@
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/model/grouping.h"
 #include "runtime/model/operations.h"
+#include "runtime/offheap/offheap_kinds.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/line_work.h"
@@ -129,6 +130,9 @@ void summary_lines_write(FILE *out, const struct summary *summary) {
     for (const struct measure_table *table = measured_next_table(snapshot, NULL); table;
          table = measured_next_table(snapshot, table)) {
         if (table == chosen.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0)
+            continue;
+        // The findings say what matters of these two.
+        if (strcmp(table->name, OFFHEAP_VERDICTS) == 0 || strcmp(table->name, offheap_measures[OFFHEAP_OWNED][0].name) == 0)
             continue;
         if (strcmp(table->name, CPU_TABLE) == 0 && !snapshot->facts.no_allocations)
             costs_text_write(out, snapshot, SIDE_LINES, 0, 1);

@@ -72,6 +72,10 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
 void findings_collect_cpu(struct findings *findings, const struct snapshot *snapshot, uint64_t window,
                           const struct pattern *exclude) {
     *findings = (struct findings){.snapshot = snapshot, .blame = blame_new(snapshot, NULL)};
+    if (snapshot->facts.no_allocations) {
+        offheap_leaks_find(findings);
+        forecast_all(findings);
+    }
     hot_method_find(findings, window, exclude);
     findings_rank(findings);
 }

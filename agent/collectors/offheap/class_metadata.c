@@ -8,6 +8,9 @@
 enum {
     LOADER_BYTES = 3 << 10, // the JVM's own records, and what is left of the first chunks of metaspace
     TAG_OF_CLASS = 1,
+    // Of what klass_read allows for a class, as measured against the JVM's figure. Linking adds the caches.
+    PERCENT_LOADED = 75,
+    PERCENT_LINKED = 20,
 };
 
 static jvmtiEnv *environment;
@@ -31,20 +34,25 @@ static bool is_new(jvmtiEnv *jvmti, jclass type) {
 }
 
 // The key comes from the loader itself, since two threads may be loading its first classes at once.
-static void weigh(jvmtiEnv *jvmti, JNIEnv *jni, jobject loader, jclass type) {
+static void weigh(jvmtiEnv *jvmti, JNIEnv *jni, jclass type, unsigned percent) {
+    jobject loader = NULL;
     jint hash = 0;
-    if (!is_new(jvmti, type) || (*jvmti)->GetObjectHashCode(jvmti, loader, &hash) != JVMTI_ERROR_NONE)
+    if ((*jvmti)->GetClassLoader(jvmti, type, &loader) != JVMTI_ERROR_NONE || !loader || is_jdk_loader(jni, loader) ||
+        (percent == PERCENT_LOADED && !is_new(jvmti, type)) || (*jvmti)->GetObjectHashCode(jvmti, loader, &hash) != JVMTI_ERROR_NONE)
         return;
-    uint64_t key = OFFHEAP_KEY_OF_LOADER | (uint32_t)hash, bytes = klass_read(jni, type).metadata_bytes;
+    uint64_t key = OFFHEAP_KEY_OF_LOADER | (uint32_t)hash, bytes = klass_read(jni, type).metadata_bytes * percent / 100;
     if (!offheap_books_extend(key, bytes) && (*jvmti)->SetTag(jvmti, loader, (jlong)key) == JVMTI_ERROR_NONE)
         offheap_books_take(jni, OFFHEAP_CLASSES, key, LOADER_BYTES + bytes);
 }
 
-static void JNICALL on_class(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass type) {
+static void JNICALL on_loaded(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass type) {
     (void)thread;
-    jobject loader = NULL;
-    if ((*jvmti)->GetClassLoader(jvmti, type, &loader) == JVMTI_ERROR_NONE && loader && !is_jdk_loader(jni, loader))
-        weigh(jvmti, jni, loader, type);
+    weigh(jvmti, jni, type, PERCENT_LOADED);
+}
+
+static void JNICALL on_linked(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass type) {
+    (void)thread;
+    weigh(jvmti, jni, type, PERCENT_LINKED);
 }
 
 static void JNICALL on_collected(jvmtiEnv *jvmti, jlong tag) {
@@ -55,14 +63,14 @@ static void JNICALL on_collected(jvmtiEnv *jvmti, jlong tag) {
 
 static bool switch_events(bool on) {
     return environment && jvm_switch_event(environment, JVMTI_EVENT_OBJECT_FREE, on) &&
-           jvm_switch_event(environment, JVMTI_EVENT_CLASS_LOAD, on);
+           jvm_switch_event(environment, JVMTI_EVENT_CLASS_LOAD, on) && jvm_switch_event(environment, JVMTI_EVENT_CLASS_PREPARE, on);
 }
 
 bool class_metadata_follow(JNIEnv *jni) {
     if (!environment)
         environment =
             jvm_new_environment(&(jvmtiCapabilities){.can_tag_objects = 1, .can_generate_object_free_events = 1},
-                                &(jvmtiEventCallbacks){.ClassLoad = on_class, .ObjectFree = on_collected});
+                                &(jvmtiEventCallbacks){.ClassLoad = on_loaded, .ClassPrepare = on_linked, .ObjectFree = on_collected});
     return klass_open(jni) && switch_events(true);
 }
 

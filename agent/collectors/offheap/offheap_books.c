@@ -7,7 +7,6 @@
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
-#include "runtime/offheap/offheap_tables.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -93,12 +92,11 @@ static bool enter(void) {
     return false;
 }
 
-bool offheap_books_copy(const struct options *options, struct snapshot *into) {
+bool offheap_books_copy(struct offheap_setting setting, struct snapshot *into) {
     struct cleaned_collections cleaned = cleaners_done();
-    struct offheap_setting setting = {.origin_us = origin_us,
-                                      .now.work = jvm_bytes_total(),
-                                      .collections = {ms_of(cleaned.any_ns), ms_of(cleaned.whole_ns)},
-                                      .follows_malloc = options->native};
+    setting.origin_us = origin_us;
+    setting.now.work = jvm_bytes_total();
+    setting.collections = (struct offheap_collections){ms_of(cleaned.any_ns), ms_of(cleaned.whole_ns)};
     if (!enter())
         return true;
     setting.now.ms = ms_of(clock_ns(CLOCK_MONOTONIC));

@@ -3,9 +3,7 @@
 #ifndef JTALLY_AGENT_COLLECTORS_OFFHEAP_OFFHEAP_BOOKS_H
 #define JTALLY_AGENT_COLLECTORS_OFFHEAP_OFFHEAP_BOOKS_H
 
-#include "runtime/model/snapshot.h"
-#include "runtime/offheap/offheap_kinds.h"
-#include "runtime/options/options.h"
+#include "runtime/offheap/offheap_tables.h"
 
 #include <jni.h>
 
@@ -19,7 +17,8 @@
 bool offheap_books_open(void);
 void offheap_books_close(void);
 bool offheap_books_are_open(void);
-bool offheap_books_copy(const struct options *options, struct snapshot *into);
+// It fills in the times of the setting.
+bool offheap_books_copy(struct offheap_setting setting, struct snapshot *into);
 
 // After the memory has been taken. With `jni`, the thread must be in native code, and its stack names the line.
 void offheap_books_take(JNIEnv *jni, enum offheap_kind kind, uint64_t key, uint64_t bytes);

@@ -1,4 +1,5 @@
 // +offheap: follows what each line takes and releases outside the heap.
+#include "agent/base/context.h"
 #include "agent/base/log.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/offheap/cleaners.h"
@@ -23,6 +24,7 @@ static bool prepare(JNIEnv *jni, const struct options *options, struct problem *
         options->allocations && (options->count == COUNT_OBJECTS || (options->count == COUNT_LINES && options->live));
     if (!offheap_books_open())
         return problem_set(problem, "out of memory");
+    (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
     cleaners_watch(jni);
     for (size_t i = 0; i < sizeof sources / sizeof *sources; i++) {
         if ((sources[i].changes_library && !may_change_library) || sources[i].follow(jni))
@@ -43,10 +45,15 @@ static void stop(JNIEnv *jni) {
     offheap_books_close();
 }
 
+static bool describe(const struct options *options, struct snapshot *into) {
+    return offheap_books_copy(
+        (struct offheap_setting){.follows_malloc = options->native, .samples_pools = pooled_buffers_are_sampled()}, into);
+}
+
 const struct collector offheap_collector = {
     .option = "offheap",
     .failure_note = "+offheap follows nothing",
     .prepare = prepare,
     .stop = stop,
-    .snapshot = offheap_books_copy,
+    .snapshot = describe,
 };

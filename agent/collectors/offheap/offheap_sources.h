@@ -13,6 +13,7 @@ bool jdk_libraries_follow_zlib(JNIEnv *jni);
 bool thread_stacks_follow(JNIEnv *jni);
 bool class_metadata_follow(JNIEnv *jni);
 bool pooled_buffers_follow(JNIEnv *jni); // this one alone changes a class
+bool pooled_buffers_are_sampled(void);
 
 void pooled_buffers_unfollow(JNIEnv *jni);
 void thread_stacks_unfollow(void);

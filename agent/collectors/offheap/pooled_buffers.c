@@ -27,7 +27,7 @@ enum {
 };
 
 static jvmtiEnv *environment;
-static _Atomic bool is_following, has_probed;
+static _Atomic bool is_following, has_probed, has_sampled;
 // A buffer of this size or more is always followed. A smaller one is with a chance in proportion, and stands for this.
 static _Atomic uint64_t interval;
 static _Atomic uint64_t period_start_ms, followed_in_period;
@@ -66,6 +66,8 @@ static void JNICALL taken(JNIEnv *jni, jclass self, jint chunk, jint offset, jin
     uint64_t among = interval, weight = (uint64_t)bytes < among ? among : (uint64_t)bytes;
     if (!is_following || bytes <= 0 || ((uint64_t)bytes < among && !is_chosen((uint64_t)bytes, among)))
         return;
+    if (weight > (uint64_t)bytes)
+        has_sampled = true;
     adapt_interval(weight);
     ++*filter_of(key_of(chunk, offset));
     offheap_books_take(jni, OFFHEAP_POOLED_BUFFER, key_of(chunk, offset), weight);
@@ -125,9 +127,14 @@ bool pooled_buffers_follow(JNIEnv *jni) {
         if (filter[i])
             filter[i] = 0;
     interval = 0;
+    has_sampled = false;
     is_following = true;
     return jvm_switch_event(environment, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true) &&
            loaded_classes_visit(jni, retransform, NULL);
+}
+
+bool pooled_buffers_are_sampled(void) {
+    return has_sampled;
 }
 
 void pooled_buffers_unfollow(JNIEnv *jni) {

@@ -12,8 +12,8 @@
 // In the order in which their findings are shown.
 // clang-format off
 #define KINDS_FINDERS(FINDER) \
-    FINDER(offheap_leaks_find) \
     FINDER(leaks_find) \
+    FINDER(offheap_leaks_find) \
     FINDER(forecast_all) \
     FINDER(dominant_find) \
     FINDER(usual_causes_find) \

@@ -1,6 +1,5 @@
 // Leaks outside the heap. The agent has judged each row (runtime/offheap/offheap_verdict.h).
 #include "runtime/offheap/offheap_kinds.h"
-#include "runtime/survival/survival_table.h"
 #include "tools/base/entries.h"
 #include "tools/findings/base/blame.h"
 #include "tools/findings/base/forecast.h"
@@ -18,6 +17,7 @@ enum {
 // The places of a finding's figures.
 enum {
     BYTES_PER_HOUR,
+    HEAP_BYTES,
     UNENDED = 0,
 };
 
@@ -70,6 +70,9 @@ static void say_growth(FILE *out, const struct finding *finding) {
     fprintf(out, "%s%s is held outside the heap, %s. It grows steadily, by %s%s.", finding->estimated ? "About " : "",
             words_bytes((double)finding->totals.bytes).text, wordings[offheap_kind_of(finding->subject)].held_as,
             words_bytes(is_fast ? per_hour / HOUR_SECONDS : per_hour).text, is_fast ? "/s" : " an hour");
+    if (finding->figures[HEAP_BYTES].value)
+        fprintf(out, " Its objects take about %s more in the heap.",
+                words_bytes((double)finding->figures[HEAP_BYTES].value).text);
 }
 
 static void say_leak(FILE *out, const struct findings *findings, const struct finding *finding) {
@@ -120,19 +123,44 @@ static struct judged_line *gather(const struct findings *findings, const struct 
     return lines;
 }
 
-// The agent sees only where a loader loads its first class. With +live, the heap shows the nearby line that made it.
+// The agent sees only where a loader loads its first class. The heap's rows show the nearby line that made it.
 static struct place maker_of_loaders(const struct findings *findings, struct place loading) {
-    const struct measure_table *table = snapshot_table(findings->snapshot, SURVIVAL_TABLE);
-    int column = table ? measure_table_index(table, survival_measures[SURVIVAL_LIVE].name) : -1;
     struct place maker = {loading.method, 0};
-    for (const struct table_row *row = column >= 0 ? table->rows : NULL; row; row = row->hh.next) {
-        struct place at = snapshot_location(&row->key.row);
-        const char *suffix = row->key.row.type ? strrchr(row->key.row.type, 'L') : NULL;
-        if (at.method == loading.method && at.line <= loading.line && at.line > maker.line && suffix &&
-            strcmp(suffix, "Loader") == 0 && row->figures[column].value)
+    for (const struct row *row = findings->snapshot->rows; row; row = row->hh.next) {
+        struct place at = snapshot_location(&row->key);
+        const char *suffix = at.method == loading.method && row->key.type ? strrchr(row->key.type, 'L') : NULL;
+        if (suffix && strcmp(suffix, "Loader") == 0 && !row->key.caller.method && at.line <= loading.line &&
+            at.line > maker.line)
             maker = at;
     }
     return maker.line ? maker : loading;
+}
+
+static bool is_same_line(struct place a, struct place b) {
+    return a.method == b.method && a.line == b.line;
+}
+
+static bool concerns(const struct finding *heap, struct place line) {
+    return is_same_line(heap->location, line);
+}
+
+// The objects that own the memory pile up in the heap too, which is the same leak. A class loader's objects may outweigh
+// its classes. Any other that does is a leak of its own.
+static void absorb_wrappers(struct findings *findings, struct finding *finding, const struct judged_line *line) {
+    size_t kept = 0;
+    uint64_t absorbed = 0;
+    for (const struct finding *heap = findings->items; heap < findings->items + findings->count; heap++) {
+        bool is_heaps = heap->kind->tier == TIER_GROWTH && offheap_kind_of(heap->subject) == OFFHEAP_KINDS;
+        bool is_wrappers = is_heaps && (concerns(heap, finding->location) || concerns(heap, line->key.location)) &&
+                           (heap->totals.bytes < finding->totals.bytes || line->key.kind == OFFHEAP_CLASSES) &&
+                           (finding->kind == &leak_kind || strcmp(heap->kind->name, leak_kind.name) != 0);
+        if (is_wrappers)
+            absorbed += heap->totals.bytes;
+        else
+            findings->items[kept++] = *heap;
+    }
+    findings->count = kept;
+    finding->figures[HEAP_BYTES] = (struct finding_figure){absorbed ? "heap_bytes" : NULL, absorbed};
 }
 
 static struct finding describe(const struct findings *findings, const struct judged_line *line,
@@ -182,6 +210,7 @@ static void add_findings(struct findings *findings, struct judged_line **lines, 
             finding.figures[UNENDED] = (struct finding_figure){"unended", line->figures[by]};
         }
         finding.share = fmin(1, (double)finding.totals.bytes / fmax(1, total));
+        absorb_wrappers(findings, &finding, line);
         finding_add(findings, finding);
         room--;
     }

@@ -1,7 +1,10 @@
 #include "runtime/offheap/offheap_tables.h"
-#include "tests/unit/unit.h"
 
+#include <setjmp.h>
+#include <stdarg.h>
 #include <stdlib.h>
+
+#include <cmocka.h>
 
 enum {
     BLOCK = 64 << 10,

@@ -16,6 +16,7 @@ static bool join(void *owner, size_t i) {
     struct offheap_reading *earlier = &account->readings[i], *later = earlier + 1;
     later->start_ms = earlier->start_ms;
     later->least = MIN(earlier->least, later->least);
+    later->most = MAX(earlier->most, later->most);
     later->taken += earlier->taken;
     return true;
 }
@@ -34,6 +35,7 @@ void offheap_account_set_held(struct offheap_account *account, uint64_t held, ui
     struct offheap_reading *latest = &account->readings[*count - 1];
     latest->end_ms = MAX(latest->end_ms, now_ms);
     latest->least = MIN(latest->least, held);
+    latest->most = MAX(latest->most, held);
     latest->last = account->held = held;
     account->peak = MAX(account->peak, held);
 }
@@ -56,4 +58,11 @@ uint64_t offheap_account_floor(const struct offheap_account *account, uint64_t f
             return least;
     }
     return 0;
+}
+
+uint64_t offheap_account_peak(const struct offheap_account *account, uint64_t until_ms) {
+    uint64_t most = 0;
+    for (size_t i = 0; i < account->series.count && account->readings[i].start_ms < until_ms; i++)
+        most = MAX(most, account->readings[i].most);
+    return most;
 }

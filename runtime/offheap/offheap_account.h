@@ -18,7 +18,7 @@ struct offheap_moment {
 // The changes within one stretch of time. Between two stretches nothing changed.
 struct offheap_reading {
     uint64_t start_ms, end_ms;
-    uint64_t least, last; // of the bytes held
+    uint64_t least, most, last; // of the bytes held
     uint64_t taken;
 };
 
@@ -42,5 +42,7 @@ void offheap_account_set_held(struct offheap_account *account, uint64_t held, ui
 
 // The least that it has held from this time on. What comes and goes does not raise that.
 uint64_t offheap_account_floor(const struct offheap_account *account, uint64_t from_ms);
+// The most that it had held before this time.
+uint64_t offheap_account_peak(const struct offheap_account *account, uint64_t until_ms);
 
 #endif

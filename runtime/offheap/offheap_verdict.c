@@ -16,7 +16,6 @@ enum {
 #define LEAST_QUARTER 0.08      // of the whole gain, of which an even pace gives 0.25
 #define LEAST_LAST_TO_FIRST 0.4 // below this, it slows as a cache does that fills
 #define IDLE_WORK 0.05          // since the line last took memory, over the work while it did
-#define NEAR_PEAK 0.9
 
 static bool awaits_collector(const struct offheap_account *account, enum offheap_release release) {
     // A stream is meant to be ended, and ever more of them that are not is a leak whatever becomes of them.
@@ -73,18 +72,20 @@ struct offheap_growth {
     uint64_t since_ms;
 };
 
-// A leak may begin after a healthy start. The last rise of a sawtooth looks the same, but stays below the ones before.
+// A leak may begin after a healthy start. The last rise of a sawtooth looks the same, but does not top those before.
 static struct offheap_growth find_leak(const struct offheap_trial *trial) {
     uint64_t start = trial->start_ms, end = trial->settled_ms;
     double rate = steady_rate(trial, trial->held_of_quarter, end - start);
     if (rate > 0 || (rate = floor_rate(trial, start, end)) > 0)
         return (struct offheap_growth){rate, start};
-    if ((double)trial->account->held < NEAR_PEAK * (double)trial->account->peak)
-        return (struct offheap_growth){0};
     const uint64_t lengths[] = {(end - start) * 3 / 4, (end - start) / 2, (end - start) / 3, LONG_ENOUGH_MS};
-    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
-        if (lengths[i] < end - start && (rate = floor_rate(trial, end - lengths[i], end)) > 0)
-            return (struct offheap_growth){rate, end - lengths[i]};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        uint64_t since = end - lengths[i];
+        rate = lengths[i] < end - start ? floor_rate(trial, since, end) : 0;
+        uint64_t half_gain = (uint64_t)(rate * (double)lengths[i] / 2);
+        if (rate > 0 && trial->account->held > offheap_account_peak(trial->account, since) + half_gain)
+            return (struct offheap_growth){rate, since};
+    }
     return (struct offheap_growth){0};
 }
 

@@ -84,8 +84,7 @@ static bool restore(void *subject) {
 
 static struct patch *find_patch(void **slot, const void *replacement, const char *library) {
     struct patch *patch = patches;
-    while (patch &&
-           (patch->slot != slot || patch->replacement != replacement || strcmp(patch->library, library) != 0))
+    while (patch && (patch->slot != slot || patch->replacement != replacement || strcmp(patch->library, library) != 0))
         patch = patch->next;
     return patch;
 }

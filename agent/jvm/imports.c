@@ -33,7 +33,7 @@ enum {
 };
 
 static int redirect_in(const struct link_map *library, Elf64_Sxword table_tag, Elf64_Sxword size_tag,
-                        const struct import_wrapper *wrapper, bool on) {
+                       const struct import_wrapper *wrapper, bool on) {
     const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
     const char *names = dynamic_table(library, DT_STRTAB);
     const Elf64_Rela *relocations = dynamic_table(library, table_tag);
@@ -42,7 +42,8 @@ static int redirect_in(const struct link_map *library, Elf64_Sxword table_tag, E
     for (size_t i = 0; i < count; i++) {
         size_t symbol = ELF64_R_SYM(relocations[i].r_info);
         if (symbol && strcmp(names + symbols[symbol].st_name, wrapper->name) == 0)
-            outcome |= switch_slot((void **)(library->l_addr + relocations[i].r_offset), wrapper, on) ? SLOT_CHANGED : SLOT_REFUSED;
+            outcome |= switch_slot((void **)(library->l_addr + relocations[i].r_offset), wrapper, on) ? SLOT_CHANGED
+                                                                                                      : SLOT_REFUSED;
     }
     return outcome;
 }

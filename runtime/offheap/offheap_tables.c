@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 enum {
-    CLASSES_MARGIN = 5, // metaspace is worked out from the classes, to within one part in this many
+    CLASSES_MARGIN = 5,          // metaspace is worked out from the classes, to within one part in this many
     LEAST_FOR_POINTS = 64 << 10, // a line that has never held this much is not shown over time
 };
 
@@ -31,7 +31,8 @@ static struct figure figure_of(const struct offheap_account *account, const stru
                                uint64_t bytes, uint64_t count) {
     if (account->kind == OFFHEAP_POOLED_BUFFER && setting->samples_pools && count)
         return (struct figure){bytes, (double)bytes * (double)bytes / (double)count};
-    return (struct figure){bytes, account->kind == OFFHEAP_CLASSES ? measure_variance_of_margin(bytes / CLASSES_MARGIN) : 0};
+    return (struct figure){bytes,
+                           account->kind == OFFHEAP_CLASSES ? measure_variance_of_margin(bytes / CLASSES_MARGIN) : 0};
 }
 
 static bool add_table(const struct offheap_ledger *ledger, const struct offheap_setting *setting,

@@ -103,7 +103,8 @@ bool offheap_verdict_give(const struct offheap_trial *trial, struct figure figur
     bool is_stream = account->kind == OFFHEAP_DEFLATER || account->kind == OFFHEAP_INFLATER;
     // It must not have stopped growing since the collection that shows it.
     uint64_t lately = trial->end_ms - (trial->end_ms - trial->start_ms) / OFFHEAP_QUARTERS;
-    bool goes_on = trial->settled_ms >= lately || account->held > offheap_account_floor(account, lately) + account->held / LEAST_LATE_PART;
+    bool goes_on = trial->settled_ms >= lately ||
+                   account->held > offheap_account_floor(account, lately) + account->held / LEAST_LATE_PART;
     bool may_leak = goes_on && account->blocks >= offheap_kinds[account->kind].least_blocks;
     struct offheap_growth leak = may_leak ? find_leak(trial) : (struct offheap_growth){0};
     double rate = leak.rate;

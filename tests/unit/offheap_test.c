@@ -42,7 +42,8 @@ static void past_its_bounds_it_still_counts_what_is_taken(void **state) {
     struct offheap_ledger *ledger = offheap_ledger_new();
     for (uint32_t i = 1; i <= HELD_BLOCKS_MOST + 5; i++) {
         struct row_key key = {.site = {"Main.work", i % (2 * OFFHEAP_MOST_ACCOUNTS)}};
-        offheap_ledger_take(ledger, offheap_ledger_account(ledger, OFFHEAP_UNSAFE, key), i, 1, (struct offheap_moment){0});
+        offheap_ledger_take(ledger, offheap_ledger_account(ledger, OFFHEAP_UNSAFE, key), i, 1,
+                            (struct offheap_moment){0});
     }
     struct snapshot *snapshot = snapshot_new();
     assert_true(offheap_tables_fill(ledger, &(struct offheap_setting){0}, snapshot));

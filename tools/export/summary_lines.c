@@ -132,7 +132,8 @@ void summary_lines_write(FILE *out, const struct summary *summary) {
         if (table == chosen.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0)
             continue;
         // The findings say what matters of these two.
-        if (strcmp(table->name, OFFHEAP_VERDICTS) == 0 || strcmp(table->name, offheap_measures[OFFHEAP_OWNED][0].name) == 0)
+        if (strcmp(table->name, OFFHEAP_VERDICTS) == 0 ||
+            strcmp(table->name, offheap_measures[OFFHEAP_OWNED][0].name) == 0)
             continue;
         if (strcmp(table->name, CPU_TABLE) == 0 && !snapshot->facts.no_allocations)
             costs_text_write(out, snapshot, SIDE_LINES, 0, 1);

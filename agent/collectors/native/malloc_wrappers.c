@@ -96,16 +96,16 @@ static char *wrapped_strndup(const char *text, size_t most) {
 
 typedef void *cpp_operator(uintptr_t first, uintptr_t second, uintptr_t third);
 
-#define DEFINE_DELETE(name)                                                          \
-    static cpp_operator *real##name;                                                 \
+#define DEFINE_DELETE(name)                                                         \
+    static cpp_operator *real##name;                                                \
     static void wrapped##name(uintptr_t block, uintptr_t second, uintptr_t third) { \
-        offheap_books_release(block);                                                \
-        real##name(block, second, third);                                            \
+        offheap_books_release(block);                                               \
+        real##name(block, second, third);                                           \
     }
-#define DEFINE_NEW(name)                                                              \
-    static cpp_operator *real##name;                                                  \
+#define DEFINE_NEW(name)                                                             \
+    static cpp_operator *real##name;                                                 \
     static void *wrapped##name(uintptr_t bytes, uintptr_t second, uintptr_t third) { \
-        return taken(real##name(bytes, second, third), bytes);                        \
+        return taken(real##name(bytes, second, third), bytes);                       \
     }
 #define LISTED(name) {IMPORT_WRAPPER(name, wrapped##name), &real##name},
 
@@ -115,21 +115,20 @@ NEWS(DEFINE_NEW)
 static const struct allocator_function {
     struct import_wrapper wrapper;
     cpp_operator **real; // NULL for C's
-} functions[] = {
-    {IMPORT_WRAPPER(free, wrapped_free), NULL},
-    DELETES(LISTED) // all that release come first
-    {IMPORT_WRAPPER(realloc, wrapped_realloc), NULL},
-    {IMPORT_WRAPPER(reallocarray, wrapped_reallocarray), NULL},
-    {IMPORT_WRAPPER(malloc, wrapped_malloc), NULL},
-    {IMPORT_WRAPPER(calloc, wrapped_calloc), NULL},
-    {IMPORT_WRAPPER(aligned_alloc, wrapped_aligned_alloc), NULL},
-    {IMPORT_WRAPPER(memalign, wrapped_memalign), NULL},
-    {IMPORT_WRAPPER(valloc, wrapped_valloc), NULL},
-    {IMPORT_WRAPPER(posix_memalign, wrapped_posix_memalign), NULL},
-    {IMPORT_WRAPPER(strdup, wrapped_strdup), NULL},
-    {IMPORT_WRAPPER(__strdup, wrapped_strdup), NULL},
-    {IMPORT_WRAPPER(strndup, wrapped_strndup), NULL},
-    NEWS(LISTED)};
+} functions[] = {{IMPORT_WRAPPER(free, wrapped_free), NULL},
+                 DELETES(LISTED) // all that release come first
+                 {IMPORT_WRAPPER(realloc, wrapped_realloc), NULL},
+                 {IMPORT_WRAPPER(reallocarray, wrapped_reallocarray), NULL},
+                 {IMPORT_WRAPPER(malloc, wrapped_malloc), NULL},
+                 {IMPORT_WRAPPER(calloc, wrapped_calloc), NULL},
+                 {IMPORT_WRAPPER(aligned_alloc, wrapped_aligned_alloc), NULL},
+                 {IMPORT_WRAPPER(memalign, wrapped_memalign), NULL},
+                 {IMPORT_WRAPPER(valloc, wrapped_valloc), NULL},
+                 {IMPORT_WRAPPER(posix_memalign, wrapped_posix_memalign), NULL},
+                 {IMPORT_WRAPPER(strdup, wrapped_strdup), NULL},
+                 {IMPORT_WRAPPER(__strdup, wrapped_strdup), NULL},
+                 {IMPORT_WRAPPER(strndup, wrapped_strndup), NULL},
+                 NEWS(LISTED)};
 
 enum {
     FUNCTIONS = sizeof functions / sizeof *functions

@@ -40,8 +40,8 @@ static bool defines(void *library, const char *name) {
 
 // Not the C library, its loader, an allocator, a profiler or the JDK itself. Its runtime for C++ is no part of that.
 static bool is_followed(void *library, const char *path) {
-    static const char *const signs[] = {"malloc", "__tls_get_addr", "pthread_create", "dlopen",
-                                        "Agent_OnLoad", "Agent_OnAttach"};
+    static const char *const signs[] = {"malloc", "__tls_get_addr", "pthread_create",
+                                        "dlopen", "Agent_OnLoad",   "Agent_OnAttach"};
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
         if (defines(library, signs[i]))
             return false;

@@ -38,7 +38,8 @@ static void weigh(jvmtiEnv *jvmti, JNIEnv *jni, jclass type, unsigned percent) {
     jobject loader = NULL;
     jint hash = 0;
     if ((*jvmti)->GetClassLoader(jvmti, type, &loader) != JVMTI_ERROR_NONE || !loader || is_jdk_loader(jni, loader) ||
-        (percent == PERCENT_LOADED && !is_new(jvmti, type)) || (*jvmti)->GetObjectHashCode(jvmti, loader, &hash) != JVMTI_ERROR_NONE)
+        (percent == PERCENT_LOADED && !is_new(jvmti, type)) ||
+        (*jvmti)->GetObjectHashCode(jvmti, loader, &hash) != JVMTI_ERROR_NONE)
         return;
     uint64_t key = OFFHEAP_KEY_OF_LOADER | (uint32_t)hash, bytes = klass_read(jni, type).metadata_bytes * percent / 100;
     if (!offheap_books_extend(key, bytes) && (*jvmti)->SetTag(jvmti, loader, (jlong)key) == JVMTI_ERROR_NONE)
@@ -63,14 +64,15 @@ static void JNICALL on_collected(jvmtiEnv *jvmti, jlong tag) {
 
 static bool switch_events(bool on) {
     return environment && jvm_switch_event(environment, JVMTI_EVENT_OBJECT_FREE, on) &&
-           jvm_switch_event(environment, JVMTI_EVENT_CLASS_LOAD, on) && jvm_switch_event(environment, JVMTI_EVENT_CLASS_PREPARE, on);
+           jvm_switch_event(environment, JVMTI_EVENT_CLASS_LOAD, on) &&
+           jvm_switch_event(environment, JVMTI_EVENT_CLASS_PREPARE, on);
 }
 
 bool class_metadata_follow(JNIEnv *jni) {
     if (!environment)
-        environment =
-            jvm_new_environment(&(jvmtiCapabilities){.can_tag_objects = 1, .can_generate_object_free_events = 1},
-                                &(jvmtiEventCallbacks){.ClassLoad = on_loaded, .ClassPrepare = on_linked, .ObjectFree = on_collected});
+        environment = jvm_new_environment(
+            &(jvmtiCapabilities){.can_tag_objects = 1, .can_generate_object_free_events = 1},
+            &(jvmtiEventCallbacks){.ClassLoad = on_loaded, .ClassPrepare = on_linked, .ObjectFree = on_collected});
     return klass_open(jni) && switch_events(true);
 }
 

@@ -47,7 +47,8 @@ static void stop(JNIEnv *jni) {
 
 static bool describe(const struct options *options, struct snapshot *into) {
     return offheap_books_copy(
-        (struct offheap_setting){.follows_malloc = options->native, .samples_pools = pooled_buffers_are_sampled()}, into);
+        (struct offheap_setting){.follows_malloc = options->native, .samples_pools = pooled_buffers_are_sampled()},
+        into);
 }
 
 const struct collector offheap_collector = {

@@ -144,8 +144,8 @@ static bool concerns(const struct finding *heap, struct place line) {
     return is_same_line(heap->location, line);
 }
 
-// The objects that own the memory pile up in the heap too, which is the same leak. A class loader's objects may outweigh
-// its classes. Any other that does is a leak of its own.
+// The objects that own the memory pile up in the heap too, which is the same leak. A class loader's objects may
+// outweigh its classes. Any other that does is a leak of its own.
 static void absorb_wrappers(struct findings *findings, struct finding *finding, const struct judged_line *line) {
     size_t kept = 0;
     uint64_t absorbed = 0;

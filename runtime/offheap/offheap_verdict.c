@@ -15,6 +15,7 @@ enum {
 #define LEAST_PART_OF_RUN 0.3
 #define LEAST_QUARTER 0.08      // of the whole gain, of which an even pace gives 0.25
 #define LEAST_LAST_TO_FIRST 0.4 // below this, it slows as a cache does that fills
+#define LEAST_LATE_TO_EARLY 0.7 // the same, for a leak that is seen only late in the run
 #define IDLE_WORK 0.05          // since the line last took memory, over the work while it did
 
 static bool awaits_collector(const struct offheap_account *account, enum offheap_release release) {
@@ -72,6 +73,13 @@ struct offheap_growth {
     uint64_t since_ms;
 };
 
+// Against the later half of the time before, since the start may have built a table.
+static bool has_slowed(const struct offheap_trial *trial, uint64_t since, double rate) {
+    uint64_t ms = (since - trial->start_ms) / 2;
+    uint64_t gain = offheap_account_floor(trial->account, since) - offheap_account_floor(trial->account, since - ms);
+    return rate * (double)ms < LEAST_LATE_TO_EARLY * (double)gain;
+}
+
 // A leak may begin after a healthy start. The last rise of a sawtooth looks the same, but does not top those before.
 static struct offheap_growth find_leak(const struct offheap_trial *trial) {
     uint64_t start = trial->start_ms, end = trial->settled_ms;
@@ -83,7 +91,7 @@ static struct offheap_growth find_leak(const struct offheap_trial *trial) {
         uint64_t since = end - lengths[i];
         rate = lengths[i] < end - start ? floor_rate(trial, since, end) : 0;
         uint64_t half_gain = (uint64_t)(rate * (double)lengths[i] / 2);
-        if (rate > 0 && trial->account->held > offheap_account_peak(trial->account, since) + half_gain)
+        if (rate > 0 && !has_slowed(trial, since, rate) && trial->account->held > offheap_account_peak(trial->account, since) + half_gain)
             return (struct offheap_growth){rate, since};
     }
     return (struct offheap_growth){0};

@@ -55,19 +55,19 @@ assert_one_round_of_takes() {
 
 # Attached, the calls are compiled already, a block from before is freed, and a second run starts from nothing.
 counts_exactly() {
-    local options=+offheap:file=:count=$3 classes
+    local settings=+offheap:file=:count=$3 classes
     classes=$(fixture_classes offheap/Takes.java)
     if [[ $2 == start ]]; then
-        launch "$1" "-agentpath:$AGENT=$options" -cp "$classes" Takes
+        launch "$1" "-agentpath:$AGENT=$settings" -cp "$classes" Takes
     else
         launch "$1" -Xcheck:jni -cp "$classes" Takes warm
-        "$JTALLY" attach "$PID" "$options"
+        "$JTALLY" attach "$PID" "$settings"
         round
         "$JTALLY" dump "$PID" --json -o profile.json
         assert_one_round_of_takes
         "$JTALLY" stop "$PID"
         round
-        "$JTALLY" attach "$PID" "$options"
+        "$JTALLY" attach "$PID" "$settings"
     fi
     round
     "$JTALLY" dump "$PID" --json -o profile.json

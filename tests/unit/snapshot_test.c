@@ -115,6 +115,46 @@ static void stacks_divide_totals_without_changing_them(void **state) {
     }
 }
 
+struct path_census {
+    size_t paths;
+    uint64_t bytes, borrowed_bytes, borrowed_by_heavy_callers;
+};
+
+enum {
+    CALLERS = 1000,
+    HEAVY_CALLERS = 100,
+};
+
+static void take_census(const struct call_path *path, void *context) {
+    struct path_census *census = context;
+    bool borrowed = path->key->site.line > 1;
+    census->paths++;
+    census->bytes += path->totals.bytes;
+    census->borrowed_bytes += borrowed ? path->totals.bytes : 0;
+    census->borrowed_by_heavy_callers += borrowed && path->frames[0].line <= HEAVY_CALLERS ? path->totals.bytes : 0;
+}
+
+// One method is called from many lines, a tenth of which have half of the weight. It has as many unsampled rows.
+static void rows_that_share_stacks_make_few_paths_and_keep_the_shares(void **state) {
+    (void)state;
+    for (uint64_t objects = 1; objects <= 10000; objects *= 100) {
+        struct snapshot *snapshot = snapshot_new();
+        for (uint32_t line = 1; line <= CALLERS; line++) {
+            struct place frames[] = {{"app.Hub.make", 1}, {"app.Main.run", line}};
+            struct stack_key stack = {.type = "app.Item", .frames = frames, .depth = 2};
+            assert_true(snapshot_add_stack(snapshot, &stack, 1, line <= HEAVY_CALLERS ? 9000 : 1000));
+            struct row_key key = {.type = "app.Item", .site = {"app.Hub.make", line}};
+            assert_true(snapshot_add(snapshot, &key, (struct totals){objects, 16 * objects}, NULL, 0));
+        }
+        struct path_census census = {0};
+        call_paths_walk(snapshot, take_census, &census);
+        assert_in_range(census.paths, CALLERS, (CALL_PATHS_PER_ROW + 2) * CALLERS);
+        assert_int_equal(census.bytes, snapshot_totals(snapshot).bytes);
+        assert_in_range(100 * census.borrowed_by_heavy_callers / census.borrowed_bytes, 47, 53);
+        snapshot_free(snapshot);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_keys_share_a_row_and_names_become_utf8),
@@ -123,6 +163,7 @@ int main(void) {
         cmocka_unit_test(profiles_round_trip),
         cmocka_unit_test(every_prefix_of_a_profile_is_called_truncated),
         cmocka_unit_test(stacks_divide_totals_without_changing_them),
+        cmocka_unit_test(rows_that_share_stacks_make_few_paths_and_keep_the_shares),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,9 @@
 #include "tools/analysis/call_paths.h"
 
+#include "runtime/base/tables.h"
 #include "runtime/model/estimates.h"
 #include "tools/analysis/caller_stacks.h"
+#include "tools/analysis/stack_spread.h"
 #include "tools/base/cli.h"
 
 #include <stdlib.h>
@@ -15,6 +17,8 @@ struct path_walker {
     bool labels;
     struct place *frames;
     const struct caller_stacks *callers;
+    struct stack_spread *spreads;
+    uint64_t all_bytes, stack_count;
     uint64_t rounding; // a fraction in 64 bits, which differs from row to row
 };
 
@@ -79,21 +83,48 @@ static struct totals share_so_far(const struct path_walker *walker, const struct
                                                : share(row->totals.bytes, weight, all_weight, 0)};
 }
 
-static void divide_row(const struct path_walker *walker, const struct row *row, const struct matched_stack *stacks,
-                       bool borrowed) {
-    uint64_t all_weight = 0, weight = 0;
-    for (const struct matched_stack *each = stacks; each; each = each->next)
-        all_weight = snapshot_sum(all_weight, each->stack->weight);
+// Gives a stack what the row is now `due`, less what the stacks before it were `given`.
+static void give(const struct path_walker *walker, const struct row *row, bool borrowed,
+                 const struct matched_stack *stack, struct totals due, struct totals *given) {
+    struct totals part = totals_less(due, *given);
+    if (part.objects || part.bytes)
+        visit_path(walker, row, (borrowed ? fill_borrowed : fill_own)(walker->frames, &row->key, stack), part, false);
+    *given = due;
+}
+
+// Equal pieces go to the stacks at even steps of weight. The first step differs from row to row, so that over many
+// rows each stack gets its share.
+static void divide_in_pieces(const struct path_walker *walker, const struct row *row, bool borrowed,
+                             const struct stack_spread *spread, uint64_t pieces) {
+    uint64_t all_weight = spread->stacks[spread->count - 1].weight_so_far;
+    // The halves are swapped, or the step would decide as well which piece a lone object falls in.
+    uint64_t first = share(all_weight, walker->rounding << 32 | walker->rounding >> 32, UINT64_MAX, 0) / pieces;
     struct totals given = {0};
-    for (const struct matched_stack *each = stacks; each; each = each->next) {
-        weight = snapshot_sum(weight, each->stack->weight);
-        struct totals due = share_so_far(walker, row, borrowed, weight, all_weight);
-        struct totals part = totals_less(due, given);
-        if (part.objects || part.bytes)
-            visit_path(walker, row, (borrowed ? fill_borrowed : fill_own)(walker->frames, &row->key, each), part,
-                       false);
-        given = due;
+    const struct matched_stack *stack = stack_spread_at(spread, first);
+    for (uint64_t piece = 1; piece <= pieces; piece++) {
+        const struct matched_stack *next =
+            piece < pieces ? stack_spread_at(spread, first + share(all_weight, piece, pieces, 0)) : NULL;
+        if (next != stack)
+            give(walker, row, borrowed, stack, share_so_far(walker, row, borrowed, piece, pieces), &given);
+        stack = next;
     }
+}
+
+// Thousands of rows can share thousands of stacks, and every pair would be a path. So only the first row that has
+// them as its own is sure to get them all. Any other gets a few, and more by its share of the profile's bytes.
+static void divide_row(struct path_walker *walker, const struct row *row, const struct matched_stack *stacks,
+                       bool borrowed) {
+    const struct stack_spread *spread = stack_spread_of(&walker->spreads, stacks, borrowed);
+    uint64_t pieces = CALL_PATHS_PER_ROW + share(walker->stack_count, row->totals.bytes, walker->all_bytes, 0);
+    if (spread->count > pieces && (borrowed || spread->uses > 1)) {
+        divide_in_pieces(walker, row, borrowed, spread, pieces);
+        return;
+    }
+    uint64_t all_weight = spread->stacks[spread->count - 1].weight_so_far;
+    struct totals given = {0};
+    for (const struct spread_stack *each = spread->stacks; each < spread->stacks + spread->count; each++)
+        give(walker, row, borrowed, each->matched, share_so_far(walker, row, borrowed, each->weight_so_far, all_weight),
+             &given);
 }
 
 // A thread with no sample at all has only short stacks, so there is nothing to tell them apart from.
@@ -110,6 +141,8 @@ static void walk_allocation(const struct snapshot *snapshot, struct path_walker 
     cli_need_memory(match);
     struct caller_stacks *callers = caller_stacks_new(snapshot, match);
     walker->callers = callers;
+    walker->all_bytes = snapshot_sum(snapshot_totals(snapshot).bytes, 1);
+    walker->stack_count = HASH_COUNT(snapshot->stacks);
     for (const struct row *row = snapshot->rows; row; row = row->hh.next, walker->rounding += GOLDEN_STEP) {
         const struct matched_stack *own = stack_match_of(match, row);
         const struct matched_stack *stacks = own ? own : caller_stacks_of(callers, &row->key);
@@ -118,6 +151,7 @@ static void walk_allocation(const struct snapshot *snapshot, struct path_walker 
         else
             visit_unsampled(walker, row);
     }
+    TABLE_FREE(walker->spreads);
     caller_stacks_free(callers);
     stack_match_free(match);
 }

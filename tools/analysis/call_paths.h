@@ -9,6 +9,9 @@
 // Room for a library method and a site below the deepest stack.
 #define CALL_PATHS_MAX_DEPTH (SNAPSHOT_MAX_FRAMES + 2)
 
+// A table has no more paths than this many for each row, and two for each sampled stack.
+#define CALL_PATHS_PER_ROW 4
+
 // The frames and figures are valid only during the call.
 struct call_path {
     const struct row_key *key;  // its type, if it has one, is the leaf, which `frames` leaves out

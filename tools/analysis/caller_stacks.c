@@ -62,6 +62,8 @@ static void add_anchor(struct caller_stacks *callers, struct anchor_key key) {
 // Of the frames of a recursive method, only the innermost is taken.
 static void offer_frame(struct caller_stacks *callers, const struct row_key *row, const struct stack *stack,
                         size_t frame) {
+    if (!find(callers, key_of(row, stack->key.frames[frame], ANY_LINE | ANY_THREAD)))
+        return;
     for (unsigned looseness = 0; looseness < LOOSENESSES; looseness++) {
         struct anchor *anchor = find(callers, key_of(row, stack->key.frames[frame], looseness));
         if (!anchor || (anchor->stacks && anchor->stacks->stack == stack))

@@ -18,6 +18,11 @@ struct page_node {
     UT_hash_handle hh;
 };
 
+struct walked_frame {
+    struct place place;
+    unsigned node;
+};
+
 // The sum of the paths that have one key.
 struct page_row {
     struct row_key key;
@@ -33,6 +38,8 @@ struct table_writer {
     bool has_stacks;
     struct page_row *rows;
     struct page_node *nodes;
+    struct walked_frame *walked; // the last path, with which the next mostly starts
+    size_t walked_depth;
     uint64_t origin_us; // where the page's clock starts, since 1970
     uint64_t end;       // of the last point, in nanoseconds on that clock
 };
@@ -43,7 +50,13 @@ bool page_tables_shows(const struct measure_table *table) {
 
 static unsigned node_of(struct table_writer *writer, const struct call_path *path) {
     unsigned parent = 0;
-    for (size_t i = 0; i < path->depth; i++) {
+    size_t i = 0;
+    for (; i < path->depth && i < writer->walked_depth &&
+           memcmp(&writer->walked[i].place, &path->frames[i], SNAPSHOT_PLACE_BYTES) == 0;
+         i++)
+        parent = writer->walked[i].node;
+    writer->walked_depth = path->depth;
+    for (; i < path->depth; i++) {
         struct page_node_key key = {parent, page_name(writer->page, path->frames[i].method)->number,
                                     path->frames[i].line};
         struct page_node *node;
@@ -57,6 +70,7 @@ static unsigned node_of(struct table_writer *writer, const struct call_path *pat
             cli_need_memory(node);
         }
         parent = node->number;
+        writer->walked[i] = (struct walked_frame){path->frames[i], parent};
     }
     return parent;
 }
@@ -121,15 +135,39 @@ static uint64_t time_on_page(const struct table_writer *writer, uint64_t us) {
     return us > writer->origin_us ? (us - writer->origin_us) * UNITS_MICROSECOND : 0;
 }
 
+static void put_numbers(struct json_writer *json, const uint64_t *numbers, size_t count) {
+    json_writer_new_line(json);
+    json_writer_open(json, NULL, '[');
+    for (size_t i = 0; i < count; i++)
+        json_writer_number(json, NULL, numbers[i]);
+    json_writer_close(json, ']');
+}
+
+static void put_paths(struct table_writer *writer, const struct snapshot *snapshot) {
+    struct json_writer *json = &writer->page->json;
+    writer->has_stacks = measured_has_stacks(snapshot, writer->table);
+    writer->walked = calloc(CALL_PATHS_MAX_DEPTH, sizeof *writer->walked);
+    writer->walked_depth = 0;
+    cli_need_memory(writer->walked);
+    json_writer_open(json, "paths", '[');
+    call_paths_walk_table(snapshot, writer->table, put_path, writer);
+    json_writer_close(json, ']');
+    free(writer->walked);
+
+    json_writer_open(json, "nodes", '[');
+    for (const struct page_node *node = writer->nodes; node; node = node->hh.next)
+        put_numbers(json, (uint64_t[]){node->key.parent, node->key.name, node->key.line}, 3);
+    json_writer_close(json, ']');
+    TABLE_FREE(writer->nodes);
+}
+
+// Leaves the table's object open.
 static void put_table(struct table_writer *writer, const struct snapshot *snapshot, const struct measure_table *table) {
     struct page *page = writer->page;
     writer->table = table;
-    writer->has_stacks = measured_has_stacks(snapshot, table);
     page_begin_table(page, table, snapshot->facts.objects_only);
     json_writer_optional_flag(&page->json, "mixed", measured_has_estimated_rows(snapshot, table));
-    json_writer_open(&page->json, "paths", '[');
-    call_paths_walk_table(snapshot, table, put_path, writer);
-    json_writer_close(&page->json, ']');
+    put_paths(writer, snapshot);
 
     json_writer_open(&page->json, "rows", '[');
     for (const struct page_row *row = writer->rows; row; row = row->hh.next) {
@@ -139,7 +177,11 @@ static void put_table(struct table_writer *writer, const struct snapshot *snapsh
     }
     json_writer_close(&page->json, ']');
     TABLE_FREE(writer->rows);
+}
 
+static void put_points(struct table_writer *writer, const struct snapshot *snapshot) {
+    struct page *page = writer->page;
+    const struct measure_table *table = writer->table;
     json_writer_open(&page->json, "points", '[');
     if (table == &measured_allocation)
         put_allocation_points(writer, snapshot->timeline);
@@ -147,15 +189,6 @@ static void put_table(struct table_writer *writer, const struct snapshot *snapsh
         put_point(writer, time_on_page(writer, point->key.start_us), time_on_page(writer, point->key.end_us),
                   &point->key.row, point->figures);
     json_writer_close(&page->json, ']');
-    json_writer_close(&page->json, '}');
-}
-
-static void put_numbers(struct json_writer *json, const uint64_t *numbers, size_t count) {
-    json_writer_new_line(json);
-    json_writer_open(json, NULL, '[');
-    for (size_t i = 0; i < count; i++)
-        json_writer_number(json, NULL, numbers[i]);
-    json_writer_close(json, ']');
 }
 
 static void put_timeline(struct json_writer *json, const struct timeline *timeline, uint64_t end) {
@@ -182,6 +215,24 @@ static void put_timeline(struct json_writer *json, const struct timeline *timeli
     json_writer_close(json, '}');
 }
 
+static void put_tables(struct table_writer *writer, const char *key, const struct snapshot *snapshot, bool timed) {
+    struct json_writer *json = &writer->page->json;
+    json_writer_open(json, key, '[');
+    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));) {
+        if (!page_tables_shows(table))
+            continue;
+        put_table(writer, snapshot, table);
+        if (timed)
+            put_points(writer, snapshot);
+        json_writer_close(json, '}');
+    }
+    json_writer_close(json, ']');
+}
+
+void page_tables_put_untimed(struct page *page, const char *key, const struct snapshot *snapshot) {
+    put_tables(&(struct table_writer){.page = page}, key, snapshot, false);
+}
+
 void page_tables_put(struct page *page, const struct snapshot *snapshot) {
     const struct timeline *timeline = snapshot->timeline;
     struct table_writer writer = {
@@ -189,17 +240,7 @@ void page_tables_put(struct page *page, const struct snapshot *snapshot) {
         .origin_us = timeline ? timeline_clock(timeline)->origin / UNITS_MICROSECOND : snapshot->facts.start_ms * 1000,
         .end = timeline ? timeline_end(timeline) : 0,
     };
-    json_writer_open(&page->json, "tables", '[');
-    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));)
-        if (page_tables_shows(table))
-            put_table(&writer, snapshot, table);
-    json_writer_close(&page->json, ']');
-
-    json_writer_open(&page->json, "nodes", '[');
-    for (const struct page_node *node = writer.nodes; node; node = node->hh.next)
-        put_numbers(&page->json, (uint64_t[]){node->key.parent, node->key.name, node->key.line}, 3);
-    json_writer_close(&page->json, ']');
-    TABLE_FREE(writer.nodes);
+    put_tables(&writer, "tables", snapshot, true);
     if (writer.end)
         put_timeline(&page->json, timeline, writer.end);
 }

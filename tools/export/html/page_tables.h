@@ -7,7 +7,10 @@
 // Whether the table charges its figures to places in the code. Operations have a part of the page to themselves.
 bool page_tables_shows(const struct measure_table *table);
 
-// Writes `tables`, the `nodes` of their stacks, and `timeline` if any table has points.
+// Writes `tables`, and `timeline` if any table has points.
 void page_tables_put(struct page *page, const struct snapshot *snapshot);
+
+// Writes the tables under `key`, without their points.
+void page_tables_put_untimed(struct page *page, const char *key, const struct snapshot *snapshot);
 
 #endif

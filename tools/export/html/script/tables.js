@@ -140,13 +140,20 @@ function readRow([type, siteName, siteLine, via, caller, callerLine, thread, pro
 
 /**
  * Stacks are written as one tree, in which each node is its parent's number, a name and a line. Node 0 is the root.
- * @param {number} leaf
+ * @param {[number, number, number][]} nodes
+ * @returns {(leaf: number) => number[]} Paths that end in one node share its frames.
  */
-function framesOfNode(leaf) {
-    const frames = [];
-    for (let node = leaf; node; node = data.nodes[node - 1][0])
-        frames.push(placeKey(data.nodes[node - 1][1], data.nodes[node - 1][2]));
-    return frames.reverse();
+function stackReader(nodes) {
+    const known = new Map();
+    return leaf => {
+        if (!known.has(leaf)) {
+            const frames = [];
+            for (let node = leaf; node; node = nodes[node - 1][0])
+                frames.push(placeKey(nodes[node - 1][1], nodes[node - 1][2]));
+            known.set(leaf, frames.reverse());
+        }
+        return known.get(leaf);
+    };
 }
 
 /**
@@ -168,7 +175,7 @@ function pathOfRow(row) {
  */
 function readTable(written) {
     /** @type {Row[]} */
-    const rows = written.rows.map(readRow);
+    const rows = written.rows.map(readRow), framesOfNode = stackReader(written.nodes);
     /** @type {Path[]} */
     const paths = (written.paths ?? []).map((/** @type {[number, number, number[]]} */ [row, node, figures]) =>
         ({row: rows[row], frames: framesOfNode(node), figures}));

@@ -3,6 +3,7 @@
 #include "runtime/base/array.h"
 #include "runtime/formats/profile.h"
 
+#include "runtime/model/process_facts.h"
 #include "runtime/formats/json_stream.h"
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
@@ -132,6 +133,14 @@ static void read_process(struct profile_reader *reader, json_object *entry) {
                                              profile_optional_text(reader, entry, "command")));
 }
 
+static void read_process_fact(struct profile_reader *reader, json_object *entry) {
+    struct process_fact fact = {.process = profile_text(reader, entry, "process"),
+                                .group = profile_text(reader, entry, "group"),
+                                .name = profile_text(reader, entry, "name"),
+                                .value = profile_number(reader, entry, "value", UINT64_MAX)};
+    profile_stored(reader, process_facts_add(reader->snapshot, &fact));
+}
+
 static void read_uncounted(struct profile_reader *reader, json_object *entry) {
     const char *subject = profile_text(reader, entry, "subject");
     profile_stored(reader, snapshot_add_uncounted(reader->snapshot, subject, profile_text(reader, entry, "reason")));
@@ -179,6 +188,7 @@ static const struct section {
     {"known_locations", read_known, "", 0},
     {"histogram_bounds", read_bounds, "type bounds", 0},
     {"processes", read_process, "name objects bytes file command", 0},
+    {"process_facts", read_process_fact, "process group name value", 0},
     {"uncounted", read_uncounted, "subject reason", 0},
     {"blind_spots", read_blind_spot, "place thread bytes thread_bytes", 0},
     {"notes", read_note, "", 0},

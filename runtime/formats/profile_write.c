@@ -1,6 +1,7 @@
 // Writes a profile with one entry to a line, sorted, so that equal snapshots give equal files.
 #include "runtime/formats/profile.h"
 
+#include "runtime/model/process_facts.h"
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
 #include "runtime/formats/timeline_json.h"
@@ -78,6 +79,16 @@ static void write_bounds(struct profile_writer *writer, const void *entry) {
         json_writer_number(json, NULL, bounds->bounds[i]);
     json_writer_close(json, ']');
     json_writer_close(json, '}');
+}
+
+static void write_process_fact(struct profile_writer *writer, const void *entry) {
+    const struct process_fact *fact = entry;
+    json_writer_open(&writer->json, NULL, '{');
+    json_writer_text(&writer->json, "process", fact->process);
+    json_writer_text(&writer->json, "group", fact->group);
+    json_writer_text(&writer->json, "name", fact->name);
+    json_writer_number(&writer->json, "value", fact->value);
+    json_writer_close(&writer->json, '}');
 }
 
 static void write_process(struct profile_writer *writer, const void *entry) {
@@ -165,6 +176,7 @@ bool profile_write(FILE *out, const struct snapshot *snapshot) {
     if (snapshot->blind_spots)
         WRITE_LIST(&writer, "blind_spots", snapshot->blind_spots, NULL, write_blind_spot);
     WRITE_LIST(&writer, "processes", snapshot->processes, NULL, write_process);
+    WRITE_LIST(&writer, "process_facts", snapshot->process_facts, NULL, write_process_fact);
     WRITE_LIST(&writer, "histogram_bounds", snapshot->bounds, NULL, write_bounds);
     WRITE_LIST(&writer, "rows", snapshot->rows, compare_rows, write_row);
     write_stacks(&writer, snapshot);

@@ -1,6 +1,7 @@
 // Stores a snapshot's tables. snapshot_math.c derives one snapshot from others.
 #include "runtime/model/snapshot.h"
 
+#include "runtime/model/process_facts.h"
 #include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
@@ -29,6 +30,7 @@ void snapshot_free(struct snapshot *snapshot) {
     TABLE_FREE(snapshot->known);
     TABLE_FREE(snapshot->bounds);
     TABLE_FREE(snapshot->processes);
+    TABLE_FREE(snapshot->process_facts);
     timeline_free(snapshot->timeline);
     snapshot_free(snapshot->by_location);
     snapshot_free(snapshot->by_thread);

@@ -115,6 +115,7 @@ struct snapshot {
     struct known_location *known;
     struct histogram_bounds *bounds;
     struct process *processes;
+    struct process_fact *process_facts; // runtime/model/process_facts.h
     struct timeline *timeline; // owned; may be NULL
     struct key_store store;
     // A text report's rows come from its type view, which holds no threads and folds other rows than its location view

@@ -1,6 +1,7 @@
 // Derives one snapshot from others: subtraction, merging and filtering.
 #include "runtime/model/snapshot.h"
 
+#include "runtime/model/process_facts.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
@@ -33,7 +34,7 @@ static bool copy_facts(struct snapshot *into, const struct snapshot *from) {
 }
 
 static bool copy_lists(struct snapshot *into, const struct snapshot *from) {
-    bool whole = blind_spots_copy(into, from, NULL);
+    bool whole = blind_spots_copy(into, from, NULL) && process_facts_copy(into, from);
     for (const struct remark *remark = from->uncounted; whole && remark; remark = remark->hh.next)
         whole = snapshot_add_uncounted(into, remark->subject, remark->text);
     for (const struct remark *note = from->notes; whole && note; note = note->hh.next)
@@ -259,6 +260,8 @@ bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const ch
                 snapshot_describe_process(into, part->name, part->file, part->command);
     if (whole && !from->processes)
         whole = snapshot_add_process(into, process ? process : SNAPSHOT_UNKNOWN, snapshot_totals(from));
+    if (whole && !from->processes && by_process && process)
+        whole = process_facts_record(into, from, process);
     return whole && merge_timeline(into, from) && (same_bounds || drop_histograms(into));
 }
 

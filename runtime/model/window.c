@@ -1,5 +1,6 @@
 #include "runtime/model/window.h"
 
+#include "runtime/model/process_facts.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
@@ -67,6 +68,7 @@ static bool add_timeline(struct snapshot *window, const struct snapshot *earlier
 static bool add_header(struct snapshot *window, const struct snapshot *earlier, const struct snapshot *later) {
     struct snapshot_facts own = window->facts;
     bool copied = snapshot_copy_header(window, later);
+    TABLE_FREE(window->process_facts); // they are of the whole run
     window->facts = own;
     window->facts.reason = dump_reason_name(DUMP_WINDOW);
     TABLE_FREE(window->blind_spots);

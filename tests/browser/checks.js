@@ -71,7 +71,7 @@ const checks = {
     },
 
     timeline() {
-        expect(document.querySelector("section:not([hidden])").id, "findings");
+        expect(document.querySelector("section:not([hidden])").id, "lead");
         const across = seconds => PLOT.left + (byId("timeline-canvas").clientWidth - PLOT.left) * seconds / 4;
         const pixel = byId("timeline-canvas").getContext("2d").getImageData(across(2.04), PLOT.pauseTop + 4, 1, 1);
         expect(pixel.data[0] > 200 && pixel.data[1] < 110, true);
@@ -81,8 +81,7 @@ const checks = {
         expect(tableOf("range-table").map(row => row.slice(0, 2)), [["app.Main.small:20", "main"]]);
         type("range-from", "1");
         expect(byId("range-summary").textContent, /Pauses: 0/);
-        [...document.querySelectorAll(".finding")].find(card => card.textContent.startsWith("Burst"))
-            .querySelector("p button").click();
+        cardOf("Burst").querySelector("p button").click();
         expect(tableOf("range-table"), [["app.Main.large:10", "worker", "60,000,000", "1,000", "100.0%"]]);
         expect(byId("range-summary").textContent, /^57.2 MiB in 20.0 ms.*Pauses: 1, 1.00 ms within the range/);
     },

@@ -30,8 +30,8 @@ Object.assign(checks, {
                    [`${spellCount(bytes)} bytes (100.0%)`, `${spellCount(objects)} objects (100.0%)`]);
             press("grouping", "Types");
             expect([columnSum("totals-table", "Bytes"), columnSum("totals-table", "Objects")], [bytes, objects]);
-            if (grouping === "Locations" || grouping === "Threads")
-                expect(columnSum("range-table", "Bytes") <= bytes * 1.001, true);
+            if (grouping !== "Processes")
+                expect([columnSum("range-table", "Bytes"), columnSum("range-table", "Objects")], [bytes, objects]);
             byId("filters").firstChild.click();
             expect(byId("selection").hidden, true);
         }
@@ -52,9 +52,9 @@ Object.assign(checks, {
         expect(textOf("selected"), "Selected: 14.3 MiB, 15.0% of all, in total with what it calls (estimated); self 0 B. ");
         expect(tableOf("totals-table"), [["app.Main.large:10", "15,000,000", "250", "100.0%"]]);
         expect(tableOf("range-table"), [["app.Main.large:10", "worker", "15,000,000", "250", "100.0%"]]);
-        expect(textOf("range-meaning"), /^Estimated/);
+        expect(textOf("range-meaning"), /^Self in the whole run, estimated/);
         expect([...document.querySelectorAll(".finding .name")].every(name => name.textContent === "app.Main.large:10"), true);
-        expect(document.querySelector(".finding").textContent, /self 57.2 MiB; total with what it calls about 57.2 MiB/);
+        expect(textOf("lead-card"), /^Most bytes in your code14.3 MiB.*15.0% of all bytes \(estimated\)/);
         type("search", "/(/");
         expect([byId("selection").hidden, textOf("search-problem").startsWith("The search is ignored.")], [false, true]);
         expect(tableOf("totals-table").length, 2);

@@ -24,7 +24,7 @@ check_page() {
     {
         cat page.html
         echo "<script>const given = $(jq '.checks = $ARGS.positional' --args "${@:2}" <<<"${GIVEN:-"{}"}");"
-        cat "$scripts"/{checks,selection_checks,navigation_checks,run_checks}.js
+        cat "$scripts"/checks.js "$scripts"/{selection,navigation,comparison,first_screen,run}_checks.js
         echo '</script>'
     } >checked.html
     rm -rf browser && mkdir browser

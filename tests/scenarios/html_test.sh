@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/lib/browser.sh"
+source "$ROOT/tests/lib/service.sh"
 
 PROFILE=$FIXTURES/profiles/v1-timeline.json
 
@@ -12,7 +13,8 @@ the_page_works() {
     check_page "$1" flame tables timeline themes oneSelectionAppliesToEveryPart aBadRangeShowsNoFigures \
         callersAndCallees whatWasNotRecordedNamesItsOption backAndForwardApplyWhatTheControlsShow \
         theZoomOutlastsOtherChoices theKeyboardWorksTheGraph aFindingLeadsToItsFrames allTextHasContrast \
-        noButtonDropsTheFocus
+        noButtonDropsTheFocus callersFollowTheSelection eachSearchHasItsOwnEntryInTheHistory \
+        theKeyboardJumpsBetweenPartsAndStaysInSight
 }
 
 a_link_opens_the_whole_view() {
@@ -52,14 +54,18 @@ each_kind_of_selection_agrees_with_the_commands() {
     } | jq -s --arg caller $caller "{selections: ., \$caller, total: $(collapsed_sum "(^|;)$caller;")}")
     for browser in chromium firefox; do
         WIDTH=900 check_page $browser clicksAgreeWithTheCommands aSearchForACallerAgreesWithTheCommands \
-            namesStayReadableInANarrowWindow
+            namesStayReadableInANarrowWindow noFigureIsCutOff
     done
 }
 
+with_made_up_tables() {
+    jq -s '.[0] + .[1]' "$PROFILE" "$ROOT/tests/browser/made_up_tables.json"
+}
+
 every_measure_has_the_same_controls() {
-    jq -s '.[0] + .[1]' "$PROFILE" "$ROOT/tests/browser/made_up_tables.json" >tables.json
+    with_made_up_tables >tables.json
     "$JTALLY" report tables.json --format html -o page.html
-    check_page "$1" everyMeasureHasTheSameControls
+    check_page "$1" everyMeasureHasTheSameControls showOpensTheFindingsMeasure
 }
 
 a_diff_shows_one_more_object_and_no_moved_line() {
@@ -78,6 +84,73 @@ a_diff_lists_what_the_command_lists() {
         sub(/:.*/, "", $4); printf "[\"%s\", \"%s\", %d]\n", $4, $5, $2 }' | jq -s '{changes: .}')
     assert_equal 2 "$(jq '.changes | length' <<<"$GIVEN")"
     check_page "$1" aDiffAgreesWithTheCommand
+}
+
+a_diff_keeps_lines_callers_old_totals_and_margins() {
+    with_made_up_tables >old.json
+    jq '.rows[0] |= (.bytes -= 10000000 | .line = 15) | .frames[0].line = 15 | .rows[1] |= (.objects += 1 | .bytes += 40)
+        | .table_rows[0].values.held += 100' old.json >new.json
+    "$JTALLY" diff old.json new.json --min 1k --format html -o page.html
+    GIVEN=$(jq -s 'map([.rows[].bytes] | add) | {old: .[0], new: .[1]}' old.json new.json) \
+        check_page chromium aDiffFindsLinesAndCallers aHiddenChangeKeepsItsOldTotal captionsFollowTheSwitches
+    "$JTALLY" diff old.json new.json --per 100000 --format html -o page.html
+    check_page chromium smallChangesAndMarginsShow
+}
+
+one_process_of_a_merge_has_its_own_figures() {
+    with_made_up_tables | jq '.tables[0].facts = [{name: "paused", title: "Paused", unit: "count", kind: "counter", value: 7}]' >a.json
+    jq '.run.duration_ms = 2000 | .table_rows[-1].values.outermost_calls = 250 | .tables[0].facts[0].value = 3' a.json >b.json
+    "$JTALLY" merge a.json b.json -o merged.json
+    "$JTALLY" report merged.json --process b.json --by held >one.txt
+    assert_contains one.txt '^The level after 2,000 ms$'
+    assert_contains one.txt '^Paused: 3$'
+    jq 'del(.process_facts)' merged.json >earlier.json
+    "$JTALLY" report earlier.json --process b.json --by held >unknown.txt
+    assert_lacks unknown.txt 'Paused|4,000 ms'
+    "$JTALLY" report merged.json --format html -o page.html
+    GIVEN=$("$JTALLY" diff merged.json merged.json --process b.json --per often --format json |
+        jq '{process: "b.json", perCall: .after.bytes}') check_page chromium oneProcessHasItsOwnFigures
+}
+
+# A method with and without a line, a type both kept and removed, narrow frames under a narrow parent, a location with
+# two types of unlike sizes, and readings that are a little off and fold two locations.
+awkward_places_lead_where_they_say() {
+    jq '.rows[1] as $small | .rows[1] |= (.objects = 998000 | .bytes = 20000000) | .rows += [
+            ($small | .type = "long[]" | .objects = 1000 | .bytes = 20000000),
+            {type: "int[]", site: "app.Main.large", objects: 100, bytes: 9000000},
+            {type: "int[]", site: "app.Main.large", via: "app.Main.large", objects: 100, bytes: 4000000, jit: "removed", confidence: 1},
+            (range(12) | {type: "app.Type\(.)", site: "app.Main.tiny", line: 1, objects: 1, bytes: 100000})]
+        | .timeline.locations += [{method: "<other locations>", line: 0}]
+        | .timeline.slices[2] |= (.cells = [[0, 0, 499000, 19990000], [2, 0, 500, 10000]])' "$PROFILE" >awkward.json
+    "$JTALLY" report awkward.json --format html -o page.html
+    check_page chromium everyFrameZoomsToItself aTypeHasItsOwnShareOfEachColumn otherLocationsLeadToTheirRows
+}
+
+the_service_opens_on_what_to_fix() {
+    service_start 17
+    service_load_start
+    "$JTALLY" record "$TOMCAT_PID" "operation=$SERVICE_OPERATION:cpu=1ms" --duration 2s -o page >summary.txt
+    service_load_stop
+    tomcat_stop
+    "$JTALLY" report page.json --by bytes --format html -o page.html
+    GIVEN=$("$JTALLY" findings page.json --format json |
+        jq 'first(.findings[] | select(.kind == "rebuilt")) | {place: "\(.method):\(.line)", fix}') \
+        WIDTH=900 check_page chromium theLargestCostLeadsWithItsFix cpuTimeOpensOnTheProgramsLines noFigureIsCutOff
+}
+
+# page_of_hub SIZE: one method is called from SIZE lines, and has as many rows that no sample hit. Prints the page's size.
+page_of_hub() {
+    jq -c --argjson size "$1" '{format, version, run,
+        rows: [range($size) | {type: "byte[]", site: "app.Hub.make", line: (. + 1), objects: 100000, bytes: 1600000}],
+        frames: [{method: "app.Hub.make", line: 1}, (range($size) | {method: "app.Main.run", line: (. + 1)})],
+        stacks: [range($size) | {type: "byte[]", samples: 1, weight: 1000, frames: [0, . + 1]}]}' "$PROFILE" >hub.json
+    "$JTALLY" report hub.json --format html | sed -n '/<script id="data"/,/<\/script>/p' | wc -c
+}
+
+the_page_grows_no_faster_than_the_profile() {
+    local small large
+    small=$(page_of_hub 500) large=$(page_of_hub 2000)
+    ((large > 3 * small && large < 5 * small)) || fail "four times the profile took $small bytes to $large"
 }
 
 a_merge_of_totals_lists_its_processes() {
@@ -174,6 +247,11 @@ for browser in chromium firefox; do
 done
 run_test each_kind_of_selection_agrees_with_the_commands
 run_test a_diff_shows_one_more_object_and_no_moved_line
+run_test a_diff_keeps_lines_callers_old_totals_and_margins
+run_test one_process_of_a_merge_has_its_own_figures
+run_test awkward_places_lead_where_they_say
+run_test the_service_opens_on_what_to_fix
+run_test the_page_grows_no_faster_than_the_profile
 run_test a_merge_of_totals_lists_its_processes
 run_test hostile_names_stay_text
 run_test a_hundred_thousand_locations_draw_only_what_is_visible

@@ -98,7 +98,7 @@ static bool precedes_serial(const char *name, const char *digit) {
     return false;
 }
 
-static const char *without_serials(struct comparison *comparison, const char *name) {
+const char *changes_plain_name(struct interned **known, const char *name) {
     if (!strchr(name, '$'))
         return name;
     char *plain = strdup(name);
@@ -110,7 +110,7 @@ static const char *without_serials(struct comparison *comparison, const char *na
         at += serial ? strspn(at, "0123456789") : 1;
     }
     *end = '\0';
-    name = interned_add(&comparison->plain_names, plain);
+    name = interned_add(known, plain);
     free(plain);
     cli_need_memory(name);
     return name;
@@ -128,8 +128,8 @@ static void add_entry(const struct table_row *row, void *context) {
         comparison->entries[comparison->entry_count++] = (struct change_entry){
             .location = place.method,
             .type = type,
-            .plain_location = without_serials(comparison, place.method),
-            .plain_type = without_serials(comparison, type),
+            .plain_location = changes_plain_name(&comparison->plain_names, place.method),
+            .plain_type = changes_plain_name(&comparison->plain_names, type),
             .line = place.line,
             .is_new = comparison->reading_new,
             .amounts = amounts,
@@ -167,14 +167,6 @@ static size_t join_equal(struct change_entry *entries, size_t count) {
     return kept;
 }
 
-static void keep_unchanged(struct changes *changes, const struct change_entry *entries, size_t count) {
-    for (const struct change_entry *entry = entries; changes->unchanged && entry < entries + count; entry++) {
-        if (entry->is_new)
-            changes->unchanged[changes->unchanged_count++] =
-                (struct line_change){entry->location, entry->type, entry->line, entry->amounts, entry->amounts};
-    }
-}
-
 // The entries are those of one location and type.
 static void compare_entries(struct comparison *comparison, struct change_entry *entries, size_t count) {
     const struct changes_request *request = comparison->request;
@@ -192,7 +184,6 @@ static void compare_entries(struct comparison *comparison, struct change_entry *
     bool small = distance(change.before, change.after).values[changes->ranked] < request->minimum;
     if (same || small) {
         changes->hidden += !same;
-        keep_unchanged(changes, entries, count);
         return;
     }
     change.line_count = change_lines_explain(entries, count, change.lines);
@@ -216,9 +207,7 @@ struct changes changes_of(const struct changes_request *request) {
     struct changes *changes = &comparison.changes;
     changes->items = calloc(room, sizeof *changes->items);
     changes->all_lines = calloc(room, sizeof *changes->all_lines);
-    changes->unchanged = request->with_unchanged ? calloc(room, sizeof *changes->unchanged) : NULL;
-    cli_need_memory(entries && changes->items && changes->all_lines &&
-                    (changes->unchanged || !request->with_unchanged));
+    cli_need_memory(entries && changes->items && changes->all_lines);
     if (request->before.measured.table)
         read_side(&comparison, &request->before, false);
     read_side(&comparison, &request->after, true);
@@ -240,5 +229,4 @@ struct changes changes_of(const struct changes_request *request) {
 void changes_free(struct changes *changes) {
     free(changes->items);
     free(changes->all_lines);
-    free(changes->unchanged);
 }

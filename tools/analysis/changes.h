@@ -23,7 +23,6 @@ struct changes_request {
     struct changes_side before, after;
     bool by_location;    // all the types of a location are one change
     long double minimum; // smaller changes are hidden
-    bool with_unchanged;
     bool estimated; // the rows were recharged through sampled stacks
 };
 
@@ -36,14 +35,15 @@ struct changes {
     size_t column_count;
     bool has_estimated_rows;       // of allocation, among exact ones. They alone have a variance.
     size_t ranked;                 // the column that ranks them
-    struct line_change *unchanged; // if asked for, the new snapshot's lines that belong to no change
-    size_t unchanged_count;
     struct line_change *all_lines;
 };
 
 // The names point into the snapshots. Both exit when memory runs out.
 struct changes changes_of(const struct changes_request *request);
 void changes_free(struct changes *changes);
+
+// What a name is compared as: itself, or a copy in `known` without a compiler's serial numbers.
+const char *changes_plain_name(struct interned **known, const char *name);
 
 // `appeared`, `went`, `grew` or `shrank`: by the ranking column or, if that is level, by the other.
 const char *changes_kind(struct change_amounts before, struct change_amounts after, size_t ranked);

@@ -1,5 +1,6 @@
 #include "tools/analysis/selection.h"
 
+#include "runtime/model/process_facts.h"
 #include "runtime/base/spelling.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/grouping.h"
@@ -174,10 +175,23 @@ static void choose_blind_spots(struct matcher *by_row, const struct snapshot *wh
     free(site);
 }
 
+static bool takes_process(const char *process, void *matcher) {
+    return matches_name(matcher, SELECT_PROCESS, process);
+}
+
+static void choose_processes(struct matcher *matcher, const struct snapshot *whole, struct snapshot *kept) {
+    struct selection others = *matcher->selection;
+    others.sources[SELECT_PROCESS] = NULL;
+    bool all_their_rows = !selection_has_patterns(&others) && !others.skip_loading;
+    cli_need_memory(process_facts_narrow(kept, whole, all_their_rows, takes_process, matcher));
+}
+
 static struct snapshot *filter(struct matcher *matcher, const struct snapshot *snapshot) {
     const struct selection *selection = matcher->selection;
     struct snapshot *kept = snapshot_filter(snapshot, keep_row, matcher);
     cli_need_memory(kept);
+    if (selection->sources[SELECT_PROCESS])
+        choose_processes(matcher, snapshot, kept);
     choose_blind_spots(matcher, snapshot, kept);
     match_known(matcher, snapshot, SELECT_LOCATION);
     match_known(matcher, snapshot, SELECT_SITE);

@@ -195,6 +195,7 @@ static void put_timeline(struct json_writer *json, const struct timeline *timeli
     json_writer_open(json, "timeline", '{');
     json_writer_number(json, "end_ns", end);
     if (timeline) {
+        json_writer_text(json, "table", measured_allocation.name); // whose readings these describe
         json_writer_number(json, "period_ns", timeline_clock(timeline)->period);
         json_writer_number(json, "achieved_period_ns", timeline_achieved_period(timeline));
         json_writer_decimal(json, "merged_share", timeline_merged_share(timeline), 6);

@@ -1,5 +1,6 @@
 // The data of one profile's page.
 #include "runtime/model/operations.h"
+#include "runtime/model/process_facts.h"
 #include "tools/base/cli.h"
 #include "tools/export/html/html.h"
 #include "tools/export/html/page_causal.h"
@@ -14,6 +15,8 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     json_writer_text(json, "kind", finding->kind->name);
     json_writer_text(json, "title", finding->kind->title);
     json_writer_text(json, "amount", finding_amount(finding).text);
+    json_writer_number(json, "rank", finding->rank);
+    json_writer_flag(json, "grows", finding->kind->tier == TIER_GROWTH);
     json_writer_text(json, "summary", summary);
     json_writer_optional_text(json, "fix", finding->fix);
     findings_json_place(json, finding->location);
@@ -50,6 +53,7 @@ static void put_operations(struct json_writer *json, const struct measure_table 
         json_writer_open(json, NULL, '{');
         json_writer_text(json, "name", row->key.row.site.method);
         json_writer_optional_text(json, "process", row->key.row.process);
+        json_writer_optional_text(json, "thread", row->key.row.thread);
         json_writer_number(json, "calls", figure_named(table, row, OPERATIONS_OUTERMOST));
         json_writer_number(json, "bytes", figure_named(table, row, OPERATIONS_BYTES));
         json_writer_number(json, "median", distribution_percentile(&row->distribution, 50));
@@ -61,10 +65,14 @@ static void put_operations(struct json_writer *json, const struct measure_table 
 }
 
 static void put_processes(struct page *page, const struct snapshot *snapshot) {
+    json_writer_text(&page->json, "table_of_processes", measured_allocation.name);
     json_writer_open(&page->json, "processes", '[');
     for (const struct process *process = snapshot->processes; process; process = process->hh.next) {
         json_writer_open(&page->json, NULL, '{');
         json_writer_text(&page->json, "name", process->name);
+        json_writer_optional_text(&page->json, "file", process->file);
+        json_writer_number(&page->json, "duration_ms", process_facts_of_run(snapshot, process->name, "duration_ms"));
+        json_writer_number(&page->json, "jvm_bytes", process_facts_of_run(snapshot, process->name, "jvm_bytes"));
         page_put_figures(page, "figures", &measured_allocation, PAGE_FIGURES_OF(process->totals));
         json_writer_close(&page->json, '}');
     }

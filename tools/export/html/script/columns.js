@@ -2,7 +2,7 @@
 
 /**
  * @template Item
- * @typedef {{title: string, value: (item: Item) => number | string, cell: (item: Item) => Node, numeric?: boolean}} Column
+ * @typedef {{title: string, value: (item: Item) => number | string, cell: (item: Item) => Node, numeric?: boolean, named?: boolean}} Column
  */
 
 /**
@@ -21,8 +21,7 @@ function nameLink(name, title, onclick) {
  * @param {Partial<Record<Filter, string>>} filters
  */
 function choicesToSelect(filters) {
-    const inspected = filters.location ?? filters.frame ?? filters.method ?? filters.site ?? view.inspected;
-    return {...filters, inspected};
+    return {...filters, inspected: filters.location ?? filters.frame ?? filters.method ?? filters.site ?? ""};
 }
 
 /** @type {(filter: Filter, name: string) => Node} */
@@ -37,8 +36,8 @@ const filterLink = (filter, name) =>
 function framesButton(filters, besides = {}) {
     const onclick = () => {
         change({...besides, ...choicesToSelect(filters), zoom: "", matchesOnly: Boolean(besides.search ?? view.search)});
-        byId("flame").scrollIntoView({block: "start"});
-        byId("flame-canvas").focus({preventScroll: true});
+        goToPart(byId("flame"));
+        flame?.goToMark();
     };
     const label = `Show the frames of ${Object.values(filters).join(", ")}`;
     return element("button", {className: "frames", ariaLabel: label, title: "Show its frames", onclick});
@@ -57,6 +56,7 @@ function nameColumns(fields) {
     return fields.map(([title, filter, nameOf], index) => ({
         title,
         value: nameOf,
+        named: true,
         cell: item => element("td", {className: "name"}, element("div", {}, index ? "" : framesOf(item),
                                                                  nameOf(item) && filterLink(filter, nameOf(item)))),
     }));
@@ -132,8 +132,10 @@ function totalsColumns(total) {
 function changeColumn(measure) {
     /** @type {(item: Totals) => number} */
     const value = item => changeOf(item, measure);
+    /** @type {(size: number) => string} */
+    const spell = size => spellInFull(measure, size);
     /** @type {(item: Totals) => Node} */
     const cell = item => element("td", {className: `number ${directionOf(value(item))}`},
-                                 spellChange(value(item), (/** @type {number} */ size) => spellInFull(measure, size)));
+                                 spellChange(value(item), spell) + (marginOf(item, measure) ? ` ± ${spell(marginOf(item, measure))}` : ""));
     return {title: `Change in ${inSentence(measure.title)}`, value, numeric: true, cell};
 }

@@ -81,7 +81,7 @@ function curveCard(curve) {
                    element("div", {className: "name"}, ...link),
                    element("canvas", {role: "img", ariaLabel: `The gain for each speed-up of ${name}`}),
                    element("p", {}, curve.sentence),
-                   element("p", {className: "fix"}, `Estimated from ${spellCount(curve.experiments)} experiments.`));
+                   element("p", {className: "evidence"}, `Estimated from ${spellCount(curve.experiments)} experiments.`));
 }
 
 function showCurves() {

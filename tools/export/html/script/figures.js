@@ -5,29 +5,19 @@ const directionOf = value => ["shrank", "", "grew"][Math.sign(value) + 1];
 
 /** @returns {Measure[]} Both measures of a paired table, and the first of every other table. */
 function mainMeasures() {
-    const first = tables.filter((table, at) => table.name !== tables[at - 1]?.name); // a diff has one for each measure
-    return first.flatMap(table => table.paired ? table.measures : table.measures.slice(0, 1));
+    return tables.flatMap(table => table.paired ? table.measures : table.measures.slice(0, 1));
 }
 
 /** @type {(measure: Measure) => string} */
 const titleOf = measure => measure.title + (measure.sampled ? " (estimated)" : measure.table.mixed ? " (partly estimated)" : "");
 
-/** @type {Map<string, number>} The calls of each operation, and the number or name that `--per` gave. */
-const divisors = new Map();
-for (const {name, calls} of data.operations ?? [])
-    divisors.set(spellName(name), (divisors.get(spellName(name)) ?? 0) + calls);
-if (data.per)
-    divisors.set(spellName(data.per.name), data.per.calls);
-
 /** @type {(divisor: string) => string} */
-const perTitleOf = divisor => /^[\d\s,_]+[kmg]?$/i.test(divisor) ? `Per operation, of ${divisor}` : `Per call of ${divisor}`;
-
-/** @type {(measure: Measure) => number} What divides a measure's figures, or 0. A level is not made by calls. */
-const callsThatDivide = measure => measure.kind === "counter" ? divisors.get(view.per) ?? 0 : 0;
+const perTitleOf = divisor => isNumberOfCalls(divisor) ? `Per operation, of ${divisor}` : `Per call of ${divisor}`;
 
 function connectDivisors() {
     const chooser = /** @type {HTMLSelectElement} */ (byId("per"));
-    const usable = [...divisors.keys()].filter(name => divisors.get(name));
+    const usable = [...new Set([...allOperations.filter(({calls}) => calls).map(({name}) => spellName(name)), VIEW_DEFAULTS.per])]
+                       .filter(Boolean);
     chooser.append(...usable.map(name => element("option", {value: name}, perTitleOf(withoutPackage(name)))));
     chooser.hidden = !usable.length;
     chooser.onchange = () => change({per: chooser.value});
@@ -45,24 +35,31 @@ function spellEstimate(totals, measure) {
     return spellAmount(measure, amountOf(totals, measure)) + (margin ? ` ± ${spellQuantity(measure, margin)}` : "");
 }
 
+// They are of the whole profile, or of the processes that are selected.
 function showFigures() {
+    const processes = chosenProcesses();
+    /** @type {(measure: Measure) => Totals} */
+    const totalOf = ({table}) => processes ? sumOf(table, table.rows.filter(belongsTo(processes))) : table.total;
+    /** @type {{duration_ms?: number, jvm_bytes?: number}} */
+    const run = !processes ? data : processes.length === 1 ? processes[0] : {};
     const figures = mainMeasures().flatMap(measure => {
-        const {total} = measure.table, spell = (/** @type {number} */ value) => spellQuantity(measure, value);
+        const total = totalOf(measure), spell = (/** @type {number} */ value) => spellQuantity(measure, value);
         if (!data.diff)
             return [[titleOf(measure), spell(amountOf(total, measure))]];
-        const difference = changeOf(total, measure);
+        const difference = changeOf(total, measure), margin = marginOf(total, measure);
         return [[titleOf(measure), `${spell(oldAmountOf(total, measure))} → ${spell(amountOf(total, measure))}`],
-                [`Change in ${inSentence(measure.title)}`, spellChange(difference, spell), directionOf(difference)]];
+                [`Change in ${inSentence(measure.title)}`, spellChange(difference, spell) + (margin ? ` ± ${spell(margin)}` : ""),
+                 directionOf(difference)]];
     });
     const bytes = measures.find(measure => measure.name === "bytes");
-    if (data.duration_ms) {
-        figures.push(["Duration", spellDuration(data.duration_ms * 1e6)]);
+    if (run.duration_ms) {
+        figures.push(["Duration", spellDuration(run.duration_ms * 1e6)]);
         if (bytes)
-            figures.push(["Mean rate", `${spellBytes(amountOf(bytes.table.total, bytes) * 1e3 / data.duration_ms)}/s`]);
+            figures.push(["Mean rate", `${spellBytes(amountOf(totalOf(bytes), bytes) * 1e3 / run.duration_ms)}/s`]);
     }
-    if (data.jvm_bytes)
-        figures.push(["The JVM's own figure", spellBytes(data.jvm_bytes)]);
-    byId("figures").append(...figures.map(([title, value, className = ""]) =>
+    if (run.jvm_bytes)
+        figures.push(["The JVM's own figure", spellBytes(run.jvm_bytes)]);
+    byId("figures").replaceChildren(...figures.map(([title, value, className = ""]) =>
         element("div", {}, element("dt", {}, title), element("dd", {className}, value))));
 }
 
@@ -71,8 +68,9 @@ function describeSelectedChange(measure) {
     const {total} = selection.of(measure.table);
     /** @type {(value: number) => string} */
     const spell = value => spellAmount(measure, value);
-    return `${spellChange(changeOf(total, measure), spell)}, from ${spell(oldAmountOf(total, measure))} to ` +
-           spell(amountOf(total, measure));
+    const margin = marginOf(total, measure);
+    return `${spellChange(changeOf(total, measure), spell)}${margin ? ` ± ${spell(margin)}` : ""}, from ` +
+           `${spell(oldAmountOf(total, measure))} to ${spell(amountOf(total, measure))}${selection.isEstimate(measure) ? " (estimated)" : ""}`;
 }
 
 /** @param {Measure} measure */

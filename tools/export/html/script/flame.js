@@ -5,13 +5,15 @@ const NARROWEST = 2;     // pixels
 const NARROW_PAGE = 100; // how many narrower frames a click on their block shows
 
 const FLAME_SWITCHES = {
-    "flame-lines": "lines", "flame-matches": "matchesOnly", "flame-changes": "changesOnly", "flame-bottom-up": "bottomUp"};
+    "flame-lines": "lines", "flame-matches": "matchesOnly", "flame-changes": "changesOnly", "flame-bottom-up": "bottomUp",
+    "flame-folded": "folded", "flame-jvm": "jvmWork"};
 
 const FRAME_KINDS = {
     own: {label: "Your code", hue: 27, light: [92, 73], dark: [66, 30]},
     library: {label: "Library code", hue: 210, light: [52, 81], dark: [33, 35]},
     type: {label: "Allocated type", hue: 152, light: [42, 75], dark: [38, 27]},
     removed: {label: "Removed by the JIT", hue: 60, light: [12, 82], dark: [8, 28]},
+    folded: {hue: 210, light: [30, 88], dark: [20, 27]},
     plain: {hue: 220, light: [10, 90], dark: [12, 22]},
     match: {label: "Search match", hue: 292, light: [80, 78], dark: [55, 42]},
 };
@@ -34,13 +36,14 @@ class FlameGraph {
     constructor() {
         this.canvas = byId("flame-canvas");
         byId("flame-changes").parentElement.hidden = !data.diff;
+        byId("flame-folded").parentElement.hidden = byId("flame-lines").parentElement.hidden = Boolean(data.diff);
         for (const [id, choice] of Object.entries(FLAME_SWITCHES)) {
-            // A zoom is a path from the root, which means nothing once the graph is turned over.
-            byId(id).onchange = () => change({[choice]: byId(id).checked, ...(choice === "bottomUp" ? {zoom: ""} : {})});
+            // A zoom is a path from the root, which means nothing once the graph is turned over or unfolded.
+            byId(id).onchange = () => change({[choice]: byId(id).checked, ...(choice === "bottomUp" || choice === "folded" ? {zoom: ""} : {})});
             onChange([choice], () => byId(id).checked = view[choice]);
         }
         byId("flame-reset").onclick = () => this.zoom(this.root);
-        this.canvas.onclick = event => this.zoom(this.frameAt(event) ?? this.focus);
+        this.canvas.onclick = event => this.open(this.frameAt(event) ?? this.focus);
         this.canvas.onmousemove = event => showTip(event, this.describe(this.frameAt(event)));
         this.canvas.onmouseleave = event => showTip(event, null);
         this.canvas.onkeydown = event => handleFlameKey(this, event);
@@ -70,11 +73,34 @@ class FlameGraph {
 
     build() {
         this.measure = chosenMeasure();
-        const {filtered, paths} = selection.of(this.measure.table), shown = view.matchesOnly ? paths : filtered;
-        this.root = this.newFrame(null, {label: shown === this.measure.table.paths ? "all" : "all selected", kind: "plain"});
-        for (const path of shown)
+        const {measure} = this, {table} = measure, {filtered, paths} = selection.of(table);
+        let shown = view.matchesOnly ? paths : filtered;
+        const ofJvm = selection.narrows ? [] : shown.filter(({row}) => isJvmWork(row.location, measure));
+        const divisible = ofJvm.length > 0 && ofJvm.length < shown.length;
+        byId("flame-jvm").parentElement.hidden = !divisible;
+        this.leftOut = divisible && !view.jvmWork ? sumOf(table, ofJvm) : null;
+        if (this.leftOut)
+            shown = shown.filter(({row}) => !isJvmWork(row.location, measure));
+        const label = this.leftOut ? "all Java code" : shown === table.paths ? "all" : "all selected";
+        this.root = this.newFrame(null, {label, kind: "plain"});
+        this.marks = [view.frame, view.location, view.site].filter(Boolean).map(keyOfPlace);
+        this.markedMethod = view.method ? keyOfPlace(view.method) : -1;
+        this.foldedStacks = new Map();
+        this.matchedLocations = new Set(data.diff ? paths.map(({row}) => row.location) : []);
+        for (const path of data.diff ? comparedPaths(table, shown) : shown)
             if (this.widthOf(path) > 0)
                 this.addPath(this.root, path);
+    }
+
+    // Whether a filter names this place.
+    isMarked(key, lines = true) {
+        return nameOfKey(key) === this.markedMethod || this.marks.some(mark => (lines ? mark : nameOfKey(mark)) === key);
+    }
+
+    stepsOf({frames}) {
+        if (view.folded && !this.foldedStacks.has(frames))
+            this.foldedStacks.set(frames, foldFrames(frames, key => isOwnCode(key) || this.isMarked(key)));
+        return this.foldedStacks.get(frames) ?? frames;
     }
 
     // The type, where a row has one, is the last step of a path, or the first from the bottom up.
@@ -83,17 +109,27 @@ class FlameGraph {
             return frame.children;
         const byKey = new Map();
         for (const path of frame.paths) {
-            const steps = path.frames.length + Boolean(path.row.type);
+            const frames = this.stepsOf(path), steps = frames.length + Boolean(path.row.type);
             if (frame.depth >= steps)
                 continue;
-            const at = view.bottomUp ? steps - 1 - frame.depth : frame.depth, leaf = at === path.frames.length;
-            const key = leaf ? path.row.type : view.lines ? path.frames[at] : nameOfKey(path.frames[at]);
+            const at = view.bottomUp ? steps - 1 - frame.depth : frame.depth, leaf = at === frames.length;
+            const run = Array.isArray(frames[at]) && frames[at];
+            const key = leaf ? path.row.type : run ? 0 : view.lines ? frames[at] : nameOfKey(frames[at]);
             const slot = leaf ? -2 * key - path.row.removed - 1 : key;
             if (!byKey.has(slot))
-                byKey.set(slot, this.newFrame(frame, {key, kind: leaf && (path.row.removed ? "removed" : "type")}));
+                byKey.set(slot, this.newFrame(frame, run ? {kind: "folded", runs: new Set()}
+                                                         : {key, kind: leaf && (path.row.removed ? "removed" : "type")}));
+            byKey.get(slot).runs?.add(run);
             this.addPath(byKey.get(slot), path);
         }
         return frame.children = [...byKey.values()].sort((a, b) => b.width - a.width);
+    }
+
+    // Puts the cursor on the widest frame that a filter names, and scrolls to it.
+    goToMark() {
+        this.canvas.focus({preventScroll: true});
+        const marked = this.boxes.filter(({frame}) => this.isMarked(frame.key, view.lines));
+        this.moveCursor(marked.sort((a, b) => b.width - a.width || a.row - b.row)[0] ?? this.cursorBox(), 6);
     }
 
     // Stands for the children of `parent` from `first` on. Zooming into it shows the widest of them.
@@ -141,17 +177,21 @@ class FlameGraph {
 
     colorOf(frame) {
         const {test} = selection.search;
-        if (test && (frame.narrow ? frame.children : [frame]).some(each => test(each.key)))
+        const matches = each => test(each.key) || this.matchedLocations.has(each.key) || [...each.runs ?? []].some(run => run.some(test));
+        if (test && (frame.narrow ? frame.children : [frame]).some(matches))
             return kindColor("match");
         if (data.diff) {
             const now = amountOf(frame, this.measure), old = oldAmountOf(frame, this.measure);
             return changeColor((now - old) / Math.max(now, old) || 0);
         }
-        const name = nameOfKey(frame.key), library = libraryNames.has(name);
-        return kindColor(frame.kind || (library ? "library" : "own"), frame.key ? name * 0.618 % 1 - 0.5 : 0);
+        return kindColor(frame.kind || (isOwnCode(frame.key) ? "own" : "library"), frame.key ? nameOfKey(frame.key) * 0.618 % 1 - 0.5 : 0);
     }
 
     labelOf(frame) {
+        if (frame.runs && !frame.label) {
+            const lengths = [...new Set([...frame.runs].map(run => run.length))];
+            frame.label = `${lengths.length > 1 ? "up to " : ""}${Math.max(...lengths)} library frames, folded`;
+        }
         return frame.label ?? placeOfKey(frame.key);
     }
 
@@ -182,6 +222,10 @@ class FlameGraph {
             context.fillStyle = ink;
             if (box.width > 36)
                 this.drawLabel(context, box);
+            if (this.isMarked(box.frame.key, view.lines)) {
+                Object.assign(context, {strokeStyle: themeValue("accent"), lineWidth: 3});
+                context.strokeRect(box.x + 1.5, box.row * ROW_HEIGHT + 1, Math.max(1, box.width - 4), ROW_HEIGHT - 3);
+            }
         }
         if (document.activeElement === this.canvas) {
             const {x, row, width} = this.cursorBox();
@@ -197,21 +241,26 @@ class FlameGraph {
         return cursor || this.boxes.find(box => box.frame === this.focus);
     }
 
-    moveCursor(box) {
+    moveCursor(box, rowsBelow = 0) {
         this.cursor = box.frame;
         this.draw();
         byId("flame-cursor").textContent = this.describe(box.frame).join(", ");
         const scroller = byId("flame-scroll"), top = box.row * ROW_HEIGHT;
-        scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + ROW_HEIGHT - scroller.clientHeight));
+        scroller.scrollTop = Math.min(top, Math.max(scroller.scrollTop, top + (1 + rowsBelow) * ROW_HEIGHT - scroller.clientHeight));
+        const onScreen = this.canvas.getBoundingClientRect().top + top;
+        uncover(onScreen, onScreen + ROW_HEIGHT);
     }
 
     explain() {
         const {measure} = this, {table} = measure;
-        let note = data.diff         ? "Each frame is as wide as its larger side."
-                   : measure.sampled ? "Estimated from samples. A frame's width is its total, with what it calls."
-                   : table.mixed     ? "Some rows are estimates, and the rest are exact. A frame's width is its total, with what it calls."
-                   : table.divided   ? "Exact totals, divided among sampled stacks. A frame's width is its total, with what it calls."
+        const width = view.bottomUp ? "Under each frame are its callers." : "A frame's width is its total, with what it calls.";
+        let note = data.diff         ? `Each frame is as wide as ${view.changesOnly ? "the changes in it" : "its larger side"}.`
+                   : measure.sampled ? `Estimated from samples. ${width}`
+                   : table.mixed     ? `Some rows are estimates, and the rest are exact. ${width}`
+                   : table.divided   ? `Exact totals, divided among sampled stacks. ${width}`
                                      : "Exact totals by caller, site and type.";
+        if (this.leftOut)
+            note += ` The JVM's own ${spellAmount(measure, amountOf(this.leftOut, measure))} is left out.`;
         if (selection.search.test) {
             const {total} = selection.of(table), found = amountOf(total, measure);
             note = data.diff ? `Matches: ${describeSelectedChange(measure)}`
@@ -232,9 +281,19 @@ class FlameGraph {
     }
 
     zoom(frame) {
-        const isMethod = frame.key && !frame.kind;
+        let method = frame;
+        while (method && !(method.key && !method.kind))
+            method = method.parent;
         this.cursor = frame;
-        change({zoom: zoomTextOf(frame), inspected: isMethod ? placeOfKey(frame.key) : view.inspected});
+        change({zoom: zoomTextOf(frame), inspected: method ? placeOfKey(method.key) : ""});
+    }
+
+    // What a click or Enter does.
+    open(frame) {
+        if (frame.runs)
+            change({folded: false, zoom: ""});
+        else
+            this.zoom(frame);
     }
 
     frameAt(event) {
@@ -248,14 +307,15 @@ class FlameGraph {
         const {table} = this.measure, shown = table.paired ? table.measures : [this.measure];
         const line = measure => {
             const now = amountOf(frame, measure), old = oldAmountOf(frame, measure), noun = inSentence(measure.title);
-            const spell = value => spellInFull(measure, value);
-            return data.diff ? `${spell(old)} → ${spell(now)} ${noun} (${spellChange(now - old, spell)})`
-                             : `${spell(now)} ${noun} (${spellShare(now / amountOf(this.root, measure) || 0)})`;
+            const spell = value => spellInFull(measure, value), margin = marginOf(frame, measure);
+            const all = amountOf(this.leftOut ? table.total : this.root, measure);
+            return data.diff ? `${spell(old)} → ${spell(now)} ${noun} (${spellChange(now - old, spell)}${margin ? ` ± ${spell(margin)}` : ""})`
+                             : `${spell(now)} ${noun} (${spellShare(now / all || 0)})`;
         };
         const isOwn = key => key === frame.key || (!view.lines && nameOfKey(key) === frame.key);
         const self = sumOf(table, frame.paths.filter(({row}) => isOwn(row.location) || isOwn(row.site)));
         const selfLine = `That is its total, with what it calls. Self: ${spellEstimate(self, this.measure)}`;
         return [this.labelOf(frame), ...shown.map(line), ...(frame.kind || data.diff ? [] : [selfLine]),
-                ...(frame.kind === "removed" ? [FRAME_KINDS.removed.label] : [])];
+                ...(frame.kind === "removed" ? [FRAME_KINDS.removed.label] : []), ...(frame.runs ? ["Click to unfold."] : [])];
     }
 }

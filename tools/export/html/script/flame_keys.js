@@ -36,7 +36,7 @@ function handleFlameKey(graph, event) {
     if (event.altKey || event.ctrlKey || event.metaKey)
         return;
     if (event.key === "Enter" || event.key === " ")
-        graph.zoom(cursor.frame);
+        graph.open(cursor.frame);
     else if (event.key === "Escape")
         graph.zoom(graph.focus.parent ?? graph.root);
     else if (event.key === "Home")

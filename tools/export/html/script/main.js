@@ -1,8 +1,7 @@
 // Fills the page and connects its controls.
 
-const FINDINGS_AT_FIRST = 6;
 const MAX_FACTS = 200;
-const FINDING_MEASURES = {leak: "live", promotion: "copied"}; // the other kinds are about allocation
+const TYPING_PAUSE = 2000; // milliseconds, after which more letters are a new search
 
 function showFacts() {
     const subject = spellName(data.subject);
@@ -19,78 +18,27 @@ function showFacts() {
         byId("facts").append(element("dt"), element("dd", {}, `and ${spellCount(data.facts.length - MAX_FACTS)} more`));
 }
 
-// The filter that selects a finding's line, or its method where it names no line.
-function findingFilter(finding) {
-    return {[finding.line ? "frame" : "method"]: spellPlace(spellName(finding.method), finding.line)};
-}
-
-function findingCondition(finding) {
-    const wanted = keyOfPlace(Object.values(findingFilter(finding))[0]);
-    return anywhereInStack(key => (finding.line ? key : nameOfKey(key)) === wanted);
-}
-
-function findingCard(finding, chart) {
-    const measure = measures.find(({name}) => name === FINDING_MEASURES[finding.kind]) ?? measures[0];
-    const condition = findingCondition(finding), paths = pathsThatMeet([condition], measure.table.paths);
-    const self = sumOf(measure.table, paths.filter(path => condition.ofRow(path.row))), total = sumOf(measure.table, paths);
-    const [[filter, name]] = Object.entries(findingFilter(finding));
-    const card = element("article", {className: "finding"},
-                         element("h3", {}, finding.title, element("span", {}, finding.amount)),
-                         element("div", {className: "name"},
-                                 framesButton({[filter]: name}, {...NO_FILTERS, search: "", measure: measure.name}),
-                                 filterLink(filter, name)),
-                         element("p", {}, spellName(finding.summary)));
-    if (chart && "start_ns" in finding) {
-        const reveal = () => {
-            chart.reveal(finding.start_ns, finding.end_ns);
-            byId("timeline").scrollIntoView({block: "nearest"});
-        };
-        card.lastChild.append(" ", element("button", {className: "link", onclick: reveal}, "Show"));
-    }
-    card.append(element("p", {className: "fix"},
-                        `${measure.title} in the whole profile: self ${spellAmount(measure, amountOf(self, measure))}; total with what it calls ` +
-                        `${measure.table.divided ? "about " : ""}${spellAmount(measure, amountOf(total, measure))}.`));
-    if (finding.fix)
-        card.append(element("p", {className: "fix"}, spellName(finding.fix)));
-    if (finding.stack?.length)
-        card.append(element("details", {}, element("summary", {}, "Most common stack"),
-                            ...finding.stack.map(({method, line}) => element("code", {}, spellPlace(spellName(method), line)))));
-    return card;
-}
-
-function showFindings(findings, chart) {
-    const inSelection = finding => tables.some(table => {
-        const {ofRow, ofFrame} = findingCondition(finding);
-        return selection.of(table).paths.some(path => ofRow(path.row) || path.frames.some(ofFrame));
-    });
-    const shown = selection.narrows ? findings.filter(inSelection) : findings;
-    const list = count => byId("finding-cards").replaceChildren(...shown.slice(0, count).map(finding => findingCard(finding, chart)));
-    list(FINDINGS_AT_FIRST);
-    byId("findings").hidden = !findings.length;
-    byId("findings-note").textContent = (selection.narrows ? `${shown.length} of ${findings.length} are on the selected stacks. ` : "") +
-                                        (data.findings_warning ?? "");
-    Object.assign(byId("more-findings"), {
-        hidden: shown.length <= FINDINGS_AT_FIRST,
-        textContent: `Show all ${shown.length}`,
-        onclick: event => {
-            list(shown.length);
-            byId("finding-cards").children[FINDINGS_AT_FIRST].querySelector("button").focus();
-            event.target.hidden = true;
-        },
-    });
-}
-
+// The letters of one search share an entry in the history. Enter, a pause, other text or any other choice ends it.
 function connectSearch() {
     const box = byId("search");
-    let timer;
-    box.onchange = () => {
+    let timer, typedAt = -Infinity;
+    const search = () => {
         clearTimeout(timer);
-        change({search: box.value.trim()});
+        const text = box.value.trim(), [shorter, longer] = [text, view.search].sort();
+        change({search: text}, performance.now() - typedAt < TYPING_PAUSE && Boolean(shorter) && longer.startsWith(shorter));
+    };
+    box.onchange = () => {
+        search();
+        typedAt = -Infinity;
     };
     box.oninput = () => {
         clearTimeout(timer);
-        timer = setTimeout(box.onchange, 150);
+        timer = setTimeout(() => {
+            search();
+            typedAt = performance.now();
+        }, 150);
     };
+    onChange(CHOICES, () => typedAt = -Infinity);
     onChange(["search"], () => box.value.trim() === view.search || (box.value = view.search));
 }
 
@@ -115,17 +63,16 @@ function connectControls() {
 }
 
 function showProfile() {
-    const findings = data.findings ?? [];
-    const chart = data.timeline ? new TimelineChart(data.timeline, findings.filter(finding => finding.kind === "burst")) : null;
+    const chart = data.timeline ? new TimelineChart(data.timeline, allFindings.filter(finding => finding.kind === "burst")) : null;
     connectMeasures();
     connectDivisors();
-    showFigures();
+    onChange(["process", "search"], showFigures);
     onChange([...SELECTION_CHOICES, "per"], showSelection);
-    onChange([...FILTERS, "search"], () => showFindings(findings, chart));
     new TotalsTables();
     if (data.operations?.length)
         showOperations(data.operations);
     if (!data.diff) {
+        onChange(SELECTION_CHOICES, () => showFindings(chart));
         new Neighbours();
         showNotRecorded();
     }
@@ -140,6 +87,7 @@ if (tables.length)
     showProfile();
 if (data.causal)
     onChange([...FILTERS, "search", "theme"], showCurves);
+connectParts();
 announce(CHOICES);
 
 let drawnWidth = document.body.clientWidth;

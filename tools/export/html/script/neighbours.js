@@ -1,17 +1,13 @@
 // The callers and callees of one method, within the selection.
 
-/** The place whose method is inspected: the reader's choice, or else the largest location of the selection. */
+/** The place whose method is inspected: the reader's choice while the selection holds it, or else the largest location. */
 function inspectedPlace() {
-    if (view.inspected)
-        return keyOfPlace(view.inspected);
-    const measure = chosenMeasure();
-    const locations = groupPaths(measure.table, selection.of(measure.table).paths, path => [path.row.location]);
-    let largest = -1, most = 0;
-    for (const group of locations.values()) {
-        if (amountOf(group, measure) > most)
-            [largest, most] = [group.key, amountOf(group, measure)];
-    }
-    return largest;
+    const measure = chosenMeasure(), {paths} = selection.of(measure.table), locations = rankedLocations(measure);
+    /** @type {PlaceTest} */
+    const isSelected = place => pathsThatMeet([anywhereInStack(key => nameOfKey(key) === nameOfKey(place))], paths)
+                                    .some(path => amountOf(path, measure));
+    const chosen = [view.inspected, view.frame, view.method, view.location, view.site].filter(Boolean).map(keyOfPlace);
+    return chosen.find(isSelected) ?? locations[0]?.key ?? -1;
 }
 
 class Neighbours {
@@ -37,7 +33,7 @@ class Neighbours {
             nameLink(value(item), "Show its callers and callees", () => change({inspected: value(item)}))));
         const measure = chosenMeasure();
         const totalColumn = measureColumn(measure, (/** @type {Totals} */ item) => item, "Total");
-        list.show([{title, value, cell}, totalColumn, shareColumn(total)],
+        list.show([{title, value, cell, named: true}, totalColumn, shareColumn(total)],
                   [...groups.values()].filter(group => amountOf(group, measure)), totalColumn.value);
     }
 
@@ -53,7 +49,7 @@ class Neighbours {
         this.list(this.callers, "Called from", groupPaths(table, paths, path => new Set(next(-1)(path))), total);
         this.list(this.callees, "Calls", groupPaths(table, paths, path => new Set(next(1)(path).map(nameOfKey))), total);
 
-        byId("inspected").textContent = names[method] ?? view.inspected;
+        byId("inspected").textContent = names[method] ?? "";
         byId("neighbours-note").textContent =
             `Self ${spellEstimate(self, measure)}; total with what it calls ${spellEstimate(total, measure)}. ` +
             (table.divided || measure.sampled ? "Callers and callees are estimated from sampled stacks."

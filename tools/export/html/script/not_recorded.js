@@ -1,7 +1,7 @@
 // Says what this page would also show, and which option adds it.
 
 function showNotRecorded() {
-    const allocation = tables.find(table => table.name === "allocation");
+    const allocation = measures.find(({name}) => name === "bytes" || name === "objects")?.table;
     /** @type {(name: string) => boolean} */
     const hasMeasure = name => measures.some(measure => measure.name === name);
     /** @type {[boolean, string, string][]} */

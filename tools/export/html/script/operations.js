@@ -1,6 +1,6 @@
 // The methods that `operation=` named: their calls, and what one call allocates.
 
-/** @typedef {{name: string, process?: string, calls: number, bytes: number, median: number, p99: number, maximum: number}} Operation */
+/** @typedef {{name: string, process?: string, thread?: string, calls: number, bytes: number, median: number, p99: number, maximum: number}} Operation */
 
 function showOperations(/** @type {Operation[]} */ operations) {
     const processColumn = textColumn("Process", (/** @type {Operation} */ {process}) => spellName(process ?? ""));

@@ -69,7 +69,22 @@ function prepareSearch(text) {
  */
 
 /** @type {(test: PlaceTest) => Condition} */
-const anywhereInStack = test => ({ofRow: row => test(row.location) || test(row.site), ofFrame: test});
+const anywhereInStack = test => ({ofRow: row => test(row.location) || test(row.charged) || test(row.site), ofFrame: test});
+
+const OTHER_LOCATIONS = "<other locations>";
+
+/**
+ * The timeline gives one name to the locations that were small at a moment. They are those that it does not name in full.
+ * @returns {Set<Row>}
+ */
+function rowsOfOtherLocations() {
+    return new Set(tables.filter(({points}) => points.some(({location}) => names[location] === OTHER_LOCATIONS)).flatMap(table => {
+        const [measure] = table.measures, whole = groupPaths(table, table.paths, ({row}) => [row.location]), named = new Map();
+        for (const point of table.points)
+            named.set(point.location, (named.get(point.location) ?? 0) + amountOf(point, measure));
+        return table.rows.filter(row => (named.get(row.location) ?? 0) < 0.9 * amountOf(whole.get(row.location) ?? row, measure));
+    }));
+}
 
 /** @returns {Condition[]} */
 function filterConditions() {
@@ -79,7 +94,8 @@ function filterConditions() {
             return anywhereInStack(key => key === wanted);
         if (filter === "method")
             return anywhereInStack(key => nameOfKey(key) === wanted);
-        return {ofRow: row => row[filter] === wanted};
+        const others = filter === "location" && view.location === OTHER_LOCATIONS ? rowsOfOtherLocations() : undefined;
+        return {ofRow: row => row[filter] === wanted || Boolean(others?.has(row))};
     });
 }
 
@@ -101,7 +117,7 @@ class ProfileSelection {
         this.filters = filterConditions();
         const {test} = this.search;
         /** @type {Condition[]} */
-        this.searches = test ? [{ofRow: row => ROW_FIELDS.some(field => test(row[field])), ofFrame: test}] : [];
+        this.searches = test ? [{ofRow: row => test(row.charged) || ROW_FIELDS.some(field => test(row[field])), ofFrame: test}] : [];
         this.narrows = this.filters.length + this.searches.length > 0;
         /** @type {Map<Table, Selected>} */
         this.known = new Map();
@@ -131,7 +147,8 @@ class ProfileSelection {
     isEstimate(measure) {
         const {total, self} = this.of(measure.table);
         return measure.sampled || holdsEstimates(total, measure) ||
-               (measure.table.divided && amountOf(total, measure) !== amountOf(self, measure));
+               (measure.table.divided && (amountOf(total, measure) !== amountOf(self, measure) ||
+                                          oldAmountOf(total, measure) !== oldAmountOf(self, measure)));
     }
 }
 

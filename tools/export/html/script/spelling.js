@@ -1,6 +1,7 @@
 // How numbers and names are spelt. Sizes and times follow tools/findings/base/words.c.
 
 const grouped = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0});
+const twoDigits = new Intl.NumberFormat("en-US", {minimumSignificantDigits: 2, maximumSignificantDigits: 2});
 
 function spellCount(value) {
     return grouped.format(value);
@@ -10,15 +11,24 @@ function threeDigits(value) {
     return value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
 }
 
+// Figures per call can be fractions, and no change may read as zero.
+function spellFraction(value) {
+    if (Number.isInteger(value) || Math.abs(value) >= 10)
+        return spellCount(value);
+    return Math.abs(value) >= 0.1 ? value.toFixed(2) : twoDigits.format(value);
+}
+
 function spellBytes(bytes) {
     const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
     let unit = 0;
     for (; Math.abs(bytes) >= 1024 && unit < units.length - 1; unit++)
         bytes /= 1024;
-    return `${bytes < 0 ? "-" : ""}${unit ? threeDigits(Math.abs(bytes)) : Math.abs(Math.round(bytes))} ${units[unit]}`;
+    return `${bytes < 0 ? "-" : ""}${unit ? threeDigits(Math.abs(bytes)) : spellFraction(Math.abs(bytes)).replace(",", "")} ${units[unit]}`;
 }
 
 function spellDuration(nanoseconds) {
+    if (nanoseconds > 0 && nanoseconds < 10)
+        return `${spellFraction(nanoseconds)} ns`;
     const [size, unit] = nanoseconds < 1e6 ? [1e3, "us"] : nanoseconds < 1e9 ? [1e6, "ms"] : [1e9, "s"];
     return `${threeDigits(nanoseconds / size)} ${unit}`;
 }
@@ -35,7 +45,7 @@ function spellQuantity({unit}, value) {
         return value ? (value < 0 ? "-" : "") + spellDuration(Math.abs(value)) : "0 s";
     if (unit === "bytes")
         return spellBytes(value);
-    return Math.abs(value) < 10 && value % 1 ? value.toFixed(2) : spellCount(value);
+    return spellFraction(value);
 }
 
 // Bytes and counts to the last digit.

@@ -13,7 +13,8 @@
  * @typedef {{figures: number[]}} Totals A value for each measure, then the old values of a diff, then the variances.
  *
  * @typedef {"type" | "location" | "site" | "via" | "thread" | "process"} RowField
- * @typedef {Totals & Record<RowField, number> & {removed: boolean, detail: string}} Row Each field is a place's key.
+ * @typedef {Totals & Record<RowField, number> & {charged: number, removed: boolean, detail?: string}} Row
+ * Each field is a place's key. `charged` is the location, which keeps its line even in a diff.
  * @typedef {Totals & {row: Row, frames: number[]}} Path A share of a row, with the frames that lead to it, root first.
  * @typedef {Row & {start: number, end: number}} Point Its times are nanoseconds into the run.
  *
@@ -28,7 +29,7 @@
  * @property {boolean} [mixed] Whether some of its rows are estimates, though its measures are exact. Only those have a margin.
  * @property {boolean} divided Whether sampled stacks divide its rows, so that a part of a row is an estimate.
  * @property {Totals} total
- * @property {number} [hidden] How many changes of a diff are under its minimum.
+ * @property {{now: number, old: number}} [divisors] Of a diff. Only sums are divided, so that equal costs stay equal.
  */
 
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
@@ -108,10 +109,11 @@ function sumOf(table, items) {
 }
 
 /** @type {(totals: Totals, measure: Measure) => number} */
-const amountOf = (totals, measure) => totals.figures[measure.index];
+const amountOf = (totals, measure) => totals.figures[measure.index] / (measure.table.divisors?.now ?? 1);
 
 /** @type {(totals: Totals, measure: Measure) => number} */
-const oldAmountOf = (totals, measure) => totals.figures[measure.table.width + measure.index] ?? 0;
+const oldAmountOf = (totals, measure) =>
+    (totals.figures[measure.table.width + measure.index] ?? 0) / (measure.table.divisors?.old ?? 1);
 
 /** @type {(totals: Totals, measure: Measure) => number} */
 const changeOf = (totals, measure) => amountOf(totals, measure) - oldAmountOf(totals, measure);
@@ -132,10 +134,9 @@ const libraryNames = new Set(data.library);
  * @param {any[]} written
  * @returns {Row}
  */
-function readRow([type, siteName, siteLine, via, caller, callerLine, thread, process, removed, figures, detail = ""]) {
-    const site = placeKey(siteName, siteLine);
-    return {type, site, via, location: caller ? placeKey(caller, callerLine) : site, thread, process, removed, figures,
-            detail};
+function readRow([type, siteName, siteLine, via, caller, callerLine, thread, process, removed, figures]) {
+    const site = placeKey(siteName, siteLine), location = caller ? placeKey(caller, callerLine) : site;
+    return {type, site, via, location, charged: location, thread, process, removed, figures};
 }
 
 /**
@@ -184,10 +185,10 @@ function readTable(written) {
     const table = {...written, rows, paths: paths.length ? paths : rows.map(pathOfRow), points, divided: paths.length > 0};
     for (const measure of table.measures)
         measure.table = table;
-    table.total = written.total ? {figures: written.total} : sumOf(table, rows);
+    table.total = sumOf(table, rows);
     return table;
 }
 
 /** @type {Table[]} */
-const tables = data.tables.map(readTable);
+const tables = data.diff ? compareTables(data.tables.map(readTable), data.diff) : data.tables.map(readTable);
 const measures = tables.flatMap(table => table.measures);

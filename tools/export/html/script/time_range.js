@@ -40,30 +40,47 @@ function pausedWithin(pauses, range) {
 }
 
 /**
- * The points of the selection. Where it takes only a part of a location, such as one of its types, that location's
- * points are scaled by that part's share of the whole run, and the result is an estimate.
+ * The points of the selection. Where it takes only a part of a location, such as one of its types, each measure of that
+ * location's points is scaled by that part's share of the whole run, and the result is an estimate.
  * @param {Measure} measure
- * @returns {{points: Point[], estimated: boolean, folded: boolean}}
+ * @returns {{points: Point[], estimated: boolean, folded: boolean, ofOthersToo?: boolean}} The last says that the points
+ *          cannot tell the chosen processes from the others.
  */
 function selectedPoints(measure) {
-    const {table} = measure;
+    const {table} = measure, result = {points: /** @type {Point[]} */ ([]), estimated: false, folded: false};
     if (!selection.narrows)
-        return {points: table.points, estimated: false, folded: false};
-    /** @type {(row: Row) => string[]} Rows and points do not always both have a thread. */
-    const keysOf = row => [`${row.location} ${row.thread}`, `${row.location}`];
+        return {...result, points: table.points};
+    if (chosenProcesses() && table.points.some(point => !point.process))
+        return {...result, ofOthersToo: true};
+    /** @type {(row: Row) => string[]} Rows and points do not always both have a thread or a process. */
+    const keysOf = ({location, thread, process}) =>
+        [...new Set([`${location} ${thread} ${process}`, `${location} ${thread} 0`, `${location} 0 ${process}`, `${location} 0 0`])];
     const all = groupPaths(table, table.paths, path => keysOf(path.row));
     const selected = groupPaths(table, selection.of(table).paths, path => keysOf(path.row));
-    const result = {points: /** @type {Point[]} */ ([]), estimated: false, folded: false};
     for (const point of table.points) {
         const key = keysOf(point).find(each => all.has(each)) ?? "";
-        const whole = all.get(key)?.figures[measure.index];
-        const share = whole ? (selected.get(key)?.figures[measure.index] ?? 0) / whole : Number(selection.holdsWhole(point));
+        /** @type {(index: number) => number} */
+        const shareOf = index => {
+            const whole = all.get(key)?.figures[index];
+            return whole ? (selected.get(key)?.figures[index] ?? 0) / whole : Number(selection.holdsWhole(point));
+        };
+        const share = shareOf(measure.index);
         result.estimated ||= share > 0 && share < 1;
-        result.folded ||= placeOfKey(point.location) === "<other locations>";
+        result.folded ||= !share && placeOfKey(point.location) === OTHER_LOCATIONS;
         if (share > 0)
-            result.points.push({...point, figures: point.figures.map(figure => figure * share)});
+            result.points.push({...point, figures: point.figures.map((figure, at) => figure * shareOf(at % table.width))});
     }
     return result;
+}
+
+/**
+ * Readings of a running program are a little off, so the whole run is listed from the rows, as Totals is.
+ * @param {Measure} measure
+ * @param {{location: number, threads: Map<number, number>}[]} read What the points say of the threads.
+ */
+function locationsOfRun(measure, read) {
+    const threads = new Map(read.map(each => [each.location, each.threads]));
+    return rankedLocations(measure).map(({key, figures}) => ({location: key, figures, threads: threads.get(key) ?? new Map([[0, 0]])}));
 }
 
 /**

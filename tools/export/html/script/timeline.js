@@ -28,12 +28,14 @@ class TimelineChart {
             this.measure = chosenMeasure();
             this.isLevel = this.measure.kind === "gauge";
             this.selected = selectedPoints(this.measure);
+            this.processes = chosenProcesses();
+            this.pausesShown = this.processes ? [] : this.pauses; // a merge does not say whose they are
         });
         onChange([...SELECTION_CHOICES, "from", "to", "shown", "theme"], () => this.show());
     }
 
     pausesIn({start, end}) {
-        return this.pauses.filter(pause => pause.end >= start && pause.start <= end);
+        return this.pausesShown.filter(pause => pause.end >= start && pause.start <= end);
     }
 
     // A rate for what adds up over time, and otherwise the level itself.
@@ -56,7 +58,7 @@ class TimelineChart {
         this.step = (this.visible.end - this.visible.start) / this.width;
         const {measure} = this, {points} = this.selected;
         this.series = locationsWithin(points, measure, this.visible).map(({location}) => location)
-                          .filter(location => placeOfKey(location) !== "<other locations>")
+                          .filter(location => placeOfKey(location) !== OTHER_LOCATIONS && (selection.narrows || !isJvmWork(location, measure)))
                           .slice(0, SERIES_COLORS.length);
         this.rates = [...this.series, -1].map(() => new Float64Array(this.width));
         for (const point of points) {
@@ -118,12 +120,16 @@ class TimelineChart {
         for (const pause of this.pausesIn(this.visible))
             this.fillSpan(context, pause.start, pause.end, PLOT.pauseTop, PLOT.pauseHeight);
         context.fillStyle = themeValue("ink");
-        for (const burst of this.bursts)
+        for (const burst of this.processes ? [] : this.bursts)
             this.fillSpan(context, burst.start_ns - 2 * this.step, burst.end_ns + 2 * this.step, 4, 4);
         if (this.range && this.range !== this.visible) {
             context.globalAlpha = 0.12;
             this.fillSpan(context, this.range.start, this.range.end, 0, PLOT.pauseTop + PLOT.pauseHeight);
         }
+    }
+
+    isWholeRun() {
+        return !this.isLevel && this.range.start <= this.whole.start && this.range.end >= this.whole.end - 1e3;
     }
 
     summarise(total) {
@@ -132,17 +138,19 @@ class TimelineChart {
         const peaks = measure.name === "bytes" && !selection.narrows ? this.timeline.peaks : [];
         const peak = peaks.reduce((most, [from, to, bytes]) => from >= start && to <= end ? Math.max(most, bytes * 1e9 / (to - from)) : most, 0);
         const cut = this.selected.points.some(point => overlapOf(point, range) > 0 && (point.start < start || point.end > end));
-        const figure = !this.isLevel ? `${amount} in ${spellDuration(end - start)}` + (peak ? `, at most ${spellBytes(peak)}/s` : "")
+        const figure = !this.isLevel ? amount + (this.processes && this.isWholeRun() ? "" : ` in ${spellDuration(end - start)}`) + (peak ? `, at most ${spellBytes(peak)}/s` : "")
                        : reading < 0 ? "No reading was taken in this range"
                                      : `${amount} at ${spellMoment(reading, 1e6)}, the last reading in this range`;
-        byId("range-summary").textContent =
+        byId("range-summary").textContent = this.processes ? `${figure}.` :
             `${figure}. Pauses: ${spellCount(pauses.count)}` +
             (pauses.count ? `, ${pauses.estimated ? "about " : ""}${spellDuration(pauses.paused)} within the range.` : ".");
-        byId("range-meaning").textContent =
+        byId("range-meaning").textContent = this.isWholeRun()
+            ? `Self in the whole run, ${selection.isEstimate(measure) ? "estimated" : "exact"}, as under Totals.` +
+              (this.selected.estimated ? " The chart scales each location by its selected share of the run." : "") :
             (this.selected.estimated ? "Estimated: the timeline knows only locations and threads, so each is scaled by its selected share of the run."
              : measure.sampled       ? "Self, estimated from samples."
              : cut                   ? "Self. Estimated at the ends of the range, which fall between two readings."
-                                     : "Self, exact.") +
+                                     : "Self, as read while the program ran, so it can be a little off.") +
             (measure.table.mixed ? " The estimated rows have no times, and are left out." : "") +
             (this.selected.folded ? " Locations too small to have a series of their own are left out." : "");
     }
@@ -156,43 +164,50 @@ class TimelineChart {
             byId("range-table").replaceChildren();
             return;
         }
-        const found = locationsWithin(this.selected.points, this.measure, this.range);
+        const read = locationsWithin(this.selected.points, this.measure, this.range);
+        const found = this.isWholeRun() ? locationsOfRun(this.measure, read) : read;
         const total = sumOf(this.measure.table, found);
         this.summarise(total);
         const mainThread = ({threads}) => names[[...threads].sort((a, b) => b[1] - a[1])[0][0]] +
                                           (threads.size > 1 ? ` and ${threads.size - 1} more` : "");
         const columns = [...nameColumns([["Location", "location", ({location}) => placeOfKey(location)]]),
                          ...(found.some(mainThread) ? [textColumn("Thread", mainThread)] : []), ...totalsColumns(total)];
-        this.table.show(columns, found, columns.find(column => column.title === titleOf(this.measure)).value);
+        this.table.show(columns, found, columns.find(column => column.title === titleOf(this.measure)).value,
+                        ({location}) => isJvmWork(location, this.measure));
     }
 
     show() {
         const [start, end] = view.shown.split("~").map(Number), typed = typedRange(this.whole);
         const recorded = this.measure.table.points.some(point => amountOf(point, this.measure));
-        const problem = recorded ? typed.problem : `The timeline holds no ${inSentence(this.measure.title)}.`;
+        const problem = !recorded ? `The timeline holds no ${inSentence(this.measure.title)}.`
+                        : this.selected.ofOthersToo
+                            ? `This timeline adds up all processes. For one alone, open its own profile: ${spellName(this.processes[0].file ?? "")}`
+                            : typed.problem;
+        this.canvas.hidden = byId("timeline-legend").hidden = !recorded || Boolean(this.selected.ofOthersToo);
         this.visible = start >= 0 && start < end && end <= this.whole.end ? {start, end} : this.whole;
         this.range = problem ? null : typed.range ?? this.visible;
         this.measureColumns();
-        this.draw();
+        if (!this.canvas.hidden)
+            this.draw();
         this.listRange(problem);
         const {period_ns: asked, achieved_period_ns: achieved, merged_share: merged} = this.timeline;
-        const pace = this.measure.table.name === "allocation" && asked
+        const pace = this.measure.table.name === this.timeline.table && asked
             ? `A reading every ${spellDuration(achieved)} (${spellDuration(asked)} asked), ${spellShare(merged)} merged. ` : "";
         byId("timeline-note").textContent = `${pace}Drag to select.`;
         byId("timeline-zoom").disabled = !this.range || this.range === this.visible;
         byId("timeline-reset").disabled = !view.shown && !view.from && !view.to;
         fillLegend(byId("timeline-legend"), [
             ...this.series.map((location, index) => [SERIES_COLORS[index], placeOfKey(location)]),
-            [REST_COLOR, "Other locations"],
-            [themeValue("pause"), "GC pause"],
+            [REST_COLOR, this.measure.unit === "nanoseconds" ? "Other locations, and the JVM's own work" : "Other locations"],
+            ...(this.pausesShown.length ? [[themeValue("pause"), "GC pause"]] : []),
             ...(this.bursts.length ? [[themeValue("ink"), "Burst"]] : []),
         ]);
     }
 
     // Selects a range, and zooms to it with its surroundings.
-    reveal(start, end) {
+    reveal(start, end, choices) {
         const margin = 2 * (end - start);
-        change({shown: `${Math.max(0, start - margin)}~${Math.min(this.whole.end, end + margin)}`,
+        change({...choices, shown: `${Math.max(0, start - margin)}~${Math.min(this.whole.end, end + margin)}`,
                 from: String(start / 1e9), to: String(end / 1e9)});
     }
 

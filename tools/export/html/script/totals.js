@@ -20,7 +20,7 @@ class TotalsTables {
         byId("changes").hidden = !data.diff;
         for (const button of byId("changes").children)
             button.onclick = () => change({changes: button.value, totalsOrder: ""});
-        onChange([...SELECTION_CHOICES, "per", "grouping", "changes"], () => this.draw());
+        onChange([...SELECTION_CHOICES, "per", "grouping", "changes", "totalsOrder"], () => this.draw());
     }
 
     groupsOf(table, fields, paths = selection.of(table).paths) {
@@ -46,7 +46,7 @@ class TotalsTables {
     listProcessTotals(measure) {
         const columns = [textColumn("Process", ({name}) => spellName(name)), ...totalsColumns(measure.table.total)];
         return {
-            groups: data.processes,
+            groups: allProcesses,
             columns,
             usual: columns.find(column => column.title === titleOf(measure)).value,
             meaning: "This merge kept only the whole of each process, so no filter or search applies here.",
@@ -58,19 +58,32 @@ class TotalsTables {
         const spell = value => spellInFull(measure, value), noun = inSentence(measure.title);
         const wanted = CHANGE_TESTS[view.changes] ?? CHANGE_TESTS.all;
         const direction = group => changeOf(group, measure) || shown.map(each => changeOf(group, each)).find(Boolean);
+        const changed = groups.filter(group => direction(group) && wanted(direction(group)));
+        const minimum = measure.name === data.measure ? data.diff.minimum : 0;
+        const listed = changed.filter(group => Math.abs(changeOf(group, measure)) >= minimum);
+        const doubt = group => !marginOf(group, measure)                                     ? ""
+                               : Math.abs(changeOf(group, measure)) < marginOf(group, measure) ? "within the margin of error"
+                                                                                               : "estimated";
+        const first = {grew: "Only growth is listed, the largest first. ", shrank: "Only savings are listed, the largest first. "};
+        const order = first[view.changes] ?? "The largest change comes first. ";
+        const sureness = !selection.isEstimate(measure) ? "These figures are exact."
+                         : measure.sampled || !listed.some(doubt) ? "These figures are estimated."
+                                                                  : "Some of these figures are estimated.";
         return {
-            groups: groups.filter(group => direction(group) && wanted(direction(group))),
+            groups: listed,
             columns: [...columns, numberColumn(`Old ${noun}`, group => oldAmountOf(group, measure), spell),
                       numberColumn(`New ${noun}`, group => amountOf(group, measure), spell), ...shown.map(changeColumn),
-                      ...(this.grouping === "Detail" ? [textColumn("Lines", ({row}) => row.detail)] : [])],
+                      ...(this.grouping === "Detail" ? [textColumn("Lines", ({row}) => row.detail)] : []),
+                      ...(listed.some(doubt) ? [textColumn("Note", doubt)] : [])],
             usual: group => Math.abs(changeOf(group, measure)),
-            meaning: `The largest change comes first. These figures are ${measure.sampled ? "estimated" : "exact"}.` +
-                     (measure.table.hidden ? ` --min hides ${spellCount(measure.table.hidden)} smaller changes.` : ""),
+            meaning: (view.totalsOrder ? order.replace(/, the largest first|The largest change comes first. /, "") : order) + sureness +
+                     (listed.length < changed.length ? ` --min hides ${spellCount(changed.length - listed.length)} smaller changes.` : ""),
         };
     }
 
     listRows(measure) {
-        const {table} = measure, titles = GROUPINGS[this.grouping], fields = titles.map(title => COLUMN_FIELDS[title]);
+        const {table} = measure, hasNames = title => table.rows.some(row => row[COLUMN_FIELDS[title]]);
+        const titles = GROUPINGS[this.grouping].filter((title, at) => !at || hasNames(title)), fields = titles.map(title => COLUMN_FIELDS[title]);
         const columns = nameColumns(titles.map((title, at) => [title, fields[at], ({row}) => placeOfKey(row[fields[at]])]));
         const groups = [...this.groupsOf(table, fields).values()];
         if (data.diff)
@@ -82,27 +95,32 @@ class TotalsTables {
         if (removed.size)
             columns.push(numberColumn("Removed by the JIT", removedShare, share => share ? spellShare(share) : ""));
         columns.push(...totalsColumns(total));
+        const callsOf = ({row}) => ["process", "thread"].includes(fields[0]) ? callsThatDivide(measure, {[fields[0]]: names[row[fields[0]]]}) : calls;
         if (calls)
-            columns.push(numberColumn("Per call", group => amountOf(group, measure) / calls, value => spellQuantity(measure, value)));
+            columns.push(numberColumn("Per call", group => callsOf(group) && amountOf(group, measure) / callsOf(group),
+                                      value => value ? spellQuantity(measure, value) : ""));
         // A line's bytes, survival and time stand side by side.
         for (const other of this.grouping === "Locations" ? tables.filter(each => each !== table) : []) {
             const beside = this.groupsOf(other, fields);
             columns.push(measureColumn(other.measures[0], ({key}) => beside.get(key)));
         }
+        const last = ({row}) => fields[0] === "location" && isJvmWork(row.location, measure);
         return {
             groups: groups.filter(group => amountOf(group, measure)),
             columns,
+            last,
             usual: columns.find(column => column.title === titleOf(measure)).value,
             meaning: `Each row's own ${inSentence(measure.title)} (self), ` +
                      `${selection.isEstimate(measure) ? "estimated" : "exact"}. Shares are of ` +
-                     `${selection.narrows ? "the selection" : "the whole profile"}.`,
+                     `${selection.narrows ? "the selection" : "the whole profile"}.` +
+                     (!view.totalsOrder && groups.some(last) ? " The JVM's own work comes last." : ""),
         };
     }
 
     draw() {
         const measure = chosenMeasure();
         const hasRows = grouping => GROUPINGS[grouping].slice(0, 1).every(title => measure.table.rows.some(row => row[COLUMN_FIELDS[title]]));
-        const processTotals = !hasRows("Processes") && measure.table.name === "allocation" && data.processes?.length > 0;
+        const processTotals = !hasRows("Processes") && measure.table.name === data.table_of_processes && allProcesses.length > 0;
         const offered = Object.keys(GROUPINGS).filter(
             grouping => grouping === VIEW_DEFAULTS.grouping || hasRows(grouping) || (grouping === "Processes" && processTotals));
         this.grouping = offered.includes(view.grouping) ? view.grouping : VIEW_DEFAULTS.grouping;
@@ -111,11 +129,11 @@ class TotalsTables {
         pressChoice(byId("grouping"), this.grouping);
         pressChoice(byId("changes"), view.changes);
 
-        const {groups, columns, usual, meaning} =
+        const {groups, columns, usual, meaning, last} =
             this.grouping === "Methods"                      ? this.listMethods(measure)
             : this.grouping === "Processes" && processTotals ? this.listProcessTotals(measure)
                                                              : this.listRows(measure);
-        this.table.show(columns, groups, usual);
+        this.table.show(columns, groups, usual, last);
         byId("totals-meaning").textContent = meaning;
         byId("totals-note").textContent =
             `${spellCount(groups.length)} ${data.diff ? "changed " : ""}row${groups.length === 1 ? "" : "s"}`;

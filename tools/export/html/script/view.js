@@ -20,6 +20,8 @@ const VIEW_DEFAULTS = {
     shown: "", // the stretch of time that the timeline is zoomed to, in nanoseconds: START~END
 
     lines: true,
+    folded: true, // the library frames above the program's own
+    jvmWork: false,
     matchesOnly: false,
     changesOnly: false,
     bottomUp: false,
@@ -98,15 +100,18 @@ function applyChoices(choices) {
     return changed;
 }
 
-/** @param {Partial<View>} choices */
-function change(choices) {
-    const typingOn = Boolean(view.search && choices.search);
-    if (!applyChoices(choices).length)
-        return;
-    if (typingOn)
-        history.replaceState(null, "", addressOfView());
-    else
-        history.pushState(null, "", addressOfView());
+/** @type {Choice[]} */
+const NARROWING_CHOICES = ["search", "type", "location", "site", "via", "thread", "process", "frame", "method"];
+
+/**
+ * What was inspected belongs to the selection in which it was chosen.
+ * @param {Partial<View>} choices
+ * @param {boolean} [amends] Whether it replaces the last entry of the history, as the next letter of a search does.
+ */
+function change(choices, amends = false) {
+    const reselects = NARROWING_CHOICES.some(choice => choice in choices && choices[choice] !== view[choice]);
+    if (applyChoices(reselects ? {inspected: "", ...choices} : choices).length)
+        history[amends ? "replaceState" : "pushState"](null, "", addressOfView());
 }
 
 addEventListener("hashchange", () => applyChoices(viewInAddress()));

@@ -60,11 +60,22 @@ class SortableTable {
     constructor(container, pageSize, choice) {
         Object.assign(this, {container, pageSize, choice});
         onChange([choice], () => this.items && this.sort());
+        onChange(["theme"], () => this.fit());
     }
 
-    // Until the reader chooses a column, the items with the most of `usualValue` come first.
-    show(columns, items, usualValue) {
-        Object.assign(this, {columns, items, usualValue});
+    // Where the columns do not fit side by side, the headings wrap, and then each row's figures go under its names.
+    fit() {
+        const {classList, style} = this.container;
+        classList.remove("tight", "stacked");
+        style.setProperty("--names", this.columns?.filter(column => column.named).length || 1);
+        for (const remedy of ["tight", "stacked"])
+            classList.toggle(remedy, this.container.scrollWidth > this.container.clientWidth);
+    }
+
+    // Until the reader chooses a column, the items with the most of `usualValue` come first, and those that are
+    // `usuallyLast` after all the others.
+    show(columns, items, usualValue, usuallyLast = undefined) {
+        Object.assign(this, {columns, items, usualValue, usuallyLast});
         this.sort();
     }
 
@@ -74,8 +85,8 @@ class SortableTable {
         this.sortedBy = this.columns.find(column => column.value === value);
         this.descending = !chosen || order[0] === "-";
         const sign = this.descending ? -1 : 1;
-        this.sorted = this.items.map(item => ({item, key: value(item)}))
-                          .sort((a, b) => a.key < b.key ? -sign : a.key > b.key ? sign : 0);
+        this.sorted = this.items.map(item => ({item, key: value(item), last: Boolean(!chosen && this.usuallyLast?.(item))}))
+                          .sort((a, b) => a.last - b.last || (a.key < b.key ? -sign : a.key > b.key ? sign : 0));
         this.shown = this.pageSize;
         this.draw();
     }
@@ -84,7 +95,7 @@ class SortableTable {
         const chosen = column === this.sortedBy;
         const descending = chosen ? !this.descending : Boolean(column.numeric);
         const sort = () => change({[this.choice]: (descending ? "-" : "+") + column.title});
-        const heading = element("th", {className: column.numeric ? "number" : ""},
+        const heading = element("th", {className: column.numeric ? "number" : column.named ? "name" : ""},
                                 element("button", {className: "link", onclick: sort}, column.title));
         if (chosen)
             heading.setAttribute("aria-sort", this.descending ? "descending" : "ascending");
@@ -100,12 +111,13 @@ class SortableTable {
             const first = this.shown;
             this.shown += Math.min(2 * this.shown, 500);
             keepingFocus(() => this.draw());
-            this.container.querySelectorAll("tbody tr")[first].querySelector("button")?.focus({preventScroll: true});
+            this.container.querySelectorAll("tbody tr")[first].querySelector("button")?.focus();
         };
         const left = this.sorted.length - this.shown;
         this.container.replaceChildren(
             element("table", {}, head, body),
             element("button", {className: "more", hidden: left <= 0, onclick: showMore},
                     `Show more (${spellCount(left)} left)`));
+        this.fit();
     }
 }

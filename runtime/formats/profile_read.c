@@ -3,13 +3,13 @@
 #include "runtime/base/array.h"
 #include "runtime/formats/profile.h"
 
-#include "runtime/model/process_facts.h"
 #include "runtime/formats/json_stream.h"
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
 #include "runtime/formats/timeline_json.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/measured.h"
+#include "runtime/model/process_facts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
 // Writes a profile with one entry to a line, sorted, so that equal snapshots give equal files.
 #include "runtime/formats/profile.h"
 
-#include "runtime/model/process_facts.h"
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
 #include "runtime/formats/timeline_json.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/estimates.h"
+#include "runtime/model/process_facts.h"
 
 #define CONFIDENCE_DECIMALS 6
 

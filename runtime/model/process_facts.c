@@ -15,7 +15,8 @@ enum combining {
     MOST,
 };
 
-#define RUN_FACT(name, combining) {#name, offsetof(struct snapshot_facts, name), combining}
+#define RUN_FACT(name, combining) \
+    { #name, offsetof(struct snapshot_facts, name), combining }
 
 static const struct run_fact {
     const char *name;

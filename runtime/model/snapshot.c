@@ -1,11 +1,11 @@
 // Stores a snapshot's tables. snapshot_math.c derives one snapshot from others.
 #include "runtime/model/snapshot.h"
 
-#include "runtime/model/process_facts.h"
 #include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
+#include "runtime/model/process_facts.h"
 #include "runtime/model/timeline.h"
 
 struct snapshot *snapshot_new(void) {

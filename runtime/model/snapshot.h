@@ -116,7 +116,7 @@ struct snapshot {
     struct histogram_bounds *bounds;
     struct process *processes;
     struct process_fact *process_facts; // runtime/model/process_facts.h
-    struct timeline *timeline; // owned; may be NULL
+    struct timeline *timeline;          // owned; may be NULL
     struct key_store store;
     // A text report's rows come from its type view, which holds no threads and folds other rows than its location view
     // does. These hold the same totals as its other views give them, each location standing as a site. Owned, or NULL.

@@ -1,12 +1,12 @@
 // Derives one snapshot from others: subtraction, merging and filtering.
 #include "runtime/model/snapshot.h"
 
-#include "runtime/model/process_facts.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
+#include "runtime/model/process_facts.h"
 #include "runtime/model/stack_match.h"
 #include "runtime/model/timeline.h"
 

@@ -1,9 +1,9 @@
 #include "runtime/model/window.h"
 
-#include "runtime/model/process_facts.h"
 #include "runtime/base/tables.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
+#include "runtime/model/process_facts.h"
 #include "runtime/model/timeline.h"
 
 #include <string.h>

@@ -23,7 +23,7 @@ struct changes_request {
     struct changes_side before, after;
     bool by_location;    // all the types of a location are one change
     long double minimum; // smaller changes are hidden
-    bool estimated; // the rows were recharged through sampled stacks
+    bool estimated;      // the rows were recharged through sampled stacks
 };
 
 struct changes {
@@ -33,8 +33,8 @@ struct changes {
     size_t hidden; // changes under the minimum
     const struct measure *columns[CHANGES_MAX_COLUMNS];
     size_t column_count;
-    bool has_estimated_rows;       // of allocation, among exact ones. They alone have a variance.
-    size_t ranked;                 // the column that ranks them
+    bool has_estimated_rows; // of allocation, among exact ones. They alone have a variance.
+    size_t ranked;           // the column that ranks them
     struct line_change *all_lines;
 };
 

@@ -1,10 +1,10 @@
 #include "tools/analysis/selection.h"
 
-#include "runtime/model/process_facts.h"
 #include "runtime/base/spelling.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/grouping.h"
 #include "runtime/model/operations.h"
+#include "runtime/model/process_facts.h"
 #include "tools/analysis/blind_choice.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/gaps.h"

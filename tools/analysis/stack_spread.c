@@ -46,7 +46,8 @@ static struct stack_spread *lay_out(const struct matched_stack *list, bool borro
     return spread;
 }
 
-const struct stack_spread *stack_spread_of(struct stack_spread **known, const struct matched_stack *list, bool borrowed) {
+const struct stack_spread *stack_spread_of(struct stack_spread **known, const struct matched_stack *list,
+                                           bool borrowed) {
     struct stack_spread *spread;
     HASH_FIND_PTR(*known, &list, spread);
     if (!spread) {

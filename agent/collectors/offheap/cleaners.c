@@ -10,6 +10,7 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 // What cleaners get after a collection, and what a concurrent cycle gets if its end cannot be seen.
 #define CLEANING_NS (100 * UNITS_MILLISECOND)
@@ -82,7 +83,12 @@ void cleaners_unwatch(void) {
 }
 
 struct cleaned_collections cleaners_done(void) {
-    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    uint64_t now = clock_ns(CLOCK_MONOTONIC), cleaned_at = whole.cleaned_at;
+    // A user who asks for a collection and then for a report expects the one to count in the other.
+    if (cleaned_at > now && cleaned_at - now <= CLEANING_NS) {
+        usleep((useconds_t)((cleaned_at - now) / 1000));
+        now = cleaned_at;
+    }
     return (struct cleaned_collections){latest_cleaned(&any, now), latest_cleaned(&whole, now)};
 }
 

@@ -15,7 +15,7 @@ struct cleaned_collections {
     uint64_t any_ns, whole_ns;
 };
 
-// These two do not call the JVM.
+// These two do not call the JVM. The first may wait a tenth of a second for the cleaners.
 struct cleaned_collections cleaners_done(void);
 // Whether the thread is one on which the JDK runs cleaners and finalizers.
 bool cleaners_include_current_thread(void);

@@ -19,6 +19,8 @@ static bool discard_compiled_probes(JNIEnv *jni) {
 
 bool running_totals_switch(JNIEnv *jni, bool on) {
     jclass tally = probe_classes.tally;
+    if (!tally)
+        return !on;
     jfieldID field = (*jni)->GetStaticFieldID(jni, tally, "summing", "I");
     if (jvm_threw(jni) || !field)
         return false;

@@ -3,6 +3,8 @@
 #include "runtime/base/interned.h"
 #include "tools/base/entries.h"
 
+#include <string.h>
+
 struct work_walker {
     const struct snapshot *snapshot;
     size_t measure;
@@ -25,15 +27,19 @@ static struct line_work *work_for(struct work_walker *walker, struct place locat
     return ENTRY_FOR(walker->works.lines, location, location, SNAPSHOT_PLACE_BYTES);
 }
 
-// Returns the library's work.
-static struct line_work *pass_on(struct work_walker *walker, const struct call_path *path, struct line_work *line,
-                                 struct totals totals) {
+static struct place library_of(struct work_walker *walker, const struct call_path *path) {
     char label[PACKAGES_LABEL_SIZE];
     library_work_label(path, label);
     const char *name = interned_find(walker->snapshot->store.names, label);
     name = name ? name : interned_add(&walker->works.labels, label);
     cli_need_memory(name);
-    struct line_work *library = work_for(walker, (struct place){name, 0});
+    return (struct place){name, 0};
+}
+
+// Returns the library's work.
+static struct line_work *pass_on(struct work_walker *walker, const struct call_path *path, struct line_work *line,
+                                 struct totals totals) {
+    struct line_work *library = work_for(walker, library_of(walker, path));
     line->passed_on = snapshot_sum(line->passed_on, totals.bytes);
     library->passed_on = snapshot_sum(library->passed_on, totals.bytes);
     line_work_add_part(&line->passed, library->location, totals);
@@ -62,7 +68,9 @@ static void add_path(const struct call_path *path, void *context) {
         return;
     }
     line_work_add_part(&work->calls, (struct place){call, 0}, totals);
-    line_work_add_part(&work->workers, (struct place){library_work_frame(path).method, 0}, totals);
+    struct place worker = {library_work_frame(path).method, 0};
+    bool for_library = worker.method && strcmp(work->location.method, LINE_WORK_JDK) == 0;
+    line_work_add_part(&work->workers, for_library ? library_of(walker, path) : worker, totals);
 }
 
 struct line_works line_work_of(const struct snapshot *snapshot, struct measured measured) {

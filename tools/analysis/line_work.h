@@ -5,6 +5,9 @@
 
 #include "tools/analysis/library_work.h"
 
+// The JDK works for many methods, so the workers of this location are the labels of their libraries.
+#define LINE_WORK_JDK "<library JDK>"
+
 // For a measure other than allocation's bytes, `totals.bytes` holds that measure.
 struct work_part {
     struct place name;

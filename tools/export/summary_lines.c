@@ -65,12 +65,16 @@ static void say_work(FILE *out, const struct line_work *work) {
         return;
     }
     if (percent_of(worker, work) >= LEAST_PERCENT) {
-        fprintf(out, "about %d%% in %s", percent_of(worker, work), words_short_method(worker->name.method));
+        fprintf(out, "about %d%% %s %s", percent_of(worker, work),
+                packages_is_library_label(worker->name.method) ? "for" : "in", words_short_method(worker->name.method));
         if (percent_of(call, work) >= percent_of(worker, work) && call->name.method != worker->name.method)
             fprintf(out, ", through %s", words_short_method(call->name.method));
     } else if (percent_of(call, work) >= LEAST_PERCENT) {
         fprintf(out, "%d%% in %s", percent_of(call, work), words_short_method(call->name.method));
     }
+    if (work->loading > work->totals.bytes / 5)
+        fprintf(out, "%sabout %.0f%% loading classes", ftell(out) ? "; " : "",
+                100 * (double)work->loading / (double)work->totals.bytes);
     if (packages_is_library_label(work->location.method) && work->passed_on > work->totals.bytes / 2)
         fprintf(out, "%spassed on by %s%s", ftell(out) ? "; " : "", words_short_method(above->name.method),
                 grouping_suffix((struct label){.line = above->name.line}).text);

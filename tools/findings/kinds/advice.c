@@ -41,7 +41,7 @@ static const struct cause_advice {
     const char *fix;    // for those
 } advice[CAUSE_COUNT] = {
     [CAUSE_REGROWN_ARRAY] = {&regrowth, NULL, "outgrows and copies its", FILLING_CALL,
-                             "Give the collection or builder its final size where it is created, or clear one and use "
+                             "Give the collection, builder or stream its final size where it is created, or clear one and use "
                              "it again."},
     [CAUSE_REGROWN_TABLE] = {&regrowth, NULL, "outgrows and copies its", FILLING_CALL,
                              "Create the map or set with a capacity of 4/3 of its final size, or clear one and use it "
@@ -151,8 +151,13 @@ void adviser_advise(struct adviser *adviser, struct findings *findings, enum cau
     finding->kind = advice[cause].kind;
     finding->subject = finding->kind != &regrowth ? type : finding->via || !event ? finding->via : event->site.method;
     finding->fix = advice[cause].fix;
-    if (adviser_is_direct(adviser, cause, finding->via))
+    if (adviser_is_direct(adviser, cause, finding->via)) {
+        // What grows was often created on another line, so the call has to say which it is.
+        if (finding->kind == &regrowth && finding->via)
+            finding->fix = finding_text(findings, "What %s fills had to grow %s. %s", words_short_method(finding->via),
+                                        cause_times(finding).text, finding->fix);
         return;
+    }
     struct place doer = finding->inside.method ? finding->inside : (struct place){finding->via, 0};
     doer.method = words_short_method(doer.method);
     finding->fix = finding_text(findings, "Inside the %s, %s %s %s, %s. %s",

@@ -4,7 +4,6 @@
 // Otherwise the cost is spread over the class's own methods, and is gathered from the sampled stacks or, with none,
 // from its constructors alone.
 #include "runtime/base/interned.h"
-#include "runtime/model/estimates.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/entries.h"
 #include "tools/findings/base/cause.h"
@@ -169,6 +168,13 @@ static bool is_part_of(const struct building_inquiry *inquiry, const struct cons
            !pattern_matches(inquiry->known, key->via);
 }
 
+static bool has_estimates(const struct charged_line *line) {
+    for (size_t i = 0; i < line->count; i++)
+        if (line->rows[i]->key.estimated)
+            return true;
+    return false;
+}
+
 static void consider(struct building_inquiry *inquiry, const struct charged_line *line, const char *builder,
                      const struct row_key *instance) {
     if (!builder || find_construction(inquiry, builder, line->place))
@@ -185,7 +191,7 @@ static void consider(struct building_inquiry *inquiry, const struct charged_line
         .times = instance                  ? objects_like(line, instance)
                  : is_constructor(builder) ? 0
                                            : estimate_calls(line, builder),
-        .sampled = instance ? instance->estimated : estimates_at(inquiry->findings->snapshot, line->place) > 0,
+        .sampled = instance ? instance->estimated : has_estimates(line),
     };
     for (size_t i = 0; i < line->count; i++)
         if (line->rows[i]->verdict != JIT_REMOVED && is_part_of(inquiry, construction, &line->rows[i]->key))

@@ -5,7 +5,6 @@
 #include "runtime/counting/hot.h"
 #include "runtime/counting/marks.h"
 #include "runtime/survival/object_sampler.h"
-#include "runtime/survival/probe_policy.h"
 
 #define C_NO_CALLER CALLER_NONE
 #define C_FORGOTTEN CALLER_FORGOTTEN
@@ -72,7 +71,6 @@
 
 #define C_TABLE_DICE offsetof(struct counter_table, dice)
 #define C_OBJECT_SAMPLER_SLOTS OBJECT_SAMPLER_SLOTS
-#define C_PROBE_SWITCHES PROBE_SWITCHES
 
 #define SAME_IN_C(name, value) _Static_assert((uint32_t)(value) == (uint32_t)(C_##name), #name " differs in Java");
 #include "probe/layout.inc"

@@ -14,6 +14,8 @@
 
 // Counting would distort the times that experiments measure, and with no counts there is no report to write.
 #define CAUSAL_DEFAULTS "-allocations:file=:app=auto"
+// A leak is mended on the program's own line, whichever library allocates for it.
+#define LIVE_DEFAULTS "app=auto"
 
 // The JVM adopts the user's locale, where the decimal point may be a comma and `I` need not be the capital of `i`.
 // Returns the thread's locale so far. The object for "C" is static in glibc.
@@ -158,12 +160,20 @@ static struct options *parse(const char *defaults, const char *text, const char 
     return NULL;
 }
 
+// NULL if the table's are all.
+static const char *defaults_for(const struct options *given) {
+    if (*given->causal)
+        return CAUSAL_DEFAULTS;
+    return given->live && given->callers && !given->app.count ? LIVE_DEFAULTS : NULL;
+}
+
 struct options *options_parse(const char *text, const char *directory, struct problem *problem) {
     locale_t before = use_plain_locale();
     struct options *options = parse("", text ? text : "", directory, problem);
-    if (options && *options->causal) {
+    const char *defaults = options ? defaults_for(options) : NULL;
+    if (defaults) {
         options_free(options);
-        options = parse(CAUSAL_DEFAULTS, text ? text : "", directory, problem);
+        options = parse(defaults, text ? text : "", directory, problem);
     }
     uselocale(before);
     return options;

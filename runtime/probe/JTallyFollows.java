@@ -6,17 +6,14 @@ import java.lang.JTallyLinks.DontInline;
 import java.lang.JTallyLinks.ForceInline;
 import java.lang.JTallyLinks.Hidden;
 import java.lang.JTallyLinks.Stable;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MutableCallSite;
 
 /**
  * The probes of +live (classfile/instrument/follows.h). Each throws dice for a new object, and hands the winners to the
  * agent. The odds are one in two to the power of a level, which the agent sets for each pair of site and caller
  * (runtime/survival/object_sampler.h).
  *
- * <p>An object that may be handed over escapes, so C2 cannot remove its allocation. The agent therefore disables the
- * probe of a busy site whose objects all die young (agent/collectors/live/probe_switches.h), and that probe then
- * compiles to nothing.
+ * <p>An object that may be handed over escapes, so C2 cannot remove its allocation. No probe ever rests to allow that,
+ * because a site whose objects have all died young can still begin to leak.
  */
 abstract class JTallyFollows extends JTallyChains {
     private static final int SITE_SPREAD = 0x9E3779B1, SIZE_SPREAD = 7919, SMALL_ARRAY = 1024;
@@ -27,10 +24,7 @@ abstract class JTallyFollows extends JTallyChains {
     @Stable static long textOffset;
     @Stable static int largestCachedInt;
 
-    // The agent sets these once, and `levels` last.
-    @Stable private static MutableCallSite[] switches;
-    @Stable private static int[] switchOwners;
-    @Stable private static MethodHandle disabled;
+    // The agent sets this once.
     @Stable private static long levels;
 
     JTallyFollows() {
@@ -40,66 +34,64 @@ abstract class JTallyFollows extends JTallyChains {
 
     @Hidden
     public static void follow(Object object, int site) {
-        if (isEnabled(site)) {
+        if (levels != 0) {
             int slot = slotOf(site, NO_CALLER);
             int level = unsafe.getByte(null, levels + slot);
             if (wins(level)) {
-                take(object, site, NO_CALLER, site, slot, level, null);
+                take(object, site, NO_CALLER, slot, level, null);
             }
         }
     }
 
     @Hidden
     public static void libraryFollow(Object object, int site) {
-        if (isEnabled(site)) {
+        if (levels != 0) {
             int caller = caller();
             int slot = slotOf(site, caller);
             int level = unsafe.getByte(null, levels + slot);
             if (wins(level)) {
-                take(object, site, caller, site, slot, level, null);
+                take(object, site, caller, slot, level, null);
             }
         }
     }
 
     @Hidden
     public static void followArray(Object array, int site) {
-        if (isEnabled(site)) {
+        if (levels != 0) {
             int slot = slotOf(site, sizeClassOf(array));
             int level = unsafe.getByte(null, levels + slot);
             if (wins(level)) {
-                take(array, site, NO_CALLER, site, slot, level, null);
+                take(array, site, NO_CALLER, slot, level, null);
             }
         }
     }
 
     @Hidden
     public static void libraryFollowArray(Object array, int site) {
-        if (isEnabled(site)) {
+        if (levels != 0) {
             int caller = caller();
             int slot = slotOf(site, caller + sizeClassOf(array));
             int level = unsafe.getByte(null, levels + slot);
             if (wins(level)) {
-                take(array, site, caller, site, slot, level, null);
+                take(array, site, caller, slot, level, null);
             }
         }
     }
 
     @ForceInline @Hidden
     public static void followBox(Object box, int site, int caller) {
-        if (isEnabled(site) && !isCached(box)) {
+        if (levels != 0 && !isCached(box)) {
             draw(box, site, caller, site, 0, null);
         }
     }
 
-    /** Each type at such a site has its own odds and its own switch. All lambdas can share one site. */
+    /** Each type at such a site has its own odds. All lambdas can share one site. */
     @ForceInline @Hidden
     public static void followTyped(Object object, int site, int caller) {
         if (levels != 0 && object != null) {
             Class<?> type = object.getClass();
             int probe = site + unsafe.getInt(type, stampOffset) * SIZE_SPREAD;
-            if (isEnabled(probe)) {
-                draw(object, site, caller, probe, sizeClassOf(object), type);
-            }
+            draw(object, site, caller, probe, sizeClassOf(object), type);
         }
     }
 
@@ -147,7 +139,7 @@ abstract class JTallyFollows extends JTallyChains {
         if (levels != 0 && bodyRanFlag() == 0) {
             if (copy.getClass() != Object[].class) {
                 followTyped(copy, site + 1, caller);
-            } else if (isEnabled(site)) {
+            } else {
                 draw(copy, site, caller, site, sizeClassOf(copy), null);
             }
         }
@@ -155,15 +147,15 @@ abstract class JTallyFollows extends JTallyChains {
 
     @ForceInline @Hidden
     public static void followIntrinsicBytes(Object array, int site, int caller) {
-        if (isEnabled(site) && bodyRanFlag() == 0) {
+        if (levels != 0 && bodyRanFlag() == 0) {
             draw(array, site, caller, site, sizeClassOf(array), null);
         }
     }
 
-    /** Takes the String of a fused chain, and its array. The odds and the switch belong to the chain's own site. */
+    /** Takes the String of a fused chain, and its array. The odds belong to the chain's own site. */
     @ForceInline @Hidden
     public static void followChain(Object text, int chain, int caller) {
-        if (isEnabled(chain) && bodyRanFlag() < 0) {
+        if (levels != 0 && bodyRanFlag() < 0) {
             drawForFused(text, chain, caller);
         }
     }
@@ -177,19 +169,12 @@ abstract class JTallyFollows extends JTallyChains {
         draw(array, arraySite, caller, chain, 1 + sizeClassOf(array), null);
     }
 
-    /** A probe's id is its site, or its site and a type. */
-    @ForceInline @Hidden
-    private static boolean isEnabled(int probe) {
-        int index = probe & (PROBE_SWITCHES - 1);
-        return levels != 0 && (switches[index].getTarget() != disabled || switchOwners[index] != probe);
-    }
-
     @ForceInline @Hidden
     private static void draw(Object object, int site, int caller, int probe, int sizeClass, Class<?> type) {
         int slot = slotOf(probe, caller + sizeClass);
         int level = unsafe.getByte(null, levels + slot);
         if (wins(level)) {
-            take(object, site, caller, probe, slot, level, type);
+            take(object, site, caller, slot, level, type);
         }
     }
 
@@ -230,11 +215,10 @@ abstract class JTallyFollows extends JTallyChains {
     }
 
     @DontInline @Hidden
-    private static void take(Object object, int site, int caller, int probe, int slot, int level, Class<?> type) {
-        takeInC(object, site, recallConfirmed(caller), probe, slot, level, type);
+    private static void take(Object object, int site, int caller, int slot, int level, Class<?> type) {
+        takeInC(object, site, recallConfirmed(caller), slot, level, type);
     }
 
     @Hidden
-    private static native void takeInC(Object object, int site, int caller, int probe, int slot, int level,
-                                       Class<?> type);
+    private static native void takeInC(Object object, int site, int caller, int slot, int level, Class<?> type);
 }

@@ -43,7 +43,7 @@ final class JTallyLayout {
     @Native static final int METER_THREAD = 56, METER_MARK = 64, METER_LINE = 72;
 
     // For +live.
-    @Native static final int TABLE_DICE = 48, OBJECT_SAMPLER_SLOTS = 1 << 18, PROBE_SWITCHES = 1 << 11;
+    @Native static final int TABLE_DICE = 48, OBJECT_SAMPLER_SLOTS = 1 << 18;
 
     private JTallyLayout() {
     }

@@ -14,6 +14,8 @@ enum {
 
 #define LEFT_BY_THINNING 0.75
 #define RECORD_GROWTH 1.2
+#define VAGUE 0.05         // the relative standard error of the survivors
+#define RARE_SURVIVAL 0.05 // of the bytes
 
 static void add_estimate(struct estimate *into, const struct estimate *from) {
     into->bytes += from->bytes;
@@ -57,10 +59,16 @@ static void note_death(struct cohort *cohort, const struct object_sample *sample
         cohort->last_born_dead = sample->born;
 }
 
-static void judge_living(struct cohort *cohort, struct object_sample *sample, const struct collection *collection) {
+static void judge_living(struct cohort *cohort, struct object_sample *sample, const struct collection *collection,
+                         bool is_vague) {
     bool moved = collection->moves && sample->fate == FATE_MOVED;
     bool outlived = moved || (collection->whole && sample->pauses < collection->horizon);
     cohort->copied += moved ? sample->bytes : 0;
+    // What outlives a second collection was not merely in use, and what was born lately is not from the program's
+    // start.
+    if (sample->survived && outlived && cohort->survived.bytes < RARE_SURVIVAL * cohort->taken.bytes &&
+        sample->born.seconds > collection->moment.seconds / 2 && is_vague)
+        object_sampler_press(sample->slot);
     if (outlived && !sample->survived) {
         sample->survived = true;
         add_to(&cohort->survived, sample);
@@ -72,24 +80,38 @@ static void judge_living(struct cohort *cohort, struct object_sample *sample, co
     add_to(&cohort->held, sample);
 }
 
-void cohort_judge(struct cohort *cohort, const struct collection *collection, struct probe_policy *policy,
-                  struct handle_sink sink) {
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct handle_sink sink) {
     uint32_t kept = 0;
+    bool is_vague = sqrt(cohort->held.variance) > VAGUE * cohort->held.bytes;
     cohort->held = (struct estimate){0};
     for (uint32_t i = 0; i < cohort->count; i++) {
         struct object_sample *sample = &cohort->samples[i];
         if (sample->fate == FATE_DEAD) {
             note_death(cohort, sample);
-            probe_policy_note_death(policy, sample->probe);
             sink.put(sink.context, sample->handle);
         } else {
-            judge_living(cohort, sample, collection);
-            if (sample->survived)
-                probe_policy_note_survivor(policy, sample->probe, sample->born.seconds);
+            judge_living(cohort, sample, collection, is_vague);
             cohort->samples[kept++] = *sample;
         }
     }
+    bool some_died = kept < cohort->count;
     (void)ARRAY_RESIZE(cohort->samples, cohort->count, kept);
+    if (some_died && cohort->held.bytes > 0 && cohort->first_turnover.moment.seconds == 0)
+        cohort->first_turnover = (struct turnover){collection->moment, cohort_mean_age(cohort, collection->moment)};
+}
+
+struct moment cohort_mean_age(const struct cohort *cohort, struct moment now) {
+    struct moment sum = {0};
+    double bytes = 0;
+    for (uint32_t i = 0; i < cohort->count; i++) {
+        const struct object_sample *sample = &cohort->samples[i];
+        if (sample->born.seconds > now.seconds)
+            continue;
+        sum.seconds += sample->bytes * (now.seconds - sample->born.seconds);
+        sum.work += sample->bytes * (now.work - sample->born.work);
+        bytes += sample->bytes;
+    }
+    return bytes > 0 ? (struct moment){sum.seconds / bytes, sum.work / bytes} : sum;
 }
 
 void cohort_read(struct cohort *cohort, size_t reading) {

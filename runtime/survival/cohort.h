@@ -3,14 +3,15 @@
 #ifndef JTALLY_RUNTIME_SURVIVAL_COHORT_H
 #define JTALLY_RUNTIME_SURVIVAL_COHORT_H
 
+#include "runtime/model/snapshot.h"
 #include "runtime/stacks/stack_store.h"
-#include "runtime/survival/probe_policy.h"
 
 enum {
     COHORT_LEAST_SURVIVORS = 16, // below which they are not thinned
     COHORT_MOST_SAMPLES = 2048,  // of survivors, and as many again of the rest
     COHORT_READINGS = 64,
     COHORT_RECORDS = 3,
+    COHORT_MOST_OWNERS = 3,
     COHORT_MOST_STACKS = 64,
 };
 
@@ -35,7 +36,7 @@ struct object_sample {
     float size;
     float bytes;    // its weight: the allocated bytes that it stands for
     float variance; // of `bytes`, summed with that of the samples that thinning merged into it
-    uint32_t probe, slot, pauses;
+    uint32_t slot, pauses;
     uint8_t fate;   // at the latest scan
     bool survived;  // it has outlived a collection
     bool confirmed; // one that covered the whole heap
@@ -69,9 +70,18 @@ struct cohort {
     double copied;            // bytes, once for each move
     double lost;              // bytes that outlived a collection and then died
     struct moment first_born, last_born_dead;
+    struct turnover {
+        struct moment moment;                   // all zero until then
+        struct moment age;                      // the mean, of the samples that were left
+    } first_turnover;                           // the first collection that found some samples dead and left others
     struct size_record records[COHORT_RECORDS]; // the latest last
     uint32_t record_count;
     bool active; // it has gained a sample since the live set last cleared this
+
+    // See runtime/survival/ownership.h.
+    const struct row *owners[COHORT_MOST_OWNERS]; // whose objects hold these; any may be NULL
+    float examined;                               // the bytes that it had then
+    bool soft;
 
     float *history; // live bytes at each of the live set's readings; NULL while there have been few
     UT_hash_handle hh;
@@ -95,8 +105,10 @@ struct handle_sink {
 bool cohort_add(struct cohort *cohort, const struct object_sample *sample);
 
 // Drops the samples whose `fate` is dead, marks the survivors and sums them into `held`.
-void cohort_judge(struct cohort *cohort, const struct collection *collection, struct probe_policy *policy,
-                  struct handle_sink sink);
+void cohort_judge(struct cohort *cohort, const struct collection *collection, struct handle_sink sink);
+
+// The mean age of its samples' bytes, leaving out those that were born after `now`.
+struct moment cohort_mean_age(const struct cohort *cohort, struct moment now);
 
 // Takes `held` as `live`. `reading` is its place in the history.
 void cohort_read(struct cohort *cohort, size_t reading);
@@ -119,7 +131,7 @@ void cohort_thin(struct cohort *cohort, struct cohort_limits limits, double chan
 // Corrects a part of `taken` by the exact count of the cohort's bytes. The result's variance includes that of thinning.
 struct estimate cohort_refine(const struct cohort *cohort, struct estimate part, double counted);
 
-// Whether the samples agree with the exact count, within their error. They do not if a probe was disabled or missing.
+// Whether the samples agree with the exact count, within their error. They do not if a probe was missing.
 bool cohort_covers(const struct cohort *cohort, double counted);
 
 // One stack's share is `to - from`. The shares follow each other from 0 to 1.

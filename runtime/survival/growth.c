@@ -1,5 +1,7 @@
 #include "runtime/survival/growth.h"
 
+#include "runtime/survival/backlog.h"
+
 #include <math.h>
 
 // The thresholds are empirical. The programs in tests/unit/survival_test.c lie on both sides of most of them.
@@ -52,10 +54,10 @@ enum shape {
 
 // Which survivors to look at, and on which clock.
 struct view {
+    const struct live_set *live_set;
     const struct cohort *cohort;
     bool confirmed_only, by_work;
     struct moment end; // the collection that they have outlived
-    struct moment run; // the latest collection
 };
 
 struct births {
@@ -146,6 +148,13 @@ static enum shape shape_of(const struct part parts[PARTS], double *pace) {
     return *pace > MOST_PACE + noise ? SHAPE_RISING : SHAPE_EVEN;
 }
 
+bool growth_has_lasted(const struct live_set *live_set, struct moment start, struct moment end, bool by_work) {
+    struct moment run = live_set->last_collection;
+    double seconds = end.seconds - start.seconds;
+    return seconds >= LONG_SECONDS ||
+           (by_work ? end.work - start.work >= LEAST_SPAN * run.work : seconds >= LEAST_SPAN * run.seconds);
+}
+
 static struct births births_since(const struct view *view, struct moment start) {
     struct births births = {.shape = SHAPE_RECENT, .start = start};
     double span = on_clock(view, view->end) - on_clock(view, start);
@@ -154,8 +163,7 @@ static struct births births_since(const struct view *view, struct moment start) 
     struct part parts[PARTS] = {0};
     divide(view, on_clock(view, start), span, parts);
     births.shape = shape_of(parts, &births.pace);
-    bool brief = span < LEAST_SPAN * on_clock(view, view->run) && view->end.seconds - start.seconds < LONG_SECONDS;
-    if (brief && births.shape != SHAPE_STOPPED)
+    if (!growth_has_lasted(view->live_set, start, view->end, view->by_work) && births.shape != SHAPE_STOPPED)
         births.shape = SHAPE_RECENT;
     struct part middle = join(parts, 1, 6);
     double usual = middle.bytes / 6;
@@ -272,7 +280,8 @@ static struct growth judge_array(const struct live_set *live_set, const struct c
     // A structure that reached its bound since the last step would look the same, until the next step is overdue.
     bool settled = array->confirmed && since <= SETTLED_WAIT * grown_for;
     double seconds = fmax(LEAST_SECONDS, latest->born.seconds - cohort->first_born.seconds);
-    return (struct growth){settled ? GROWTH_LEAK : GROWTH_UNSETTLED, latest->size, previous->size / seconds, true};
+    return (struct growth){settled ? GROWTH_LEAK : GROWTH_UNSETTLED, latest->size, previous->size / seconds,
+                           .one_array = true};
 }
 
 static struct growth without_growth(const struct cohort *cohort, struct births births) {
@@ -282,14 +291,12 @@ static struct growth without_growth(const struct cohort *cohort, struct births b
     return (struct growth){.kind = replaced ? GROWTH_BOUNDED : GROWTH_NONE};
 }
 
-struct growth growth_judge(const struct live_set *live_set, const struct cohort *cohort) {
+static struct growth judge_births(const struct live_set *live_set, const struct cohort *cohort) {
     const struct live_set_reading *reading = live_set_last_reading(live_set);
-    if (!reading || !cohort->row || cohort->held.bytes < LEAST_BYTES)
-        return (struct growth){0};
     struct growth array = judge_array(live_set, cohort);
     if (array.kind != GROWTH_NONE)
         return array;
-    struct view view = {.cohort = cohort, .end = live_set->last_collection, .run = live_set->last_collection};
+    struct view view = {.live_set = live_set, .cohort = cohort, .end = live_set->last_collection};
     struct births held = births_in(&view);
     if (held.shape == SHAPE_STOPPED || held.shape == SHAPE_SLOWING)
         return without_growth(cohort, held);
@@ -302,11 +309,22 @@ struct growth growth_judge(const struct live_set *live_set, const struct cohort 
         view.end = reading->moment;
         struct births live = births_in(&view);
         if (is_growing(live))
-            return (struct growth){judge_turnover(live_set, &view, live), live.bytes, live.per_second, false};
+            return (struct growth){judge_turnover(live_set, &view, live), live.bytes, .per_second = live.per_second};
         if (reading->moment.work >= FRESH_READING * live_set->last_collection.work)
             return without_growth(cohort, live);
     }
     if (is_growing(held))
-        return (struct growth){GROWTH_UNSETTLED, held.bytes, held.per_second, false};
+        return (struct growth){GROWTH_UNSETTLED, held.bytes, .per_second = held.per_second};
     return without_growth(cohort, held);
+}
+
+struct growth growth_judge(const struct live_set *live_set, const struct cohort *cohort) {
+    if (!live_set_last_reading(live_set) || !cohort->row || cohort->held.bytes < LEAST_BYTES)
+        return (struct growth){0};
+    struct growth growth = judge_births(live_set, cohort);
+    if (growth.one_array || growth.kind == GROWTH_SLOWING)
+        return growth;
+    // The births of a backlog give the rate at which objects arrive, and not that at which they pile up.
+    struct growth backlog = backlog_judge(live_set, cohort);
+    return backlog.kind >= growth.kind && backlog.kind != GROWTH_NONE ? backlog : growth;
 }

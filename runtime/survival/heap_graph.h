@@ -16,6 +16,7 @@ enum link_kind {
     LINK_JVM,
     // From an object.
     LINK_FIELD,
+    LINK_STATIC_OF_UNLOADABLE, // a static field that lasts only while something keeps its class's loader
     LINK_ELEMENT,
     LINK_CLASS,    // to its class
     LINK_OF_CLASS, // from a class to its loader, its constants and the like

@@ -26,10 +26,8 @@ static bool drop_from_histories(void *owner, size_t i) {
 
 struct live_set *live_set_new(struct handle_sink sink, double unjudged_size) {
     struct live_set *live_set = calloc(1, sizeof *live_set);
-    if (!live_set || !(live_set->policy = probe_policy_new())) {
-        free(live_set);
+    if (!live_set)
         return NULL;
-    }
     live_set->sink = sink;
     live_set->series = TIME_SERIES(live_set, live_set->readings, gap_without, drop_from_histories);
     live_set->limits = (struct cohort_limits){1, COHORT_MOST_SAMPLES, unjudged_size};
@@ -46,7 +44,6 @@ void live_set_free(struct live_set *live_set) {
         free(cohort->history);
     }
     TABLE_FREE(live_set->cohorts);
-    free(live_set->policy);
     free(live_set);
 }
 
@@ -129,17 +126,14 @@ static void fold_small_cohorts(struct live_set *live_set) {
 
 void live_set_add(struct live_set *live_set, const struct pending_sample *offer, const struct row *row,
                   struct moment born) {
-    double size = (double)offer->size, objects = ldexp(1, offer->level), bytes = size * objects;
+    double size = (double)offer->size, bytes = ldexp(size, offer->level);
     if (HASH_COUNT(live_set->cohorts) >= LIVE_SET_MOST_COHORTS)
         fold_small_cohorts(live_set);
     struct cohort *cohort = cohort_of(live_set, row);
-    if (row)
-        probe_policy_note_birth(live_set->policy, offer->probe, &row->key, size, objects);
     struct object_sample sample = {
         .handle = offer->handle,
         .address = offer->address,
         .stack = offer->stack,
-        .probe = offer->probe,
         .born = born,
         .size = (float)size,
         .bytes = (float)bytes,
@@ -159,7 +153,7 @@ void live_set_add(struct live_set *live_set, const struct pending_sample *offer,
     }
 }
 
-double live_set_judge(struct live_set *live_set, const struct collection *collection, uint64_t heap_used) {
+void live_set_judge(struct live_set *live_set, const struct collection *collection, uint64_t heap_used) {
     live_set->collections++;
     live_set->whole_collections += collection->whole;
     live_set->last_collection = collection->moment;
@@ -170,10 +164,9 @@ double live_set_judge(struct live_set *live_set, const struct collection *collec
     if (live_set->sample_count < LIVE_SET_MOST_SAMPLES / 4)
         live_set->limits.coarseness = fmax(1, live_set->limits.coarseness / 2);
     double held = 0;
-    probe_policy_begin_scan(live_set->policy);
     for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next) {
         live_set->sample_count -= cohort->count;
-        cohort_judge(cohort, collection, live_set->policy, live_set->sink);
+        cohort_judge(cohort, collection, live_set->sink);
         live_set->sample_count += cohort->count;
         if (reads)
             cohort_read(cohort, live_set->series.count);
@@ -184,7 +177,6 @@ double live_set_judge(struct live_set *live_set, const struct collection *collec
     if (reads)
         live_set->readings[live_set->series.count++] =
             (struct live_set_reading){collection->moment, collection->whole, heap_used, held};
-    return held;
 }
 
 const struct live_set_reading *live_set_last_reading(const struct live_set *live_set) {

@@ -5,7 +5,6 @@
 #include "runtime/base/time_series.h"
 #include "runtime/survival/cohort.h"
 #include "runtime/survival/object_sampler.h"
-#include "runtime/survival/probe_policy.h"
 
 enum {
     LIVE_SET_MOST_SAMPLES = 100000,
@@ -22,7 +21,6 @@ struct live_set_reading {
 // Read it freely, and change it only through the functions below.
 struct live_set {
     struct cohort *cohorts;
-    struct probe_policy *policy;
     struct handle_sink sink;
     struct cohort_limits limits;
     size_t sample_count;
@@ -47,8 +45,8 @@ void live_set_free(struct live_set *live_set);
 void live_set_add(struct live_set *live_set, const struct pending_sample *offer, const struct row *row,
                   struct moment born);
 
-// Once the fate of every sample is set. Returns the bytes that the survivors stand for.
-double live_set_judge(struct live_set *live_set, const struct collection *collection, uint64_t heap_used);
+// Once the fate of every sample is set.
+void live_set_judge(struct live_set *live_set, const struct collection *collection, uint64_t heap_used);
 
 // NULL before the first collection.
 const struct live_set_reading *live_set_last_reading(const struct live_set *live_set);

@@ -10,8 +10,10 @@ enum {
     // Between two adjustments, a slot halves its own odds each time that it has taken this many, or its allowance.
     LEAST_STEP = 64,
     CROWDED_STEP = 4,
-    MOST_PER_SLOT = 4000, // a second
-    FAVOUR = 16,          // times the allowance of any other slot
+    MOST_PER_SLOT = 4000,       // a second
+    FAVOUR = 16,                // times the allowance of any other slot
+    PRESSED_PER_SECOND = 32000, // shared by the pressed slots, on top of their allowance
+    PRESSED_ADJUSTMENTS = 50,
     FAVOURED_ADJUSTMENTS = 255,
     // Between two adjustments.
     STACKS_PER_FAVOURED = 32,
@@ -29,6 +31,7 @@ enum {
 struct slot {
     _Atomic uint16_t taken, step;
     _Atomic uint8_t favour_left;
+    int8_t pressure_left;
     bool listed;
     float rate;    // objects a second
     float objects; // since the last adjustment
@@ -141,6 +144,11 @@ void object_sampler_favour(uint32_t slot) {
     listed_slot(slot)->favour_left = FAVOURED_ADJUSTMENTS;
 }
 
+void object_sampler_press(uint32_t slot) {
+    object_sampler_favour(slot);
+    slots[slot].pressure_left = PRESSED_ADJUSTMENTS;
+}
+
 static double claim_of(const struct slot *slot) {
     return slot->favour_left ? FAVOUR : 1;
 }
@@ -174,6 +182,8 @@ static double update_rates(double seconds) {
         slot->objects = 0;
         slot->taken = 0;
         slot->favour_left -= slot->favour_left > 0;
+        if (slot->pressure_left)
+            slot->pressure_left--;
         if (slot->rate < 1 && !slot->favour_left) {
             object_sampler_levels[active[i]] = 0;
             memset(slot, 0, sizeof *slot);
@@ -192,10 +202,14 @@ void object_sampler_adjust(double seconds) {
             stacks_left[favoured] = MOST_STACKS;
     double total = update_rates(seconds);
     double allowance = fair_allowance((1 - BY_RATE) * OBJECT_SAMPLER_PER_SECOND);
+    double pressed = 0;
+    for (size_t i = 0; i < active_count; i++)
+        pressed += slots[active[i]].pressure_left > 0;
     for (size_t i = 0; i < active_count; i++) {
         struct slot *slot = &slots[active[i]];
         double by_rate = total > 0 ? BY_RATE * OBJECT_SAMPLER_PER_SECOND * slot->rate / total : 0;
         double allowed = fmin(MOST_PER_SLOT, allowance * claim_of(slot) + by_rate);
+        allowed += slot->pressure_left ? PRESSED_PER_SECOND / pressed : 0;
         double level = slot->rate > allowed ? round(log2(slot->rate / allowed)) : 0;
         object_sampler_levels[active[i]] = (uint8_t)fmin(level, HIGHEST_LEVEL);
         slot->step = (uint16_t)fmin(UINT16_MAX, 2 * allowed * fmin(seconds, 1));

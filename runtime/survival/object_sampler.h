@@ -23,7 +23,7 @@ struct pending_sample {
     uint64_t size;
     uint64_t time_ns;
     struct counter_key key;
-    uint32_t probe, slot;
+    uint32_t slot;
     uint32_t pauses; // of the garbage collector, so far
     uint8_t level;
 };
@@ -47,6 +47,8 @@ size_t object_sampler_fetch(const struct pending_sample **offers);
 uint64_t object_sampler_refused(void);
 // Gives the slot a larger part, because one of its objects has outlived a collection.
 void object_sampler_favour(uint32_t slot);
+// Gives it a much larger one, because few of its objects last, and it takes many samples to find enough of those.
+void object_sampler_press(uint32_t slot);
 // Sets the levels from what was fetched in the `seconds` since the last call.
 void object_sampler_adjust(double seconds);
 

@@ -57,7 +57,7 @@ static struct path_step plain_step_to(const struct tracing *tracing, const struc
     const struct heap_namer *namer = tracing->namer;
     uint32_t holder_type = tracing->graph->objects[object->holder].type, index = object->link.index;
     struct path_step step = {.kind = object->link.kind};
-    if (step.kind == LINK_STATIC_FIELD)
+    if (step.kind == LINK_STATIC_FIELD || step.kind == LINK_STATIC_OF_UNLOADABLE)
         step.name = namer->field(namer->context, object->holder, index);
     else if (step.kind == LINK_LOCAL_VARIABLE)
         step.name = namer->method(namer->context, index);
@@ -181,6 +181,7 @@ static void write_holder(FILE *out, uintptr_t kind, const char *name) {
         [LINK_NATIVE] = "a JNI reference",
         [LINK_JVM] = "the JVM itself",
         [LINK_FIELD] = "field ",
+        [LINK_STATIC_OF_UNLOADABLE] = "static field ",
         [LINK_ELEMENT] = "an element of ",
         [LINK_CLASS] = "the class of an instance of ",
         [LINK_OF_CLASS] = "the loader or a constant of class ",

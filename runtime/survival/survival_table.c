@@ -29,6 +29,8 @@ const struct measure survival_measures[SURVIVAL_MEASURES] = {
     [SURVIVAL_GROWTH] = {"growth", "Bytes gained an hour", NULL, ESTIMATE(BYTES, GAUGE)},
     [SURVIVAL_SLOWING] = {"slowing", "Live bytes whose growth slows", NULL, ESTIMATE(BYTES, GAUGE)},
     [SURVIVAL_BOUNDED] = {"bounded", "Live bytes that are being replaced", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_BACKLOG] = {"backlog", "Growing bytes that wait in a queue", NULL, ESTIMATE(BYTES, GAUGE)},
+    [SURVIVAL_SOFT] = {"soft", "Growing bytes behind soft references", NULL, ESTIMATE(BYTES, GAUGE)},
 };
 
 const struct measure survival_facts[SURVIVAL_FACTS] = {
@@ -41,6 +43,8 @@ const struct measure survival_facts[SURVIVAL_FACTS] = {
     [SURVIVAL_FOLLOWED] = {"followed", "Objects being followed", NULL, MEASURE_COUNT, MEASURE_GAUGE, false},
 };
 
+static const struct measure owned = {"owned", "Growing bytes that other growing objects hold", NULL,
+                                     ESTIMATE(BYTES, GAUGE)};
 static const struct measure age = {"age", "Age of live objects", NULL, ESTIMATE(NANOSECONDS, GAUGE)};
 
 struct judged_cohort {
@@ -140,9 +144,15 @@ static void fill_figures(const struct judged_cohort *judged, struct figure figur
     struct estimate whole = growth.kind == GROWTH_LEAK ? live : held;
     double unrefined = growth.kind == GROWTH_LEAK ? cohort->live.bytes : cohort->held.bytes;
     double factor = unrefined > 0 ? whole.bytes / unrefined : 0;
-    figures[growth.kind == GROWTH_LEAK ? SURVIVAL_LEAKING : SURVIVAL_UNSETTLED] =
-        in_proportion(whole, fmin(whole.bytes, factor * growth.bytes));
+    struct figure grown = in_proportion(whole, fmin(whole.bytes, factor * growth.bytes));
+    if (cohort->soft) {
+        figures[SURVIVAL_SOFT] = grown;
+        return;
+    }
+    figures[growth.kind == GROWTH_LEAK ? SURVIVAL_LEAKING : SURVIVAL_UNSETTLED] = grown;
     figures[SURVIVAL_GROWTH] = in_proportion(whole, factor * growth.per_second * SURVIVAL_GROWTH_SECONDS);
+    if (growth.backlog)
+        figures[SURVIVAL_BACKLOG] = grown;
 }
 
 // As of the last reading. Each class of age is a quarter wider than the one before.
@@ -200,6 +210,25 @@ static bool add_rows(struct filling *filling, const struct judged_cohort *judged
             return false;
     }
     return true;
+}
+
+static bool add_owners(const struct judged_cohort *judged, struct snapshot *into) {
+    if (!judged->cohort->owners[0] || judged->growth.kind < GROWTH_UNSETTLED)
+        return true;
+    struct figure figures[SURVIVAL_MEASURES] = {0}, grown = {0};
+    fill_figures(judged, figures);
+    measure_add(&grown, figures[SURVIVAL_LEAKING]);
+    measure_add(&grown, figures[SURVIVAL_UNSETTLED]);
+    measure_add(&grown, figures[SURVIVAL_SOFT]);
+    struct place frames[3] = {judged->key.site, row_key_calling_frame(&judged->key)};
+    struct table_key key = {.row = judged->key, .frames = frames, .depth = frames[1].method ? 3 : 2};
+    struct measure_table *table = snapshot_declare(into, SURVIVAL_OWNERS_TABLE, &owned, 1);
+    for (size_t i = 0; table && i < COHORT_MOST_OWNERS && judged->cohort->owners[i]; i++) {
+        frames[key.depth - 1] = snapshot_location(&judged->cohort->owners[i]->key);
+        if (!measure_table_add(table, &key, &grown))
+            return false;
+    }
+    return table != NULL;
 }
 
 static int by_falling_peak(const void *left, const void *right) {
@@ -273,8 +302,8 @@ static bool add_notes(const struct filling *filling, struct snapshot *into) {
         return added;
     char note[256];
     (void)snprintf(note, sizeof note,
-                   "+live did not sample %.0f%% of the allocated bytes. It stops sampling a busy site once its objects "
-                   "have all died young, until the heap grows, and it cannot follow what native code allocates.",
+                   "+live did not sample %.0f%% of the allocated bytes. It cannot follow what native code allocates, "
+                   "nor a `new` whose arguments hold a `try` block or a loop.",
                    100 * filling->uncovered / filling->counted);
     return added && snapshot_add_note(into, note);
 }
@@ -285,7 +314,7 @@ static bool fill(struct filling *filling, const struct snapshot *counts, struct 
         if (filling->cohorts[i].growth.one_array)
             defer_to_contents(filling, &filling->cohorts[i]);
     for (size_t i = 0; i < filling->count; i++)
-        if (!add_rows(filling, &filling->cohorts[i]))
+        if (!add_rows(filling, &filling->cohorts[i]) || !add_owners(&filling->cohorts[i], into))
             return false;
     return add_points(filling) && add_facts(filling) && add_notes(filling, into);
 }

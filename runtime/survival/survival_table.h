@@ -5,6 +5,8 @@
 #include "runtime/survival/live_set.h"
 
 #define SURVIVAL_TABLE "survival"
+// Growing bytes that the objects of another line hold. That line is the last of the row's frames.
+#define SURVIVAL_OWNERS_TABLE "owners"
 #define SURVIVAL_SMALL "<small sites>"
 #define SURVIVAL_GROWTH_SECONDS 3600 // growth is in bytes an hour, so that a slow leak does not round to nothing
 
@@ -19,6 +21,8 @@ enum survival_measure {
     SURVIVAL_GROWTH,
     SURVIVAL_SLOWING,
     SURVIVAL_BOUNDED,
+    SURVIVAL_BACKLOG,
+    SURVIVAL_SOFT,
     SURVIVAL_MEASURES,
 };
 

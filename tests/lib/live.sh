@@ -44,8 +44,18 @@ assert_leak_and_table() {
 }
 
 assert_every_suspect_judged() {
-    local leaks=(Suspects.leak{Late,Listeners,Nodes,NowAndThen,OneArray,Sessions,ThreadLocal})
+    local leaks=(Suspects.leak{Late,Listeners,NowAndThen,OneArray,Sessions,ThreadLocal})
     assert_equal "${leaks[*]}" "$(found leak)" leaks
+}
+
+assert_hard_cases_judged() {
+    assert_equal 'HardCases.accept HardCases.login HardCases.open HardCases.remember' "$(found leak)" leaks
+    assert_equal 'HardCases.render' "$(found soft-cache)" "soft caches"
+    assert_equal 4 "$("$JTALLY" findings live.json --format json | jq '[.findings[] | select(.kind == "leak")] | length')" \
+        "findings for the four leaks"
+    assert_contains <(finding_member leak HardCases.accept fix) 'make its consumer faster'
+    assert_contains <(finding_member leak HardCases.login summary) 'kept with these, from HardCases.Session\.<init>:'
+    assert_equal null "$(finding_member soft-cache HardCases.render seconds_until_full)" "forecast for the soft cache"
 }
 
 # A line for each leak that is planted in the service, as `LINE FIELD`.

@@ -28,6 +28,11 @@ suspects_mended() {
     assert_equal '' "$(found leak)" leaks
 }
 
+hard_cases() {
+    run_live "$1" "$2" -Xmx256m HardCases
+    assert_hard_cases_judged
+}
+
 # nearly_always CHECK ARGUMENT...
 nearly_always() {
     local round status failures=0
@@ -77,7 +82,7 @@ service_leaks_are_named_with_their_holders() {
 for jdk in $(JDKS=${JDKS:-$DEFAULT_JDK} jdks); do
     for collector in $(collectors_of "$jdk"); do
         [[ " ${COLLECTORS:-$collector} " == *" $collector "* ]] || continue
-        for check in slow_leak slow_leak_mended suspects suspects_mended; do
+        for check in slow_leak slow_leak_mended suspects suspects_mended hard_cases; do
             run_test nearly_always "$check" "$jdk" "$collector"
         done
         ((jdk < 17)) || run_test service_has_no_leak "$jdk" "$collector"

@@ -45,12 +45,24 @@ finds_no_leak_once_mended() {
     assert_equal '' "$(found leak)" leaks
 }
 
-# The program fails by itself if C2 never removes the objects.
-lets_the_jit_remove_objects_and_sees_a_later_leak() {
-    run_live "$1" Serial -Xmx256m -Xmn16m Resting
-    assert_contains live.out '^removed$'
-    assert_between 10000000 62000000 "$(finding_member retained Resting.point bytes)$(finding_member leak Resting.point bytes)" \
-        "bytes of the site that had rested"
+judges_backlogs_soft_caches_late_leaks_and_leaks_in_parts() {
+    run_live "$1" "$2" -Xmx256m -Xcheck:jni HardCases
+    assert_lacks live.out '^\s+at '
+    assert_hard_cases_judged
+}
+
+holders_goes_on_to_what_pins_a_loader() {
+    mkfifo input
+    "$(java_of "$1")" "-agentpath:$AGENT=+live:file=" -cp "$(fixture_classes live)" Redeploys <input >out &
+    PID=$!
+    exec 3>input
+    wait_until grep -q 'done' out
+    holders_of 'App\.run'
+    awk '/held by/ { paths++ } paths == 1' holders.txt >first.txt
+    assert_contains first.txt '^    -> field java\.lang\.Thread\.threadLocals$'
+    assert_contains first.txt '^    -> static field Redeploys\WApp\.PAGES$'
+    echo >&3
+    wait "$PID"
 }
 
 # The JVM's own sampler, which stacks= also starts, is not needed for these.
@@ -127,7 +139,8 @@ run_test asks_for_evidence_before_the_old_generation_is_collected "$DEFAULT_JDK"
 run_test tells_leaks_from_caches "$OLDEST"
 run_test exports_live_bytes_by_stack "$OLDEST"
 run_test finds_no_leak_once_mended "$DEFAULT_JDK"
-run_test lets_the_jit_remove_objects_and_sees_a_later_leak "$DEFAULT_JDK"
+run_test judges_backlogs_soft_caches_late_leaks_and_leaks_in_parts "$DEFAULT_JDK" G1
+run_test holders_goes_on_to_what_pins_a_loader "$OLDEST"
 run_test attached_it_names_leaks_and_their_holders "$NEWEST"
 run_test real_jars_still_verify "$DEFAULT_JDK"
 run_test bad_usage_is_refused

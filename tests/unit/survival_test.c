@@ -55,6 +55,26 @@ static double queue_that_has_just_filled(double born) {
     return born + 0.85;
 }
 
+static double backlog(double born) {
+    return 2 * born;
+}
+
+static double slight_backlog(double born) {
+    return born / 0.9;
+}
+
+static double late_backlog(double born) {
+    return 0.01 + (born < 0.5 ? born : 2 * born - 0.5);
+}
+
+static double backlog_in_any_order(double born) {
+    return born / (1 - drand48());
+}
+
+static double backlog_that_met_its_limit(double born) {
+    return fmin(2 * born, born + 0.25);
+}
+
 static double random_eviction(double born) {
     return born - log(1 - drand48()) / 3;
 }
@@ -157,6 +177,21 @@ static void tables_and_caches_are_no_leaks(void **state) {
     }
 }
 
+static void a_backlog_is_a_leak_though_its_oldest_die(void **state) {
+    (void)state;
+    life *const backlogs[] = {slight_backlog, late_backlog, backlog_in_any_order, backlog};
+    for (size_t i = 0; i < sizeof backlogs / sizeof *backlogs; i++) {
+        expect(backlogs[i], 1, GROWTH_LEAK);
+        expect(backlogs[i], COLLECTIONS / 8, GROWTH_LEAK);
+    }
+    struct growth growth = growth_judge(live_set, live_set->cohorts);
+    assert_in_range(growth.per_second, 0.45 * OBJECTS * SIZE / SECONDS, 0.55 * OBJECTS * SIZE / SECONDS);
+    assert_in_range(growth.bytes, 0.45 * OBJECTS * SIZE, 0.55 * OBJECTS * SIZE);
+    expect(backlog, COLLECTIONS, GROWTH_UNSETTLED);
+    expect(backlog_that_met_its_limit, 1, GROWTH_BOUNDED);
+    expect(backlog_that_met_its_limit, COLLECTIONS / 4, GROWTH_BOUNDED);
+}
+
 static void young_collections_settle_nothing(void **state) {
     (void)state;
     expect(leak, 0, GROWTH_UNSETTLED);
@@ -251,36 +286,6 @@ static void a_rare_slot_keeps_its_odds_beside_a_busy_one(void **state) {
     assert_float_equal(estimated[0] / (TURNS * BUSY_PER_TURN), 1, 0.1);
 }
 
-static bool remember_disabled(void *disabled, uint32_t probe, bool off) {
-    ((bool *)disabled)[probe] = off;
-    return true;
-}
-
-static void only_probes_of_garbage_are_disabled_until_the_heap_grows(void **state) {
-    (void)state;
-    enum {
-        GARBAGE = 1,
-        KEEPER,
-        ARRAYS,
-        PROBES
-    };
-    bool disabled[PROBES] = {0};
-    for (int collection = 1; collection <= 20; collection++) {
-        probe_policy_begin_scan(live_set->policy);
-        for (uint32_t i = 0; collection == 1 && i < 600; i++) {
-            uint32_t probe = GARBAGE + i % 3;
-            probe_policy_note_birth(live_set->policy, probe, &row.key, SIZE + (probe == ARRAYS ? i : 0), 4096);
-            probe_policy_note_death(live_set->policy, probe);
-        }
-        probe_policy_note_survivor(live_set->policy, KEEPER, collection);
-        struct heap_outlook outlook = {collection, collection * 1e8, collection <= 10 ? 1e7 : 1e8};
-        probe_policy_review(live_set->policy, outlook, (struct probe_switcher){remember_disabled, disabled});
-        if (collection <= 10 || collection == 20)
-            assert_int_equal(disabled[GARBAGE], collection <= 10);
-        assert_false(disabled[KEEPER] || disabled[ARRAYS]);
-    }
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -291,7 +296,7 @@ int main(void) {
         TEST(margins_hold_the_truth_and_are_not_idle),
         TEST(a_leak_keeps_its_name_among_too_many_sites),
         TEST(a_rare_slot_keeps_its_odds_beside_a_busy_one),
-        TEST(only_probes_of_garbage_are_disabled_until_the_heap_grows),
+        TEST(a_backlog_is_a_leak_though_its_oldest_die),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,7 @@ enum {
 
 struct named_class {
     jweak handle;
-    bool primitive_array;
+    bool primitive_array, unloadable;
     bool reference; // it extends java.lang.ref.Reference
     const char *name;
     // By the index that a walk gives. Those of interfaces are NULL.
@@ -43,6 +43,21 @@ static const char *keep(struct class_names *names, const char *text) {
     return kept ? kept : SNAPSHOT_UNKNOWN;
 }
 
+// The JDK's own three loaders stay for good.
+static bool is_unloadable(const struct class_names *names, jclass type) {
+    static const char *const lasting[][2] = {
+        {"Lsun/misc/Launcher$AppClassLoader;", "Ljdk/internal/loader/ClassLoaders$AppClassLoader;"},
+        {"Lsun/misc/Launcher$ExtClassLoader;", "Ljdk/internal/loader/ClassLoaders$PlatformClassLoader;"},
+    };
+    jobject loader = NULL;
+    (*names->jvmti)->GetClassLoader(names->jvmti, type, &loader);
+    bool unloadable = loader != NULL;
+    for (size_t i = 0; unloadable && i < sizeof lasting / sizeof *lasting; i++)
+        unloadable = !jvm_is_of_class(names->jni, loader, lasting[i][jvm.release > 8]);
+    (*names->jni)->DeleteLocalRef(names->jni, loader);
+    return unloadable;
+}
+
 static bool add_class(struct class_names *names, struct heap_graph *graph, jclass type, jclass reference_class) {
     JNIEnv *jni = names->jni;
     char *signature = NULL;
@@ -50,6 +65,7 @@ static bool add_class(struct class_names *names, struct heap_graph *graph, jclas
     names->classes[names->class_count++] = (struct named_class){
         .handle = (*jni)->NewWeakGlobalRef(jni, type),
         .primitive_array = signature && signature[0] == '[' && strlen(signature) == 2,
+        .unloadable = is_unloadable(names, type),
         .reference = (*jni)->IsAssignableFrom(jni, type, reference_class),
     };
     jvm_free(signature);
@@ -102,6 +118,10 @@ void class_names_free(struct class_names *names) {
 
 bool class_names_is_primitive_array(const struct class_names *names, uint32_t type) {
     return type < names->class_count && names->classes[type].primitive_array;
+}
+
+bool class_names_is_unloadable(const struct class_names *names, uint32_t type) {
+    return type < names->class_count && names->classes[type].unloadable;
 }
 
 uint32_t class_names_add_method(struct class_names *names, jmethodID method) {

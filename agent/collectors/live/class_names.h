@@ -14,8 +14,9 @@ struct class_names *class_names_new(JNIEnv *jni, jvmtiEnv *jvmti, const struct o
                                     struct heap_graph *graph);
 void class_names_free(struct class_names *names);
 
-// These two make no call into the JVM, and so can be used during the walk.
+// These three make no call into the JVM, and so can be used during the walk.
 bool class_names_is_primitive_array(const struct class_names *names, uint32_t type);
+bool class_names_is_unloadable(const struct class_names *names, uint32_t type);
 // The number that the namer knows this method by.
 uint32_t class_names_add_method(struct class_names *names, jmethodID method);
 

@@ -80,7 +80,7 @@ static bool tag_samples(struct holders_query *query, const struct live_set *live
 }
 
 static struct heap_link link_of(struct holders_query *query, jvmtiHeapReferenceKind kind,
-                                const jvmtiHeapReferenceInfo *info) {
+                                const jvmtiHeapReferenceInfo *info, uint32_t holder) {
     enum {
         INDEX_MASK = (1 << 28) - 1
     };
@@ -88,7 +88,9 @@ static struct heap_link link_of(struct holders_query *query, jvmtiHeapReferenceK
     case JVMTI_HEAP_REFERENCE_FIELD:
         return (struct heap_link){LINK_FIELD, (uint32_t)info->field.index & INDEX_MASK};
     case JVMTI_HEAP_REFERENCE_STATIC_FIELD:
-        return (struct heap_link){LINK_STATIC_FIELD, (uint32_t)info->field.index & INDEX_MASK};
+        return (struct heap_link){class_names_is_unloadable(query->names, holder) ? LINK_STATIC_OF_UNLOADABLE
+                                                                                  : LINK_STATIC_FIELD,
+                                  (uint32_t)info->field.index & INDEX_MASK};
     case JVMTI_HEAP_REFERENCE_ARRAY_ELEMENT:
         return (struct heap_link){.kind = LINK_ELEMENT};
     case JVMTI_HEAP_REFERENCE_THREAD:
@@ -120,10 +122,10 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
         return 0;
     if (!*tag)
         *tag = heap_graph_add_object(graph, 0);
-    uint32_t target = (uint32_t)*tag;
+    uint32_t target = (uint32_t)*tag, from = holder ? (uint32_t)*holder : 0;
     // The graph knows each object's class, and needs no edge to it.
     if (!target || (kind != JVMTI_HEAP_REFERENCE_CLASS &&
-                    !heap_graph_add_link(graph, holder ? (uint32_t)*holder : 0, target, link_of(query, kind, info)))) {
+                    !heap_graph_add_link(graph, from, target, link_of(query, kind, info, from)))) {
         query->budget.end = WALK_OUT_OF_MEMORY;
         return JVMTI_VISIT_ABORT;
     }

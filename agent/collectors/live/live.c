@@ -5,7 +5,6 @@
 #include "agent/collectors/live/heap.h"
 #include "agent/collectors/live/holders.h"
 #include "agent/collectors/live/live_thread.h"
-#include "agent/collectors/live/probe_switches.h"
 #include "agent/collectors/stacks/recorder.h"
 #include "agent/instrument/records.h"
 #include "agent/jvm/jvm_bytes.h"
@@ -37,11 +36,10 @@ static const struct stored_stack *take_stack(JNIEnv *jni, uint32_t slot) {
     return stack;
 }
 
-static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint site, jint caller, jint probe, jint slot,
-                              jint level, jclass type) {
+static void JNICALL take_in_c(JNIEnv *jni, jclass self, jobject object, jint site, jint caller, jint slot, jint level,
+                              jclass type) {
     (void)self;
     struct pending_sample offer = {.key = {(uint32_t)site, (uint32_t)caller, type ? bridge_stamp(jni, type) : 0},
-                                   .probe = (uint32_t)probe,
                                    .slot = (uint32_t)slot,
                                    .level = (uint8_t)level};
     jlong size = 0;
@@ -70,9 +68,8 @@ static bool activate_probes(JNIEnv *jni) {
         return true;
     jclass probes = probe_classes.tally;
     jfieldID levels = (*jni)->GetStaticFieldID(jni, probes, "levels", "J");
-    if (jvm_threw(jni) || !probe_switches_prepare(jni, probes) ||
-        !probe_classes_bind(jni, probes, "takeInC", "(Ljava/lang/Object;IIIIILjava/lang/Class;)V",
-                            (void (*)(void))take_in_c))
+    if (jvm_threw(jni) || !probe_classes_bind(jni, probes, "takeInC", "(Ljava/lang/Object;IIIILjava/lang/Class;)V",
+                                              (void (*)(void))take_in_c))
         return false;
     object_sampler_close();
     atomic_thread_fence(memory_order_seq_cst);
@@ -90,7 +87,7 @@ static bool prepare(JNIEnv *jni, const struct options *options, struct problem *
     if (headroom_free_memory().bytes < MOST_MEMORY)
         return problem_set(problem, "the process has less than the 32 MB of free memory that it can take");
     if (!activate_probes(jni))
-        return problem_set(problem, "this JDK's classes are not as jtally expects, or its heap is full");
+        return problem_set(problem, "this JDK's classes are not as jtally expects");
     return live_thread_prepare(jni, problem);
 }
 

@@ -4,7 +4,7 @@
 #include "agent/base/context.h"
 #include "agent/base/native_thread.h"
 #include "agent/collectors/live/heap.h"
-#include "agent/collectors/live/probe_switches.h"
+#include "agent/collectors/live/owners.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "agent/jvm/java_threads.h"
 #include "runtime/base/clock.h"
@@ -16,6 +16,7 @@
 
 #define POLL_PERIOD (25 * UNITS_MILLISECOND)
 #define ADJUSTMENT (200 * UNITS_MILLISECOND)
+#define EXAMINATION UNITS_SECOND // between two, unless a report is due
 #define LAST_TRIM (64 * UNITS_SECOND)
 #define JOIN_TIMEOUT (20 * UNITS_SECOND)
 #define READ_TIMEOUT (2 * UNITS_SECOND) // a report can be due while the JVM stands still for good
@@ -40,7 +41,7 @@ static struct control {
     enum phase phase;
     struct problem failure; // why the thread went from PHASE_JOINING to PHASE_ABSENT
     jobject group;
-    bool woken;
+    bool woken, report_due;
     uint64_t polls_begun, polls_ended;
     void (*task)(JNIEnv *, const struct live_set *, void *);
     void *task_context;
@@ -54,8 +55,9 @@ static struct live_thread_view view;
 struct live_thread_state {
     JNIEnv *jni;
     struct live_set *live_set;
-    uint64_t origin_ns, adjusted_ns;
+    uint64_t origin_ns, adjusted_ns, examined_ns;
     uint64_t walked_ns, trim_after_ns; // the latter is 0 when no trim is due
+    bool unexamined;                   // there has been a collection since
     struct moment last_poll;
     const struct row *rows[OBJECT_SAMPLER_ROOM];
     // Handles that the live set has let go of, to be deleted outside its lock.
@@ -135,20 +137,32 @@ static void scan_samples(struct live_thread_state *state, struct gc_progress gc)
     struct collection collection = {
         {seconds_at(state, heap.time_ns), (double)heap.work}, gc.whole, gc.horizon, gc.moves};
     pthread_mutex_lock(&live_set_lock);
-    double held = live_set_judge(live_set, &collection, heap.used);
+    live_set_judge(live_set, &collection, heap.used);
     unlock_live_set(state);
-    probe_policy_review(
-        live_set->policy,
-        (struct heap_outlook){collection.moment.seconds, collection.moment.work, (double)heap.used - held},
-        (struct probe_switcher){probe_switches_set, state->jni});
 }
 
-static void poll_once(struct live_thread_state *state) {
+static void examine_growth(struct live_thread_state *state) {
+    struct ownership *ownership = calloc(1, sizeof *ownership);
+    if (ownership && ownership_choose(ownership, state->live_set) &&
+        owners_examine(state->jni, state->live_set, ownership)) {
+        pthread_mutex_lock(&live_set_lock);
+        ownership_settle(ownership);
+        unlock_live_set(state);
+    }
+    free(ownership);
+    state->examined_ns = clock_ns(CLOCK_MONOTONIC);
+    state->unexamined = false;
+}
+
+static void poll_once(struct live_thread_state *state, bool for_report) {
     // Polling comes first, so that every sample that was born before the collection is in the live set for the scan.
     struct gc_progress gc = heap_poll(state->jni);
     take_pending_samples(state);
     if (gc.collected)
         scan_samples(state, gc);
+    state->unexamined |= gc.collected;
+    if (state->unexamined && (for_report || clock_ns(CLOCK_MONOTONIC) - state->examined_ns >= EXAMINATION))
+        examine_growth(state);
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
     if (now - state->adjusted_ns >= ADJUSTMENT) {
         // After a longer gap the program too has stood still, and its rates have not really fallen.
@@ -177,10 +191,10 @@ static void poll_until_stopped(struct live_thread_state *state) {
     state->origin_ns = state->adjusted_ns = clock_ns(CLOCK_MONOTONIC);
     while (control.phase == PHASE_RUNNING) {
         struct control given = control;
-        control.woken = false;
+        control.woken = control.report_due = false;
         control.polls_begun++;
         pthread_mutex_unlock(&control_lock);
-        poll_once(state);
+        poll_once(state, given.report_due);
         if (given.task)
             given.task(state->jni, state->live_set, given.task_context);
         trim_after_walk(state, given.task != NULL);
@@ -211,8 +225,6 @@ static void close_state(struct live_thread_state *state) {
     const struct pending_sample *offers = NULL;
     for (size_t i = object_sampler_fetch(&offers); i-- > 0;)
         (*state->jni)->DeleteWeakGlobalRef(state->jni, offers[i].handle);
-    if (state->live_set)
-        probe_policy_enable_all(state->live_set->policy, (struct probe_switcher){probe_switches_set, state->jni});
     pthread_mutex_lock(&live_set_lock);
     view.live_set = NULL;
     live_set_free(state->live_set);
@@ -298,7 +310,7 @@ static bool catch_up(void) {
     uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + READ_TIMEOUT;
     pthread_mutex_lock(&control_lock);
     uint64_t wanted = control.polls_begun + 1;
-    control.woken = true;
+    control.woken = control.report_due = true;
     pthread_cond_broadcast(&control_changed);
     while (control.phase == PHASE_RUNNING && control.polls_ended < wanted && await_change(deadline))
         continue;

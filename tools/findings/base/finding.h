@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 enum {
+    FINDING_MOST_OTHER_LINES = 4,
     FINDING_MOST_FIGURES = 4
 };
 
@@ -69,7 +70,8 @@ struct finding {
     const struct place *stack; // leaf first; may be NULL
     size_t depth;
     struct finding_growth growth;
-    size_t rank; // on the first screen, from 1; 0 if it is left off
+    struct place other_lines[FINDING_MOST_OTHER_LINES]; // of the same leak, the largest first; the rest have no method
+    size_t rank;                                        // on the first screen, from 1; 0 if it is left off
 
     // Timed kinds
     uint64_t run_bytes;              // of a dominant location in the whole profile, if that is more than in its window

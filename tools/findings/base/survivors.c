@@ -24,9 +24,16 @@ struct survivors *survivors_rank(const struct findings *findings, enum survival_
         for (size_t i = 0; i < SURVIVAL_MEASURES; i++)
             if (columns[i] >= 0)
                 measure_add(&survivors->figures[i], row->figures[columns[i]]);
-        if (!survivors->largest || row->figures[columns[by]].value > survivors->largest->figures[columns[by]].value)
+        if (!survivors->largest || row->figures[columns[by]].value > survivors->largest_value) {
             survivors->largest = row;
+            survivors->largest_value = row->figures[columns[by]].value;
+            survivors->chief_type = row->key.row.type;
+        }
     }
+    return survivors_sort(all, by);
+}
+
+struct survivors *survivors_sort(struct survivors *all, enum survival_measure by) {
 #define BY_FALLING_MEASURE(a, b) TABLE_ORDER((b)->figures[by].value, (a)->figures[by].value)
     HASH_SORT(all, BY_FALLING_MEASURE);
     return all;
@@ -50,15 +57,17 @@ struct finding survivors_finding(const struct survivors *survivors, const struct
     double live = (double)survivors->figures[SURVIVAL_LIVE].value;
     double objects =
         (double)survivors->figures[SURVIVAL_LIVE_OBJECTS].value * fmin(1, (double)bytes.value / fmax(1, live));
-    return (struct finding){.kind = kind,
-                            .location = survivors->location,
-                            .totals = {(uint64_t)fmin(objects, (double)(UINT64_MAX / 2)), bytes.value},
-                            .share = fmin(1, (double)bytes.value / fmax(1, total)),
-                            .figures = {{"margin_bytes", measure_margin(bytes)}},
-                            .stack = survivors->largest->key.frames,
-                            .depth = survivors->largest->key.depth,
-                            .estimated = true,
-                            .subject = survivors->largest->key.row.type};
+    struct finding finding = {.kind = kind,
+                              .location = survivors->location,
+                              .totals = {(uint64_t)fmin(objects, (double)(UINT64_MAX / 2)), bytes.value},
+                              .share = fmin(1, (double)bytes.value / fmax(1, total)),
+                              .figures = {{"margin_bytes", measure_margin(bytes)}},
+                              .stack = survivors->largest->key.frames,
+                              .depth = survivors->largest->key.depth,
+                              .estimated = true,
+                              .subject = survivors->chief_type};
+    memcpy(finding.other_lines, survivors->other_lines, sizeof finding.other_lines);
+    return finding;
 }
 
 void survivors_say_size(FILE *out, const struct finding *finding) {

@@ -9,11 +9,17 @@ struct survivors {
     struct place location;
     struct figure figures[SURVIVAL_MEASURES];
     const struct table_row *largest; // by the measure that they are ranked by
+    uint64_t largest_value;
+    const char *chief_type;
+    // See tools/findings/base/leak_parts.h.
+    struct survivors *joined_to;
+    struct place other_lines[FINDING_MOST_OTHER_LINES];
     UT_hash_handle hh;
 };
 
 // A table in falling order of the measure, or NULL if the profile has no such figures. TABLE_FREE frees it.
 struct survivors *survivors_rank(const struct findings *findings, enum survival_measure by);
+struct survivors *survivors_sort(struct survivors *all, enum survival_measure by);
 
 // Over all locations.
 double survivors_total(const struct survivors *ranked, enum survival_measure measure);

@@ -1,10 +1,11 @@
 // Leaks, what may be leaks, and what only looks like one. The agent has judged each row (runtime/survival/growth.h).
 #include "runtime/base/tables.h"
 #include "tools/findings/base/forecast.h"
-#include "tools/findings/base/survivors.h"
+#include "tools/findings/base/leak_parts.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/kinds/kinds.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -13,11 +14,13 @@ enum {
     MOST_LEAKS = 20,
     MOST_UNSETTLED = 5,
     MOST_RETAINED = 5,
+    MOST_SOFT = 5,
 };
 
 // The places of a finding's figures, after its margin.
 enum {
     BYTES_PER_HOUR = 1,
+    BACKLOG_BYTES,
     SLOWING_BYTES = 1,
     BOUNDED_BYTES,
     WHOLE_HEAP,
@@ -39,13 +42,31 @@ static void say_type(FILE *out, const struct finding *finding) {
         fprintf(out, ", chiefly %s,", finding->subject);
 }
 
+static void say_other_lines(FILE *out, const struct finding *finding) {
+    for (size_t i = 0; i < FINDING_MOST_OTHER_LINES && finding->other_lines[i].method; i++) {
+        struct place line = finding->other_lines[i];
+        fprintf(out, "%s%s", i ? ", " : " That includes the objects that are kept with these, from ", line.method);
+        if (line.line)
+            fprintf(out, ":%" PRIu32, line.line);
+    }
+    fputs(finding->other_lines[0].method ? "." : "", out);
+}
+
+static bool is_backlog(const struct finding *finding) {
+    return finding->figures[BACKLOG_BYTES].value > finding->totals.bytes / 2;
+}
+
 static void say_leak(FILE *out, const struct findings *findings, const struct finding *finding) {
     say_type(out, finding);
     fputs(" was still reachable after the whole heap was collected. It grows steadily, by ", out);
     say_growth(out, finding);
     fputc('.', out);
     forecast_say(out, findings, finding);
-    fputs(" A cache that is far from its limit grows in the same way.", out);
+    fputs(is_backlog(finding)
+              ? " Old objects do die, but new ones come faster, as in a queue whose consumer falls behind."
+              : " A cache that is far from its limit grows in the same way.",
+          out);
+    say_other_lines(out, finding);
 }
 
 static void say_unsettled(FILE *out, const struct findings *findings, const struct finding *finding) {
@@ -58,6 +79,16 @@ static void say_unsettled(FILE *out, const struct findings *findings, const stru
               : ". That is too little evidence of a leak: the old generation has not been collected, and until it is, "
                 "the dead objects in it look alive.",
           out);
+    say_other_lines(out, finding);
+}
+
+static void say_soft(FILE *out, const struct findings *findings, const struct finding *finding) {
+    (void)findings;
+    say_type(out, finding);
+    fputs(" has built up behind soft references. The collector clears those before the heap runs out, so it is no "
+          "leak unless something else holds the objects too, which `jtally holders` would show.",
+          out);
+    say_other_lines(out, finding);
 }
 
 static void say_retained(FILE *out, const struct findings *findings, const struct finding *finding) {
@@ -76,8 +107,17 @@ static void say_retained(FILE *out, const struct findings *findings, const struc
 static const struct finding_kind leak_kind = {.name = "leak", .title = "Leak", .say = say_leak, .tier = TIER_GROWTH};
 static const struct finding_kind unsettled_kind = {
     .name = "unsettled", .title = "Too early to tell", .say = say_unsettled, .tier = TIER_GROWTH};
+static const struct finding_kind soft_kind = {
+    .name = "soft-cache", .title = "Soft cache", .say = say_soft, .tier = TIER_REMARK};
 static const struct finding_kind retained_kind = {
     .name = "retained", .title = "Kept, with no steady growth", .say = say_retained, .tier = TIER_REMARK};
+
+// The entries of a soft cache grow with it, and are judged by themselves only once it stops.
+static bool is_soft_cache(const struct survivors *survivors) {
+    const struct figure *figures = survivors->figures;
+    return figures[SURVIVAL_SOFT].value >= LEAST_LEAK &&
+           figures[SURVIVAL_SOFT].value > figures[SURVIVAL_LEAKING].value + figures[SURVIVAL_UNSETTLED].value;
+}
 
 // The leaking and the unsettled bytes share one figure of growth.
 static struct finding growing(const struct survivors *ranked, const struct survivors *survivors,
@@ -90,30 +130,36 @@ static struct finding growing(const struct survivors *ranked, const struct survi
                   ((double)figures[SURVIVAL_LEAKING].value + (double)figures[SURVIVAL_UNSETTLED].value);
     double per_hour = fmin(part * (double)figures[SURVIVAL_GROWTH].value, (double)(UINT64_MAX / 2));
     finding.figures[BYTES_PER_HOUR] = (struct finding_figure){"bytes_per_hour", (uint64_t)per_hour};
+    finding.figures[BACKLOG_BYTES] = (struct finding_figure){"backlog_bytes", figures[SURVIVAL_BACKLOG].value};
     return finding;
 }
 
 static void find_leaks(struct findings *findings) {
-    struct survivors *ranked = survivors_rank(findings, SURVIVAL_LEAKING);
+    struct survivors *ranked = leak_parts_rank(findings, SURVIVAL_LEAKING);
     size_t count = 0;
-    for (const struct survivors *at = ranked; at && count < MOST_LEAKS; at = at->hh.next, count++) {
-        if (at->figures[SURVIVAL_LEAKING].value < LEAST_LEAK)
-            break;
+    for (const struct survivors *at = ranked; at && count < MOST_LEAKS; at = at->hh.next) {
+        if (at->figures[SURVIVAL_LEAKING].value < LEAST_LEAK || is_soft_cache(at))
+            continue;
         struct finding leak = growing(ranked, at, SURVIVAL_LEAKING);
         double per_second = (double)leak.figures[BYTES_PER_HOUR].value / SURVIVAL_GROWTH_SECONDS;
         forecast_mark(&leak, PART_HEAP, per_second);
-        leak.fix = "Find what keeps these objects with `jtally holders PID --location REGEX`. Then take them out of it "
-                   "when they are no longer needed, or give it a limit.";
+        leak.fix = is_backlog(&leak)
+                       ? "Find the queue with `jtally holders PID --location REGEX`. Then give it a limit, so that it "
+                         "refuses or holds back new work, or make its consumer faster."
+                       : "Find what keeps these objects with `jtally holders PID --location REGEX`. Then take them out "
+                         "of it when they are no longer needed, or give it a limit.";
         finding_add(findings, leak);
+        count++;
     }
     TABLE_FREE(ranked);
 }
 
 static void find_unsettled(struct findings *findings) {
-    struct survivors *ranked = survivors_rank(findings, SURVIVAL_UNSETTLED);
+    struct survivors *ranked = leak_parts_rank(findings, SURVIVAL_UNSETTLED);
     size_t count = 0;
     for (const struct survivors *at = ranked; at && count < MOST_UNSETTLED; at = at->hh.next) {
-        if (at->figures[SURVIVAL_UNSETTLED].value < LEAST_LEAK || at->figures[SURVIVAL_LEAKING].value >= LEAST_LEAK)
+        if (at->figures[SURVIVAL_UNSETTLED].value < LEAST_LEAK || at->figures[SURVIVAL_LEAKING].value >= LEAST_LEAK ||
+            is_soft_cache(at))
             continue;
         struct finding unsettled = growing(ranked, at, SURVIVAL_UNSETTLED);
         unsettled.fix = "To settle it, let the program run on until its old generation has been collected again, or "
@@ -124,14 +170,28 @@ static void find_unsettled(struct findings *findings) {
     TABLE_FREE(ranked);
 }
 
+static void find_soft_caches(struct findings *findings) {
+    struct survivors *ranked = leak_parts_rank(findings, SURVIVAL_SOFT);
+    double total = survivors_total(ranked, SURVIVAL_UNCOLLECTED);
+    size_t count = 0;
+    for (const struct survivors *at = ranked; at && count < MOST_SOFT; at = at->hh.next) {
+        if (!is_soft_cache(at))
+            continue;
+        finding_add(findings, survivors_finding(at, &soft_kind, at->figures[SURVIVAL_SOFT], total));
+        count++;
+    }
+    TABLE_FREE(ranked);
+}
+
 static void find_retained(struct findings *findings) {
-    struct survivors *ranked = survivors_rank(findings, SURVIVAL_LIVE);
+    struct survivors *ranked = leak_parts_rank(findings, SURVIVAL_LIVE);
     double total = survivors_total(ranked, SURVIVAL_LIVE);
     size_t count = 0;
     for (const struct survivors *at = ranked; at && count < MOST_RETAINED; at = at->hh.next) {
         const struct figure *figures = at->figures;
         if ((double)figures[SURVIVAL_LIVE].value < fmax(LEAST_RETAINED, LEAST_RETAINED_SHARE * total) ||
-            figures[SURVIVAL_LEAKING].value >= LEAST_LEAK || figures[SURVIVAL_UNSETTLED].value >= LEAST_LEAK)
+            figures[SURVIVAL_LEAKING].value >= LEAST_LEAK || figures[SURVIVAL_UNSETTLED].value >= LEAST_LEAK ||
+            is_soft_cache(at))
             continue;
         struct finding retained = survivors_finding(at, &retained_kind, figures[SURVIVAL_LIVE], total);
         retained.figures[SLOWING_BYTES] = (struct finding_figure){"slowing_bytes", figures[SURVIVAL_SLOWING].value};
@@ -147,6 +207,7 @@ static void find_retained(struct findings *findings) {
 void leaks_find(struct findings *findings) {
     find_leaks(findings);
     find_unsettled(findings);
+    find_soft_caches(findings);
     find_retained(findings);
 }
 

@@ -37,8 +37,6 @@ static void say_promotion(FILE *out, const struct findings *findings, const stru
 static const struct finding_kind promotion_kind = {.name = "promotion", .title = "Promotion", .say = say_promotion};
 
 static const char *fix_for(const struct figure *figures, uint64_t died) {
-    if (figures[SURVIVAL_LEAKING].value > figures[SURVIVAL_SURVIVED].value / 2)
-        return "These objects leak. Mend the leak, and the copying goes with it.";
     if (died > figures[SURVIVAL_SURVIVED].value / 2)
         return "These objects live just long enough to be copied. Let go of them sooner, keep fewer, or update them in "
                "place. A larger young generation also lets more of them die before a collection.";
@@ -56,10 +54,14 @@ void promotions_find(struct findings *findings) {
     }
     double total = survivors_total(ranked, by);
     size_t count = 0;
-    for (const struct survivors *at = ranked; at && count < MOST_PROMOTIONS; at = at->hh.next, count++) {
+    for (const struct survivors *at = ranked; at && count < MOST_PROMOTIONS; at = at->hh.next) {
         const struct figure *figures = at->figures;
         if ((double)figures[by].value < fmax(LEAST_COPIED, LEAST_SHARE * total))
             break;
+        // A leak has a finding already, and the copying goes when it is mended.
+        if (figures[SURVIVAL_LEAKING].value > figures[SURVIVAL_SURVIVED].value / 2 ||
+            figures[SURVIVAL_BACKLOG].value > figures[SURVIVAL_LIVE].value / 2)
+            continue;
         uint64_t died = snapshot_less(figures[SURVIVAL_SURVIVED].value, figures[SURVIVAL_UNCOLLECTED].value);
         struct finding promotion = survivors_finding(at, &promotion_kind, figures[by], total);
         promotion.figures[SURVIVED_BYTES] = (struct finding_figure){"survived_bytes", figures[SURVIVAL_SURVIVED].value};
@@ -67,6 +69,7 @@ void promotions_find(struct findings *findings) {
         promotion.figures[COPIED_BYTES] = (struct finding_figure){"copied_bytes", figures[SURVIVAL_COPIED].value};
         promotion.fix = fix_for(figures, died);
         finding_add(findings, promotion);
+        count++;
     }
     TABLE_FREE(ranked);
 }

@@ -107,11 +107,15 @@ static struct root_path *append(struct tracing *tracing, struct root_path *befor
     return path;
 }
 
-// A map of maps takes the same step twice. Only the third time is it a cycle.
+// A map of maps takes the same step twice. Only the third time is it a cycle. The steps to a class
+// are a path of their own.
 static struct root_path *extend(struct tracing *tracing, struct root_path *before, struct path_step step) {
     struct root_path *latest = NULL;
     for (struct root_path *earlier = before; earlier; earlier = earlier->key.before) {
-        if (memcmp(&earlier->key.step, &step, sizeof step) != 0)
+        bool same = memcmp(&earlier->key.step, &step, sizeof step) == 0;
+        if (!same && earlier->key.step.kind == LINK_STATIC_OF_UNLOADABLE)
+            break;
+        if (!same)
             continue;
         if (latest) {
             latest->comes_round = true;
@@ -191,12 +195,12 @@ static void write_holder(FILE *out, uintptr_t kind, const char *name) {
     spell_name(out, name ? name : "", "");
 }
 
-static void write_steps(FILE *out, const struct root_path *path) {
-    if (!path)
-        return;
-    write_steps(out, path->key.before);
+// From the last static field on, or from the root. Returns the steps before that field, if it has any.
+static const struct root_path *write_steps(FILE *out, const struct root_path *path) {
     const struct path_step *step = &path->key.step;
-    fputs(path->key.before ? "    -> " : "    ", out);
+    bool is_first = !path->key.before || step->kind == LINK_STATIC_OF_UNLOADABLE;
+    const struct root_path *rest = is_first ? path->key.before : write_steps(out, path->key.before);
+    fputs(is_first ? "    " : "    -> ", out);
     write_holder(out, step->kind, step->name);
     fputs(step->weak ? " (a soft, weak, final or phantom reference)" : "", out);
     fputs(path->comes_round ? " (the path comes round to this step repeatedly)\n" : "\n", out);
@@ -213,6 +217,7 @@ static void write_steps(FILE *out, const struct root_path *path) {
     }
     if (path->longest_chain)
         fprintf(out, ", in a chain of up to %s\n", spell_number(path->longest_chain).text);
+    return rest;
 }
 
 static int by_falling_bytes(const struct root_path *a, const struct root_path *b) {
@@ -235,7 +240,8 @@ static void write_commonest(FILE *out, struct tracing *tracing) {
                 llround(path->objects) == 1 ? "" : "s");
         spell_name(out, path->key.step.name, "");
         fputs(", held by\n", out);
-        write_steps(out, path->key.before);
+        for (const struct root_path *steps = path->key.before; (steps = write_steps(out, steps));)
+            fputs("  That static field lasts until its class is unloaded. The class is kept by\n", out);
     }
     if (count > MOST_SHOWN)
         fprintf(out, "\n%.0f%% is held in %zu other ways.\n", 100 * rest / total, count - MOST_SHOWN);

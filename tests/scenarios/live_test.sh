@@ -60,7 +60,7 @@ holders_goes_on_to_what_pins_a_loader() {
     holders_of 'App\.run'
     awk '/held by/ { paths++ } paths == 1' holders.txt >first.txt
     assert_contains first.txt '^    -> field java\.lang\.Thread\.threadLocals$'
-    assert_contains first.txt '^    -> static field Redeploys\WApp\.PAGES$'
+    assert_contains first.txt '^    static field Redeploys\WApp\.PAGES$'
     echo >&3
     wait "$PID"
 }

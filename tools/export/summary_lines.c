@@ -1,3 +1,4 @@
+#include "runtime/survival/survival_table.h"
 #include "tools/export/summary_lines.h"
 
 #include "runtime/cpu/cpu_table.h"
@@ -133,7 +134,8 @@ void summary_lines_write(FILE *out, const struct summary *summary) {
     line_work_free(&works);
     for (const struct measure_table *table = measured_next_table(snapshot, NULL); table;
          table = measured_next_table(snapshot, table)) {
-        if (table == chosen.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0)
+        if (table == chosen.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0 ||
+            strcmp(table->name, SURVIVAL_OWNERS_TABLE) == 0)
             continue;
         // The findings say what matters of these two.
         if (strcmp(table->name, OFFHEAP_VERDICTS) == 0 ||

@@ -12,7 +12,7 @@ enum {
 #define LEAST_GAIN 0.4     // of the live bytes
 #define MOST_DEVIATION 0.1 // of the gain: how far a reading may lie from a straight line
 #define NOISE 0.05         // of the live bytes: how much further, since they are estimates
-#define EARLIER_PACE 1.5 // times its pace, which it must not have had before the rise
+#define EARLIER_PACE 1.5   // times its pace, which it must not have had before the rise
 #define LATER_PACE 0.8     // of its pace, in the second half of the rise
 #define FINAL_STRETCH 0.2  // of the rise, in which it must have kept...
 #define FINAL_PACE 0.5     // ...this much of its pace

@@ -1,5 +1,5 @@
-#include "runtime/survival/survival_table.h"
 #include "tools/export/summary_lines.h"
+#include "runtime/survival/survival_table.h"
 
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/model/grouping.h"

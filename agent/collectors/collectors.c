@@ -19,7 +19,9 @@ const struct collector *const collectors[] = {
     &live_collector,
     &offheap_collector, &native_collector,
     &cpu_collector,
-    &waiting_collector, &causal_collector,
+    &waiting_collector,
+    &causal_collector,
+    &memory_collector,
     NULL,
 };
 
@@ -57,6 +59,14 @@ static void stop(size_t index, JNIEnv *jni) {
     running[index] = false;
 }
 
+// The balance sheet comes with every run, and is no reason for one.
+static bool runs_what_was_asked_for(void) {
+    for (size_t i = 0; i < COUNT; i++)
+        if (running[i] && collectors[i] != &memory_collector)
+            return true;
+    return false;
+}
+
 // False if the run cannot go on: it needs this collector, or has no other left.
 static bool take_step(size_t index, bool (*step)(JNIEnv *, const struct options *, struct problem *), JNIEnv *jni,
                       const struct options *options, struct problem *problem) {
@@ -67,7 +77,7 @@ static bool take_step(size_t index, bool (*step)(JNIEnv *, const struct options 
     stop(index, jni);
     struct problem cause = *problem;
     problem_set(problem, "%s: %s.", collectors[index]->failure_note, cause.text);
-    if (!memchr(running, true, sizeof running))
+    if (!runs_what_was_asked_for())
         return false;
     log_note(problem->text);
     return true;

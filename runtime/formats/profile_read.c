@@ -3,6 +3,7 @@
 #include "runtime/base/array.h"
 #include "runtime/formats/profile.h"
 
+#include "runtime/formats/balance_formats.h"
 #include "runtime/formats/json_stream.h"
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
@@ -192,6 +193,7 @@ static const struct section {
     {"uncounted", read_uncounted, "subject reason", 0},
     {"blind_spots", read_blind_spot, "place thread bytes thread_bytes", 0},
     {"notes", read_note, "", 0},
+    {"memory", balance_read_json, BALANCE_JSON_KEYS, 0},
     {"run", read_facts, NULL, 0},
     {"timeline", read_timeline, NULL, 0},
     {"format", NULL, NULL, 0},

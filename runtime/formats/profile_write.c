@@ -1,6 +1,7 @@
 // Writes a profile with one entry to a line, sorted, so that equal snapshots give equal files.
 #include "runtime/formats/profile.h"
 
+#include "runtime/formats/balance_formats.h"
 #include "runtime/formats/profile_facts.h"
 #include "runtime/formats/profile_tables.h"
 #include "runtime/formats/timeline_json.h"
@@ -182,6 +183,7 @@ bool profile_write(FILE *out, const struct snapshot *snapshot) {
     write_stacks(&writer, snapshot);
     profile_tables_write(&writer, snapshot->tables);
     WRITE_LIST(&writer, "known_locations", snapshot->known, compare_known, write_known);
+    balance_write_json(json, snapshot->balance);
     if (snapshot->timeline) {
         json_writer_new_line(json);
         json_writer_key(json, "timeline");

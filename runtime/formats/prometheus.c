@@ -1,5 +1,6 @@
 #include "runtime/formats/prometheus.h"
 
+#include "runtime/formats/balance_formats.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
@@ -138,6 +139,7 @@ bool prometheus_write(FILE *out, const struct snapshot *snapshot, struct prometh
         write_operations(out, table, OPERATIONS_BYTES, "jtally_operation_bytes_total", "Bytes allocated in those calls",
                          blind_spots_bytes(snapshot, BLIND_LISTED) ? ", at least" : ", exactly");
     }
+    balance_write_metrics(out, snapshot->balance);
     return !ferror(out);
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/base/array.h"
 #include "runtime/base/interned.h"
 #include "runtime/base/tables.h"
+#include "runtime/model/balance_sheet.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/process_facts.h"
 #include "runtime/model/timeline.h"
@@ -32,6 +33,7 @@ void snapshot_free(struct snapshot *snapshot) {
     TABLE_FREE(snapshot->processes);
     TABLE_FREE(snapshot->process_facts);
     timeline_free(snapshot->timeline);
+    balance_free(&snapshot->balance);
     snapshot_free(snapshot->by_location);
     snapshot_free(snapshot->by_thread);
     row_key_free_store(&snapshot->store);

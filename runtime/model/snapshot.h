@@ -117,6 +117,7 @@ struct snapshot {
     struct process *processes;
     struct process_fact *process_facts; // runtime/model/process_facts.h
     struct timeline *timeline;          // owned; may be NULL
+    struct balance_sheet *balance;      // owned; NULL, or one for each process
     struct key_store store;
     // A text report's rows come from its type view, which holds no threads and folds other rows than its location view
     // does. These hold the same totals as its other views give them, each location standing as a site. Owned, or NULL.
@@ -175,7 +176,7 @@ bool snapshot_is_array(const char *type);
 bool snapshot_copy_tables(struct snapshot *into, const struct snapshot *from, const struct snapshot *earlier,
                           bool (*visit)(struct table_key *key, void *context), void *context);
 
-// Copies the facts, remarks, blind spots, known locations and histogram bounds.
+// Copies the facts, remarks, blind spots, known locations, histogram bounds and balance sheets.
 bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from);
 
 // What happened after `earlier`, never below zero: the rows and facts of a LAST section, and the tables.
@@ -185,8 +186,8 @@ struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snap
 // they all lose theirs, and only the list of processes keeps their totals apart.
 bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const char *process, bool by_process);
 
-// A copy with only the rows that `keep` accepts, and their stacks. It has no timeline, and no JVM figure if any row was
-// left out. A row or point of a table is offered as a row that has only its key.
+// A copy with only the rows that `keep` accepts, and their stacks. It has no timeline, and no JVM figure or balance
+// sheet if any row was left out. A row or point of a table is offered as a row that has only its key.
 struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(const struct row *row, void *context),
                                  void *context);
 

@@ -4,6 +4,7 @@
 #include "runtime/base/interned.h"
 #include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
+#include "runtime/model/balance_sheet.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/process_facts.h"
@@ -47,7 +48,7 @@ static bool copy_lists(struct snapshot *into, const struct snapshot *from) {
 }
 
 bool snapshot_copy_header(struct snapshot *into, const struct snapshot *from) {
-    return copy_facts(into, from) && copy_lists(into, from);
+    return copy_facts(into, from) && copy_lists(into, from) && balance_copy(&into->balance, from->balance, NULL);
 }
 
 bool snapshot_copy_tables(struct snapshot *into, const struct snapshot *from, const struct snapshot *earlier,
@@ -237,7 +238,8 @@ bool snapshot_merge(struct snapshot *into, const struct snapshot *from, const ch
     // The sum has blind spots for all its parts, or for none.
     bool whole =
         !(into->blind_spots || from->blind_spots) || (blind_spots_infer(into, into) && blind_spots_infer(into, from));
-    whole = whole && (!first || copy_facts(into, from)) && copy_lists(into, from);
+    whole = whole && (!first || copy_facts(into, from)) && copy_lists(into, from) &&
+            balance_copy(&into->balance, from->balance, process);
     if (!first) {
         whole = whole && note_partial_measures(into, into, from) && note_partial_measures(into, from, into);
         merge_facts(&into->facts, &from->facts);
@@ -295,6 +297,8 @@ struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(c
         else
             kept->facts.jvm_bytes = 0;
     }
+    if (whole && HASH_COUNT(kept->rows) < HASH_COUNT(snapshot->rows))
+        balance_free(&kept->balance); // the lines that explain its growth may be gone
     stack_match_free(match);
     return finish(kept, whole);
 }

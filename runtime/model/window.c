@@ -1,6 +1,7 @@
 #include "runtime/model/window.h"
 
 #include "runtime/base/tables.h"
+#include "runtime/model/balance_sheet.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/process_facts.h"
@@ -70,6 +71,7 @@ static bool add_header(struct snapshot *window, const struct snapshot *earlier, 
     bool copied = snapshot_copy_header(window, later);
     TABLE_FREE(window->process_facts); // they are of the whole run
     window->facts = own;
+    balance_keep_since(window->balance, earlier->balance);
     window->facts.reason = dump_reason_name(DUMP_WINDOW);
     TABLE_FREE(window->blind_spots);
     return copied && blind_spots_copy(window, later, earlier);

@@ -9,6 +9,7 @@
 #include "runtime/model/operations.h"
 #include "runtime/sampling/verdicts.h"
 #include "tools/base/cli.h"
+#include "tools/export/balance_text.h"
 #include "tools/export/summary_findings.h"
 #include "tools/export/summary_lines.h"
 #include "tools/export/summary_text.h"
@@ -115,6 +116,7 @@ static void (*const sections[])(FILE *out, const struct summary *summary) = {
     summary_total_write,
     summary_lines_write,
     write_operations,
+    balance_text_write_summary,
     summary_findings_write,
     write_uncounted,
     write_files,

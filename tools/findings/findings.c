@@ -77,6 +77,9 @@ void findings_collect_cpu(struct findings *findings, const struct snapshot *snap
         forecast_all(findings);
     }
     hot_method_find(findings, window, exclude);
+    // A profile with no allocations has no other findings in which its growth could show.
+    for (size_t i = 0; snapshot->facts.no_allocations && (i == 0 || finders[i - 1] != forecast_all); i++)
+        finders[i](findings);
     findings_rank(findings);
 }
 

@@ -45,8 +45,9 @@ int findings_main(int argc, char **argv) {
         snapshot = recharged;
     }
     struct findings findings;
-    by_cpu |= !by && snapshot->facts.no_allocations &&
-              (measured_find(snapshot, CPU_TIME).table || !measured_find(snapshot, "offheap").table);
+    by_cpu |=
+        !by && snapshot->facts.no_allocations &&
+        (measured_find(snapshot, CPU_TIME).table || (!snapshot->balance && !measured_find(snapshot, "offheap").table));
     if (by_cpu && !measured_find(snapshot, CPU_TIME).table)
         cli_fail("%s has no CPU samples: record with the agent's option cpu=10ms", operands.items[0]);
     (by_cpu ? findings_collect_cpu : findings_collect)(&findings, snapshot, window, exclude);

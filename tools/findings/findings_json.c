@@ -80,6 +80,8 @@ static void put_finding(struct json_writer *json, const struct findings *finding
         json_writer_number(json, finding->figures[i].key, finding->figures[i].value);
     if (finding->growth.limit)
         json_writer_number(json, "seconds_until_full", finding->growth.seconds_until_full);
+    if (findings->first_limit.sheet)
+        json_writer_optional_text(json, "limit", finding->growth.limit);
     if (finding->kind->has_pauses) {
         json_writer_decimal(json, "usual_bytes_per_second", finding->usual_rate, 0);
         put_pauses(json, findings->timeline, finding);

@@ -6,6 +6,7 @@
 #include "tools/analysis/unlike.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
+#include "tools/export/balance_text.h"
 #include "tools/export/changes_text.h"
 #include "tools/export/html/html.h"
 
@@ -16,9 +17,10 @@ enum diff_format {
     DIFF_HTML,
     DIFF_JSON,
     DIFF_MARKDOWN,
+    DIFF_MEMORY,
 };
 
-static const char *const format_names[] = {"text", "html", "json", "markdown", NULL};
+static const char *const format_names[] = {"text", "html", "json", "markdown", "memory", NULL};
 
 static void write_changes(FILE *out, enum diff_format format, const struct changes_request *request, size_t limit,
                           const struct selection *selection, char *const *paths) {
@@ -28,6 +30,8 @@ static void write_changes(FILE *out, enum diff_format format, const struct chang
         html_write_diff(
             out, request,
             &(struct html_request){.old_file = paths[0], .file = paths[1], .selection = selection, .heading = heading});
+    else if (format == DIFF_MEMORY)
+        balance_text_write_diff(out, request->before.snapshot, request->after.snapshot, paths);
     else if (format == DIFF_JSON)
         changes_write_json(out, &changes, limit, request);
     else if (format == DIFF_MARKDOWN)
@@ -46,7 +50,7 @@ int diff_main(int argc, char **argv) {
     const char *minimum = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
-        {"format", 0, "FORMAT", "text (the default), html, json or markdown", &format_name},
+        {"format", 0, "FORMAT", "text (the default), html, json, markdown or memory", &format_name},
         {"output", 'o', "FILE", "Write here instead of standard output", &output},
         {"by", 0, "MEASURE", "Rank by bytes (the default), objects, or another measure of the profiles", &selection.by},
         {"group", 0, "GROUP", "One change for each type (the default) or each location", &group},

@@ -5,6 +5,7 @@
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 #include "tools/causal/coz_input.h"
+#include "tools/export/balance_text.h"
 #include "tools/export/formats.h"
 #include "tools/export/html/html.h"
 #include "tools/export/jfr/jfr.h"
@@ -20,9 +21,10 @@ enum format {
     FORMAT_COLLAPSED,
     FORMAT_PPROF,
     FORMAT_JFR,
+    FORMAT_MEMORY,
 };
 
-static const char *const format_names[] = {"text", "summary", "html", "collapsed", "pprof", "jfr", NULL};
+static const char *const format_names[] = {"text", "summary", "html", "collapsed", "pprof", "jfr", "memory", NULL};
 
 static double parse_threshold(const char *text) {
     char *end;
@@ -41,7 +43,7 @@ int report_main(int argc, char **argv) {
     const char *coz_path = NULL;
     struct selection selection = {0};
     const struct cli_flag flags[] = {
-        {"format", 0, "FORMAT", "text (the default), summary, html, collapsed, pprof or jfr", &format_name},
+        {"format", 0, "FORMAT", "text (the default), summary, memory, html, collapsed, pprof or jfr", &format_name},
         {"output", 'o', "FILE", "Write here instead of standard output", &output},
         {"by", 0, "MEASURE", "Rank and weigh by bytes (the default), objects, or another measure of the profile",
          &selection.by},
@@ -96,6 +98,8 @@ int report_main(int argc, char **argv) {
         cli_need_memory(text_write_report(out, snapshot, NULL, &style) || ferror(out));
     else if (format == FORMAT_SUMMARY)
         summary_write(out, snapshot, &request, operands.items[0]);
+    else if (format == FORMAT_MEMORY)
+        balance_text_write(out, snapshot, operands.items[0]);
     else if (format == FORMAT_HTML)
         html_write(out, snapshot,
                    &(struct html_request){

@@ -3,7 +3,7 @@
 #define JTALLY_TOOLS_FINDINGS_BASE_FINDING_H
 
 #include "runtime/base/spelling.h"
-#include "runtime/model/memory_parts.h"
+#include "runtime/model/balance_sheet.h"
 #include "runtime/model/snapshot.h"
 #include "tools/analysis/line_work.h"
 
@@ -53,6 +53,13 @@ struct finding_growth {
     double bytes_per_second;
     const char *limit; // the one that will be hit first; NULL if there is no forecast
     uint64_t seconds_until_full;
+    const char *process; // of growth that is on no line, in a merged profile
+};
+
+struct first_limit {
+    const struct balance_sheet *sheet; // NULL if there is no forecast
+    enum memory_limit limit;
+    double seconds;
 };
 
 // Its strings and its stack must live as long as the snapshot.
@@ -101,6 +108,7 @@ struct findings {
     const struct row **rows_by_line; // for tools/findings/base/cause.c
     uint64_t window;
     size_t bursts_left_out;
+    struct first_limit first_limit;
     char heading[512];     // what findings about CPU time rest on; empty for those about allocation
     struct finding *items; // in the order of tools/findings/kinds/kinds.h
     size_t count;

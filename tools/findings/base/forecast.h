@@ -10,9 +10,13 @@
 // Threads grow PART_STACKS, class loaders PART_METASPACE, and zlib streams PART_MALLOC_USED.
 void forecast_mark(struct finding *leak, enum memory_part part, double bytes_per_second);
 
+// The bytes a second of all the findings that were marked with this part.
+double forecast_marked(const struct findings *findings, enum memory_part part);
+
 void forecast_all(struct findings *findings);
 
-// Writes whole sentences, each after a space, or nothing if no limit is in sight.
+// Both write whole sentences, each after a space, or nothing if no limit is in sight.
 void forecast_say(FILE *out, const struct findings *findings, const struct finding *leak);
+void forecast_say_first_limit(FILE *out, const struct findings *findings);
 
 #endif

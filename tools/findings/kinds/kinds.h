@@ -14,6 +14,7 @@
 #define KINDS_FINDERS(FINDER) \
     FINDER(leaks_find) \
     FINDER(offheap_leaks_find) \
+    FINDER(unexplained_growth_find) \
     FINDER(forecast_all) \
     FINDER(dominant_find) \
     FINDER(usual_causes_find) \

@@ -1,0 +1,17 @@
+// Divides the anonymous memory that the mappings cannot tell apart, by what the JVM and malloc say that they hold. No
+// claim gets more than is resident, and what nobody claims stays unexplained.
+#ifndef JTALLY_RUNTIME_MEMORY_DIVISION_H
+#define JTALLY_RUNTIME_MEMORY_DIVISION_H
+
+#include "runtime/memory/c_allocator.h"
+
+struct memory_claims {
+    uint64_t metaspace, gc_tables;
+    struct malloc_usage malloc;
+    uint64_t direct, jtally; // both come from malloc
+};
+
+void division_make(const struct mapping_totals *mappings, const struct memory_claims *claims,
+                   uint64_t resident[MEMORY_PARTS]);
+
+#endif

@@ -174,7 +174,7 @@ static bool insert_meters(struct rewrite_job *job) {
                                                  .number_sites = number_sites,
                                                  .uncounted = list_method,
                                                  .is_library = is_library,
- .is_initialised = is_initialised,
+                                                 .is_initialised = is_initialised,
                                                  .is_tracked = rules_tracks_any(options) ? is_tracked : NULL});
 }
 

@@ -1,5 +1,6 @@
 // The names of the classes that the JVM has initialised, or is about to. Under count=lines, code that uses any other
-// class gets a probe for what loading and initialising it will allocate. One name in hundreds is wrongly taken for known.
+// class gets a probe for what loading and initialising it will allocate. One name in hundreds is wrongly taken for
+// known.
 #ifndef JTALLY_AGENT_INSTRUMENT_INITIALISED_H
 #define JTALLY_AGENT_INSTRUMENT_INITIALISED_H
 

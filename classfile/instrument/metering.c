@@ -194,7 +194,8 @@ void metering_plan(struct planner *planner, size_t first_mark) {
     const struct rewrite_policy *policy = planner->policy;
     const struct code *code = planner->code;
     size_t allocations_end = plan_mark_count(planner->plan);
-    // No probe sees where the JVM throws an exception by itself. With no line open, that is at least not charged wrongly.
+    // No probe sees where the JVM throws an exception by itself. With no line open, that is at least not charged
+    // wrongly.
     bool closed = allocations_end > first_mark || catches(code);
     if (!closed && !needs_probes(planner))
         return;
@@ -203,7 +204,7 @@ void metering_plan(struct planner *planner, size_t first_mark) {
     if (policy->is_tracked && policy->is_tracked(policy->context, code->method))
         mark_callers(planner, PLAN_PROLOGUE, PROBE_LINE_PIN);
     if (!handlers_visit(code, true, plan_handler,
-                                 &(struct handler_probe){planner, closed ? PROBE_LINE_CAUGHT : PROBE_LINE_RESTORE}))
+                        &(struct handler_probe){planner, closed ? PROBE_LINE_CAUGHT : PROBE_LINE_RESTORE}))
         planner->plan->marks.failed = true;
     plan_first_news(planner, first_mark, allocations_end);
     plan_calls(planner, closed);

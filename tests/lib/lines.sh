@@ -15,12 +15,13 @@ assert_charged() {
 }
 
 # second_round JDK start|attached OPTIONS JAVA_ARGUMENT...: profiles a program that does a round of work, prints
-# `ready`, waits for its input to end, and does another round. Attached, only the second is counted.
+# `ready`, waits for its input to end, and does another round. Attached, only the second is counted. COLLECTOR
+# names a garbage collector other than Serial.
 second_round() {
     local settings=threshold=0:data=profile.json${3:+:$3} agent=() input pid
     [[ $2 == attached ]] || agent=("-agentpath:$AGENT=$settings")
     mkfifo input
-    "$(java_of "$1")" -XX:+UseSerialGC "${agent[@]}" "${@:4}" <input >output &
+    "$(java_of "$1")" "-XX:+Use${COLLECTOR:-Serial}GC" "${agent[@]}" "${@:4}" <input >output &
     pid=$!
     exec {input}>input
     wait_until grep -q ^ready output

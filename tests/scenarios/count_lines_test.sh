@@ -61,14 +61,65 @@ agrees_with_the_jvm() {
     assert_between $((jvm - jvm / 1000)) $((jvm + jvm / 1000 + removed)) "$total" "the sum of all rows"
 }
 
+agrees_under_the_collector() {
+    "$(java_of "$1")" "-XX:+Use$2GC" -version || skip "this JDK lacks the collector"
+    COLLECTOR=$2 agrees_with_the_jvm "$1" start
+}
+
 charges_the_caller_of_a_tracked_method() {
     run_traps "$1" start track=app.Traps.tracked
     assert_traps tracked
     assert_equal 0 "$(charged_bytes below-tracked)" "bytes below the tracked method"
 }
 
+# profile_workload JDK start|attached COUNT: two iterations of the loaded workload, after one that loads its classes.
+profile_workload() {
+    local settings=count=$3:app=default:file=:data=$3.json agent=()
+    [[ $2 == attached ]] || agent=("-agentpath:$AGENT=$settings")
+    start_stepping "$3" "$(java_of "$1")" -XX:+UseSerialGC -XX:-DoEscapeAnalysis -XX:-OptimizeStringConcat \
+        -XX:-EliminateAutoBox "$(true_bytes_flag "$1")" "${agent[@]}" "${WORKLOAD[@]}" 3 step
+    step "$3"
+    [[ $2 != attached ]] || "$JTALLY" attach "${STEP_PID[$3]}" "$settings"
+    request_steps "$3" 2
+    wait "${STEP_PID[$3]}"
+    bytes_by_line "$3.json" >"$3"
+}
+
+# Lines with a hundredth of all bytes must agree to 1%. Only count=lines charges what the JVM makes as it loads a class,
+# so a line may also have LOADING bytes more.
+agrees_with_count_objects() {
+    load_workload "$1" "$3" 10
+    profile_workload "$1" "$2" objects
+    profile_workload "$1" "$2" lines
+    awk -v loading="${LOADING:-300000}" '
+        /^</ { next }
+        { bytes[FILENAME, $1] = $NF; total[FILENAME] += $NF; places[$1] }
+        END {
+            for (place in places) {
+                counted = bytes["objects", place]; metered = bytes["lines", place]
+                if (counted + metered < total["objects"] / 50) continue
+                compared++
+                if (metered < counted * 0.99 || metered > counted * 1.01 + loading) print place, counted, metered
+            }
+            if (!compared) print "no line is large enough to compare"
+        }' objects lines >differences
+    assert_lacks differences .
+}
+
+rewrites_real_jars() {
+    "$JTALLY" verify --lines --java "$(jdk_home "$1")" /usr/share/java/{js,h2}.jar >verified
+    assert_contains verified '^ +[1-9],[0-9]{3}  linked by the JVM after rewriting'
+}
+
 for jdk in $(jdks); do
     run_test agrees_with_the_jvm "$jdk" start
     run_test agrees_with_the_jvm "$jdk" attached
 done
+for flags in -Xint -XX:TieredStopAtLevel=1 -XX:-UseTLAB; do run_test agrees_with_the_jvm "$DEFAULT_JDK" start $flags; done
+for workload in ${WORKLOADS:-Churn Streams H2Sql}; do
+    run_test agrees_with_count_objects "$DEFAULT_JDK" start "$workload"
+    run_test agrees_with_count_objects "$DEFAULT_JDK" attached "$workload"
+done
+for collector in Parallel G1 Z Shenandoah; do run_test agrees_under_the_collector "$DEFAULT_JDK" $collector; done
+run_test rewrites_real_jars "$DEFAULT_JDK"
 run_test charges_the_caller_of_a_tracked_method "$DEFAULT_JDK"

@@ -34,6 +34,10 @@ enum class_status offline_rewrite(struct offline *offline, struct bytes original
         .number_sites = number_sites,
         .uncounted = pass_on_uncounted,
     };
+    if (offline->lines) {
+        policy.meters = true;
+        policy.library = policy.callers = policy.chains = policy.follows = false;
+    }
     enum class_status status = rewrite_class(file, &policy, &offline->result);
     offline->rewritten = original;
     if (status != CLASS_OK || !offline->result.changed)

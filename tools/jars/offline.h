@@ -10,6 +10,7 @@ struct offline {
     void (*uncounted)(void *context, struct class_file *file, const struct method *method, const char *reason);
     void *context;
     bool live; // add the probes of +live too
+    bool lines; // instead, take every class for the application's under count=lines
     uint32_t sites_numbered;
 
     // Of the latest class. Call class_release on `file`, whatever the result.

@@ -127,10 +127,12 @@ int verify_main(int argc, char **argv) {
     const char *no_jvm = NULL;
     const char *list_all = NULL;
     const char *live = NULL;
+    const char *lines = NULL;
     const struct cli_flag flags[] = {
         {"java", 0, "PATH", "the java command whose JVM links the classes (default: the one on PATH)", &java},
         {"no-jvm", 0, NULL, "check the structure only", &no_jvm},
         {"live", 0, NULL, "rewrite the classes as +live does", &live},
+        {"lines", 0, NULL, "rewrite the classes as count=lines does", &lines},
         {"all", 0, NULL, "list every class that was unlinkable before rewriting", &list_all},
         {0},
     };
@@ -140,7 +142,7 @@ int verify_main(int argc, char **argv) {
     if (!library && java && !no_jvm)
         cli_fail("--java: %s is neither the java command nor the home of a JVM", java);
 
-    struct verification run = {.offline = {.uncounted = report_uncounted, .context = &run, .live = live != NULL}};
+    struct verification run = {.offline = {.uncounted = report_uncounted, .context = &run, .live = live != NULL, .lines = lines != NULL}};
     struct inputs inputs = {.visit = verify_class, .context = &run};
     for (int i = 0; i < operands.count; i++)
         inputs_read(&inputs, operands.items[i]);

@@ -21,6 +21,8 @@ measure_startup() {
         whole_runs "$1" "empty program" "" "$java" -cp "$classes" Empty
         sample "Whole run of an empty program, in ms" "no agent" "JDK $1" "$PLAIN" 1000
         sample "Whole run of an empty program, in ms" jtally "JDK $1" "$PROFILED" 1000
+        PROFILED=$(microseconds "$java" "-agentpath:$AGENT=count=lines" -cp "$classes" Empty)
+        sample "Whole run, against no agent" "empty program, count=lines" "JDK $1" "$PROFILED" "$PLAIN"
     done
 
     jdk_source_archive "$1" >/dev/null || return 0

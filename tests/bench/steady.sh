@@ -3,7 +3,7 @@
 # time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
 # its turns, so that its compiler, recorder or observer threads cost only itself.
 
-: "${CONFIGS:=again jtally no-callers library attached stacks timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
+: "${CONFIGS:=again jtally no-callers library attached lines lines-attached stacks timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
 [[ -z $ASYNC_PROFILER || $CONFIGS == *async-profiler* ]] || CONFIGS+=" async-profiler"
 [[ -z $BASELINE || $CONFIGS == *baseline-* ]] || CONFIGS+=" baseline-jtally"
 # Every third-party library that a workload uses.
@@ -26,6 +26,8 @@ label_of() {
     jfr) echo "JFR profile" ;;
     instrumenter) echo "Google's instrumenter" ;;
     stacks) echo "stacks=512k" ;;
+    lines) echo "count=lines" ;;
+    lines-attached) echo "count=lines, attached" ;;
     *) echo "${1/-/=}" ;;
     esac
 }
@@ -40,12 +42,13 @@ start_config() {
     local config=${2#baseline-} flags=() program=("${WORKLOAD[@]}") agent
     agent="-agentpath:$(build_of "$2")/libjtally.so=file=$2.txt"
     case $config in
-    none | again | attached) ;;
+    none | again | attached | lines-attached) ;;
     jtally) flags=("$agent") ;;
     no-callers) flags=("$agent:-callers") ;;
     library) flags=("$agent:library=$LIBRARIES") ;;
     offheap) flags=("$agent:+offheap:-allocations") ;;
     stacks) flags=("$agent:stacks=512k") ;;
+    lines) flags=("$agent:count=lines") ;;
     timeline-*) flags=("$agent:${config/-/=}") ;;
     jfr) flags=("-XX:StartFlightRecording=settings=profile" "-XX:FlightRecorderOptions=repository=$PWD") ;;
     async-profiler) flags=("-agentpath:${ASYNC_PROFILER:?names no library}=start,event=alloc,file=$PWD/sampled.html") ;;
@@ -61,12 +64,14 @@ start_config() {
 
 # warm_up ITERATIONS NAME...: all at once, as nothing is timed yet. Leaves the JVMs stopped.
 warm_up() {
-    local iterations=$1 name i
+    local iterations=$1 name settings i
     shift
     for name; do request_steps "$name" 1; done
     for name; do
         await_step "$name"
-        [[ $name != *attached ]] || "$(build_of "$name")/jtally" attach "${STEP_PID[$name]}" "file=$name.txt" >/dev/null
+        settings=file=$name.txt
+        [[ $name != lines-* ]] || settings+=:count=lines
+        [[ $name != *attached ]] || "$(build_of "$name")/jtally" attach "${STEP_PID[$name]}" "$settings" >/dev/null
         request_steps "$name" "$iterations"
     done
     for name; do
@@ -119,7 +124,7 @@ sample_round() {
     [[ -z ${TIME[baseline-$3]:-} ]] ||
         sample "$1: time against the baseline build" "$2" "$4" "${TIME[$3]}" "${TIME[baseline-$3]}" "$5"
     case $3 in
-    again | jtally | no-callers | library | attached)
+    again | jtally | no-callers | library | attached | lines | lines-attached)
         sample "$1: bytes really allocated, against no agent" "$2" "$4" "${BYTES[$3]}" "${BYTES[none]}" "$5"
         ;;
     stacks | timeline-*)

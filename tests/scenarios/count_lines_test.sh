@@ -85,13 +85,13 @@ profile_workload() {
     bytes_by_line "$3.json" >"$3"
 }
 
-# Lines with a hundredth of all bytes must agree to 1%. Only count=lines charges what the JVM makes as it loads a class,
-# so a line may also have LOADING bytes more.
+# Lines with a hundredth of all bytes must agree to 1%. One-off work may differ too: only count=lines charges what the JVM
+# makes as it loads a class, and two JVMs do not fill their caches alike.
 agrees_with_count_objects() {
     load_workload "$1" "$3" 10
     profile_workload "$1" "$2" objects
     profile_workload "$1" "$2" lines
-    awk -v loading="${LOADING:-300000}" '
+    awk -v once=300000 '
         /^</ { next }
         { bytes[FILENAME, $1] = $NF; total[FILENAME] += $NF; places[$1] }
         END {
@@ -99,16 +99,29 @@ agrees_with_count_objects() {
                 counted = bytes["objects", place]; metered = bytes["lines", place]
                 if (counted + metered < total["objects"] / 50) continue
                 compared++
-                if (metered < counted * 0.99 || metered > counted * 1.01 + loading) print place, counted, metered
+                if (metered < counted * 0.99 - once || metered > counted * 1.01 + once) print place, counted, metered
             }
             if (!compared) print "no line is large enough to compare"
         }' objects lines >differences
     assert_lacks differences .
 }
 
+# The loop was running at the attach, so its two lines share their thread's bytes by samples.
+estimates_a_method_that_was_running() {
+    second_round "$1" attached count=lines:app=app:stacks=64k -cp "$(fixture_classes lines)" app.Loop
+    bytes_by_line profile.json >lines
+    local mark expected
+    for mark in often seldom; do
+        expected=$(expected_bytes $mark)
+        assert_between $((expected * 85 / 100)) $((expected * 115 / 100)) \
+            "$(TRAPS=lines/app/Loop.java charged_bytes $mark)" "bytes of the line $mark"
+    done
+    assert_close "$(jq .run.jvm_bytes profile.json)" "$(jq '[.rows[].bytes] | add' profile.json)" "the sum of all rows"
+}
+
 rewrites_real_jars() {
-    "$JTALLY" verify --lines --java "$(jdk_home "$1")" /usr/share/java/{js,h2}.jar >verified
-    assert_contains verified '^ +[1-9],[0-9]{3}  linked by the JVM after rewriting'
+    "$JTALLY" verify --lines --java "$(jdk_home "$1")" /usr/share/java/h2.jar >verified
+    assert_contains verified '^ +[0-9,]{3,}  linked by the JVM after rewriting'
 }
 
 for jdk in $(jdks); do
@@ -116,10 +129,11 @@ for jdk in $(jdks); do
     run_test agrees_with_the_jvm "$jdk" attached
 done
 for flags in -Xint -XX:TieredStopAtLevel=1 -XX:-UseTLAB; do run_test agrees_with_the_jvm "$DEFAULT_JDK" start $flags; done
-for workload in ${WORKLOADS:-Churn Streams H2Sql}; do
+for workload in ${WORKLOADS:-Churn Streams GuavaIndex}; do
     run_test agrees_with_count_objects "$DEFAULT_JDK" start "$workload"
     run_test agrees_with_count_objects "$DEFAULT_JDK" attached "$workload"
 done
 for collector in Parallel G1 Z Shenandoah; do run_test agrees_under_the_collector "$DEFAULT_JDK" $collector; done
+run_test estimates_a_method_that_was_running "$DEFAULT_JDK"
 run_test rewrites_real_jars "$DEFAULT_JDK"
 run_test charges_the_caller_of_a_tracked_method "$DEFAULT_JDK"

@@ -57,6 +57,7 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
         return problem_set(problem, "out of memory");
     slow_paths_reset();
     meter_start(jni, &probe_classes);
+    accounts_find_tables_with(threads_own_table);
     return accounts_start(jni, options) || problem_set(problem, "out of memory");
 }
 

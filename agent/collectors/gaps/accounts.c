@@ -29,7 +29,8 @@ static struct snapshot *names; // of old methods
 static struct gap_setting setting;
 static uint64_t classes_at_start;
 static bool by_thread;
-static _Atomic bool after_attach, found_old_code;
+static struct counter_table *(*find_own_table)(void);
+static _Atomic bool after_attach, found_old_code, metered;
 
 static struct account *account_of(int64_t thread_id) {
     struct account *account = NULL;
@@ -147,6 +148,7 @@ bool accounts_start(JNIEnv *jni, const struct options *options) {
     pthread_mutex_unlock(&lock);
     after_attach = jvm.attached;
     found_old_code = false;
+    metered = meters;
     ledger_watch_endings(table_ended);
     java_threads_listen(jni, &listener);
     if (after_attach)
@@ -182,6 +184,19 @@ void accounts_add_sample(const struct row_key *key, uint64_t size) {
     if (account && setting.interval)
         thread_gap_add_sample(&account->gap, key, size, setting.interval);
     pthread_mutex_unlock(&lock);
+}
+
+void accounts_find_tables_with(struct counter_table *(*own_table)(void)) {
+    find_own_table = own_table;
+}
+
+bool accounts_are_metered(void) {
+    return metered;
+}
+
+bool accounts_line_is_open(void) {
+    const struct counter_table *table = find_own_table();
+    return table && line_meter_is_charging(&table->meter);
 }
 
 void accounts_read_jvm(void) {

@@ -3,6 +3,7 @@
 #ifndef JTALLY_AGENT_COLLECTORS_GAPS_ACCOUNTS_H
 #define JTALLY_AGENT_COLLECTORS_GAPS_ACCOUNTS_H
 
+#include "runtime/counting/counters.h"
 #include "runtime/model/snapshot.h"
 #include "runtime/options/options.h"
 
@@ -16,6 +17,12 @@ void accounts_stop(void);
 bool accounts_expect_gaps(void);
 // Says that samples will come, at this mean distance.
 void accounts_expect_samples(uint64_t interval);
+
+// Before accounts_start. The function gives the calling thread's table, or NULL.
+void accounts_find_tables_with(struct counter_table *(*own_table)(void));
+// Whether the run is count=lines, and whether what the calling thread allocates now will be in a metered row.
+bool accounts_are_metered(void);
+bool accounts_line_is_open(void);
 
 // On the thread that allocated. `key` is as for thread_gap_add_sample.
 void accounts_add_sample(const struct row_key *key, uint64_t size);

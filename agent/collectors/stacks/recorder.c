@@ -172,7 +172,20 @@ static struct sampled_object describe_object(const struct options *options, stru
     return object;
 }
 
+// Under count=lines, with no line open, only the program's own `new`, boxes and clones are counted.
+static bool escapes_meter(const struct known_frame *known, size_t depth) {
+    if (accounts_line_is_open())
+        return false;
+    const char *name = strrchr(known[0].frame->place.method, '.');
+    bool is_counted_at_call = known[0].role == FRAME_JDK && depth > 1 && name &&
+                              (strcmp(name, ".valueOf") == 0 || strcmp(name, ".clone") == 0);
+    const struct known_frame *maker = &known[is_counted_at_call];
+    return (maker->role != FRAME_PROGRAM && maker->role != FRAME_TRACKED) || maker->step != PROBELESS_NO;
+}
+
 static bool lacks_probe(const struct known_frame *known, size_t depth) {
+    if (accounts_are_metered())
+        return escapes_meter(known, depth);
     size_t below = 1;
     while (known[0].role == FRAME_GENERATED && below < depth && known[below].role == FRAME_GENERATED)
         below++;

@@ -7,8 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#define HTTP_GET "GET /"
-#define METRICS_PATH "metrics"
+#define METRICS_PATH "/metrics"
 
 int port_listen(uint16_t port, struct problem *problem) {
     struct sockaddr_in address = {
@@ -33,26 +32,31 @@ static bool render_metrics(struct reports *reports, char **text, size_t *size) {
 }
 
 // The request line is all that matters, and the connection ends with the answer.
-static void answer_http(const char *target, FILE *reply, struct reports *reports) {
+static void answer_http(const char *request, FILE *reply, struct reports *reports) {
     char *text = NULL;
     size_t size = 0;
     const char *status = "200 OK";
-    if (strncmp(target, METRICS_PATH, strlen(METRICS_PATH)) != 0 || !strchr(" ?", target[strlen(METRICS_PATH)]))
+    const char *target = strchr(request, ' ') + 1;
+    bool is_head = strncmp(request, "HEAD ", strlen("HEAD ")) == 0;
+    if (!is_head && strncmp(request, "GET ", strlen("GET ")) != 0)
+        status = "405 Method Not Allowed";
+    else if (strncmp(target, METRICS_PATH, strlen(METRICS_PATH)) != 0 || !strchr(" ?", target[strlen(METRICS_PATH)]))
         status = "404 Not Found";
     else if (!render_metrics(reports, &text, &size))
         status = "503 Service Unavailable";
     size = *status == '2' ? size : 0;
     fprintf(reply,
-            "HTTP/1.0 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: %zu\r\n\r\n%s",
-            status, size, size ? text : "");
+            "HTTP/1.0 %s\r\nAllow: GET, HEAD\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
+"Content-Length: %zu\r\n\r\n%s",
+            status, size, size && !is_head ? text : "");
     free(text);
 }
 
 static enum server_verdict answer(char *line, int connection, FILE *reply, void *reports) {
     (void)connection;
     const char *request = name_list_trim(line);
-    if (strncmp(request, HTTP_GET, strlen(HTTP_GET)) == 0) {
-        answer_http(request + strlen(HTTP_GET), reply, reports);
+    if (strncmp(request, "GET /", strlen("GET /")) == 0 || strstr(request, " HTTP/")) {
+        answer_http(request, reply, reports);
         return SERVER_REPLY_AND_CLOSE;
     }
     if (strcasecmp(request, "DUMP") != 0)

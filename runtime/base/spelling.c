@@ -73,3 +73,22 @@ void spell_name(FILE *out, const char *name, const char *also) {
     }
     fputs(pending, out);
 }
+
+static ssize_t write_in_quotes(void *out, const char *bytes, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        if (bytes[i] == '"' || bytes[i] == '\\')
+            fputc('\\', out);
+        fputc(bytes[i], out);
+    }
+    return (ssize_t)size;
+}
+
+void spell_quoted_name(FILE *out, const char *name, const char *also) {
+    FILE *quoting = fopencookie(out, "w", (cookie_io_functions_t){.write = write_in_quotes});
+    fputc('"', out);
+    if (quoting) {
+        spell_name(quoting, name, also);
+        fclose(quoting);
+    }
+    fputc('"', out);
+}

@@ -25,4 +25,8 @@ struct spelt spell_stamp(uint64_t ms);
 // Writes a UTF-8 name with control characters, line and direction marks, and each ASCII character of `also`, as \uXXXX.
 void spell_name(FILE *out, const char *name, const char *also);
 
+// The same in double quotes, with a backslash before each quote and backslash, as JSON and Prometheus's labels have it.
+// What reads the string therefore gets the \uXXXX, and not the character.
+void spell_quoted_name(FILE *out, const char *name, const char *also);
+
 #endif

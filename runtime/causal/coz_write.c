@@ -2,11 +2,18 @@
 #include "runtime/causal/coz_file.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+enum {
+    LONGEST_NAME = 4096
+};
 
 // Coz's viewer splits a field at each `=`, and puts names in its page as markup.
+#define MARKUP "=<>&\""
+
 static void put_text(FILE *out, const char *key, const char *text) {
     fprintf(out, "\t%s=", key);
-    spell_name(out, text, "=<>&\"");
+    spell_name(out, text, MARKUP);
 }
 
 static void put_number(FILE *out, const char *key, uint64_t value) {
@@ -17,11 +24,20 @@ static void put_hundredths(FILE *out, const char *key, uint64_t value) {
     fprintf(out, "\t%s=%" PRIu64 ".%02" PRIu64, key, value / 100, value % 100);
 }
 
-// The viewer reads a whole number, and averages those of many experiments. So the mean number of calls in flight is
-// rounded up or down by chance, for which the last digits of the duration serve.
-static uint64_t calls_in_flight(const struct coz_experiment *experiment) {
-    double chance = (double)(experiment->duration % 997) / 997;
-    return (uint64_t)((double)experiment->latency / (double)experiment->duration + chance);
+// The viewer works the latency out from the mean number of calls in flight. It drops the fraction in a record of text,
+// and keeps it in one of JSON. It also keeps one kind of point for each name, so this one's differs.
+static void put_latency_point(FILE *out, const struct coz_experiment *experiment) {
+    char name[LONGEST_NAME];
+    (void)snprintf(name, sizeof name, "%.*s latency", (int)(sizeof name - sizeof " latency"), experiment->point);
+    double in_flight = experiment->duration ? (double)experiment->latency / (double)experiment->duration : 0;
+    uint64_t billionths = (uint64_t)fmin(in_flight * 1e9, 1e18);
+    fputs("{\"type\":\"latency-point\",\"name\":", out);
+    spell_quoted_name(out, name, MARKUP);
+    fprintf(out,
+            ",\"arrivals\":%" PRIu64 ",\"departures\":%" PRIu64 ",\"difference\":%" PRIu64 ".%09" PRIu64
+            ",\"latency\":%" PRIu64 "}\n",
+            experiment->arrivals, experiment->visits, billionths / 1000000000, billionths % 1000000000,
+            experiment->latency);
 }
 
 void coz_write_startup(FILE *out, uint64_t wall_time, uint64_t pid) {
@@ -38,17 +54,9 @@ void coz_write_experiment(FILE *out, const struct coz_experiment *experiment) {
     fputs("\nthroughput-point", out);
     put_text(out, "name", experiment->point);
     put_number(out, "delta", experiment->visits);
-    if (experiment->has_latency) {
-        // The viewer keeps one kind of point for each name.
-        fputs("\nlatency-point", out);
-        put_text(out, "name", experiment->point);
-        fputs(" latency", out);
-        put_number(out, "arrivals", experiment->arrivals);
-        put_number(out, "departures", experiment->visits);
-        put_number(out, "difference", calls_in_flight(experiment));
-        put_number(out, "latency", experiment->latency);
-    }
     fputc('\n', out);
+    if (experiment->has_latency)
+        put_latency_point(out, experiment);
 }
 
 void coz_write_runtime(FILE *out, uint64_t elapsed) {

@@ -1,5 +1,6 @@
 #include "runtime/formats/prometheus.h"
 
+#include "runtime/base/spelling.h"
 #include "runtime/formats/balance_formats.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/estimates.h"
@@ -73,15 +74,10 @@ static void declare(FILE *out, const char *metric, const char *help, const char 
     fprintf(out, "# HELP %s %s%s.\n# TYPE %s counter\n", metric, help, accuracy, metric);
 }
 
-// The format escapes only these three characters.
 static void write_sample(FILE *out, const char *metric, const char *label, const char *name, uint64_t value) {
-    fprintf(out, "%s{%s=\"", metric, label);
-    for (; *name; name++) {
-        if (strchr("\\\"\n", *name))
-            fputc('\\', out);
-        fputc(*name == '\n' ? 'n' : *name, out);
-    }
-    fprintf(out, "\"} %" PRIu64 "\n", value);
+    fprintf(out, "%s{%s=", metric, label);
+    spell_quoted_name(out, name, "");
+    fprintf(out, "} %" PRIu64 "\n", value);
 }
 
 static void write_total(FILE *out, const char *metric, const char *help, const char *accuracy, uint64_t value) {

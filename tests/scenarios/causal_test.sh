@@ -92,7 +92,7 @@ a_killed_run_keeps_its_results_and_the_next_adds_to_them() {
     bottlenecks_start "$1" socket "-agentpath:$AGENT=$experiment"
     wait_until has_round run.coz
     kill -KILL "$PID"
-    assert_contains run.coz '^latency-point	name=Bottlenecks.finish latency	arrivals=[1-9][0-9]*	departures=[1-9]'
+    assert_contains run.coz '^\{"type":"latency-point","name":"Bottlenecks.finish latency","arrivals":[1-9][0-9]*,"departures":[1-9]'
     local first
     first=$(grep -c '^experiment' run.coz)
     bottlenecks_start "$1" join "-agentpath:$AGENT=$experiment:+allocations:data=profile.json"
@@ -153,10 +153,10 @@ other_tools_files_read_the_same() {
     { printf '\xef\xbb\xbf' && sed 's/$/ \r\n\r/' "$KNOWN"; } >windows.COZ
     { echo '[2020-03-01 10:00:00.000] [basic_logger] [info] Starting profiler' &&
         sed 's/^experiment/[2020-03-01 10:00:00.000] [basic_logger] [info] &/; s/^throughput-point/progress-point\ttype=source/' \
-            "$KNOWN"; } >jcoz.coz
-    jq -cR 'split("\t") | {type: .[0]} + (.[1:] | map(split("=") | {(.[0]): (.[1] | tonumber? // .)}) | add)' "$KNOWN" >json.coz
-    cp "$KNOWN" no-extension
-    for file in windows.COZ jcoz.coz json.coz no-extension; do
+            "$KNOWN"; } >jcoz.log
+    jq -cR 'split("\t") | {type: .[0]} + (.[1:] | map(split("=") | {(.[0]): (.[1] | tonumber? // .)}) | add)' "$KNOWN" >profile.jsonl
+    { echo && cat "$KNOWN"; } >no-extension
+    for file in windows.COZ jcoz.log profile.jsonl no-extension; do
         "$JTALLY" report $file >other.txt
         assert_same clean.txt other.txt
     done

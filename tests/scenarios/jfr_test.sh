@@ -13,6 +13,12 @@ write_recordings() {
         | .table_rows += [{table: "survival", type: "shop.Item[][]", site: "shop.Cart.add", line: 17,
                            values: {leaking: 70000}, distribution: [[1500000000, 3]]}]' |
         "$JTALLY" report - --format jfr -o tables.jfr
+    jq '.tables = [{name: "waiting", measures: [{name: "waiting", unit: "nanoseconds", kind: "counter"}]}]
+        | .table_rows = [["monitor", "shop.Cart.add"], ["lock", "sun.misc.Unsafe.park"], ["sleep", "shop.Cart.nap"],
+                         ["future or condition", "java.lang.Object.wait"], ["socket", "shop.Net.read"],
+                         ["socket", "shop.Net.write"], ["file", "shop.Disk.read"], ["file", "shop.Disk.write"]
+                         | {table: "waiting", type: .[0], site: .[1], values: {waiting: 7}}]' \
+        "$FIXTURES/profiles/v1.json" | "$JTALLY" report - --format jfr -o waits.jfr
     echo '{"format": "jtally-profile", "version": 1, "rows": []}' | "$JTALLY" report - --format jfr -o empty.jfr
 }
 
@@ -32,6 +38,10 @@ gives_events_that_add_up() {
     assert_equal 60000000 "$(weight_of 'timed.jfr.*large:10' 1700000002000 1700000002020)"
     assert_between 19900000 20100000 "$(weight_of 'timed.jfr.*small:20' 0 1700000002000)"
     assert_contains events 'GCPhasePause 1700000002019 50000000$'
+    assert_contains events 'GarbageCollection 1700000002019 50000000$'
+    for event in JavaMonitor{Enter,Wait} Thread{Park,Sleep} {Socket,File}{Read,Write}; do
+        assert_equal 7 "$(awk -v event="jdk.$event" '$2 == event { sum += $4 } END { print sum }' events)" "$event"
+    done
     assert_equal 100 "$(grep -c 'ExecutionSample .* STATE_RUNNABLE' events)"
     assert_equal 60 "$(grep -c 'ExecutionSample .*Vector.add:795;.* worker$' events)"
     assert_equal 10 "$(grep -c 'ExecutionSample 1700000000... .*Vector.add' events)"
@@ -49,6 +59,9 @@ prints_with_the_jfr_command() {
     assert_contains printed 'objectClass = byte\[\]'
     assert_contains printed 'shop.Invoice.render\(\) line: 31'
     assert_contains printed 'About 70,000 bytes have leaked'
+    jfr "$1" print --json plain.jfr >printed
+    assert_equal '[10000000,false,"java/util"]' "$(jq -c '[.recording.events[].values] | [(map(.tlabSize) | add),
+        any(.stackTrace.truncated), first(.[].stackTrace.frames[0].method | select(.name == "copyOf") | .type.package.name)]' printed)"
     "$JTALLY" report "$FIXTURES/profiles/v1-tables.json" --format jfr -o unknown.jfr
     jfr "$1" print --json --events jtally.Figure unknown.jfr >printed
     assert_equal 1000000000 "$(jq '[.recording.events[].values | select(.measure == "waits") | .value] | add' printed)"

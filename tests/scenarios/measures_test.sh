@@ -39,9 +39,13 @@ exports_a_declared_measure() {
     assert_equal "[thread main];shop.Web.show;shop.Invoice.render 400000000
 [thread worker];shop.Web.show;shop.Cart.add;shop.Cart.add;java.util.Vector.add 600000000" "$(<stacks)"
     "$JTALLY" report "$SAMPLE" --by waits --format pprof | gzip -dc >profile.pb
-    grep -aq 'alloc_space.*delay.*nanoseconds' <(tr -d '\n' <profile.pb) || fail "no such sample type"
-    # Field 2 of a sample, five times: no objects, no bytes, 600,000,000 ns, two waiters and no calls.
-    assert_contains <(od -An -v -tx1 profile.pb | tr -d '\n') ' 10 00 10 00 10 80 8c 8d 9e 02 10 02 10 00'
+    grep -aq 'delay.*nanoseconds' <(tr -d '\n' <profile.pb) || fail "no such sample type"
+    assert_lacks profile.pb 'alloc_space'
+    od -An -v -tx1 profile.pb | tr -d '\n' >bytes
+    # A sample's one value is 600,000,000 ns, and a label follows it.
+    assert_contains bytes ' 08 .. 10 80 8c 8d 9e 02 1a'
+    # The period's type is the sample's, and the period is 10 ms.
+    assert_contains bytes ' 5a 04 08 01 10 02 60 80 ad e2 04'
 }
 
 compares_a_declared_measure() {

@@ -33,6 +33,9 @@ the_port_and_the_file_give_exact_counters() {
     assert_equal 2 "$(figure scraped 'jtally_operation_calls_total{operation="Driven.makeItems"}')"
     assert_between 100000 100500 "$(figure scraped "$ITEMS")" "items, and what loading their class takes"
     assert_equal 404 "$(curl --silent --noproxy '*' --write-out '%{http_code}' "http://127.0.0.1:$PORT/metricsx")"
+    curl --silent --fail --head --max-time 20 --noproxy '*' "http://127.0.0.1:$PORT/metrics" >head.txt
+    assert_contains head.txt '^Content-Length: [1-9]'
+    assert_equal 405 "$(curl --silent --max-time 20 --noproxy '*' --data a --write-out '%{http_code}' "http://127.0.0.1:$PORT/metrics")"
     order items=500
     driven_end
     promtool check metrics <jtally.prom

@@ -13,7 +13,8 @@ show() {
     local status=0
     "$command" "$@" >output 2>/dev/null || status=$?
     if [[ $* == *pprof* ]]; then
-        gzip -dc output | sha256sum
+        # Its names. The bytes differ, since the release wrote no period.
+        gzip -dc output | grep -aoE '[a-z]+\.[A-Za-z.]+|alloc_[a-z]+' | sort -u | sha256sum
     else
         sed -E '/^jtally .*, exact allocation profile/d; s/^(\{"name":.*"bytes":[0-9]+),"file":.*\}/\1}/' output
     fi

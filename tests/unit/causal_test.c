@@ -137,6 +137,7 @@ static void what_is_written_reads_back(void **state) {
     coz_write_experiment(out, &(struct coz_experiment){"a=<b>\t:7", "point", 35, 1000, 5, 40, 0.5, true, 41, 2500});
     coz_write_samples(out, "a=<b>\t:7", 9);
     fclose(out);
+    assert_non_null(strstr(text, "\"difference\":2.500000000,"));
     struct causal_results results = {0};
     struct coz_reader reader = {.results = &results};
     struct problem problem;

@@ -31,7 +31,7 @@ static void names_stay_text_and_counters_never_fall(void **state) {
     for (uint64_t bytes = 48; bytes >= 32; bytes -= 16) {
         struct snapshot *snapshot = snapshot_new();
         add(snapshot, "a\"} 1\nb\\", bytes);
-        assert_shows(snapshot, &series, "\njtally_location_bytes_total{location=\"a\\\"} 1\\nb\\\\\"} 48\n");
+        assert_shows(snapshot, &series, "\njtally_location_bytes_total{location=\"a\\\"} 1\\\\u000ab\\\\\"} 48\n");
     }
     prometheus_forget(&series);
 }

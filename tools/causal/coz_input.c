@@ -16,12 +16,19 @@ bool coz_input_is_coz(const char *path) {
     if (dot && strcasecmp(dot, ".coz") == 0)
         return true;
     struct stat status;
-    char start[200] = "";
     FILE *in = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    bool has_line = in && fgets(start, sizeof start, in);
+    struct causal_results results = {0};
+    struct coz_reader reader = {.results = &results};
+    struct problem problem;
+    char line[4096];
+    // Empty lines and a logger's messages may come first.
+    while (in && !reader.records && fgets(line, sizeof line, in) && coz_read_line(&reader, line, &problem))
+        continue;
     if (in)
         fclose(in);
-    return has_line && (strstr(start, "startup\ttime=") || strstr(start, "experiment\tselected="));
+    free(reader.selected);
+    causal_results_free(&results);
+    return reader.records > 0;
 }
 
 // With `may_grow`, it stops before a line that has no end yet.

@@ -4,7 +4,7 @@
 
 #include "runtime/causal/coz_file.h"
 
-// By its name or, for a plain file, by its first line.
+// By its name or, for a plain file, by its first record.
 bool coz_input_is_coz(const char *path);
 
 // `-` is standard input.

@@ -27,7 +27,7 @@ void formats_write_measure(FILE *out, const struct snapshot *snapshot, const str
 // `root;...;site;type COUNT` lines, sorted.
 void formats_write_collapsed(FILE *out, const struct snapshot *snapshot, const struct export_request *request);
 
-// A profile.proto with every measure, for a stream that compresses it. The chosen one is what pprof shows first.
+// A profile.proto with the chosen measure and those of its table and kind, for a stream that compresses it.
 void formats_write_pprof(FILE *out, const struct snapshot *snapshot, const struct export_request *request);
 
 #endif

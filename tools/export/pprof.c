@@ -6,6 +6,7 @@
 #include "runtime/base/spelling.h"
 #include "runtime/base/tables.h"
 #include "runtime/base/units.h"
+#include "runtime/cpu/cpu_table.h"
 #include "runtime/model/estimates.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/cli.h"
@@ -20,6 +21,8 @@ enum {
     PROFILE_STRING = 6,
     PROFILE_TIME = 9,
     PROFILE_DURATION = 10,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
     PROFILE_COMMENT = 13,
     PROFILE_DEFAULT_SAMPLE_TYPE = 14,
     SAMPLE_LOCATION = 1,
@@ -60,8 +63,7 @@ struct pprof {
     struct numbered *strings, *functions, *locations;
     struct interned *made_names;
     const struct export_request *request;
-    const struct measure_table *table; // the one being written
-    size_t first_value, value_count;   // where its measures start among those of all tables, and how many those are
+    const struct measure_table *table; // that of the chosen measure
     unsigned char *room;               // for one sample
 };
 
@@ -163,19 +165,26 @@ static void put_label(struct pprof *pprof, struct message *sample, const char *k
     put_pair(sample, SAMPLE_LABEL, key_number, string_number(pprof, text));
 }
 
-// A sample has a value for every measure of every table, and those of the other tables are zero.
+// Pyroscope files a whole profile under one kind, so totals and levels of one table do not mix either.
+static bool is_exported(const struct pprof *pprof, size_t index) {
+    return pprof->table->measures[index].kind == pprof->table->measures[pprof->request->measured.index].kind;
+}
+
 static void emit_sample(const struct call_path *path, void *context) {
     struct pprof *pprof = context;
+    bool has_value = false;
+    for (size_t i = 0; i < pprof->table->measure_count; i++)
+        has_value |= is_exported(pprof, i) && path->figures[i].value;
+    if (!has_value)
+        return;
     struct message sample = {pprof->room, 0};
     if (path->key->type)
         put_number(&sample, SAMPLE_LOCATION, location_number(pprof, (struct place){path->key->type, 0}));
     for (size_t i = path->depth; i > 0; i--)
         put_number(&sample, SAMPLE_LOCATION, location_number(pprof, path->frames[i - 1]));
-    for (size_t i = 0; i < pprof->value_count; i++) {
-        bool own = i >= pprof->first_value && i - pprof->first_value < pprof->table->measure_count;
-        uint64_t value = own ? path->figures[i - pprof->first_value].value : 0;
-        put_number(&sample, SAMPLE_VALUE, formats_divide(pprof->request, value));
-    }
+    for (size_t i = 0; i < pprof->table->measure_count; i++)
+        if (is_exported(pprof, i))
+            put_number(&sample, SAMPLE_VALUE, formats_divide(pprof->request, path->figures[i].value));
     put_label(pprof, &sample, "thread", path->key->thread);
     put_label(pprof, &sample, "process", path->key->process);
     emit(pprof, PROFILE_SAMPLE, sample);
@@ -190,46 +199,51 @@ static uint64_t joined_string_number(struct pprof *pprof, const char *first, con
     return string_number(pprof, kept);
 }
 
-// pprof finds a sample type by name, so a measure whose name an earlier table has is named with its table.
-static uint64_t type_number(struct pprof *pprof, const struct snapshot *snapshot, struct measured measured) {
-    const struct measure *measure = &measured.table->measures[measured.index];
-    return measured_find(snapshot, measure->name).table == measured.table
-               ? string_number(pprof, measure->pprof)
-               : joined_string_number(pprof, measured.table->name, ".", measure->name);
-}
-
 static void emit_comment(const struct pprof *pprof, uint64_t string) {
     struct message comment = MESSAGE_OF(1);
     put_number(&comment, PROFILE_COMMENT, string);
     emit_fields(pprof, comment);
 }
 
-static void emit_types(struct pprof *pprof, const struct snapshot *snapshot, const struct measure_table *table) {
-    uint64_t names[MEASURE_TABLE_MAX_MEASURES];
-    for (size_t i = 0; i < table->measure_count; i++)
-        names[i] = type_number(pprof, snapshot, (struct measured){table, i});
-    struct message types = MESSAGE_OF(3 * MEASURE_TABLE_MAX_MEASURES);
-    for (size_t i = 0; i < table->measure_count; i++) {
-        const struct measure *measure = &table->measures[i];
-        put_pair(&types, PROFILE_SAMPLE_TYPE, names[i], string_number(pprof, measure_unit_names[measure->unit]));
+static void emit_type(struct pprof *pprof, unsigned field, const char *name, enum measure_unit unit) {
+    uint64_t name_number = string_number(pprof, name);
+    struct message type = MESSAGE_OF(3);
+    put_pair(&type, field, name_number, string_number(pprof, measure_unit_names[unit]));
+    emit_fields(pprof, type);
+}
+
+static void emit_types(struct pprof *pprof) {
+    for (size_t i = 0; i < pprof->table->measure_count; i++) {
+        const struct measure *measure = &pprof->table->measures[i];
+        if (!is_exported(pprof, i))
+            continue;
+        emit_type(pprof, PROFILE_SAMPLE_TYPE, measure->pprof, measure->unit);
         if (measure->sampled)
             emit_comment(pprof, joined_string_number(pprof, measure->pprof, " ", "is estimated from samples."));
     }
-    emit_fields(pprof, types);
-    pprof->value_count += table->measure_count;
+}
+
+// Go's heap profiles call theirs `space`. The values are already scaled, so it is 1 unless time was sampled.
+static void emit_period(struct pprof *pprof) {
+    const struct measure *main = &pprof->table->measures[pprof->table->main_measure];
+    const struct table_fact *fact = measure_table_fact(pprof->table, CPU_FACT_PERIOD);
+    emit_type(pprof, PROFILE_PERIOD_TYPE, main->unit == MEASURE_BYTES ? "space" : main->pprof, main->unit);
+    struct message period = MESSAGE_OF(1);
+    put_number(&period, PROFILE_PERIOD, fact && fact->value && fact->measure.unit == main->unit ? fact->value : 1);
+    emit_fields(pprof, period);
 }
 
 static void emit_header(struct pprof *pprof, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     emit(pprof, PROFILE_STRING, (struct message){0});
-    for (const struct measure_table *table = NULL; (table = measured_next_table(snapshot, table));)
-        emit_types(pprof, snapshot, table);
-    if (estimates_exist(snapshot))
+    emit_types(pprof);
+    emit_period(pprof);
+    if (estimates_exist(snapshot) && pprof->table == &measured_allocation)
         emit_comment(pprof, string_number(pprof, estimates_note(snapshot).text));
     if (pprof->request->heading)
         emit_comment(pprof, string_number(pprof, pprof->request->heading));
     struct message header = MESSAGE_OF(3);
-    put_number(&header, PROFILE_DEFAULT_SAMPLE_TYPE, type_number(pprof, snapshot, pprof->request->measured));
+    put_number(&header, PROFILE_DEFAULT_SAMPLE_TYPE, string_number(pprof, pprof->table->measures[pprof->request->measured.index].pprof));
     put_number(&header, PROFILE_TIME, facts->start_ms * UNITS_MILLISECOND);
     put_number(&header, PROFILE_DURATION, facts->duration_ms * UNITS_MILLISECOND);
     emit_fields(pprof, header);
@@ -242,14 +256,11 @@ static void emit_header(struct pprof *pprof, const struct snapshot *snapshot) {
 }
 
 void formats_write_pprof(FILE *out, const struct snapshot *snapshot, const struct export_request *request) {
-    struct pprof pprof = {.out = out, .request = request};
+    struct pprof pprof = {.out = out, .request = request, .table = measured_same(snapshot, request->measured).table};
     emit_header(&pprof, snapshot);
-    pprof.room = calloc(CALL_PATHS_MAX_DEPTH + pprof.value_count + OTHER_SAMPLE_FIELDS, MAX_FIELD_BYTES);
+    pprof.room = calloc(CALL_PATHS_MAX_DEPTH + MEASURE_TABLE_MAX_MEASURES + OTHER_SAMPLE_FIELDS, MAX_FIELD_BYTES);
     cli_need_memory(pprof.room);
-    while ((pprof.table = measured_next_table(snapshot, pprof.table))) {
-        call_paths_walk_table(snapshot, pprof.table, emit_sample, &pprof);
-        pprof.first_value += pprof.table->measure_count;
-    }
+    call_paths_walk_table(snapshot, pprof.table, emit_sample, &pprof);
     free(pprof.room);
     interned_free(&pprof.made_names);
     TABLE_FREE(pprof.strings);

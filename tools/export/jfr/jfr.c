@@ -8,9 +8,11 @@
 #include "runtime/model/estimates.h"
 #include "runtime/model/timeline.h"
 #include "runtime/survival/survival_table.h"
+#include "runtime/waiting/waiting_table.h"
 #include "tools/base/cli.h"
 #include "tools/export/jfr/jfr_constants.h"
 #include "tools/export/jfr/jfr_times.h"
+#include "tools/export/jfr/jfr_waits.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -23,6 +25,7 @@ enum {
     COMPRESSED_INTEGERS = 1,
     TIMED_ALLOCATIONS = 50000, // beyond one event for each path
     MOST_CPU_SAMPLES = 2000000,
+    MOST_WAITS = 200000, // beyond one event for each path
     MOST_OF_JOINED_PAUSES = 256,
 };
 
@@ -80,17 +83,22 @@ static void write_allocations_of(const struct call_path *path, void *context) {
     uint64_t events = writer->times ? (bytes - 1) / writer->quantum + 1 : 1;
     uint64_t thread = jfr_constants_thread(&writer->constants, path->key);
     uint64_t stack = jfr_constants_stack(&writer->constants, path);
+    uint64_t size = bytes / (path->totals.objects ? path->totals.objects : 1);
     uint64_t class = jfr_constants_class(&writer->constants, path->key->type);
     writer->phase = fmod(writer->phase + GOLDEN_RATIO, 1);
     for (uint64_t i = 0; i < events; i++) {
         uint64_t ticks = ticks_of(writer, path, i, events), weight = bytes / events + (i < bytes % events);
         JFR_BYTES_NUMBERS(&writer->event, JFR_ALLOCATION_SAMPLE, ticks, thread, stack, class, weight);
         end_event(writer);
+        JFR_BYTES_NUMBERS(&writer->event, JFR_ALLOCATION_IN_TLAB, ticks, thread, stack, class,
+                          size < weight ? size : weight, weight);
+        end_event(writer);
     }
 }
 
 static void write_allocations(struct jfr_writer *writer) {
     writer->quantum = snapshot_totals(writer->snapshot).bytes / TIMED_ALLOCATIONS + 1;
+    write_setting(writer, JFR_ALLOCATION_IN_TLAB, "enabled", "true");
     call_paths_walk(writer->snapshot, write_allocations_of, writer);
     struct estimates_note estimates = estimates_note(writer->snapshot);
     char note[2 * sizeof estimates];
@@ -185,6 +193,38 @@ static void write_figures_of(const struct call_path *path, void *context) {
     }
 }
 
+// A sample shows that a thread waited, and not for how long at a stretch. So each event lasts about one period.
+static void write_waits_of(const struct call_path *path, void *context) {
+    struct jfr_writer *writer = context;
+    enum jfr_type type = jfr_waits_type(path);
+    uint64_t time = path->figures[writer->measured.index].value;
+    if (type == JFR_FIGURE || !time) {
+        write_figures_of(path, writer);
+        return;
+    }
+    uint64_t events = (time - 1) / writer->quantum + 1;
+    uint64_t thread = jfr_constants_thread(&writer->constants, path->key);
+    uint64_t stack = jfr_constants_stack(&writer->constants, path);
+    uint64_t cause = jfr_constants_class(&writer->constants, path->key->type);
+    writer->phase = fmod(writer->phase + GOLDEN_RATIO, 1);
+    for (uint64_t i = 0; i < events; i++) {
+        uint64_t duration = time / events + (i < time % events);
+        JFR_BYTES_NUMBERS(&writer->event, type, ticks_of(writer, path, i, events), duration, thread, stack);
+        jfr_waits_write_details(&writer->event, type, cause);
+        end_event(writer);
+    }
+}
+
+static void write_waits(struct jfr_writer *writer) {
+    uint64_t period = fact_of(writer->measured.table, WAITING_FACT_PERIOD);
+    uint64_t shortest = measured_total(writer->snapshot, writer->measured).value / MOST_WAITS + 1;
+    writer->quantum = period > shortest ? period : shortest;
+    for (enum jfr_type type = JFR_MONITOR_WAIT; type <= JFR_FILE_WRITE; type++)
+        write_setting(writer, type, "enabled", "true");
+    call_paths_walk_table(writer->snapshot, writer->measured.table, write_waits_of, writer);
+    write_note(writer, "The events for waiting are estimated from samples. Only the sums of their durations count.");
+}
+
 // The JDK's events, by the name or the sample type that a measure declares.
 static const struct jdk_event {
     const char *measure;
@@ -194,6 +234,7 @@ static const struct jdk_event {
     {"alloc_space", JFR_ALLOCATION_SAMPLE, write_allocations},
     {"cpu", JFR_EXECUTION_SAMPLE, write_cpu_samples},
     {"leaking", JFR_OLD_OBJECT_SAMPLE, write_leaks},
+    {WAITING_TABLE, JFR_MONITOR_ENTER, write_waits},
 };
 
 // A table that the JDK has no event for gets one of ours for each figure.
@@ -217,21 +258,31 @@ static void write_table(struct jfr_writer *writer, const struct measure_table *t
         call_paths_walk_table(writer->snapshot, table, write_figures_of, writer);
 }
 
+// A profile knows pauses, and not which collection each belongs to. So each stands as a collection of its own.
+static void write_pause(struct jfr_writer *writer, uint64_t ticks, uint64_t duration, uint64_t id) {
+    uint64_t thread = jfr_constants_thread(&writer->constants, &(struct row_key){0});
+    JFR_BYTES_NUMBERS(&writer->event, JFR_PAUSE, ticks, duration, thread, id);
+    jfr_bytes_string(&writer->event, "GC Pause");
+    end_event(writer);
+    JFR_BYTES_NUMBERS(&writer->event, JFR_COLLECTION, ticks, duration, thread, id);
+    jfr_bytes_string(&writer->event, "GC Pause");
+    jfr_bytes_string(&writer->event, "Not recorded");
+    JFR_BYTES_NUMBERS(&writer->event, duration, duration);
+    end_event(writer);
+}
+
 // Pauses that the timeline joined come back as the longest and as many others of equal length, evenly spaced.
 static void write_pauses(struct jfr_writer *writer, const struct timeline *timeline) {
     uint64_t origin = timeline_clock(timeline)->origin, id = 0;
+    write_setting(writer, JFR_COLLECTION, "enabled", "true");
+    write_setting(writer, JFR_PAUSE, "enabled", "true");
     for (size_t i = 0; i < timeline_pause_count(timeline); i++) {
         const struct timeline_pause *pause = timeline_pause(timeline, i);
-        uint64_t thread = jfr_constants_thread(&writer->constants, &(struct row_key){0});
         uint64_t count = pause->count < MOST_OF_JOINED_PAUSES ? pause->count : MOST_OF_JOINED_PAUSES;
         for (uint64_t part = 0; part < count; part++) {
             uint64_t start = origin + pause->start + (pause->end - pause->start) / count * part;
             uint64_t duration = part ? (pause->paused - pause->longest) / (count - 1) : pause->longest;
-            id++;
-            JFR_BYTES_NUMBERS(&writer->event, JFR_PAUSE, ticks_at(writer, start / UNITS_MICROSECOND), duration, thread,
-                              id);
-            jfr_bytes_string(&writer->event, "GC Pause");
-            end_event(writer);
+            write_pause(writer, ticks_at(writer, start / UNITS_MICROSECOND), duration, ++id);
         }
     }
 }

@@ -54,6 +54,18 @@ uint64_t jfr_constants_thread(struct jfr_constants *constants, const struct row_
     return thread;
 }
 
+// As in the JDK, an array has the package of its elements, and a class in no package has none.
+static uint64_t add_package(struct jfr_constants *constants, char *class_name) {
+    char *start = class_name + strspn(class_name, "["), *end = strrchr(start, '/');
+    if (!end)
+        return 0;
+    *end = '\0';
+    const uint64_t name = jfr_constants_text(constants, JFR_SYMBOL, start + (start > class_name)), exported = true;
+    *end = '/';
+    JFR_BYTES_NUMBERS(&constants->scratch, name, exported);
+    return add_constant(constants, JFR_PACKAGE);
+}
+
 static uint64_t add_class(struct jfr_constants *constants, char *name, bool is_users) {
     for (char *dot = name; (dot = strchr(dot, '.'));)
         *dot = '/';
@@ -63,7 +75,8 @@ static uint64_t add_class(struct jfr_constants *constants, char *name, bool is_u
     JFR_BYTES_NUMBERS(&constants->scratch, loader_type, loader_name);
     uint64_t loader = add_constant(constants, JFR_CLASS_LOADER);
     uint64_t symbol = jfr_constants_text(constants, JFR_SYMBOL, name);
-    JFR_BYTES_NUMBERS(&constants->scratch, loader, symbol, modifiers);
+    uint64_t package = add_package(constants, name);
+    JFR_BYTES_NUMBERS(&constants->scratch, loader, symbol, package, modifiers);
     return add_constant(constants, JFR_CLASS);
 }
 
@@ -126,7 +139,8 @@ uint64_t jfr_constants_stack(struct jfr_constants *constants, const struct call_
     uint64_t kind = jfr_constants_text(constants, JFR_FRAME_TYPE, "JIT compiled");
     for (size_t i = 0; i < path->depth; i++)
         method_key(constants, path->frames[i].method);
-    const uint64_t truncated = path->unsampled, no_line = UINT32_MAX, bytecode_index = 0;
+    // Viewers take a truncated stack for a depth that was set too low, which one that was never sampled is not.
+    const uint64_t truncated = false, no_line = UINT32_MAX, bytecode_index = 0;
     JFR_BYTES_NUMBERS(&constants->scratch, truncated, path->depth);
     for (const struct place *frame = path->frames + path->depth; frame-- > path->frames;) {
         uint64_t method = method_key(constants, frame->method);

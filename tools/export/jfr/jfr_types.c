@@ -8,7 +8,7 @@
 
 enum {
     MOST_FIELDS = 10,
-    MOST_STRINGS = 256,
+    MOST_STRINGS = 512,
 };
 
 struct jfr_field {
@@ -30,6 +30,13 @@ struct jfr_declaration {
 #define DURATION {"duration", "Duration", JFR_LONG, JFR_TIMESPAN}
 #define EVENT_THREAD {"eventThread", "Event Thread", JFR_THREAD}
 #define STACK_TRACE {"stackTrace", "Stack Trace", JFR_STACK_TRACE}
+#define WAIT_FIELDS START_TIME, DURATION, EVENT_THREAD, STACK_TRACE
+#define ADDRESS {"address", "Address", JFR_LONG}
+#define TIMEOUT {"timeout", "Timeout", JFR_LONG, JFR_TIMESPAN}
+#define PEER {"host", "Remote Host", JFR_STRING}, {"address", "Remote Address", JFR_STRING}, \
+    {"port", "Remote Port", JFR_INT}
+#define BYTES_READ {"bytesRead", "Bytes Read", JFR_LONG, JFR_DATA_AMOUNT}
+#define BYTES_WRITTEN {"bytesWritten", "Bytes Written", JFR_LONG, JFR_DATA_AMOUNT}
 #define TEXT_VALUE .fields = {{"value", NULL, JFR_STRING}}
 
 // Fields that are left out here are zero.
@@ -51,9 +58,13 @@ static const struct jfr_declaration declarations[JFR_TYPES] = {
     [JFR_CLASS_LOADER] = {"jdk.types.ClassLoader", "Java Class Loader", .fields = {
         {"type", "Type", JFR_CLASS},
         {"name", "Name", JFR_SYMBOL}}},
+    [JFR_PACKAGE] = {"jdk.types.Package", "Package", .fields = {
+        {"name", "Name", JFR_SYMBOL},
+        {"exported", "Exported", JFR_BOOLEAN}}},
     [JFR_CLASS] = {"java.lang.Class", "Java Class", .fields = {
         {"classLoader", "Class Loader", JFR_CLASS_LOADER},
         {"name", "Name", JFR_SYMBOL},
+        {"package", "Package", JFR_PACKAGE},
         {"modifiers", "Access Modifiers", JFR_INT}}},
     [JFR_METHOD] = {"jdk.types.Method", "Java Method", .fields = {
         {"type", "Type", JFR_CLASS},
@@ -87,6 +98,14 @@ static const struct jfr_declaration declarations[JFR_TYPES] = {
         START_TIME, EVENT_THREAD, STACK_TRACE,
         {"objectClass", "Object Class", JFR_CLASS},
         {"weight", "Sample Weight", JFR_LONG, JFR_DATA_AMOUNT}}},
+    // The same bytes again, for Mission Control's TLAB page, which knows this name from JDK 9. Under today's name,
+    // async-profiler's converter would add them to the samples.
+    [JFR_ALLOCATION_IN_TLAB] = {"com.oracle.jdk.ObjectAllocationInNewTLAB", "Allocation in new TLAB",
+                                "Java Application", .fields = {
+        START_TIME, EVENT_THREAD, STACK_TRACE,
+        {"objectClass", "Object Class", JFR_CLASS},
+        {"allocationSize", "Allocation Size", JFR_LONG, JFR_DATA_AMOUNT},
+        {"tlabSize", "TLAB Size", JFR_LONG, JFR_DATA_AMOUNT}}},
     [JFR_EXECUTION_SAMPLE] = {"jdk.ExecutionSample", "Method Profiling Sample", "Java Virtual Machine", .fields = {
         START_TIME,
         {"sampledThread", "Thread", JFR_THREAD},
@@ -100,10 +119,45 @@ static const struct jfr_declaration declarations[JFR_TYPES] = {
         {"lastKnownHeapUsage", "Last Known Heap Usage", JFR_LONG, JFR_DATA_AMOUNT},
         {"object", "Object", JFR_OLD_OBJECT},
         {"arrayElements", "Array Elements", JFR_INT}}},
+    [JFR_COLLECTION] = {"jdk.GarbageCollection", "Garbage Collection", "Java Virtual Machine", .fields = {
+        START_TIME, DURATION, EVENT_THREAD,
+        {"gcId", "GC Identifier", JFR_INT},
+        {"name", "Name", JFR_STRING},
+        {"cause", "Cause", JFR_STRING},
+        {"sumOfPauses", "Sum of Pauses", JFR_LONG, JFR_TIMESPAN},
+        {"longestPause", "Longest Pause", JFR_LONG, JFR_TIMESPAN}}},
     [JFR_PAUSE] = {"jdk.GCPhasePause", "GC Phase Pause", "Java Virtual Machine", .fields = {
         START_TIME, DURATION, EVENT_THREAD,
         {"gcId", "GC Identifier", JFR_INT},
         {"name", "Name", JFR_STRING}}},
+    [JFR_MONITOR_ENTER] = {"jdk.JavaMonitorEnter", "Java Monitor Blocked", "Java Application", .fields = {
+        WAIT_FIELDS,
+        {"monitorClass", "Monitor Class", JFR_CLASS},
+        {"previousOwner", "Previous Monitor Owner", JFR_THREAD},
+        ADDRESS}},
+    [JFR_MONITOR_WAIT] = {"jdk.JavaMonitorWait", "Java Monitor Wait", "Java Application", .fields = {
+        WAIT_FIELDS,
+        {"monitorClass", "Monitor Class", JFR_CLASS},
+        {"notifier", "Notifier Thread", JFR_THREAD},
+        TIMEOUT,
+        {"timedOut", "Timed Out", JFR_BOOLEAN},
+        ADDRESS}},
+    [JFR_THREAD_PARK] = {"jdk.ThreadPark", "Java Thread Park", "Java Application", .fields = {
+        WAIT_FIELDS,
+        {"parkedClass", "Class Parked On", JFR_CLASS},
+        TIMEOUT,
+        {"until", "Park Until", JFR_LONG, JFR_TIMESTAMP},
+        ADDRESS}},
+    [JFR_THREAD_SLEEP] = {"jdk.ThreadSleep", "Java Thread Sleep", "Java Application", .fields = {
+        WAIT_FIELDS, {"time", "Sleep Time", JFR_LONG, JFR_TIMESPAN}}},
+    [JFR_SOCKET_READ] = {"jdk.SocketRead", "Socket Read", "Java Application", .fields = {
+        WAIT_FIELDS, PEER, TIMEOUT, BYTES_READ, {"endOfStream", "End of Stream", JFR_BOOLEAN}}},
+    [JFR_SOCKET_WRITE] = {"jdk.SocketWrite", "Socket Write", "Java Application", .fields = {
+        WAIT_FIELDS, PEER, BYTES_WRITTEN}},
+    [JFR_FILE_READ] = {"jdk.FileRead", "File Read", "Java Application", .fields = {
+        WAIT_FIELDS, {"path", "Path", JFR_STRING}, BYTES_READ, {"endOfFile", "End of File", JFR_BOOLEAN}}},
+    [JFR_FILE_WRITE] = {"jdk.FileWrite", "File Write", "Java Application", .fields = {
+        WAIT_FIELDS, {"path", "Path", JFR_STRING}, BYTES_WRITTEN}},
     [JFR_ACTIVE_SETTING] = {"jdk.ActiveSetting", "Recording Setting", "Flight Recorder", .fields = {
         START_TIME,
         {"id", "Event Id", JFR_LONG},

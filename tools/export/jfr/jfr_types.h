@@ -25,6 +25,7 @@ enum jfr_type {
     // Constants, which events refer to by key.
     JFR_SYMBOL,
     JFR_CLASS_LOADER,
+    JFR_PACKAGE,
     JFR_CLASS,
     JFR_METHOD,
     JFR_FRAME_TYPE,
@@ -36,9 +37,19 @@ enum jfr_type {
 
     // Events.
     JFR_ALLOCATION_SAMPLE,
+    JFR_ALLOCATION_IN_TLAB,
     JFR_EXECUTION_SAMPLE,
     JFR_OLD_OBJECT_SAMPLE,
+    JFR_COLLECTION,
     JFR_PAUSE,
+    JFR_MONITOR_ENTER,
+    JFR_MONITOR_WAIT,
+    JFR_THREAD_PARK,
+    JFR_THREAD_SLEEP,
+    JFR_SOCKET_READ,
+    JFR_SOCKET_WRITE,
+    JFR_FILE_READ,
+    JFR_FILE_WRITE,
     JFR_ACTIVE_SETTING,
     JFR_NOTE,
     JFR_FIGURE,

@@ -47,7 +47,7 @@ static void answer_http(const char *request, FILE *reply, struct reports *report
     size = *status == '2' ? size : 0;
     fprintf(reply,
             "HTTP/1.0 %s\r\nAllow: GET, HEAD\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
-"Content-Length: %zu\r\n\r\n%s",
+            "Content-Length: %zu\r\n\r\n%s",
             status, size, size && !is_head ? text : "");
     free(text);
 }

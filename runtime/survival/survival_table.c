@@ -43,8 +43,8 @@ const struct measure survival_facts[SURVIVAL_FACTS] = {
     [SURVIVAL_FOLLOWED] = {"followed", "Objects being followed", NULL, MEASURE_COUNT, MEASURE_GAUGE, false},
 };
 
-static const struct measure owned = {"owned", "Growing bytes that other growing objects hold", NULL,
-                                     ESTIMATE(BYTES, GAUGE)};
+static const struct measure leak_parts = {"leak_parts", "Growing bytes that other growing objects hold", NULL,
+                                          ESTIMATE(BYTES, GAUGE)};
 static const struct measure age = {"age", "Age of live objects", NULL, ESTIMATE(NANOSECONDS, GAUGE)};
 
 struct judged_cohort {
@@ -222,7 +222,7 @@ static bool add_owners(const struct judged_cohort *judged, struct snapshot *into
     measure_add(&grown, figures[SURVIVAL_SOFT]);
     struct place frames[3] = {judged->key.site, row_key_calling_frame(&judged->key)};
     struct table_key key = {.row = judged->key, .frames = frames, .depth = frames[1].method ? 3 : 2};
-    struct measure_table *table = snapshot_declare(into, SURVIVAL_OWNERS_TABLE, &owned, 1);
+    struct measure_table *table = snapshot_declare(into, SURVIVAL_OWNERS_TABLE, &leak_parts, 1);
     for (size_t i = 0; table && i < COHORT_MOST_OWNERS && judged->cohort->owners[i]; i++) {
         frames[key.depth - 1] = snapshot_location(&judged->cohort->owners[i]->key);
         if (!measure_table_add(table, &key, &grown))

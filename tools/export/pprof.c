@@ -243,7 +243,8 @@ static void emit_header(struct pprof *pprof, const struct snapshot *snapshot) {
     if (pprof->request->heading)
         emit_comment(pprof, string_number(pprof, pprof->request->heading));
     struct message header = MESSAGE_OF(3);
-    put_number(&header, PROFILE_DEFAULT_SAMPLE_TYPE, string_number(pprof, pprof->table->measures[pprof->request->measured.index].pprof));
+    put_number(&header, PROFILE_DEFAULT_SAMPLE_TYPE,
+               string_number(pprof, pprof->table->measures[pprof->request->measured.index].pprof));
     put_number(&header, PROFILE_TIME, facts->start_ms * UNITS_MILLISECOND);
     put_number(&header, PROFILE_DURATION, facts->duration_ms * UNITS_MILLISECOND);
     emit_fields(pprof, header);

@@ -209,7 +209,10 @@ static void write_waits_of(const struct call_path *path, void *context) {
     writer->phase = fmod(writer->phase + GOLDEN_RATIO, 1);
     for (uint64_t i = 0; i < events; i++) {
         uint64_t duration = time / events + (i < time % events);
-        JFR_BYTES_NUMBERS(&writer->event, type, ticks_of(writer, path, i, events), duration, thread, stack);
+        // Mission Control is slow with events that overlap, so without a timeline they are spread evenly.
+        double even = ((double)i + writer->phase) / (double)events * (double)snapshot_less(writer->duration, duration);
+        uint64_t ticks = writer->times ? ticks_of(writer, path, i, events) : (uint64_t)fmin(even, (double)INT64_MAX);
+        JFR_BYTES_NUMBERS(&writer->event, type, ticks, duration, thread, stack);
         jfr_waits_write_details(&writer->event, type, cause);
         end_event(writer);
     }

@@ -4,7 +4,7 @@
 #include "tools/findings/base/cause.h"
 #include "tools/findings/base/words.h"
 
-#define FILLING_CALL ".*\\.((add|offer|put|append|write|print|compute)\\w*|push|insert|merge|collect|<init>)"
+#define FILLING_CALL ".*\\.((add|offer|put|append|write|print|compute)\\w*|push|insert|merge|<init>)"
 
 static void say_regrowth(FILE *out, const struct findings *findings, const struct finding *cause) {
     (void)findings;
@@ -78,7 +78,7 @@ static const struct cause_advice {
 
 // Calls that have a better answer than "less often". The first that matches decides.
 static const struct known_call {
-    enum cause cause;
+    enum cause cause; // CAUSE_COUNT for any
     const char *call, *fix;
 } known_calls[] = {
     {CAUSE_BOX, "java\\.lang\\.(Integer\\.getInteger|Long\\.getLong)", "Read the property once, into a field."},
@@ -88,6 +88,11 @@ static const struct known_call {
     {CAUSE_PATTERN, "java\\.lang\\.String\\.replace",
      "From JDK 9 on it needs none. Until then, test with contains first."},
     {CAUSE_EXCEPTION, "java\\..*", "Test for that case before the call."},
+    {CAUSE_EXCEPTION, ".*", "If this line's input causes it, test for that first. Otherwise make the call less often."},
+    {CAUSE_COUNT, "java\\.util\\.stream\\.\\w+\\.collect",
+     "Give the collector a supplier that makes its collection at the final size, as toCollection and toMap allow."},
+    {CAUSE_COUNT, "java\\.util\\.Scanner\\..*", "Keep one Scanner, or take the text apart with split and parseInt."},
+    {CAUSE_COUNT, ".*Logger\\.\\w+", "Log less often here, or at a level that is switched off."},
 };
 
 enum {
@@ -138,7 +143,7 @@ bool adviser_is_direct(struct adviser *adviser, enum cause cause, const char *vi
 static const char *way_round(const struct adviser *adviser, struct findings *findings, enum cause cause,
                              const char *via) {
     for (size_t i = 0; i < KNOWN_CALLS; i++)
-        if (known_calls[i].cause == cause && pattern_matches(adviser->known[i], via))
+        if ((known_calls[i].cause == cause || known_calls[i].cause == CAUSE_COUNT) && pattern_matches(adviser->known[i], via))
             return known_calls[i].fix;
     return finding_text(findings, "This line can only call %s less often, keep its result, or do without it%s.",
                         words_short_method(via),

@@ -119,6 +119,26 @@ estimates_a_method_that_was_running() {
     assert_close "$(jq .run.jvm_bytes profile.json)" "$(jq '[.rows[].bytes] | add' profile.json)" "the sum of all rows"
 }
 
+# The second visit also shows that the first has left every thread's meter in order.
+changes_only_the_application() {
+    load_workload "$1" Churn 2
+    start_stepping churn "$(java_of "$1")" -XX:+UseSerialGC "$(true_bytes_flag "$1")" "${WORKLOAD[@]}" 100 step
+    step churn
+    local visit
+    for visit in first second; do
+        "$JTALLY" attach "${STEP_PID[churn]}" \
+            "count=lines:file=:data=$visit.json:timeline=10ms:+verbose.redefinition:log.file=$visit.log"
+        step churn
+        "$JTALLY" stop "${STEP_PID[churn]}" >stopped
+        assert_contains stopped 'The original bytecode is restored\.'
+        assert_contains $visit.log 'Redefined Churn$'
+        assert_lacks $visit.log 'Redefined .*\.'
+        assert_between $((STEP_BYTES * 9 / 10)) $((STEP_BYTES * 11 / 10)) \
+            "$(jq '[.timeline.slices[].bytes] | add' $visit.json)" "bytes in the timeline of the $visit visit"
+        step churn
+    done
+}
+
 rewrites_real_jars() {
     "$JTALLY" verify --lines --java "$(jdk_home "$1")" /usr/share/java/h2.jar >verified
     assert_contains verified '^ +[0-9,]{3,}  linked by the JVM after rewriting'
@@ -135,5 +155,6 @@ for workload in ${WORKLOADS:-Churn Streams GuavaIndex}; do
 done
 for collector in Parallel G1 Z Shenandoah; do run_test agrees_under_the_collector "$DEFAULT_JDK" $collector; done
 run_test estimates_a_method_that_was_running "$DEFAULT_JDK"
+run_test changes_only_the_application "$DEFAULT_JDK"
 run_test rewrites_real_jars "$DEFAULT_JDK"
 run_test charges_the_caller_of_a_tracked_method "$DEFAULT_JDK"

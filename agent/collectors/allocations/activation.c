@@ -158,12 +158,8 @@ static bool activate(JNIEnv *jni, uint32_t alignment, const struct options *opti
     set_object(activation, "measuring", descriptor, unsafe);
     measure_arrays(activation);
     atomic_thread_fence(memory_order_seq_cst);
-    jmethodID rehearse = STEP(activation, GetStaticMethodID, bridge.tally, "rehearse", "()V");
+    bridge.rehearse_method = STEP(activation, GetStaticMethodID, bridge.tally, "rehearse", "()V");
     set_object(activation, "unsafe", descriptor, unsafe);
-    if (!steps.failed) {
-        (*jni)->CallStaticVoidMethod(jni, bridge.tally, rehearse);
-        jvm_threw(jni);
-    }
     return !steps.failed;
 }
 

@@ -2,6 +2,7 @@
 #include "agent/base/context.h"
 #include "agent/base/log.h"
 #include "agent/collectors/allocations/activation.h"
+#include "agent/collectors/allocations/bridge.h"
 #include "agent/collectors/allocations/meter.h"
 #include "agent/collectors/allocations/natives.h"
 #include "agent/collectors/allocations/row_names.h"
@@ -29,6 +30,8 @@ static bool link_probes(JNIEnv *jni, const struct options *options, struct probl
     if (!active && !activation_run(jni, options))
         return problem_set(problem, "this JDK's classes are not as jtally expects, or its heap is full");
     active = true;
+    if (options->count == COUNT_OBJECTS)
+        bridge_rehearse(jni);
     verbose = options->verbose;
     (*jvm.jvmti)->AddCapabilities(jvm.jvmti, &(jvmtiCapabilities){.can_get_line_numbers = 1});
     threads_give_tables(jni);

@@ -26,6 +26,14 @@ uint32_t bridge_shape_of_class(JNIEnv *jni, jclass type) {
     return layout > 0 ? counters_instance_shape(bits & ~1U) : counters_array_shape(bits >> 16 & 0xFF, bits & 0x3F);
 }
 
+void bridge_rehearse(JNIEnv *jni) {
+    static _Atomic bool begun;
+    if (atomic_exchange(&begun, true))
+        return;
+    (*jni)->CallStaticVoidMethod(jni, bridge.tally, bridge.rehearse_method);
+    jvm_threw(jni);
+}
+
 static uint32_t shape_of_site(JNIEnv *jni, const struct recorded_site *site) {
     uint32_t shape = atomic_load_explicit(site->shape, memory_order_relaxed);
     if (shape)
@@ -119,10 +127,12 @@ static void JNICALL count_in_c(JNIEnv *jni, jclass self, jobject carrier, jint s
     }
     if (counter) {
         counters_add(table, counter, (uint32_t)length);
-        if (key.caller & CALLER_UNCONFIRMED)
+        if (key.caller & CALLER_UNCONFIRMED) {
             old_frames_confirm(jni, carrier, table, counter);
-        else if (hot_is_due(counter))
+        } else if (hot_is_due(counter)) {
+            bridge_rehearse(jni);
             hot_promote(key, counter->shape, probe_classes_publish_hot, jni);
+        }
     } else if (!(*jni)->ExceptionCheck(jni)) {
         ledger_add_folded(counters_size(shape, (uint32_t)length));
     }

@@ -9,6 +9,7 @@
 struct bridge {
     jclass tally, throwable_class;
     jmethodID layout_method, count_method, count_object_method, announce_method, caller_method, set_caller_method;
+    jmethodID rehearse_method;
     jfieldID stamp_field;
     jlong klass_offset, layout_offset;
     uint32_t array_shapes[ELEMENT_COUNT + 1]; // the last is for metered bytes
@@ -17,6 +18,10 @@ struct bridge {
 extern struct bridge bridge;
 
 bool bridge_register_natives(JNIEnv *jni);
+
+// Runs JTallyCounts.rehearse, unless it has run. That takes longer than the rest of a start under count=lines, which so
+// leaves it to the first site that gets busy.
+void bridge_rehearse(JNIEnv *jni);
 
 // 0, with the exception left pending, if the stack is too short to ask.
 uint32_t bridge_shape_of_class(JNIEnv *jni, jclass type);

@@ -72,9 +72,11 @@ static char *complete_text(const struct options *given, const char *text) {
     }
     if (out)
         fputs(text, out);
-    // `auto` leaves the choice to jtally, and `jtally record` passes it unasked.
+    // `jtally record` passes these unasked. `auto` leaves the choice to jtally, and probes that stay give more than
+    // count=lines at no further cost.
     for (size_t i = 0; out && i < names.count; i++)
-        if (strcmp(names.items[i], "app") == 0 && has_item(given, "app", "app=auto"))
+        if ((strcmp(names.items[i], "app") == 0 && has_item(given, "app", "app=auto")) ||
+            (strcmp(names.items[i], "count") == 0 && given->count == COUNT_LINES))
             fprintf(out, ":%s", first_items.items[i]);
     options_free(defaults);
     if (out && fclose(out) == 0)

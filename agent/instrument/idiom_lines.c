@@ -1,5 +1,7 @@
 #include "agent/instrument/idiom_lines.h"
 
+#include "agent/frames/current_stack.h"
+#include "agent/frames/frame_code.h"
 #include "agent/frames/java_names.h"
 #include "classfile/instrument/idioms.h"
 #include "runtime/base/interned.h"
@@ -9,12 +11,14 @@
 #include <pthread.h>
 
 enum {
-    MOST_LINES = 100000 // some 10 MB
+    MOST_LINES = 100000, // some 10 MB
+    NEARBY = 32,         // instructions on each side of a sampled one
 };
 
 struct idiom_line {
     struct place place;
     unsigned idioms; // a bit for each code_idiom
+    bool was_sampled;
     UT_hash_handle hh;
 };
 
@@ -35,6 +39,17 @@ static struct idiom_line *find_line(struct place place) {
     return line;
 }
 
+// Needs the lock. NULL if there is no room.
+static struct idiom_line *line_for(const char *method, uint32_t number) {
+    struct place place = {HASH_COUNT(lines) < MOST_LINES ? interned_add(&method_names, method) : NULL, number};
+    struct idiom_line *line = find_line(place);
+    if (!line && place.method && (line = calloc(1, sizeof *line))) {
+        line->place = place;
+        TABLE_ADD(lines, &line->place, SNAPSHOT_PLACE_BYTES, line);
+    }
+    return line;
+}
+
 static void remember(void *context, enum code_idiom idiom, uint16_t number) {
     struct scanned_method *scanned = context;
     struct class_file *file = scanned->code->file;
@@ -46,12 +61,7 @@ static void remember(void *context, enum code_idiom idiom, uint16_t number) {
     if (!scanned->name || !number)
         return;
     pthread_mutex_lock(&lock);
-    struct place place = {HASH_COUNT(lines) < MOST_LINES ? interned_add(&method_names, scanned->name) : NULL, number};
-    struct idiom_line *line = find_line(place);
-    if (!line && place.method && (line = calloc(1, sizeof *line))) {
-        line->place = place;
-        TABLE_ADD(lines, &line->place, SNAPSHOT_PLACE_BYTES, line);
-    }
+    struct idiom_line *line = line_for(scanned->name, number);
     if (line)
         line->idioms |= 1U << idiom;
     pthread_mutex_unlock(&lock);
@@ -63,6 +73,31 @@ void idiom_lines_scan(const struct options *options, struct class_file *file) {
         if (method->code.data && !bytes_equal(method->name, "<clinit>") && code_decode(file, method, &code) == CLASS_OK)
             idioms_find(&code, remember, &(struct scanned_method){options, &code, NULL});
     }
+}
+
+// JVMTI gives bytecode without its lines, and each takes a call to look up.
+static void number_nearby(jvmtiFrameInfo frame, struct frame_code *running) {
+    struct code *code = &running->code;
+    for (uint32_t i = running->at > NEARBY ? running->at - NEARBY : 0; i < code->count && i <= running->at + NEARBY;
+         i++)
+        code->instructions[i].line = current_stack_line((jvmtiFrameInfo){frame.method, code->instructions[i].offset});
+}
+
+void idiom_lines_scan_frame(JNIEnv *jni, jvmtiFrameInfo frame, struct place place) {
+    pthread_mutex_lock(&lock);
+    struct idiom_line *line = line_for(place.method, place.line);
+    bool is_new = line && !line->was_sampled;
+    if (is_new)
+        line->was_sampled = true;
+    pthread_mutex_unlock(&lock);
+    if (!is_new || frame.location < 0 || strstr(place.method, ".<clinit>"))
+        return;
+    struct frame_code running;
+    if (frame_code_open(jni, frame, &running)) {
+        number_nearby(frame, &running);
+        idioms_find(&running.code, remember, &(struct scanned_method){NULL, &running.code, place.method});
+    }
+    frame_code_close(&running);
 }
 
 static const char *idiom_of(const struct row_key *key, unsigned idioms) {

@@ -17,6 +17,7 @@ enum {
 // The facts that commands use.
 #define CPU_FACT_PERIOD "period"
 #define CPU_FACT_PROCESSORS "processors"
+#define CPU_FACT_RECOMPILING "recompiling"
 #define CPU_FACT_PROCESS "process_cpu"
 
 // Locations of time that no line of Java used.

@@ -94,6 +94,7 @@ static void read_row(struct profile_reader *reader, json_object *entry) {
     row.key.type = type;
     row.totals = totals_of(reader, entry);
     row.key.estimated = profile_flag(reader, entry, "estimated");
+    row.key.divided = profile_flag(reader, entry, "divided") && row.key.estimated;
     row.variance = measure_variance_of_margin(profile_number(reader, entry, "margin", UINT64_MAX));
     row.buckets = (uint32_t)profile_numbers(reader, entry, "histogram", SNAPSHOT_MAX_BUCKETS, UINT64_MAX);
     read_verdict(reader, entry, &row);
@@ -179,7 +180,7 @@ static const struct section {
     unsigned needs;         // a bit for each section that its entries refer to
 } sections[] = {
     [SECTION_ROWS] = {"rows", read_row,
-                      PROFILE_ROW_KEYS " objects bytes estimated margin histogram jit confidence idiom", 0},
+                      PROFILE_ROW_KEYS " objects bytes estimated divided margin histogram jit confidence idiom", 0},
     [SECTION_FRAMES] = {"frames", read_frame, "method line", 0},
     [SECTION_TABLES] = {"tables", profile_tables_read_declaration, "name measures distribution facts", 0},
     {"table_rows", profile_tables_read_row,

@@ -41,6 +41,7 @@ static void write_row(struct profile_writer *writer, const void *entry) {
     profile_entries_write_key(writer, &row->key);
     write_totals(json, row->totals);
     json_writer_optional_flag(json, "estimated", row->key.estimated);
+    json_writer_optional_flag(json, "divided", row->key.divided);
     json_writer_optional_number(json, "margin", measure_margin(estimates_of_row(row).bytes));
     if (row->buckets) {
         json_writer_open(json, "histogram", '[');

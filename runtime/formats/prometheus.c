@@ -117,9 +117,9 @@ bool prometheus_write(FILE *out, const struct snapshot *snapshot, struct prometh
         return false;
     // With no counting, a zero would be a wrong answer.
     if (!snapshot->facts.no_allocations) {
-        const char *accuracy = series->estimated.bytes              ? ", in part estimated"
-                               : estimates_total_is_exact(snapshot) ? ", exactly"
-                                                                    : ", at least";
+        const char *accuracy = series->estimated.bytes || snapshot->facts.count != COUNT_OBJECTS ? ", in part estimated"
+                               : estimates_total_is_exact(snapshot)                              ? ", exactly"
+                                                                                                 : ", at least";
         write_total(out, "jtally_allocated_bytes_total", "Bytes allocated", accuracy, series->totals.bytes);
         write_total(out, "jtally_allocated_objects_total", "Objects allocated", accuracy, series->totals.objects);
         write_locations(out, series, true, accuracy);

@@ -40,7 +40,9 @@ static void write_timeline_note(FILE *out, const struct timeline *timeline) {
 }
 
 static void write_notes(FILE *out, const struct snapshot *snapshot) {
-    if (snapshot->facts.attached)
+    if (snapshot->facts.count != COUNT_OBJECTS)
+        fprintf(out, "%s\n", estimates_note(snapshot).text);
+    if (snapshot->facts.attached && snapshot->facts.count != COUNT_SAMPLES)
         fprintf(out,
                 TEXT_ATTACHED
                 "%s. Methods already on a stack keep their old code, uncounted, until they are next called\n",
@@ -80,7 +82,9 @@ static void write_file_header(FILE *out, const struct snapshot *snapshot) {
     const struct snapshot_facts *facts = &snapshot->facts;
     write_rule(out, '#');
     fprintf(out, "jtally " JTALLY_VERSION ", %s allocation profile in aprof's format\nAllocation dump at ",
-            estimates_exist(snapshot) ? "partly estimated" : "exact");
+            facts->count == COUNT_SAMPLES                              ? "estimated"
+            : facts->count == COUNT_LINES || estimates_exist(snapshot) ? "partly estimated"
+                                                                       : "exact");
     fputs(spell_stamp(facts->dump_ms).text, out);
     fputs(". Uptime ", out);
     write_period(out, facts->duration_ms);

@@ -14,6 +14,7 @@
 #define TEXT_SUMMARY " more below threshold"
 #define TEXT_ELIMINATED "<possibly eliminated>"
 #define TEXT_ESTIMATED "; estimated"
+#define TEXT_EXACT_BYTES "; exact bytes, estimated objects"
 #define TEXT_PARTLY_ESTIMATED "; partly estimated"
 #define TEXT_ESTIMATES "Estimated, in the rows marked so: "
 #define TEXT_BLIND "Code that was not counted may have allocated up to "

@@ -99,6 +99,14 @@ static void write_accuracy(FILE *out, struct totals estimated, struct totals all
               out);
 }
 
+// Whether all its estimates are the parts of exact lines.
+static bool has_exact_bytes(const struct group *group) {
+    size_t i = 0;
+    while (i < group->count && group->members[i].row->key.estimated == group->members[i].row->key.divided)
+        i++;
+    return i == group->count;
+}
+
 static bool write_histogram(FILE *out, const struct group *group) {
     size_t buckets = 0;
     for (size_t i = 0; i < group->count; i++) {
@@ -141,7 +149,10 @@ static bool write_row(const struct text_section *section, enum text_view view, c
         return false;
     if (view == TEXT_BY_TYPE && depth > 0 && group->removed.objects > group->totals.objects / 2)
         fputs("; possibly eliminated", out);
-    write_accuracy(out, group->estimated, group->totals);
+    if (view != TEXT_BY_TYPE && depth < depth_of_type(view) && group->estimated.bytes && has_exact_bytes(group))
+        fputs(TEXT_EXACT_BYTES, out);
+    else
+        write_accuracy(out, group->estimated, group->totals);
     fputc('\n', out);
     if (view == TEXT_BY_LOCATION && depth == 1 && group->removed.objects) {
         fputs("\t\t" TEXT_ELIMINATED, out);

@@ -6,10 +6,11 @@
 #include "runtime/model/snapshot.h"
 
 // A spot's place is a method that was running at the attach, or one of these. Those of one thread overlap.
-#define BLIND_LISTED "<listed code>" // the classes and methods that the snapshot lists as not counted
-#define BLIND_ANY_CODE "<any code>"  // a method that cannot be named
-#define BLIND_ALL_CODE "<all code>"  // all the above together
-#define BLIND_JVM "<the JVM>"        // the JVM's own objects, where they are more than loading classes explains
+#define BLIND_LISTED "<listed code>"    // the classes and methods that the snapshot lists as not counted
+#define BLIND_ANY_CODE "<any code>"     // a method that cannot be named
+#define BLIND_UNSAMPLED "<not sampled>" // of a selection: its part of the bytes that samples put elsewhere
+#define BLIND_ALL_CODE "<all code>"     // all the above together
+#define BLIND_JVM "<the JVM>"           // the JVM's own objects, where they are more than loading classes explains
 
 struct blind_spot {
     const char *place;

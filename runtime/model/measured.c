@@ -127,6 +127,15 @@ size_t measured_row_count(const struct snapshot *snapshot, const struct measure_
     return table == &measured_allocation ? HASH_COUNT(snapshot->rows) : HASH_COUNT(table->rows);
 }
 
+static bool is_allocated_bytes(struct measured measured) {
+    return measured.table == &measured_allocation && measured.index == MEASURED_BYTES;
+}
+
+struct figure measured_in_line(struct measured measured, const struct table_row *row) {
+    struct figure figure = row->figures[measured.index];
+    return row->key.row.divided && is_allocated_bytes(measured) ? (struct figure){figure.value, 0} : figure;
+}
+
 struct running_total {
     size_t index;
     struct figure sum;
@@ -140,6 +149,8 @@ static void add_to_total(const struct table_row *row, void *context) {
 struct figure measured_total(const struct snapshot *snapshot, struct measured measured) {
     struct running_total total = {.index = measured.index};
     measured_walk_rows(snapshot, measured.table, add_to_total, &total);
+    if (is_allocated_bytes(measured))
+        total.sum.variance = estimates_in_total(snapshot).variance;
     return total.sum;
 }
 

@@ -56,6 +56,9 @@ void measured_walk_rows(const struct snapshot *snapshot, const struct measure_ta
 void measured_walk_timeline(const struct snapshot *snapshot, const struct measure_table *table, measured_visitor *visit,
                             void *context);
 
+// A row's figure as it counts in the sum of a whole line, thread or process, where a line's parts have no error.
+struct figure measured_in_line(struct measured measured, const struct table_row *row);
+
 size_t measured_row_count(const struct snapshot *snapshot, const struct measure_table *table);
 struct figure measured_total(const struct snapshot *snapshot, struct measured measured);
 

@@ -13,6 +13,8 @@
 #define METERED_OUTSIDE "<outside the application>"
 // The site of an estimated row: what the JVM allocated between the application's calls, and no sample has placed.
 #define METERED_BY_JVM "<class loading and the JVM>"
+// The site of the one row under count=samples, until there is a sample.
+#define METERED_UNSAMPLED "<no sample>"
 
 static inline bool row_is_metered(const struct row_key *key) {
     return key->type && strcmp(key->type, METERED_TYPE) == 0;

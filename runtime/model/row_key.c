@@ -53,6 +53,7 @@ static void copy_without_padding(const struct row_key *key, struct row_key *copy
     copy->cloned = key->cloned;
     copy->library = key->library;
     copy->estimated = key->estimated;
+    copy->divided = key->divided;
 }
 
 #define NAMES_OF(key) \
@@ -107,7 +108,7 @@ int row_key_compare(const struct row_key *a, const struct row_key *b) {
     order = order ? order : row_key_compare_names(a->thread, b->thread);
     order = order ? order : row_key_compare_names(a->process, b->process);
     order = order ? order : TABLE_ORDER(a->cloned * 2 + a->library, b->cloned * 2 + b->library);
-    return order ? order : TABLE_ORDER(a->estimated, b->estimated);
+    return order ? order : TABLE_ORDER(a->estimated * 2 + a->divided, b->estimated * 2 + b->divided);
 }
 
 struct place row_key_calling_frame(const struct row_key *key) {

@@ -28,6 +28,7 @@ struct row_key {
     bool cloned;         // a non-array object made by Object.clone
     bool library;        // the site is in library code
     bool estimated;      // of an allocation row: its totals were not counted (runtime/model/estimates.h)
+    bool divided;        // of an estimate: such rows add up to exact bytes for each line (runtime/model/line_parts.h)
 };
 
 // The caller as a frame that a stack can hold. It is none for a label such as `<library org.h2>`.

@@ -8,6 +8,7 @@
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
 #include "runtime/model/process_facts.h"
+#include "runtime/model/line_parts.h"
 #include "runtime/model/stack_match.h"
 #include "runtime/model/timeline.h"
 
@@ -91,6 +92,7 @@ struct snapshot *snapshot_subtract(const struct snapshot *now, const struct snap
                  blind_spots_copy(last, now, earlier);
     for (const struct row *row = now->rows; whole && row; row = row->hh.next)
         whole = add_growth(last, row, snapshot_find(earlier, &row->key));
+    whole = whole && line_parts_fit_window(last, now, earlier);
     if (whole) {
         last->facts.start_ms += earlier->facts.duration_ms;
         last->facts.duration_ms = snapshot_less(now->facts.duration_ms, earlier->facts.duration_ms);
@@ -300,5 +302,5 @@ struct snapshot *snapshot_filter(const struct snapshot *snapshot, bool (*keep)(c
     if (whole && HASH_COUNT(kept->rows) < HASH_COUNT(snapshot->rows))
         balance_free(&kept->balance); // the lines that explain its growth may be gone
     stack_match_free(match);
-    return finish(kept, whole);
+    return finish(kept, whole && line_parts_loosen(kept, snapshot));
 }

@@ -130,6 +130,12 @@ static bool settle_count(struct options *options, struct problem *problem) {
     return add_note(options, &note, problem);
 }
 
+// With no `app`, every jar would be the application, and be rewritten.
+static bool settle_app(struct options *options, struct problem *problem) {
+    return options->count != COUNT_LINES || options->app.count || name_list_add(&options->app, "auto") ||
+           problem_set(problem, "out of memory");
+}
+
 static bool settle_causal(const struct options *options, struct problem *problem) {
     size_t points = (*options->progress != '\0') + options->operation.count;
     if (!*options->causal)
@@ -152,7 +158,8 @@ static struct options *parse(const char *defaults, const char *text, const char 
     else if (set_defaults(options, problem) && items_apply(options, defaults, problem) &&
              items_apply(options, text, problem) && apply_config(options, text, problem) &&
              settle_offheap(options, text, problem) && note_ignored(options, problem) && settle_cpu(options, problem) &&
-             settle_count(options, problem) && settle_causal(options, problem) && rules_build(options, problem)) {
+             settle_count(options, problem) && settle_app(options, problem) && settle_causal(options, problem) &&
+             rules_build(options, problem)) {
         options->verbose |= options->verbose_redefinition;
         return options;
     }

@@ -16,7 +16,7 @@
 #define SHORTEST_PERIOD (10 * UNITS_MICROSECOND)
 #define SHORTEST_CPU_PERIOD (100 * UNITS_MICROSECOND)
 #define LONGEST_CPU_PERIOD (10 * UNITS_SECOND)
-#define FIRST_AUTO_INTERVAL (UINT64_C(512) << 10)
+#define FIRST_AUTO_INTERVAL (UINT64_C(64) << 10)
 #define LONGEST_TIME (UINT64_C(1) << 62)
 
 // aprof takes any word but `true` as false. A word that reads as true is refused, since either meaning would surprise.

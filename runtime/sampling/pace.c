@@ -15,7 +15,7 @@ bool pace_judge(struct pace *pace, uint64_t before, uint64_t after) {
 
 uint64_t pace_next(struct pace *pace, uint64_t now) {
     // However slow readings are, a dump gets its turn at the counters between two of them.
-    uint64_t earliest = now + pace->usual_length / 4;
+    uint64_t earliest = now + pace->usual_length / 4 + pace->usual_length * pace->rest;
     pace->next += pace->period;
     if (pace->next < earliest)
         pace->next = earliest > now + pace->period / 2 ? earliest : now + pace->period / 2;

@@ -9,9 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// All in nanoseconds. Set `period`, and leave the rest 0 at the origin.
+// All in nanoseconds. Set the first two, and leave the others 0 at the origin.
 struct pace {
     uint64_t period;
+    uint64_t rest;         // the least time between two readings, as a multiple of their usual length
     uint64_t usual_length; // follows the median length of a reading
     uint64_t last_trusted;
     uint64_t next;

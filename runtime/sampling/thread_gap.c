@@ -12,21 +12,15 @@
 #define OWN_BYTES_OF_THREAD (64 << 10)
 #define OWN_BYTES_OF_JVM (4 << 20)
 #define OVERSTATED_SHARE 0.1
-// Code that allocates this many intervals goes without a sample less than once in a hundred runs.
-#define UNSEEN_INTERVALS 5
 // A few samples agree with any small gap, but one that is under this share of them is not believed.
 #define LEAST_GAP_SHARE 0.25
 
 bool thread_gap_add_sample(struct thread_gap *gap, const struct row_key *key, uint64_t size, uint64_t interval) {
-    double weight = samples_weight((double)size, interval);
-    // An object far larger than the interval is sure to be sampled, and adds no variance.
-    struct figure sample = {(uint64_t)weight, weight * fmax(1, weight - (double)size)};
-    measure_add(&gap->sampled, sample);
+    struct row row = samples_row(size, interval);
+    measure_add(&gap->sampled, (struct figure){row.totals.bytes, row.variance});
     if (!key)
         return true;
-    struct row row = {.key = *key,
-                      .totals = {(uint64_t)llround(weight / fmax(1, (double)size)), sample.value},
-                      .variance = sample.variance};
+    row.key = *key;
     row.key.estimated = true;
     if (!gap->uncounted)
         gap->uncounted = snapshot_new();
@@ -154,8 +148,8 @@ bool thread_gap_finish(const struct snapshot *sum, const struct gap_setting *set
     for (const struct blind_spot *each = sum->blind_spots; whole && each; each = each->hh.next) {
         struct blind_spot spot = *each;
         if (strcmp(spot.place, BLIND_JVM) != 0)
-            spot.bytes =
-                (uint64_t)fmin((double)spot.thread_bytes, (double)(spot.bytes + UNSEEN_INTERVALS * setting->interval));
+            spot.bytes = (uint64_t)fmin((double)spot.thread_bytes,
+                                        (double)(spot.bytes + SAMPLES_UNSEEN_INTERVALS * setting->interval));
         else if (setting->leaves_out_code ||
                  (double)spot.bytes <= own_bytes(setting, OWN_BYTES_OF_JVM, spot.thread_bytes))
             continue;

@@ -39,13 +39,14 @@ assert_planted_lines_lead_the_findings() {
     assert_same planted <(grep -v ' dominant$' found | head -n "$planted" | sort)
     assert_contains planted "^$(head -n 1 found | cut -d' ' -f1,2) "
     assert_same <(cut -d' ' -f2 planted | sort) \
-        <(sed -n '/^Findings/,$ s/^  [A-Z].*:\([0-9]*\)$/\1/p' "$1.summary" | head -n "$planted" | sort)
+        <(sed -n '/^Findings/,$ s/^  [A-Z].*:\([0-9]*\)\(  (estimated)\)\?$/\1/p' "$1.summary" | head -n "$planted" | sort)
 }
 
 from_a_running_service_to_a_fix() {
     local before after
     start_warm_service
     record_requests plain
+    assert_equal lines "$(jq -r .run.count plain.json)"
     assert_own_lines_get_the_bytes plain.json
     assert_planted_lines_lead_the_findings plain
     record_requests before "operation=$SERVICE_OPERATION"

@@ -3,6 +3,7 @@
 #include "runtime/base/spelling.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/estimates.h"
+#include "runtime/model/metered.h"
 #include "runtime/model/operations.h"
 #include "runtime/survival/survival_table.h"
 
@@ -41,22 +42,28 @@ static struct uncertainty uncertainty_of(const struct changes_side *side) {
     if (table != &measured_allocation)
         return sum;
     double variance = 0;
+    uint64_t undivided = 0; // bytes whose objects nobody knows
     for (const struct row *row = snapshot->rows; row; row = row->hh.next) {
+        if (unit != MEASURE_BYTES && row_is_metered(&row->key))
+            undivided = snapshot_sum(undivided, row->totals.bytes);
+        if (unit == MEASURE_BYTES && !estimates_blur_total(snapshot, &row->key))
+            continue;
         struct figure figure = unit == MEASURE_BYTES ? estimates_of_row(row).bytes : estimates_of_row(row).objects;
         sum.guessed += estimates_is_guess(row) ? figure.value / per : 0;
         variance += estimates_is_guess(row) ? 0 : figure.variance;
     }
     sum.deviation = sqrtl(variance) / per;
-    sum.of_code = blind_spots_bytes(snapshot, BLIND_ALL_CODE) / bytes_per_unit;
+    sum.of_code = snapshot_sum(blind_spots_bytes(snapshot, BLIND_ALL_CODE), undivided) / bytes_per_unit;
     sum.of_jvm = blind_spots_bytes(snapshot, BLIND_JVM) / bytes_per_unit;
     return sum;
 }
 
-long double budget_risk_of(const struct changes_side *before, const struct changes_side *after) {
+long double budget_risk_of(const struct changes_side *before, const struct changes_side *after, bool forgives_chance) {
     struct uncertainty old = uncertainty_of(before), new = uncertainty_of(after);
     // Both bound the same bytes. The JVM's own are a known amount, so those of the baseline count against them.
     long double unplaced = fmaxl(0, fmaxl(new.of_code - new.guessed, new.of_jvm - old.of_jvm));
-    long double risk = unplaced + old.guessed + DEVIATIONS * hypotl(old.deviation, new.deviation);
+    long double risk =
+        unplaced + old.guessed + (forgives_chance ? 0 : DEVIATIONS * hypotl(old.deviation, new.deviation));
     return after->operations ? risk : ceill(risk);
 }
 
@@ -66,6 +73,8 @@ static void explain_spot(FILE *out, const struct blind_spot *spot) {
         fputs("the JVM's own objects, which belong to no line", out);
     } else if (strcmp(spot->place, BLIND_LISTED) == 0) {
         fputs("the classes or methods that `jtally report` lists as not counted", out);
+    } else if (strcmp(spot->place, BLIND_UNSAMPLED) == 0) {
+        fputs("what the samples may have missed", out);
     } else if (strcmp(spot->place, BLIND_ANY_CODE) == 0) {
         fputs("any method that was running when jtally attached", out);
     } else {
@@ -76,7 +85,7 @@ static void explain_spot(FILE *out, const struct blind_spot *spot) {
 }
 
 static void explain_estimates(FILE *out, const struct snapshot *snapshot, const char *whose) {
-    struct figure bytes = estimates_of(snapshot).bytes;
+    struct figure bytes = estimates_in_total(snapshot);
     if (bytes.value)
         fprintf(out, "  %s bytes %s are an estimate, to within %s\n", spell_number(bytes.value).text, whose,
                 spell_number(measure_margin(bytes)).text);
@@ -92,6 +101,10 @@ void budget_risk_explain(FILE *out, const struct snapshot *before, const struct 
             explain_spot(out, spot);
     if (named > MOST_PLACES_NAMED)
         fprintf(out, "  ... and %zu more\n", named - MOST_PLACES_NAMED);
+    if (after->facts.count != COUNT_OBJECTS) {
+        fprintf(out, "  %s\nAllow more, or record with count=objects.\n", estimates_note(after).text);
+        return;
+    }
     fprintf(out, "Allow more, or choose other code with --location%s.\n",
             after->facts.attached || before->facts.attached ? ", or record the program from its start" : "");
 }

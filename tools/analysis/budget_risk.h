@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 // In the unit of the measure, and per operation if the sides are. With no baseline, `before` has no measure.
-long double budget_risk_of(const struct changes_side *before, const struct changes_side *after);
+// `forgives_chance` leaves out the error of sampled estimates.
+long double budget_risk_of(const struct changes_side *before, const struct changes_side *after, bool forgives_chance);
 
 // A line for each reason, and one on what to do about them.
 void budget_risk_explain(FILE *out, const struct snapshot *before, const struct snapshot *after);

@@ -16,6 +16,7 @@ struct comparison {
     size_t line_count;
     struct interned *plain_names;
     bool reading_new;
+    struct measured ranked;                // of the side that is being read
     size_t positions[CHANGES_MAX_COLUMNS]; // of the columns among the figures of the side that is being read
 };
 
@@ -38,9 +39,13 @@ bool changes_within_margin(struct change_amounts before, struct change_amounts a
     return fabsl(after.values[ranked] - before.values[ranked]) < amounts_margin(before.variance + after.variance);
 }
 
-static void add_amounts(struct change_amounts *sum, struct change_amounts more) {
+static void add_values(struct change_amounts *sum, struct change_amounts more) {
     for (size_t i = 0; i < CHANGES_MAX_COLUMNS; i++)
         sum->values[i] += more.values[i];
+}
+
+static void add_amounts(struct change_amounts *sum, struct change_amounts more) {
+    add_values(sum, more);
     sum->variance += more.variance;
 }
 
@@ -121,7 +126,8 @@ static void add_entry(const struct table_row *row, void *context) {
     const struct changes *changes = &comparison->changes;
     struct place place = snapshot_location(&row->key.row);
     const char *type = row->key.row.type && !comparison->request->by_location ? row->key.row.type : "";
-    struct change_amounts amounts = {.variance = row->figures[comparison->positions[changes->ranked]].variance};
+    struct figure figure = *type ? row->figures[comparison->ranked.index] : measured_in_line(comparison->ranked, row);
+    struct change_amounts amounts = {.variance = figure.variance};
     for (size_t i = 0; i < changes->column_count; i++)
         amounts.values[i] = row->figures[comparison->positions[i]].value;
     if (!change_lines_is_empty(amounts))
@@ -152,6 +158,9 @@ static void read_side(struct comparison *comparison, const struct changes_side *
             measured_declaration(side->snapshot, (struct measured){side->measured.table, positions[i]});
     changes->has_estimated_rows |= measured_has_estimated_rows(side->snapshot, first.table);
     comparison->reading_new = is_new;
+    comparison->ranked = (struct measured){side->measured.table, positions[changes->ranked]};
+    (is_new ? &changes->after : &changes->before)->variance =
+        measured_total(side->snapshot, comparison->ranked).variance;
     measured_walk_rows(side->snapshot, side->measured.table, add_entry, comparison);
 }
 
@@ -176,8 +185,8 @@ static void compare_entries(struct comparison *comparison, struct change_entry *
         add_amounts(entry->is_new ? &change.after : &change.before, entry->amounts);
         divide(&entry->amounts, entry->is_new ? request->after.operations : request->before.operations);
     }
-    add_amounts(&changes->before, change.before);
-    add_amounts(&changes->after, change.after);
+    add_values(&changes->before, change.before);
+    add_values(&changes->after, change.after);
     divide(&change.before, request->before.operations);
     divide(&change.after, request->after.operations);
     bool same = change_lines_compare_amounts(change.before, change.after, 0) == 0;

@@ -21,9 +21,12 @@ static struct ranked *item_for(const struct ranker *ranker, struct ranked **item
     return item;
 }
 
-static void add_figures(const struct ranker *ranker, struct ranked *item, const struct table_row *row) {
-    for (size_t i = 0; i < ranker->measured.table->measure_count; i++)
-        measure_add(&item->figures[i], row->figures[i]);
+static void add_figures(const struct ranker *ranker, struct ranked *item, const struct table_row *row,
+                        bool has_whole_lines) {
+    const struct measure_table *table = ranker->measured.table;
+    for (size_t i = 0; i < table->measure_count; i++)
+        measure_add(&item->figures[i],
+                    has_whole_lines ? measured_in_line((struct measured){table, i}, row) : row->figures[i]);
     item->rank = item->figures[ranker->measured.index].value;
     cli_need_memory(distribution_add_all(&item->distribution, &row->distribution, NULL));
 }
@@ -38,7 +41,7 @@ static void add_stack(struct ranker *ranker, const struct table_row *row) {
         struct place name = {frames[i].method, ranker->view == RANKING_BY_LINE ? frames[i].line : 0};
         struct ranked *item = item_for(ranker, &ranker->items, name);
         if (i == 0)
-            add_figures(ranker, item, row);
+            add_figures(ranker, item, row, false);
         if (item->last_row != ranker->rows_seen)
             item->total = snapshot_sum(item->total, row->figures[ranker->measured.index].value);
         item->last_row = ranker->rows_seen;
@@ -59,9 +62,9 @@ static void add_row(const struct table_row *row, void *context) {
     if (!names[ranker->view].method)
         return;
     struct ranked *item = item_for(ranker, &ranker->items, names[ranker->view]);
-    add_figures(ranker, item, row);
+    add_figures(ranker, item, row, ranker->view != RANKING_BY_TYPE);
     if (ranker->view == RANKING_BY_LOCATION && key->type)
-        add_figures(ranker, item_for(ranker, &item->parts, names[RANKING_BY_TYPE]), row);
+        add_figures(ranker, item_for(ranker, &item->parts, names[RANKING_BY_TYPE]), row, false);
 }
 
 static int compare_ranked(const struct ranked *a, const struct ranked *b) {

@@ -3,6 +3,7 @@
 #include "runtime/base/packages.h"
 #include "runtime/base/spelling.h"
 #include "runtime/model/estimates.h"
+#include "runtime/model/line_parts.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/entries.h"
 
@@ -160,6 +161,7 @@ struct snapshot *recharge_to_app(const struct snapshot *snapshot, const char *pa
     recharger.result->facts.callers = true;
     recharger.result->facts.app = packages;
     recharge_rows(&recharger, snapshot);
+    cli_need_memory(line_parts_loosen(recharger.result, snapshot));
     keep_known_app(&recharger, snapshot);
     if (!recharger.found_app)
         cli_fail("--app: %s knows no code in %s", path, packages);

@@ -11,6 +11,7 @@
 #include "tools/analysis/load.h"
 #include "tools/analysis/one_off.h"
 #include "tools/analysis/per.h"
+#include "tools/analysis/unsampled.h"
 #include "tools/base/cli.h"
 
 #include <stdlib.h>
@@ -135,6 +136,14 @@ static bool lacks_only_place(const struct row *row, void *by_row) {
     return lacks;
 }
 
+// The line of a metered or divided row is certain, and so are the thread and process of any row.
+static bool may_hide_selected(const struct row *row, void *by_row) {
+    const struct row_key *key = &row->key;
+    bool has_line = key->divided || (!key->estimated && key->caller.method);
+    return !keep_row(row, by_row) && allows(by_row, key, SELECT_PROCESS) &&
+           (!key->thread || allows(by_row, key, SELECT_THREAD)) && (!has_line || allows(by_row, key, SELECT_LOCATION));
+}
+
 static void free_patterns(struct matcher *matcher) {
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++)
         pattern_free(matcher->patterns[field]);
@@ -193,6 +202,8 @@ static struct snapshot *filter(struct matcher *matcher, const struct snapshot *s
     if (selection->sources[SELECT_PROCESS])
         choose_processes(matcher, snapshot, kept);
     choose_blind_spots(matcher, snapshot, kept);
+    if (snapshot->facts.count == COUNT_SAMPLES || selection->sources[SELECT_TYPE] || selection->sources[SELECT_SITE])
+        unsampled_add_blind_spot(kept, snapshot, may_hide_selected, matcher);
     match_known(matcher, snapshot, SELECT_LOCATION);
     match_known(matcher, snapshot, SELECT_SITE);
     for (enum selection_field field = 0; field < SELECT_FIELDS; field++) {

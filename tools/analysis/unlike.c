@@ -43,8 +43,8 @@ static bool is_default(struct option_text text, const struct option *option) {
 
 // Most options only say where and how results are written. Those with a path differ between any two runs.
 static bool changes_results(const struct option *option) {
-    static const char *const harmless[] = {"file.append", "filecount", "threshold", "level",  "time",
-                                           "port",        "lines",     "size",      "threads"};
+    static const char *const harmless[] = {"file.append", "filecount", "threshold", "level",   "time",
+                                           "port",        "lines",     "size",      "threads", "count"};
     for (size_t i = 0; i < sizeof harmless / sizeof *harmless; i++) {
         if (strcmp(option->name, harmless[i]) == 0)
             return false;
@@ -67,8 +67,28 @@ static void warn_of_options(const char *before, const char *after) {
     }
 }
 
+struct problem unlike_kinds(const struct snapshot *before, const struct snapshot *after) {
+    const struct snapshot_facts *old = &before->facts, *new = &after->facts;
+    struct problem difference = {""};
+    if (old->count != new->count && !old->no_allocations && !new->no_allocations)
+        problem_set(&difference,
+                    "the profiles are of different kinds, count=%s and count=%s, which differ in what is estimated and "
+                    "in whether what the JIT removed is included",
+                    count_mode_name(old->count), count_mode_name(new->count));
+    return difference;
+}
+
+void unlike_refuse_kinds(const struct snapshot *before, const struct snapshot *after) {
+    struct problem difference = unlike_kinds(before, after);
+    if (*difference.text)
+        cli_fail("%s. Record both with count=%s", difference.text, count_mode_name(before->facts.count));
+}
+
 void unlike_warn(const struct snapshot *before, const struct snapshot *after) {
     const struct snapshot_facts *old = &before->facts, *new = &after->facts;
+    struct problem difference = unlike_kinds(before, after);
+    if (*difference.text)
+        cli_warn("%s", difference.text);
     if (old->folded || new->folded)
         cli_warn("a text report folds its small rows into " SNAPSHOT_FOLDED
                  ", so they can seem to come and go; data=FILE keeps them all");

@@ -1,7 +1,9 @@
 #include "tools/export/costs_text.h"
 
+#include "runtime/cpu/cpu_table.h"
 #include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
+#include "runtime/model/measured.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/line_costs.h"
 
@@ -9,14 +11,25 @@ static void write_amount(FILE *out, uint64_t amount, enum measure_unit unit, dou
     fprintf(out, " %14s", amounts_spell((long double)amount / divisor, unit).text);
 }
 
-static void write_heading(FILE *out, const struct line_costs *costs, double divisor, bool has_estimates) {
-    fprintf(out, "\nWhat each line costs. Bytes are exact%s, and the rest is estimated.\n",
-            has_estimates ? " unless marked" : "");
+static void write_recompiling(FILE *out, const struct snapshot *snapshot, double divisor) {
+    const struct table_fact *fact = measure_table_fact(measured_find(snapshot, CPU_TIME).table, CPU_FACT_RECOMPILING);
+    if (fact && fact->value)
+        fprintf(out, "The %s of compiling that jtally's attach caused are left out.\n",
+                amounts_spell((long double)fact->value / divisor, MEASURE_NANOSECONDS).text);
+}
+
+static void write_heading(FILE *out, const struct line_costs *costs, double divisor, const struct snapshot *snapshot) {
+    if (snapshot->facts.count == COUNT_SAMPLES)
+        fputs("\nWhat each line costs. All figures are estimated.\n", out);
+    else
+        fprintf(out, "\nWhat each line costs. Bytes are exact%s, and the rest is estimated.\n",
+                estimates_exist(snapshot) ? " unless marked" : "");
     fprintf(out, "The collector's %s are shared out by the bytes allocated%s.\n",
             amounts_spell((long double)costs->gc_ns / divisor, MEASURE_NANOSECONDS).text,
             costs->uses_survival ? " and the bytes that it copied, half by each" : "");
     fprintf(out, "Another %s belong to no line, such as the JIT compiler's time and jtally's.\n",
             amounts_spell((long double)costs->other_ns / divisor, MEASURE_NANOSECONDS).text);
+    write_recompiling(out, snapshot, divisor);
     fprintf(out, " %14s %14s   share %14s", "cpu", "collector", "bytes");
     if (costs->has_survival)
         fprintf(out, " %14s %14s", "survived", "live");
@@ -44,13 +57,16 @@ static void write_line(FILE *out, const struct line_costs *costs, const struct l
 void costs_text_write(FILE *out, const struct snapshot *snapshot, size_t most_lines, double threshold, double divisor) {
     struct line_costs costs = line_costs_of(snapshot);
     if (costs.lines)
-        write_heading(out, &costs, divisor, estimates_exist(snapshot));
+        write_heading(out, &costs, divisor, snapshot);
     size_t shown = 0;
     for (const struct line_cost *line = costs.lines; line && shown < most_lines; line = line->hh.next, shown++) {
         if (threshold > 0 && percent_of(&costs, line) <= threshold)
             break;
         write_line(out, &costs, line, divisor);
-        fputs(estimates_at(snapshot, line->location) ? "  (bytes estimated)\n" : "\n", out);
+        fputs(snapshot->facts.count != COUNT_SAMPLES && estimates_at(snapshot, line->location, false)
+                  ? "  (bytes estimated)\n"
+                  : "\n",
+              out);
     }
     if (shown < HASH_COUNT(costs.lines))
         fprintf(out, "%15s  ... %s more\n", "", spell_number(HASH_COUNT(costs.lines) - shown).text);

@@ -171,7 +171,9 @@ static void write_header(const struct measure_report *report, struct figure tota
     const struct measure *measure = report->measure;
     spell_name(out, measure->title, "");
     fprintf(out, ": %s", spell_amount(report, total.value, measure->unit).text);
-    if (measure->sampled)
+    bool has_exact_sum =
+        report->table == &measured_allocation && measure->unit == MEASURE_BYTES && !estimates_in_total(snapshot).value;
+    if (measure->sampled && !has_exact_sum)
         fprintf(out, ", estimated from samples, with a margin of error of %s at 95%% confidence",
                 spell_margin(report, total).text);
     else

@@ -238,7 +238,7 @@ static void emit_header(struct pprof *pprof, const struct snapshot *snapshot) {
     emit(pprof, PROFILE_STRING, (struct message){0});
     emit_types(pprof);
     emit_period(pprof);
-    if (estimates_exist(snapshot) && pprof->table == &measured_allocation)
+    if (*estimates_note(snapshot).text && pprof->table == &measured_allocation)
         emit_comment(pprof, string_number(pprof, estimates_note(snapshot).text));
     if (pprof->request->heading)
         emit_comment(pprof, string_number(pprof, pprof->request->heading));

@@ -74,9 +74,9 @@ static void write_uncounted(FILE *out, const struct summary *summary) {
                 100 * (double)(facts->jvm_bytes - counted) / (double)facts->jvm_bytes);
     else if (!snapshot->uncounted && !facts->attached && !facts->no_allocations)
         fputs("Not counted: nothing that jtally knows of.\n", out);
-    if (facts->attached && !facts->no_allocations)
+    if (facts->attached && !facts->no_allocations && facts->count != COUNT_SAMPLES)
         fprintf(out, "Not counted: methods that were running when jtally attached, until they are next called.%s\n",
-                estimates_exist(snapshot) ? " See the estimates above." : "");
+                estimates_in_total(snapshot).value ? " See the estimates above." : "");
     write_remarks(out, snapshot->uncounted, "Not counted: ");
     if (facts->jvm_bytes && counted - counted / 10 > facts->jvm_bytes)
         fprintf(out, "Note: the JIT removed at least %.0f%% of these bytes, so they never reached the heap.\n",

@@ -3,6 +3,7 @@
 
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/model/grouping.h"
+#include "runtime/model/metered.h"
 #include "runtime/model/operations.h"
 #include "runtime/offheap/offheap_kinds.h"
 #include "tools/analysis/amounts.h"
@@ -33,13 +34,20 @@ static uint64_t calls_of_sole_operation(const struct snapshot *snapshot) {
     return index >= 0 && HASH_COUNT(table->rows) == 1 ? table->rows->figures[index].value : 0;
 }
 
-static void write_heading(FILE *out, const struct measure *measure, bool mixed, uint64_t total, uint64_t calls) {
+static const char *accuracy_of(const struct snapshot *snapshot, struct measured measured) {
+    enum count_mode mode = measured.table == &measured_allocation ? snapshot->facts.count : COUNT_OBJECTS;
+    if (mode == COUNT_LINES && measured.index == MEASURED_BYTES)
+        return "exact, unless marked as estimated; types are estimates";
+    if (mode != COUNT_OBJECTS || chosen_measure(measured)->sampled)
+        return "estimated from samples";
+    return measured_has_estimated_rows(snapshot, measured.table) ? "counted, unless marked as estimated" : "exact";
+}
+
+static void write_heading(FILE *out, const struct measure *measure, const char *accuracy, uint64_t total,
+                          uint64_t calls) {
     fputc('\n', out);
     spell_name(out, measure->title, "");
-    fprintf(out, " by line (%s)",
-            mixed              ? "counted, unless marked as estimated"
-            : measure->sampled ? "estimated from samples"
-                               : "exact");
+    fprintf(out, " by line (%s)", accuracy);
     if (measure->sampled)
         fprintf(out, ", of %s in all", amounts_spell(total, measure->unit).text);
     fputs(calls ? ", with the amount per call\n" : "\n", out);
@@ -47,7 +55,8 @@ static void write_heading(FILE *out, const struct measure *measure, bool mixed, 
 
 // A type's simple name is enough beside a line, and leaves room for that.
 static void write_main_type(FILE *out, const struct ranked *line) {
-    if (!line->parts || strcmp(line->parts->name.method, SNAPSHOT_UNKNOWN) == 0)
+    if (!line->parts || strcmp(line->parts->name.method, SNAPSHOT_UNKNOWN) == 0 ||
+        strcmp(line->parts->name.method, METERED_TYPE) == 0)
         return;
     fprintf(out, "  (%d%% ", (int)(100.0L * line->parts->rank / line->rank));
     spell_name(out, words_short_type(line->parts->name.method), "");
@@ -103,7 +112,7 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
         return;
     calls = measure->kind == MEASURE_COUNTER ? calls : 0;
     bool mixed = measured_has_estimated_rows(snapshot, measured.table);
-    write_heading(out, measure, mixed, total, calls);
+    write_heading(out, measure, accuracy_of(snapshot, measured), total, calls);
     struct ranked *ranking = ranking_of(snapshot, measured, RANKING_BY_LOCATION);
     for (const struct ranked *line = ranking; line && line->rank && most--; line = line->hh.next) {
         fprintf(out, "%15s %5.1f%%", amounts_spell(line->rank, measure->unit).text,
@@ -113,7 +122,9 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
         fputs("  ", out);
         summary_text_write_place(out, line->name);
         write_main_type(out, line);
-        if (mixed && line->figures[measured.table->main_measure].variance > 0)
+        if (mixed && snapshot->facts.count == COUNT_SAMPLES)
+            fprintf(out, "  +/-%s", amounts_spell(measure_margin(line->figures[measured.index]), measure->unit).text);
+        else if (mixed && line->figures[measured.index].variance > 0)
             fputs("  estimated", out);
         fputc('\n', out);
         if (works)

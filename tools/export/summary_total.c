@@ -2,6 +2,7 @@
 
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/estimates.h"
+#include "tools/export/summary_text.h"
 #include "tools/findings/base/words.h"
 
 #include <math.h>
@@ -31,11 +32,12 @@ static const char *cause_of_estimates(const struct snapshot *snapshot) {
 }
 
 static void write_estimates(FILE *out, const struct snapshot *snapshot, struct totals totals) {
-    struct figure estimated = estimates_of(snapshot).bytes;
+    struct figure estimated = estimates_in_total(snapshot);
     uint64_t guessed = 0;
     for (const struct row *row = snapshot->rows; row; row = row->hh.next)
-        guessed = snapshot_sum(guessed, estimates_is_guess(row) ? row->totals.bytes : 0);
-    if (!estimated.value)
+        guessed = snapshot_sum(
+            guessed, estimates_is_guess(row) && estimates_blur_total(snapshot, &row->key) ? row->totals.bytes : 0);
+    if (!estimated.value || snapshot->facts.count == COUNT_SAMPLES)
         return;
     fprintf(out, "Of that, %s bytes were counted, and %s are estimated to within %s.\n",
             spell_number(totals.bytes - estimated.value).text, words_bytes((double)estimated.value).text,
@@ -48,7 +50,7 @@ static void write_estimates(FILE *out, const struct snapshot *snapshot, struct t
 
 void summary_total_write_warnings(FILE *out, const struct snapshot *snapshot) {
     struct totals totals = snapshot_totals(snapshot);
-    double estimated = (double)estimates_of(snapshot).totals.bytes;
+    double estimated = snapshot->facts.count == COUNT_SAMPLES ? 0 : (double)estimates_in_total(snapshot).value;
     uint64_t missing = large_remainder(snapshot, totals.bytes);
     if (estimated > 0 && estimated >= LARGE_SHARE * (double)totals.bytes)
         fprintf(out, "Warning: %.1f%% of the bytes are estimates. %s.\n", percent(estimated, (double)totals.bytes),
@@ -58,19 +60,27 @@ void summary_total_write_warnings(FILE *out, const struct snapshot *snapshot) {
                 words_bytes((double)missing).text, percent((double)missing, (double)missing + (double)totals.bytes));
 }
 
+static void write_amounts(FILE *out, const struct snapshot_facts *facts, struct totals totals) {
+    // With no samples, only the application's own objects are known.
+    const char *accuracy = facts->count == COUNT_OBJECTS ? "" : facts->stack_interval ? "about " : "at least ";
+    if (!facts->objects_only)
+        fprintf(out, "%s bytes in %s", spell_number(totals.bytes).text, accuracy);
+    fprintf(out, "%s objects", spell_number(totals.objects).text);
+}
+
 void summary_total_write(FILE *out, const struct summary *summary) {
     const struct snapshot *snapshot = summary->snapshot;
     if (snapshot->facts.no_allocations)
         return;
     struct totals totals = snapshot_totals(snapshot);
     bool exact = !large_remainder(snapshot, totals.bytes) && estimates_total_is_exact(snapshot);
-    fprintf(out, "Allocated %s ", exact ? "exactly" : estimates_exist(snapshot) ? "about" : "at least");
-    if (!snapshot->facts.objects_only)
-        fprintf(out, "%s bytes in ", spell_number(totals.bytes).text);
-    fprintf(out, "%s objects", spell_number(totals.objects).text);
+    fprintf(out, "Allocated %s ", exact ? "exactly" : estimates_in_total(snapshot).value ? "about" : "at least");
+    write_amounts(out, &snapshot->facts, totals);
     if (totals.bytes && snapshot->facts.duration_ms)
         fprintf(out, ", or %s a second",
                 words_bytes((double)totals.bytes * 1000 / (double)snapshot->facts.duration_ms).text);
     fputs(".\n", out);
     write_estimates(out, snapshot, totals);
+    if (snapshot->facts.count != COUNT_OBJECTS)
+        summary_text_write(out, "", estimates_note(snapshot).text, 2);
 }

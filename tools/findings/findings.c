@@ -63,8 +63,11 @@ void findings_collect(struct findings *findings, const struct snapshot *snapshot
     weigh_removed(findings);
     for (size_t i = 0; i < sizeof finders / sizeof *finders; i++)
         finders[i](findings);
-    for (struct finding *each = findings->items; each < findings->items + findings->count; each++)
-        each->uncounted = !each->kind->has_pauses && estimates_at(snapshot, each->location);
+    for (struct finding *each = findings->items; each < findings->items + findings->count; each++) {
+        each->uncounted = !each->kind->has_pauses && estimates_at(snapshot, each->location, true);
+        each->has_exact_bytes = each->uncounted && !each->estimated && !each->kind->timed &&
+                                estimates_is_whole_line(snapshot, each->location, each->totals.bytes);
+    }
     blame_find_stacks(findings->blame, findings->items, findings->count);
     findings_rank(findings);
 }

@@ -12,6 +12,7 @@
 #include "tools/jvm/attach_socket.h"
 #include "tools/jvm/contained.h"
 #include "tools/jvm/remote.h"
+#include "tools/jvm/slowdown.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,16 @@ void attach_load_agent(const struct target *target) {
     free(library);
 }
 
+// Only once, though an attach may be tried again.
+static void announce(const struct target *target, const struct options *options) {
+    static bool announced;
+    for (size_t i = 0; !announced && i < options->notes.count; i++)
+        cli_warn("note: %s", options->notes.items[i]);
+    if (!announced)
+        slowdown_warn(target, options);
+    announced = true;
+}
+
 bool attach_and_count(const struct target *target, int lease, const char *text, struct reply *reply,
                       struct problem *problem) {
     struct options *options = agent_options_check(text);
@@ -49,6 +60,7 @@ bool attach_and_count(const struct target *target, int lease, const char *text, 
     const char *sent = contained ? extended : text;
     char *request = attach_request(CHANNEL_ATTACH, sent);
     attach_load_agent(target);
+    announce(target, options);
     if (contained && contained_receive_reports(target, options)) {
         free(request);
         request = attach_request(CHANNEL_ATTACH_CARRIED, sent);
@@ -57,8 +69,6 @@ bool attach_and_count(const struct target *target, int lease, const char *text, 
     bool attached =
         lease < 0 ? remote_ask(target, request, reply, problem) : remote_ask_on(lease, target, request, reply, problem);
     staging_clear();
-    for (size_t i = 0; attached && i < options->notes.count; i++)
-        cli_warn("note: %s", options->notes.items[i]);
     options_free(options);
     free(request);
     return attached;

@@ -130,3 +130,10 @@ bool hotspot_state_refuses_attach(const struct target *target) {
         verdict = ask_strings(target->pid, sources[i][0], sources[i][1]);
     return verdict == NO;
 }
+
+long hotspot_state_release(const struct target *target) {
+    char *version = hotspot_state_text(target, "java.property.java.version");
+    long release = version ? strtol(strncmp(version, "1.", 2) == 0 ? version + 2 : version, NULL, 10) : 0;
+    free(version);
+    return release;
+}

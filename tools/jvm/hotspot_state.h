@@ -12,4 +12,7 @@ bool hotspot_state_refuses_attach(const struct target *target);
 // The value of a performance counter that holds text, to be freed, or NULL.
 char *hotspot_state_text(const struct target *target, const char *name);
 
+// Such as 8 or 17, or 0 if the JVM does not say.
+long hotspot_state_release(const struct target *target);
+
 #endif

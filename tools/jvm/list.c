@@ -20,10 +20,7 @@ static const char *remark(const struct target *target) {
 
 // What a JVM says of itself reaches the terminal as text only.
 static void print_jvm(const struct running_jvm *jvm, void *out) {
-    char *version = hotspot_state_text(&jvm->target, "java.property.java.version");
-    const char *digits = version ? version + (version[0] == '1' && version[1] == '.' ? 2 : 0) : "";
-    long release = strtol(digits, NULL, 10);
-    free(version);
+    long release = hotspot_state_release(&jvm->target);
     fprintf(out, "%-8d %-7u ", jvm->target.pid, jvm->target.owner.user);
     if (release > 0)
         fprintf(out, "%-4ld ", release);

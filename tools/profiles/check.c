@@ -34,15 +34,21 @@ struct checked_profiles {
     const char *path, *baseline;
 };
 
+// Chance may move a measure that is sampled by design, but is no excuse for allocation that was not counted.
+static bool forgives_chance(const struct budget *budget, const struct checked_profiles *profiles) {
+    return budget->no_growth && profiles->sides.after.snapshot->facts.count != COUNT_OBJECTS;
+}
+
 // In whole units, unless the amounts are per operation.
 static long double allowance(const struct budget *budget, const struct checked_profiles *profiles,
                              const struct changes *changes) {
     const struct measure *measure = changes->columns[changes->ranked];
     bool fractions = profiles->sides.after.operations != 0;
     long double allowed;
-    // Chance may move a measure that is always sampled, but is no excuse for allocation that was not counted.
     if (budget->no_growth)
-        return changes->has_estimated_rows ? 0 : amounts_margin(changes->before.variance + changes->after.variance);
+        return changes->has_estimated_rows && !forgives_chance(budget, profiles)
+                   ? 0
+                   : amounts_margin(changes->before.variance + changes->after.variance);
     if (amounts_parse(budget->typed, measure->unit, fractions, &allowed))
         return allowed;
     char *end;
@@ -62,7 +68,9 @@ static struct changes changes_in(const struct budget *budget, const struct check
     request.before.measured =
         profiles->baseline ? chosen_measure_again(request.before.snapshot, request.after.measured, profiles->baseline)
                            : (struct measured){0};
-    *risk = budget_risk_of(&request.before, &request.after);
+    if (profiles->baseline && request.after.measured.table == &measured_allocation)
+        unlike_refuse_kinds(request.before.snapshot, request.after.snapshot);
+    *risk = budget_risk_of(&request.before, &request.after, forgives_chance(budget, profiles));
     return changes_of(&request);
 }
 
@@ -80,7 +88,7 @@ static bool write_verdict(FILE *out, const struct changes *changes, long double 
     fprintf(out, ", with %s allowed", amounts_spell(allowed, unit).text);
     if (excess > 0)
         fprintf(out, ": %s too %s", amounts_spell(excess, unit).text, unit == MEASURE_NANOSECONDS ? "much" : "many");
-    if (measure->sampled)
+    if (measure->sampled && (!changes->has_estimated_rows || changes->before.variance + changes->after.variance > 0))
         fprintf(out, " (estimated to within %s)", changes_spell_margin(changes, changes->before, changes->after).text);
     if (risk > 0 && excess <= 0)
         fprintf(out, ", %s what was not counted could add %s", excess + risk > 0 ? "but" : "though",

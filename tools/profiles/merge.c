@@ -4,6 +4,7 @@
 #include "runtime/model/measured.h"
 #include "tools/analysis/gaps.h"
 #include "tools/analysis/load.h"
+#include "tools/analysis/unlike.h"
 #include "tools/base/cli.h"
 #include "tools/base/commands.h"
 
@@ -74,11 +75,22 @@ static void refuse_unlike_tables(const struct snapshot *sum, const struct snapsh
     }
 }
 
+static void note_unlike_kind(struct snapshot *sum, const struct snapshot *input, const char *path) {
+    struct problem difference = unlike_kinds(sum, input), note;
+    if (!*difference.text)
+        return;
+    cli_warn("%s: %s", path, difference.text);
+    problem_set(&note, "This sum mixes figures: %s.", difference.text);
+    cli_need_memory(snapshot_add_note(sum, note.text));
+}
+
 static void add_profile(struct merger *merger, const char *path, int position) {
     struct snapshot *input = load_profile(path);
     if (position > 1 && input->facts.objects_only != merger->sum->facts.objects_only)
         cli_fail("cannot merge %s: only some of the inputs hold bytes, and a report written with -size has none", path);
     refuse_unlike_tables(merger->sum, input, path);
+    if (position > 1)
+        note_unlike_kind(merger->sum, input, path);
     gaps_name_unknown_keys(input, path, merger->sum);
     char *name = name_process(merger, &input->facts, path, position);
     cli_need_memory(snapshot_merge(merger->sum, input, name, merger->by_process));

@@ -13,8 +13,9 @@
 #include <string.h>
 #include <strings.h>
 
+#define DEFAULT_COUNT "count=lines" // of a running JVM
 #define DEFAULT_APP "app=auto"
-#define DEFAULT_STACKS "stacks=512k"
+#define DEFAULT_STACKS "stacks=auto"
 #define DEFAULT_TIMELINE "timeline=10ms"
 #define DEFAULT_CPU "cpu=10ms"
 
@@ -42,7 +43,7 @@ static char *join(const char *first, const char *second) {
 }
 
 // A default gives way to a config file's value, which would otherwise lose to it, and is left out where it has no use.
-static void write_defaults(char *text, size_t size, const char *own) {
+static void write_defaults(char *text, size_t size, const char *own, bool attaches) {
     struct problem ignored;
     struct options *given = options_parse(own, "", &ignored);
     bool has_cpu = given && given->cpu_ns;
@@ -51,7 +52,8 @@ static void write_defaults(char *text, size_t size, const char *own) {
     char *with_cpu = join(DEFAULT_CPU, own);
     given = agent_options_check(with_cpu);
     bool counts = given->allocations;
-    snprintf(text, size, "file=:data=:+lines%s%s%s%s%s", counts ? ":+offheap" : "",
+    snprintf(text, size, "file=:data=:+lines%s%s%s%s%s%s",
+             attaches && counts && !given->count_given ? ":" DEFAULT_COUNT : "", counts ? ":+offheap" : "",
              given->callers && !given->app.count ? ":" DEFAULT_APP : "",
              counts && !given->stacks_bytes ? ":" DEFAULT_STACKS : "",
              counts && !given->timeline_ns ? ":" DEFAULT_TIMELINE : "", has_cpu ? "" : ":" DEFAULT_CPU);
@@ -59,10 +61,10 @@ static void write_defaults(char *text, size_t size, const char *own) {
     free(with_cpu);
 }
 
-static char *agent_options(char *const *words, int count) {
+static char *agent_options(char *const *words, int count, bool attaches) {
     char *own = agent_options_join(words, count);
     char defaults[128];
-    write_defaults(defaults, sizeof defaults, own);
+    write_defaults(defaults, sizeof defaults, own, attaches);
     char *text = join(defaults, own);
     free(own);
     struct options *options = agent_options_check(text);
@@ -102,9 +104,10 @@ int record_main(int argc, char **argv) {
     };
     const struct cli_usage usage = {
         .synopsis = "record [OPTIONS] [FLAGS] (PID | -- COMMAND...)",
-        .description = "Profiles a running JVM or a command, writes the profile and its page, and prints a summary.\n"
-                       "It turns on +lines, +offheap, " DEFAULT_APP ", " DEFAULT_STACKS ", " DEFAULT_TIMELINE
-                       " and " DEFAULT_CPU ".\n`jtally options` lists the OPTIONS, which override those.",
+        .description =
+            "Profiles a running JVM or a command, writes the profile and its page, and prints a summary.\n"
+            "It turns on +lines, +offheap, " DEFAULT_APP ", " DEFAULT_STACKS ", " DEFAULT_TIMELINE " and " DEFAULT_CPU
+            ",\nand for a PID " DEFAULT_COUNT ". `jtally options` lists the OPTIONS, which override those.",
         .flags = flags,
         .max_operands = CLI_ANY_NUMBER,
         .dashed_operands = true,
@@ -124,7 +127,10 @@ int record_main(int argc, char **argv) {
     };
     if (duration && !recording.duration)
         cli_fail("--duration needs a time above zero; without it, the recording lasts until the program ends");
-    recording.options = agent_options(operands.items, option_count);
+    recording.options = agent_options(operands.items, option_count, pid != NULL);
+    struct options *options = agent_options_check(recording.options);
+    recording.awaits_jit = !delay && options_have_probes(options);
+    options_free(options);
     recording.profile_path = writable_path(name, ".json");
     recording.page_path = writable_path(name, ".html");
     int status =

@@ -8,6 +8,7 @@
 struct recording {
     char *options;        // for the agent: the defaults, then the user's
     bool has_own_options; // the user gave some
+    bool awaits_jit;      // an attach rewrites classes, and the user has not said what to leave out
     uint64_t delay;       // in nanoseconds
     uint64_t duration;    // 0 for no limit
     char *profile_path;

@@ -108,6 +108,9 @@ static bool read_header_line(struct report_reader *reader, char *at) {
         return read_blind_spot(reader, BLIND_JVM, at);
     if (scan_words(&at, TEXT_ESTIMATES)) {
         read_margin(reader, at);
+    } else if (scan_words(&at, "count=")) {
+        at[strcspn(at, ":")] = '\0';
+        count_mode_parse(at, &facts->count);
     } else if (scan_words(&at, "Transformed ")) {
         if (scan_number(&at, &facts->classes_transformed) && scan_words(&at, " classes and registered ") &&
             scan_number(&at, &facts->locations_registered) && scan_words(&at, " locations in "))

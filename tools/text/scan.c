@@ -71,7 +71,8 @@ static bool cut_histogram(char *line, struct scanned_row *row) {
 bool scan_row(char *line, char separator, struct scanned_row *row) {
     row->depth = strspn(line, "\t");
     row->name = line + row->depth;
-    row->estimated = cut_suffix(row->name, TEXT_ESTIMATED) || cut_suffix(row->name, TEXT_PARTLY_ESTIMATED);
+    row->estimated = cut_suffix(row->name, TEXT_ESTIMATED) || cut_suffix(row->name, TEXT_PARTLY_ESTIMATED) ||
+                     cut_suffix(row->name, TEXT_EXACT_BYTES);
     row->eliminated = cut_suffix(row->name, "; possibly eliminated");
     char *at = cut_histogram(row->name, row) ? strrchr(row->name, separator) : NULL;
     if (!at)

@@ -76,7 +76,7 @@ static void add_row(const struct table_row *row, void *context) {
         return;
     struct rate *rate = &reader->rates->rows[reader->rates->count++];
     rate->location = view == RATES_BY_TYPE ? (struct place){0} : location;
-    rate->estimated = row->key.row.estimated;
+    rate->estimated = row->key.row.estimated && !(row->key.row.divided && view == RATES_BY_LOCATION);
     rate->type = view == RATES_BY_LOCATION ? NULL : row->key.row.type;
     for (size_t i = 0; i < 2 && reader->rates->measures[i]; i++) {
         double value = (double)row->figures[reader->positions[i]].value;

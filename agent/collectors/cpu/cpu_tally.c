@@ -1,13 +1,17 @@
 #include "agent/collectors/cpu/cpu_tally.h"
 
+#include "agent/base/context.h"
 #include "agent/collectors/cpu/cpu_facts.h"
 #include "agent/collectors/cpu/sample_names.h"
+#include "agent/collectors/cpu/thread_kinds.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 #include "runtime/cpu/counter_series.h"
 #include "runtime/cpu/cpu_slices.h"
+#include "runtime/cpu/recompiling.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define SLICE_US 1000000
 
@@ -23,6 +27,7 @@ struct cpu_tally {
     struct sample_names *names;
     uint64_t wall_offset_ns, slice_start_us, process_start_ns;
     struct sample_counts counts;
+    struct recompiling recompiling;
     struct counter_series series;
     struct captured_sample sample;
 };
@@ -38,6 +43,7 @@ struct cpu_tally *cpu_tally_new(const struct options *options, const struct coun
     if (!tally)
         return NULL;
     tally->counters = *counters;
+    tally->recompiling.goes_on = jvm.attached && options_have_probes(options);
     tally->wall_offset_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
     tally->slice_start_us = now_us(tally);
     tally->process_start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -89,9 +95,26 @@ static void close_slice(struct cpu_tally *tally) {
     cpu_slices_close(tally->slices, tally->slice_start_us);
 }
 
+// The compiling that our attach caused is no part of the program, so it is in no row.
+static bool is_recompiling(struct cpu_tally *tally, const struct captured_sample *sample) {
+    if (!tally->recompiling.goes_on)
+        return false;
+    bool is_compiler = strcmp(thread_kinds_find(sample->system_name, false).location, CPU_COMPILER) == 0;
+    return recompiling_claims(&tally->recompiling, is_compiler,
+                              sample->quantity == QUANTITY_TIME ? (uint64_t)sample->amount : 0);
+}
+
+static bool add_recompiling(const struct cpu_tally *tally, struct measure_table *table) {
+    struct measure measure = {CPU_FACT_RECOMPILING, "Compiling caused by jtally's attach, in no row",
+                              .unit = MEASURE_NANOSECONDS};
+    return !tally->recompiling.total_ns || measure_table_add_fact(table, &measure, tally->recompiling.total_ns, NULL);
+}
+
 void cpu_tally_drain(struct cpu_tally *tally) {
     struct captured_sample *sample = &tally->sample;
     for (size_t i = 0; i < MOST_AT_ONCE && sample_capture_next(sample); i++) {
+        if (is_recompiling(tally, sample))
+            continue;
         charge(tally, sample_names_stack(tally->names, sample), sample->quantity, (uint64_t)sample->amount,
                sample->was_sampled);
         tally->counts.failed +=
@@ -140,5 +163,6 @@ bool cpu_tally_describe(struct cpu_tally *tally, struct snapshot *into) {
     struct measure_table *table = declare(&tally->counters, into);
     return table && stack_store_copy(tally->stacks, table, into) && cpu_slices_copy(tally->slices, table) &&
            counter_series_copy(&tally->series, tally->counters.count, table) &&
-           cpu_facts_add(table, &totals, tally->counts, process_ns) && cpu_facts_add_notes(into, &totals);
+           cpu_facts_add(table, &totals, tally->counts, process_ns) && add_recompiling(tally, table) &&
+           cpu_facts_add_notes(into, &totals);
 }

@@ -177,12 +177,12 @@ void accounts_expect_samples(uint64_t interval) {
     pthread_mutex_unlock(&lock);
 }
 
-void accounts_add_sample(const struct row_key *key, uint64_t size) {
+void accounts_add_sample(const struct row_key *key, uint64_t size, uint64_t interval) {
     const struct java_thread *thread = java_threads_current();
     pthread_mutex_lock(&lock);
     struct account *account = thread ? living[thread->number] : NULL;
     if (account && setting.interval)
-        thread_gap_add_sample(&account->gap, key, size, setting.interval);
+        thread_gap_add_sample(&account->gap, key, size, interval);
     pthread_mutex_unlock(&lock);
 }
 

@@ -25,7 +25,7 @@ bool accounts_are_metered(void);
 bool accounts_line_is_open(void);
 
 // On the thread that allocated. `key` is as for thread_gap_add_sample.
-void accounts_add_sample(const struct row_key *key, uint64_t size);
+void accounts_add_sample(const struct row_key *key, uint64_t size, uint64_t interval);
 
 // Under the ledger's lock. The JVM's figures are read before the counts are collected, so that what a thread allocates
 // in between makes no gap. The second returns false when memory runs out.

@@ -93,7 +93,7 @@ static bool prepare(JNIEnv *jni, const struct options *options, struct problem *
 
 static bool start(JNIEnv *jni, const struct options *options, struct problem *problem) {
     if (options->stacks_bytes)
-        recorder = recorder_new(jni, options, options->stacks_bytes, STACK_ROOM);
+        recorder = recorder_new(jni, options, STACK_ROOM);
     if (!(running = object_sampler_open()))
         return problem_set(problem, "out of memory");
     live_thread_start();

@@ -4,7 +4,10 @@
 #include "agent/collectors/gaps/accounts.h"
 #include "agent/collectors/gaps/probeless.h"
 #include "agent/collectors/stacks/jvmti_frames.h"
+#include "agent/collectors/timeline/sampled_gains.h"
+#include "agent/frames/current_stack.h"
 #include "agent/frames/java_names.h"
+#include "agent/instrument/idiom_lines.h"
 #include "agent/jvm/hotspot.h"
 #include "agent/jvm/java_threads.h"
 #include "agent/jvm/method_version.h"
@@ -33,7 +36,6 @@ struct recorder {
     const struct options *options;
     // Guards the rest. No JNI or JVMTI call is made under it, since a debugger can suspend a thread in any of them.
     pthread_mutex_t lock;
-    uint64_t interval;
     struct stack_store *store;
     size_t cached;
     struct known_frame cache[CACHE_SLOTS];
@@ -49,7 +51,7 @@ struct scratch {
 
 static jclass virtual_thread_class;
 
-struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval, size_t room) {
+struct recorder *recorder_new(JNIEnv *jni, const struct options *options, size_t room) {
     if (options->threads && jvm.release >= 19 && !virtual_thread_class) {
         jclass found = hotspot_find_class(jni, "java/lang/VirtualThread", NULL);
         virtual_thread_class = jvm_threw(jni) ? NULL : (*jni)->NewGlobalRef(jni, found);
@@ -60,7 +62,6 @@ struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64
         return NULL;
     }
     recorder->options = options;
-    recorder->interval = interval;
     pthread_mutex_init(&recorder->lock, NULL);
     return recorder;
 }
@@ -144,6 +145,20 @@ static struct stack_trace choose_frames(struct recorder *recorder, struct scratc
     return (struct stack_trace){.frames = scratch->shown, .depth = shown};
 }
 
+// The user's line may lie beyond the frames that are kept. Lets go of the lock meanwhile.
+static void add_deep_caller(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch,
+                            struct stack_trace *trace) {
+    if (!recorder->options->callers || frames_charged(trace->frames, trace->depth) < trace->depth)
+        return;
+    struct walked_call call;
+    pthread_mutex_unlock(&recorder->lock);
+    bool found = current_stack_walk(jni, recorder->options, false, &call) == WALK_FOUND_CALLER;
+    pthread_mutex_lock(&recorder->lock);
+    const struct frame *caller = found ? learn(recorder, jni, arena, call.caller).frame : NULL;
+    if (caller)
+        scratch->shown[trace->depth++] = caller;
+}
+
 // A virtual thread counts under its carrier.
 static void name_thread(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZE]) {
     jobject carrier = NULL;
@@ -157,12 +172,12 @@ static void name_thread(JNIEnv *jni, jobject thread, char name[COUNTERS_NAME_SIZ
 struct sampled_object {
     const char *type; // lives in the arena; NULL if memory ran out
     bool counts_itself;
-    uint64_t size;
+    uint64_t size, interval;
 };
 
 static struct sampled_object describe_object(const struct options *options, struct arena *arena, jclass type,
-                                             uint64_t size) {
-    struct sampled_object object = {.size = size};
+                                             uint64_t size, uint64_t interval) {
+    struct sampled_object object = {.size = size, .interval = interval};
     char *signature = NULL;
     if ((*jvm.jvmti)->GetClassSignature(jvm.jvmti, type, &signature, NULL) == JVMTI_ERROR_NONE) {
         object.type = java_names_type(arena, options, java_names_of_signature(signature), false);
@@ -198,10 +213,7 @@ static bool lacks_probe(const struct known_frame *known, size_t depth) {
 // As the object would have been counted.
 static struct row_key key_of(const struct options *options, const struct known_frame *leaf, struct stack_trace trace,
                              char label[PACKAGES_LABEL_SIZE]) {
-    struct row_key key = frames_row_key(trace.frames, options->callers ? trace.depth : 1,
-                                        options->callers && options->app.count ? label : NULL);
-    key.type = trace.type;
-    key.thread = trace.thread;
+    struct row_key key = samples_key(trace, options, label);
     if (leaf->step != PROBELESS_ALLOCATES)
         key.site.line = 0;
     return key;
@@ -222,34 +234,57 @@ static bool top_lacks_probe(struct recorder *recorder, JNIEnv *jni, struct arena
     return depth && lacks_probe(scratch->known, depth);
 }
 
+// Under count=samples, the timeline and the findings learn from samples what probes and rewriting would tell them.
+static void stand_in_for_probes(const struct options *options, JNIEnv *jni, const struct scratch *scratch, size_t depth,
+                                struct stack_trace trace, struct sampled_object object) {
+    char label[PACKAGES_LABEL_SIZE];
+    struct row_key key = samples_key(trace, options, label);
+    sampled_gains_add(snapshot_location(&key), key.thread, samples_row(object.size, object.interval).totals);
+    size_t nearest = 0;
+    while (nearest < depth && scratch->known[nearest].role != FRAME_PROGRAM)
+        nearest++;
+    if (nearest < depth)
+        idiom_lines_scan_frame(jni, scratch->raw[nearest], scratch->known[nearest].frame->place);
+}
+
 static void record(struct recorder *recorder, JNIEnv *jni, struct arena *arena, struct scratch *scratch,
                    struct sampled_object object, bool keeps_stack) {
     size_t depth = read_stack(recorder, jni, arena, scratch, STACK_STORE_JAVA_FRAMES);
     bool is_programs = object.type && depth && scratch->known[0].role != FRAME_AGENT;
     struct stack_trace trace = choose_frames(recorder, scratch, 0, is_programs ? depth : 0);
+    if (trace.depth && depth == STACK_STORE_JAVA_FRAMES)
+        add_deep_caller(recorder, jni, arena, scratch, &trace);
     if (trace.depth) {
         trace.type = stack_store_name(recorder->store, object.type);
         trace.thread = recorder->options->threads ? stack_store_name(recorder->store, scratch->thread) : NULL;
-        if (keeps_stack)
-            samples_add(stack_store_find(recorder->store, trace), object.size, recorder->interval);
     }
-    bool uncounted = trace.depth && !object.counts_itself && lacks_probe(scratch->known, depth);
+    bool has_probes = recorder->options->count != COUNT_SAMPLES;
+    bool uncounted = has_probes && trace.depth && !object.counts_itself && lacks_probe(scratch->known, depth);
+    if (trace.depth && keeps_stack) {
+        struct stored_stack *stack = stack_store_find(recorder->store, trace);
+        samples_add(stack, object.size, object.interval);
+        if (!uncounted)
+            samples_add_part(stack, object.size, object.interval);
+    }
     pthread_mutex_unlock(&recorder->lock);
     char label[PACKAGES_LABEL_SIZE];
     struct row_key key = uncounted ? key_of(recorder->options, scratch->known, trace, label) : (struct row_key){0};
-    accounts_add_sample(uncounted ? &key : NULL, object.size);
+    accounts_add_sample(uncounted ? &key : NULL, object.size, object.interval);
+    if (!has_probes && trace.depth)
+        stand_in_for_probes(recorder->options, jni, scratch, depth, trace, object);
 }
 
 void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size,
-                   bool keeps_stack) {
+                   uint64_t interval, bool keeps_stack) {
     struct scratch *scratch = thread ? malloc(sizeof *scratch) : NULL;
     struct arena arena = {0};
     if (scratch && (keeps_stack || top_lacks_probe(recorder, jni, &arena, scratch))) {
         if (recorder->options->threads)
             name_thread(jni, thread, scratch->thread);
-        record(recorder, jni, &arena, scratch, describe_object(recorder->options, &arena, type, size), keeps_stack);
+        record(recorder, jni, &arena, scratch, describe_object(recorder->options, &arena, type, size, interval),
+               keeps_stack);
     } else {
-        accounts_add_sample(NULL, size);
+        accounts_add_sample(NULL, size, interval);
     }
     arena_release(&arena);
     free(scratch);
@@ -271,7 +306,10 @@ const struct stored_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni)
     return stack;
 }
 
+struct snapshot *recorder_parts(const struct recorder *recorder) {
+    return samples_parts(recorder->store, recorder->options);
+}
+
 bool recorder_copy(const struct recorder *recorder, struct snapshot *into) {
-    into->facts.stack_interval = recorder->interval;
     return samples_copy(recorder->store, into);
 }

@@ -14,18 +14,19 @@
 struct recorder;
 
 // NULL when memory runs out. `room` is as for stack_store_new. The options must live as long as samples are taken.
-struct recorder *recorder_new(JNIEnv *jni, const struct options *options, uint64_t interval, size_t room);
+struct recorder *recorder_new(JNIEnv *jni, const struct options *options, size_t room);
 void recorder_free(struct recorder *recorder);
 
-// On `thread`, which has just allocated an object of this type and size.
+// On `thread`, which has just allocated an object of this type and size, in a sample drawn with this interval.
 // The sample goes to the thread's account (agent/collectors/gaps/accounts.h). Only `keeps_stack` has its stack stored.
 void recorder_take(struct recorder *recorder, JNIEnv *jni, jobject thread, jclass type, uint64_t size,
-                   bool keeps_stack);
+                   uint64_t interval, bool keeps_stack);
 
 // The stack below the probe that is running, which lives as long as the recorder; or NULL.
 const struct stored_stack *recorder_keep(struct recorder *recorder, JNIEnv *jni);
 
-// See samples_copy. It makes no program thread wait.
+// See samples_parts and samples_copy. They make no program thread wait.
+struct snapshot *recorder_parts(const struct recorder *recorder);
 bool recorder_copy(const struct recorder *recorder, struct snapshot *into);
 
 #endif

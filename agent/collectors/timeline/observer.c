@@ -4,9 +4,11 @@
 #include "agent/base/timed_thread.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/timeline/pauses.h"
+#include "agent/collectors/timeline/sampled_gains.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/units.h"
 #include "runtime/counting/ledger.h"
+#include "runtime/counting/marks.h"
 #include "runtime/sampling/pace.h"
 
 #include <sys/prctl.h>
@@ -16,6 +18,8 @@
 // The counters of ended threads are freed only when the ledger drains them, so a long period drains in between its
 // readings.
 #define LONGEST_SLEEP (20 * UNITS_MILLISECOND)
+// With no marks a reading takes longer the more threads there are. It is followed by a rest this many times as long.
+#define REST_WITHOUT_MARKS 20
 
 // The ledger's lock guards `timeline`.
 static struct observer {
@@ -52,6 +56,7 @@ static void take_reading(struct pace *pace) {
     ledger_lock();
     uint64_t before = elapsed();
     ledger_drain_active((uint32_t)(before / UNITS_MILLISECOND));
+    sampled_gains_drain(observer.timeline);
     uint64_t after = elapsed();
 
     struct timeline_clock clock = *timeline_clock(observer.timeline);
@@ -77,7 +82,8 @@ static bool wait_for_reading(uint64_t time) {
 
 static void *observe(void *unused) {
     prctl(PR_SET_TIMERSLACK, 1UL); // by default, the kernel may wake this thread 50 microseconds late
-    struct pace pace = {.period = observer.period};
+    struct pace pace = {.period = observer.period,
+                        .rest = observer.period < MARKS_NEEDED_BELOW_NS ? 0 : REST_WITHOUT_MARKS};
     while (wait_for_reading(pace_next(&pace, elapsed())))
         take_reading(&pace);
     return unused;
@@ -91,6 +97,7 @@ static void stop(JNIEnv *jni) {
     }
     ledger_listen(NULL);
     ledger_lock();
+    sampled_gains_stop();
     timeline_free(observer.timeline);
     observer = (struct observer){0};
     ledger_unlock();
@@ -100,6 +107,8 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
     (void)jni;
     uint64_t period_ns = options->timeline_ns;
     observer.period = period_ns < TIMELINE_MAX_TIME ? period_ns : TIMELINE_MAX_TIME;
+    if (options->count == COUNT_SAMPLES)
+        sampled_gains_start();
     observer.origin = steady_clock();
     observer.timeline = timeline_new(clock_ns(CLOCK_REALTIME), observer.period);
     if (observer.timeline)
@@ -114,6 +123,7 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
 static bool copy_timeline(struct snapshot *into) {
     // A dump's reading is slow, so it ends a slice of the copy alone, and is no peak.
     struct timeline_peak none = {timeline_end(observer.timeline), elapsed() + 1, 0};
+    sampled_gains_drain(observer.timeline);
     pauses_drain(observer.timeline, observer.origin);
     into->timeline = timeline_copy(observer.timeline);
     return into->timeline && timeline_close_slice(into->timeline, none.end, &none);

@@ -50,7 +50,11 @@ char *finding_summary(const struct findings *findings, const struct finding *fin
     if (finding->caller.method && !finding->kind->says_calls)
         fprintf(out, " It is mostly called from %s%s.", finding->caller.method,
                 grouping_suffix((struct label){.line = finding->caller.line}).text);
-    if (finding->uncounted)
+    if (finding->uncounted && findings->snapshot->facts.count != COUNT_OBJECTS)
+        fputs(finding->has_exact_bytes ? " The bytes are exact, and the numbers of objects are estimated from samples."
+                                       : " These figures are estimated from samples.",
+              out);
+    else if (finding->uncounted)
         fprintf(out, " The line ran uncounted, so its bytes are an estimate%s.",
                 finding->kind->timed && findings->timeline ? ", spread evenly over the run" : "");
     cli_need_memory(fclose(out) == 0 && text);

@@ -70,6 +70,7 @@ struct finding {
     double share;         // of the whole in the same stretch of time, from 0 to 1
     bool estimated;       // the totals rest on samples or on a share
     bool uncounted;       // some of the location's rows are estimates
+    bool has_exact_bytes; // even so: they are the parts of one exact line, and the finding has them all
     const char *via;      // the library method that the line calls; may be NULL
     struct place inside;  // the method, within that call, that does the work; may be none
     struct place caller;  // what mostly calls the line's method; may be none

@@ -53,6 +53,18 @@ static void stake_text(struct finding *cause, const struct row *row) {
         cause->times = snapshot_sum(cause->times, row->totals.objects);
 }
 
+// Samples go by bytes, so they may find the arrays of a line's strings and none of the strings themselves.
+static uint64_t sampled_arrays(const struct charged_line *line, const char *idiom) {
+    uint64_t most = 0;
+    for (size_t i = 0; i < line->count; i++) {
+        const struct row *row = line->rows[i];
+        bool holds_text = strcmp(row->key.type, "byte[]") == 0 || strcmp(row->key.type, "char[]") == 0;
+        if (row->key.estimated && holds_text && has_idiom(row, idiom) && row->totals.objects > most)
+            most = row->totals.objects;
+    }
+    return most;
+}
+
 static void find_appending(struct findings *findings, const struct text_inquiry *inquiry,
                            const struct charged_line *line) {
     struct finding cause = {
@@ -65,6 +77,7 @@ static void find_appending(struct findings *findings, const struct text_inquiry 
         if (has_idiom(line->rows[i], IDIOM_APPEND_IN_LOOP) &&
             pattern_matches(inquiry->text_type, line->rows[i]->key.type))
             stake_text(&cause, line->rows[i]);
+    cause.times = cause.times ? cause.times : sampled_arrays(line, IDIOM_APPEND_IN_LOOP);
     if (cause.times >= LEAST_APPENDS && cause_matters(findings, &cause))
         cause_add(findings, cause);
 }
@@ -108,6 +121,7 @@ static void find_logging(struct findings *findings, const struct text_inquiry *i
         if (strcmp(row->key.type, cause.subject) == 0 && row->totals.objects >= CAUSE_LEAST_TIMES)
             messages = row->totals.objects < messages ? row->totals.objects : messages;
     }
+    cause.times = cause.times ? cause.times : sampled_arrays(line, IDIOM_LOG_MESSAGE);
     messages = cause.times < messages ? cause.times : messages;
     if (cause.times >= CAUSE_LEAST_TIMES && cause_matters(findings, &cause) &&
         messages_written(findings, inquiry, line->place) < messages / 2)

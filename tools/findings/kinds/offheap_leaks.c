@@ -141,6 +141,9 @@ static bool is_same_line(struct place a, struct place b) {
 }
 
 static bool concerns(const struct finding *heap, struct place line) {
+    for (size_t i = 0; i < FINDING_MOST_OTHER_LINES; i++)
+        if (is_same_line(heap->other_lines[i], line))
+            return true;
     return is_same_line(heap->location, line);
 }
 

@@ -35,7 +35,7 @@ finish() {
 # charged MEASURE FIXTURE MARK: that measure of the marked line, in profile.json.
 charged() {
     "$JTALLY" report profile.json --by "$1" --lines --format collapsed |
-        awk -v place="^[^;]*:$(marked_line "$2" "$3");" '$0 ~ place { sum += $NF } END { print sum + 0 }'
+        awk -v place="(^|;)$(basename "$2" .java)[.][^;]*:$(marked_line "$2" "$3");" '$0 ~ place { sum += $NF } END { print sum + 0 }'
 }
 
 # assert_charged MEASURE FIXTURE MARK TAKEN HELD
@@ -141,12 +141,27 @@ names_none_once_it_is_mended() {
     assert_charged owned offheap/netty/Service.java pooled $((240 << 18)) 0
 }
 
-# follows_malloc JDK [ALLOCATOR]: in a library that is loaded after the attach, and until the stop.
-follows_malloc() {
+build_library() {
     local home
     home=$(jdk_home "$1")
-    "${CXX:-c++}" -shared -fPIC -fno-builtin -I"$home/include" -I"$home/include/linux" \
+    "${CXX:-c++}" -shared -fPIC -fno-builtin -fno-gnu-unique -I"$home/include" -I"$home/include/linux" \
         "$FIXTURES/offheap/jni/blocks.cpp" -o blocks.so -ldl
+}
+
+# The slots that were redirected are gone by the time of the stop.
+survives_an_unloaded_library() {
+    build_library "$1"
+    launch "$1" "-agentpath:$AGENT=+native:-allocations:file=" -cp "$(fixture_classes offheap/jni)" Unloads "$PWD/blocks.so"
+    "$JTALLY" dump "$PID" --json -o profile.json
+    assert_lacks "/proc/$PID/maps" blocks.so
+    "$JTALLY" stop "$PID"
+    finish
+    assert_charged native offheap/jni/Blocks.java once 21200 21100
+}
+
+# follows_malloc JDK [ALLOCATOR]: in a library that is loaded after the attach, and until the stop.
+follows_malloc() {
+    build_library "$1"
     PRELOAD=${2:-} launch "$1" -cp "$(fixture_classes offheap/jni)" Blocks "$PWD/blocks.so"
     "$JTALLY" attach "$PID" +native:-allocations:file=
     round
@@ -169,6 +184,7 @@ run_test counts_exactly "$DEFAULT_JDK" start lines
 run_test tells_leaks_from_the_rest "$DEFAULT_JDK"
 run_test names_each_leak_of_a_service "$DEFAULT_JDK"
 run_test names_none_once_it_is_mended "$DEFAULT_JDK"
+run_test survives_an_unloaded_library "$DEFAULT_JDK"
 run_test follows_malloc "$DEFAULT_JDK"
 run_test follows_malloc "$DEFAULT_JDK" libjemalloc.so.2
 run_test follows_malloc "$DEFAULT_JDK" libtcmalloc_minimal.so.4

@@ -18,15 +18,15 @@ static bool bind_to(JNIEnv *jni, const struct rebinding *rebinding, native_funct
 }
 
 static bool unwrap(void *subject) {
-    const struct rebinding *rebinding = subject;
-    return bound_function(rebinding->method) == rebinding->wrapper &&
-           bind_to(jvm_jni(), rebinding, rebinding->original);
+    struct rebinding *rebinding = subject;
+    rebinding->is_wrapped = bound_function(rebinding->method) != rebinding->wrapper ||
+                            !bind_to(jvm_jni(), rebinding, rebinding->original);
+    return !rebinding->is_wrapped;
 }
 
 bool rebinding_wrap(JNIEnv *jni, const char *class_name, struct rebinding *rebinding) {
     // It is still listed from an earlier run, under another tool's wrapper.
-    bool is_under_another = rebinding->original && bound_function(rebinding->method) != rebinding->original;
-    if (is_under_another)
+    if (rebinding->is_wrapped)
         return true;
     if (jvm.release > METHOD_VERSION_LAST_BY_ADDRESS || hotspot_size("Method") <= 0)
         return false;
@@ -39,6 +39,7 @@ bool rebinding_wrap(JNIEnv *jni, const char *class_name, struct rebinding *rebin
     __atomic_store_n(&rebinding->original, bound_function(rebinding->method), __ATOMIC_SEQ_CST);
     if (!bind_to(jni, rebinding, rebinding->wrapper))
         return false;
+    rebinding->is_wrapped = true;
     rebinding->entry.name = rebinding->name;
     rebinding->entry.undo = unwrap;
     rebinding->entry.subject = rebinding;

@@ -14,6 +14,7 @@ struct rebinding {
     const char *name, *descriptor;
     void (*wrapper)(void);
     void (*original)(void); // for the wrapper to call
+    bool is_wrapped;
     jclass owner;
     jmethodID method;
     struct undo_entry entry;

@@ -19,8 +19,8 @@ static bool bind_to(JNIEnv *jni, const struct rebinding *rebinding, native_funct
 
 static bool unwrap(void *subject) {
     struct rebinding *rebinding = subject;
-    rebinding->is_wrapped = bound_function(rebinding->method) != rebinding->wrapper ||
-                            !bind_to(jvm_jni(), rebinding, rebinding->original);
+    rebinding->is_wrapped =
+        bound_function(rebinding->method) != rebinding->wrapper || !bind_to(jvm_jni(), rebinding, rebinding->original);
     return !rebinding->is_wrapped;
 }
 

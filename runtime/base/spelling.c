@@ -1,5 +1,7 @@
 #include "runtime/base/spelling.h"
 
+#include "runtime/base/units.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
@@ -27,6 +29,14 @@ struct spelt spell_share(uint64_t value, uint64_t total) {
         snprintf(spelt.text + used, sizeof spelt.text - used, " (%" PRIu64 ".%02u%%)", hundredths / 100,
                  (unsigned)(hundredths % 100));
     }
+    return spelt;
+}
+
+struct spelt spell_duration(uint64_t nanoseconds) {
+    const char *unit = nanoseconds < UNITS_MILLISECOND ? "us" : nanoseconds < UNITS_SECOND ? "ms" : "s";
+    double time = (double)nanoseconds / (*unit == 'u' ? 1e3 : *unit == 'm' ? 1e6 : 1e9);
+    struct spelt spelt;
+    snprintf(spelt.text, sizeof spelt.text, "%.*f %s", time < 9.995 ? 2 : time < 99.95 ? 1 : 0, time, unit);
     return spelt;
 }
 

@@ -19,6 +19,9 @@ struct spelt spell_number(uint64_t value);
 // `1,600,000 (0.53%)`, truncated; no bracket when either number is 0.
 struct spelt spell_share(uint64_t value, uint64_t total);
 
+// `20.5 ms`
+struct spelt spell_duration(uint64_t nanoseconds);
+
 // `2026-12-25T10:37:56.402+0000`: local time, from milliseconds since 1970.
 struct spelt spell_stamp(uint64_t ms);
 

@@ -38,6 +38,36 @@ static void write_operation(FILE *out, const struct measure_table *table, const 
             spell_number(distribution_percentile(sizes, 100)).text, accuracy);
 }
 
+void text_write_call_split(FILE *out, struct call_split split) {
+    for (const char *separator = "";; separator = ", ") {
+        size_t largest = 0;
+        for (size_t i = 1; i < CALL_PARTS; i++)
+            largest = split.parts[i] > split.parts[largest] ? i : largest;
+        double percent = split.time > 0 ? 100 * split.parts[largest] / split.time : 0;
+        if (percent < 0.5)
+            return;
+        fprintf(out, "%s%.0f%% %s", separator, percent, operations_part_type(largest));
+        split.parts[largest] = 0;
+    }
+}
+
+static bool write_latency(FILE *out, const struct snapshot *snapshot, const char *operation) {
+    static const char *const labels[LATENCY_FIGURES] = {
+        [LATENCY_MEAN] = "Mean", [LATENCY_MEDIAN] = "Median", [LATENCY_P99] = "99th percentile", [LATENCY_SLOWEST] = "Slowest 1%"};
+    struct latency latency;
+    if (!operations_latency(snapshot, operation, &latency))
+        return false;
+    if (latency.calls > 0)
+        fprintf(out, "    Time per call, at most %s (by the clock, to within 1%%; the causes of waiting are estimated)\n",
+                spell_duration(latency.maximum).text);
+    for (size_t i = 0; latency.calls > 0 && i < LATENCY_FIGURES; i++) {
+        fprintf(out, "      %-15s %9s: ", labels[i], spell_duration((uint64_t)latency.of[i].time).text);
+        text_write_call_split(out, latency.of[i]);
+        fputc('\n', out);
+    }
+    return true;
+}
+
 static bool drop_process(struct table_key *key, void *context) {
     (void)context;
     key->row.process = NULL;
@@ -51,8 +81,10 @@ bool text_write_operations(FILE *out, const struct snapshot *snapshot) {
     struct key_store store = {0};
     struct measure_table *sum = measure_table_new(&store, table->name);
     bool whole = sum && measure_table_copy(sum, table, &(struct table_copying){.visit = drop_process});
-    for (const struct table_row *row = whole ? sum->rows : NULL; row; row = row->hh.next)
+    for (const struct table_row *row = whole ? sum->rows : NULL; row && whole; row = row->hh.next) {
         write_operation(out, sum, row, blind_spots_bytes(snapshot, BLIND_LISTED) > 0);
+        whole = write_latency(out, snapshot, row->key.row.site.method);
+    }
     if (sum)
         measure_table_free(sum);
     row_key_free_store(&store);

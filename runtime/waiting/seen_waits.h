@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 struct seen_waits {
-    _Atomic bool in_operation;          // only the thread writes this
-    _Atomic uint64_t of[WAIT_CAUSES]; // and only the sampler these
+    _Atomic bool in_operation;          // the thread writes this
+    _Atomic uint64_t of[WAIT_CAUSES]; // and the sampler these
 };
 
 // By the thread's number in the registry, for the life of the process.

@@ -99,6 +99,16 @@ static bool is_outside_jdk(const struct frame *frame) {
     return frame->role != FRAME_JDK && !(frame->role == FRAME_LIBRARY && frame->place.method[0] == '<');
 }
 
+static const char *simple_name(const char *method) {
+    const char *dot = strrchr(method, '.');
+    return dot ? dot + 1 : "";
+}
+
+bool wait_kinds_starts_thread(const char *method) {
+    const char *name = simple_name(method);
+    return strcmp(name, "main") == 0 || strcmp(name, "run") == 0 || starts_with(name, "lambda$");
+}
+
 static struct stack_shape shape_of(const struct frame *const *frames, size_t depth) {
     struct stack_shape shape = {.frames = frames, .depth = depth};
     for (size_t i = 0; i < depth; i++) {
@@ -106,12 +116,10 @@ static struct stack_shape shape_of(const struct frame *const *frames, size_t dep
             shape.in_jdk += shape.outside_jdk == 0;
             continue;
         }
-        const char *dot = strrchr(frames[i]->place.method, '.');
-        const char *name = dot ? dot + 1 : "";
-        shape.starts_in_main = strcmp(name, "main") == 0;
+        shape.starts_in_main = strcmp(simple_name(frames[i]->place.method), "main") == 0;
         shape.outside_jdk++;
         shape.users += frame_is_users(frames[i]->role);
-        shape.beyond_entry += !shape.starts_in_main && strcmp(name, "run") != 0 && !starts_with(name, "lambda$");
+        shape.beyond_entry += !wait_kinds_starts_thread(frames[i]->place.method);
     }
     return shape;
 }

@@ -31,4 +31,7 @@ struct wait_kind {
 // The frames come leaf first, and there is at least one.
 struct wait_kind wait_kind_of(const struct frame *const *frames, size_t depth, enum wait_state state);
 
+// Whether a method is named like one in which a thread begins.
+bool wait_kinds_starts_thread(const char *method);
+
 #endif

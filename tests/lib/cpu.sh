@@ -18,11 +18,11 @@ cpu_fact() {
     jq -er --arg name "$2" '.tables[] | select(.name == "cpu") | .facts[] | select(.name == $name) | .text // .value' "$1"
 }
 
-# worst_error TRUTH STACKS: in hundredths of a point, the largest difference between a phase's share by the program's
+# worst_error TRUTH STACKS [CLASS]: in hundredths of a point, the largest difference between a phase's share by the program's
 # own clocks and its share of the samples. A sample is a phase's if that method is anywhere in its stack.
 worst_error() {
-    awk 'NR == FNR { if ($1 == "truth") { truth[$2] = $3; all_truth += $3 } next }
-        { for (phase in truth) if ($0 ~ "Cpu[A-Za-z]+[.]" phase "[:; ]") { seen[phase] += $NF; all_seen += $NF } }
+    awk -v class="${3:-Cpu[A-Za-z]+}" 'NR == FNR { if ($1 == "truth") { truth[$2] = $3; all_truth += $3 } next }
+        { for (phase in truth) if ($0 ~ class "[.]" phase "[:; ]") { seen[phase] += $NF; all_seen += $NF } }
         END {
             for (phase in truth) {
                 error = truth[phase] / all_truth - (all_seen ? seen[phase] / all_seen : 0)

@@ -8,6 +8,7 @@
 #include "tools/analysis/blind_choice.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/gaps.h"
+#include "tools/analysis/latency_table.h"
 #include "tools/analysis/load.h"
 #include "tools/analysis/one_off.h"
 #include "tools/analysis/per.h"
@@ -256,9 +257,12 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
         use_view(&snapshot, &snapshot->by_thread);
     else if ((by_location || selection->sources[SELECT_LOCATION]) && !selection->sources[SELECT_SITE])
         use_view(&snapshot, &snapshot->by_location);
+    bool by_latency = latency_table_has(selection->by);
+    if (by_latency && selection->per)
+        cli_fail("--by %s is the time of one call already, so it takes no --per", selection->by);
     struct matcher matcher = compile(selection);
     if (selection_has_patterns(selection)) {
-        check_names(&matcher, snapshot, chosen_measure_in(snapshot, selection->by, path).table, path);
+        check_names(&matcher, snapshot, chosen_measure_in(snapshot, by_latency ? OPERATION_TIME : selection->by, path).table, path);
         if (selection->by && selection->with_allocation)
             check_names(&matcher, snapshot, &measured_allocation, path);
     }
@@ -267,6 +271,8 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
     if (selection_has_patterns(selection))
         replace(&snapshot, filter(&matcher, snapshot));
     free_patterns(&matcher);
+    if (by_latency)
+        latency_table_add(snapshot, path);
     return snapshot;
 }
 

@@ -5,11 +5,13 @@
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
+#include "runtime/waiting/waiting_table.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/ranking.h"
 #include "tools/export/changes_text.h"
 #include "tools/export/costs_text.h"
+#include "tools/export/waiting_text.h"
 
 #define COLUMN_WIDTH 15
 
@@ -211,12 +213,17 @@ void formats_write_measure(FILE *out, const struct snapshot *snapshot, const str
     if (strcmp(report.measure->name, CPU_TIME) == 0)
         costs_text_write(out, snapshot, MOST_COSTED_LINES, request->threshold, report.divisor);
     write_view(&report, RANKING_BY_LOCATION, "location");
+    bool is_waiting = strcmp(report.table->name, WAITING_TABLE) == 0;
+    if (is_waiting) {
+        waiting_text_write_holders(out, snapshot, request->threshold, report.divisor);
+        waiting_text_write_threads(out, snapshot);
+    }
     const struct table_row *stacked = report.table->rows;
     while (stacked && !stacked->key.depth)
         stacked = stacked->hh.next;
     if (stacked)
         write_view(&report, request->lines ? RANKING_BY_LINE : RANKING_BY_METHOD, "method");
-    write_view(&report, RANKING_BY_TYPE, "type");
+    write_view(&report, RANKING_BY_TYPE, is_waiting ? "cause" : "type");
     write_view(&report, RANKING_BY_THREAD, "thread");
     write_view(&report, RANKING_BY_PROCESS, "process");
 }

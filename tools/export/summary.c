@@ -14,6 +14,7 @@
 #include "tools/export/summary_lines.h"
 #include "tools/export/summary_text.h"
 #include "tools/export/summary_total.h"
+#include "tools/export/summary_waiting.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/findings.h"
 
@@ -113,8 +114,10 @@ static void write_operations(FILE *out, const struct summary *summary) {
 // clang-format off
 static void (*const sections[])(FILE *out, const struct summary *summary) = {
     write_run,
+    summary_waiting_write_first,
     summary_total_write,
     summary_lines_write,
+    summary_waiting_write_later,
     write_operations,
     balance_text_write_summary,
     summary_findings_write,

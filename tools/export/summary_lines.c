@@ -14,6 +14,7 @@
 #include "tools/export/changes_text.h"
 #include "tools/export/costs_text.h"
 #include "tools/export/summary_text.h"
+#include "tools/export/summary_waiting.h"
 #include "tools/findings/base/words.h"
 
 #include <math.h>
@@ -146,7 +147,7 @@ void summary_lines_write(FILE *out, const struct summary *summary) {
     for (const struct measure_table *table = measured_next_table(snapshot, NULL); table;
          table = measured_next_table(snapshot, table)) {
         if (table == chosen.table || !table->measure_count || strcmp(table->name, OPERATIONS_TABLE) == 0 ||
-            strcmp(table->name, SURVIVAL_OWNERS_TABLE) == 0)
+            strcmp(table->name, SURVIVAL_OWNERS_TABLE) == 0 || summary_waiting_covers(table))
             continue;
         // The findings say what matters of these two.
         if (strcmp(table->name, OFFHEAP_VERDICTS) == 0 ||

@@ -79,6 +79,7 @@ void findings_collect_cpu(struct findings *findings, const struct snapshot *snap
         offheap_leaks_find(findings);
         forecast_all(findings);
     }
+    waits_find(findings);
     hot_method_find(findings, window, exclude);
     // A profile with no allocations has no other findings in which its growth could show.
     for (size_t i = 0; snapshot->facts.no_allocations && (i == 0 || finders[i - 1] != forecast_all); i++)

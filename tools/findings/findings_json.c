@@ -62,6 +62,9 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     free(summary);
     if (finding->via)
         json_writer_text(json, "via", finding->via);
+    if (finding->cause)
+        json_writer_text(json, "cause", finding->cause);
+    put_optional_place(json, "holder", finding->holder);
     put_optional_place(json, "inside", finding->inside);
     put_optional_place(json, "caller", finding->caller);
     json_writer_optional_flag(json, "estimated", finding->estimated || finding->uncounted);

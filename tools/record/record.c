@@ -18,6 +18,7 @@
 #define DEFAULT_STACKS "stacks=auto"
 #define DEFAULT_TIMELINE "timeline=10ms"
 #define DEFAULT_CPU "cpu=10ms"
+#define DEFAULT_WALL "wall=10ms"
 
 static int length_without_extension(const char *name) {
     const char *dot = strrchr(name, '.');
@@ -57,6 +58,8 @@ static void write_defaults(char *text, size_t size, const char *own, bool attach
              given->callers && !given->app.count ? ":" DEFAULT_APP : "",
              counts && !given->stacks_bytes ? ":" DEFAULT_STACKS : "",
              counts && !given->timeline_ns ? ":" DEFAULT_TIMELINE : "", has_cpu ? "" : ":" DEFAULT_CPU);
+    if (!given->wall_ns)
+        strncat(text, ":" DEFAULT_WALL, size - strlen(text) - 1);
     options_free(given);
     free(with_cpu);
 }

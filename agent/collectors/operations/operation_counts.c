@@ -1,10 +1,12 @@
-// Counts the calls of the methods that `operation=` names, and what the thread allocates during each.
+// Counts the calls of the methods that `operation=` names, and what the thread allocates during each. With
+// `wall=`, it times them too.
 #include "agent/base/context.h"
 #include "agent/collectors/collector.h"
 #include "agent/collectors/operations/running_totals.h"
 #include "agent/instrument/operation_methods.h"
 #include "agent/instrument/probe_classes.h"
 #include "agent/instrument/uncounted.h"
+#include "agent/jvm/java_threads.h"
 #include "runtime/model/operations.h"
 #include "runtime/operations/open_calls.h"
 
@@ -13,11 +15,12 @@
 // By the number that the probes pass. An earlier run may have left probes for an operation that is no longer wanted.
 static struct counted_operation {
     struct call_sizes *sizes; // never freed, since a call may end at any time
+    struct call_times *times; // the same; NULL until a run has timed it
     _Atomic bool wanted;
 } counted[OPERATION_METHODS_MOST];
 
 static const struct name_list *names; // of this run's operations, or NULL
-static bool counting;
+static bool counting, is_timing;
 
 static jint JNICALL enter_in_c(JNIEnv *jni, jclass self, jint number, jlong total) {
     (void)jni;
@@ -62,6 +65,17 @@ static bool switch_probes(JNIEnv *jni, bool on) {
     return !jvm_threw(jni) && field;
 }
 
+static struct call_times *times_of(uint32_t number) {
+    return counted[number].times;
+}
+
+static struct seen_waits *seen_by_this_thread(void) {
+    const struct java_thread *thread = java_threads_current();
+    return thread ? seen_waits_of(thread->number) : NULL;
+}
+
+static const struct call_timing timing = {times_of, seen_by_this_thread};
+
 static bool want(const char *name) {
     int number = operation_methods_number(name);
     if (number < 0)
@@ -71,13 +85,19 @@ static bool want(const char *name) {
         call_sizes_clear(operation->sizes);
     else
         operation->sizes = call_sizes_new();
-    operation->wanted = operation->sizes != NULL;
+    if (operation->times)
+        call_times_clear(operation->times);
+    else if (is_timing)
+        operation->times = call_times_new();
+    operation->wanted = operation->sizes && (operation->times || !is_timing);
     return operation->wanted;
 }
 
 static bool begin_counting(JNIEnv *jni, const struct options *options, struct problem *problem) {
     if (!running_totals_switch(jni, options->count == COUNT_OBJECTS))
         return problem_set(problem, "this JVM would not recompile the probes of an earlier run");
+    is_timing = options->wall_ns > 0;
+    open_calls_time(is_timing ? &timing : NULL);
     for (size_t i = 0; i < options->operation.count; i++)
         if (!want(options->operation.items[i]))
             return problem_set(problem, "memory ran out");
@@ -156,6 +176,8 @@ static bool add_table(struct snapshot *into) {
         bool repeated = name_list_holds(&(struct name_list){names->items, i}, names->items[i]);
         int number = operation_methods_number(names->items[i]);
         whole = repeated || add_row(table, names->items[i], number < 0 ? NULL : counted[number].sizes);
+        if (whole && !repeated && is_timing && number >= 0 && counted[number].times)
+            whole = call_times_describe(counted[number].times, names->items[i], into);
     }
     return whole;
 }

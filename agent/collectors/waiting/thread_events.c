@@ -4,6 +4,7 @@
 #include "agent/clock/scheduler.h"
 #include "runtime/base/array.h"
 #include "runtime/base/clock.h"
+#include "runtime/waiting/seen_waits.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -29,6 +30,8 @@ static void add(const struct java_thread *thread, struct thread_event event) {
 
 static void on_added(JNIEnv *jni, jobject object, const struct java_thread *thread, bool is_new) {
     (void)is_new;
+    // An earlier run can have ended within a call.
+    seen_waits_of(thread->number)->in_operation = false;
     struct thread_event event = {.address = thread->address};
     java_threads_name(jni, object, event.name);
     if (strncmp(event.name, "jtally-", strlen("jtally-")) != 0)

@@ -107,7 +107,7 @@ static void visit_holder(JNIEnv *jni, jobject waiter) {
 // Returns whether it waits for a lock that names its holder.
 static bool charge(jobject thread, int64_t id, uint64_t time) {
     struct wait_tally *tally = sampler.shared.tally;
-    (void)id;
+    sampler.sample.in_operation = open_calls_is_unmounted_within(id);
     pthread_mutex_lock(sampler.shared.lock);
     struct wait_place place = place_sample(thread);
     enum wait_cause cause = place.kind.cause;
@@ -122,6 +122,8 @@ static bool charge(jobject thread, int64_t id, uint64_t time) {
         contended_locks_add(tally, lock, wait_tally_line(tally, place), time, sampler.now);
     }
     pthread_mutex_unlock(sampler.shared.lock);
+    if (sampler.sample.in_operation)
+        open_calls_see_unmounted(id, cause, time);
     return is_for_lock && place.kind.has_owner;
 }
 

@@ -45,7 +45,8 @@ struct table_writer {
 };
 
 bool page_tables_shows(const struct measure_table *table) {
-    return table->measure_count && strcmp(table->name, OPERATIONS_TABLE) != 0;
+    return table->measure_count && strcmp(table->name, OPERATIONS_TABLE) != 0 &&
+           strcmp(table->name, OPERATION_TIMES_TABLE) != 0 && strcmp(table->name, THREAD_TIMES_TABLE) != 0;
 }
 
 static unsigned node_of(struct table_writer *writer, const struct call_path *path) {

@@ -81,6 +81,10 @@ struct finding {
     struct place other_lines[FINDING_MOST_OTHER_LINES]; // of the same leak, the largest first; the rest have no method
     size_t rank;                                        // on the first screen, from 1; 0 if it is left off
 
+    // Waiting
+    const char *cause;   // otherwise NULL
+    struct place holder; // of the lock; may have no method
+
     // Timed kinds
     uint64_t run_bytes;              // of a dominant location in the whole profile, if that is more than in its window
     uint64_t start, end;             // on the timeline's clock; both 0 when the profile has no duration

@@ -23,10 +23,7 @@ struct spelt words_bytes(double bytes) {
 }
 
 struct spelt words_duration(uint64_t nanoseconds) {
-    double time = (double)nanoseconds;
-    if (nanoseconds < UNITS_MILLISECOND)
-        return three_digits(time / 1e3, "us");
-    return nanoseconds < UNITS_SECOND ? three_digits(time / 1e6, "ms") : three_digits(time / 1e9, "s");
+    return spell_duration(nanoseconds);
 }
 
 static const char *after_last_dot(const char *name, size_t length) {

@@ -16,6 +16,7 @@
     FINDER(offheap_leaks_find) \
     FINDER(unexplained_growth_find) \
     FINDER(forecast_all) \
+    FINDER(waits_find) \
     FINDER(dominant_find) \
     FINDER(usual_causes_find) \
     FINDER(expensive_objects_find) \

@@ -36,6 +36,11 @@ struct call_times *call_times_new(void) {
     return NULL;
 }
 
+void call_times_free(struct call_times *times) {
+    free(times->durations);
+    free(times);
+}
+
 void call_times_clear(struct call_times *times) {
     struct call_sizes *durations = times->durations;
     call_sizes_clear(durations);

@@ -15,9 +15,10 @@ struct call_clocks {
 
 struct call_times;
 
-// NULL when memory runs out. It is never freed, since a call may end at any time.
+// NULL when memory runs out.
 struct call_times *call_times_new(void);
-// Only while nothing adds.
+// These two only while nothing adds.
+void call_times_free(struct call_times *times);
 void call_times_clear(struct call_times *times);
 
 void call_times_add(struct call_times *times, const struct call_clocks *spent);

@@ -37,7 +37,8 @@ int64_t thread_account_blocked_sample(struct thread_account *account, int64_t pe
 }
 
 struct wait_shares thread_account_stretch(struct thread_account *account, int64_t stretch, struct clock_reading step) {
-    struct wait_shares shares = {.blocked = within(blocked_in(step), 0, stretch)};
+    int64_t most = within(account->blocked_owed, stretch - stretch / CORRECTED_PART, stretch);
+    struct wait_shares shares = {.blocked = within(blocked_in(step), 0, most)};
     shares.queued = within(account->queued_owed, 0, stretch - shares.blocked);
     account->blocked_owed -= shares.blocked;
     account->queued_owed -= shares.queued;

@@ -88,6 +88,7 @@ struct stack_shape {
     size_t outside_jdk;     // in all
     size_t users;           // those of them that are the user's
     size_t beyond_entry;    // those of them that do more than start a thread
+    size_t before_entry; // how many of the JDK's lead to the outermost of them
     bool starts_in_main;
 };
 
@@ -117,6 +118,7 @@ static struct stack_shape shape_of(const struct frame *const *frames, size_t dep
             continue;
         }
         shape.starts_in_main = strcmp(simple_name(frames[i]->place.method), "main") == 0;
+        shape.before_entry = depth - 1 - i;
         shape.outside_jdk++;
         shape.users += frame_is_users(frames[i]->role);
         shape.beyond_entry += !wait_kinds_starts_thread(frames[i]->place.method);
@@ -150,21 +152,26 @@ static struct wait_kind find_cause(const struct stack_shape *shape, enum wait_st
                                                                       : CAUSE_PAUSE};
 }
 
+static bool asks_for_work(const struct stack_shape *shape) {
+    bool is_own_loop = shape->beyond_entry == 0 || shape->outside_jdk == 1;
+    return has_any(shape, shape->in_jdk + POOL_FRAMES, asking_for_work) ||
+           (is_own_loop && has_any(shape, shape->in_jdk, taking_from_queue)) ||
+           (shape->starts_in_main && has_any(shape, shape->in_jdk, awaiting_threads));
+}
+
 static enum idleness find_idleness(const struct stack_shape *shape, enum wait_cause cause) {
-    if (shape->outside_jdk == 0 || has_any(shape, shape->in_jdk + POOL_FRAMES, asking_for_work))
+    if (shape->outside_jdk == 0 || asks_for_work(shape))
         return IDLE_ALWAYS;
     if (cause == CAUSE_FILE && starts_with(shape->frames[0]->place.method, "java.io.FileInputStream.read"))
         return shape->outside_jdk <= SHALLOW_FRAMES ? IDLE_IF_ENDLESS : IDLE_NEVER; // as of standard input
     if (cause != CAUSE_CONDITION && cause != CAUSE_SLEEP)
         return IDLE_NEVER;
-    bool is_own_loop = shape->beyond_entry == 0 || shape->outside_jdk == 1;
-    if ((shape->users == 0 && shape->outside_jdk <= HOUSEKEEPING_FRAMES) ||
-        (is_own_loop && has_any(shape, shape->in_jdk, taking_from_queue)) ||
-        (shape->starts_in_main && has_any(shape, shape->in_jdk, awaiting_threads)))
+    if (shape->users == 0 && shape->outside_jdk <= HOUSEKEEPING_FRAMES)
         return IDLE_ALWAYS;
     if (shape->outside_jdk > SHALLOW_FRAMES || has_any(shape, shape->in_jdk, awaiting_result))
         return IDLE_NEVER;
-    return shape->beyond_entry == 0 && !(shape->starts_in_main && cause == CAUSE_SLEEP) ? IDLE_IF_LONG : IDLE_IF_ENDLESS;
+    bool is_in_entry = shape->beyond_entry == 0 && shape->before_entry <= WAIT_KINDS_STARTING_FRAMES;
+    return is_in_entry && !(shape->starts_in_main && cause == CAUSE_SLEEP) ? IDLE_IF_LONG : IDLE_IF_ENDLESS;
 }
 
 struct wait_kind wait_kind_of(const struct frame *const *frames, size_t depth, enum wait_state state) {

@@ -5,6 +5,11 @@
 #include "runtime/stacks/frame.h"
 #include "runtime/waiting/waiting_table.h"
 
+enum {
+    // At most this many frames of the JDK lead to a thread's own code. More mean a job, as of a pool or a server.
+    WAIT_KINDS_STARTING_FRAMES = 2
+};
+
 // What the JVM and the kernel say of the thread.
 enum wait_state {
     WAIT_STATE_RUNNABLE,

@@ -18,7 +18,7 @@ sample() {
 # rows MEASURE: writes the file MEASURE, with a line `LOCATION|TYPE` for each row that has any time.
 rows() {
     "$JTALLY" report p.json --by "$1" --threshold 0 | sed -n '/^By location/,/^$/p' |
-        awk -F '  +' '/ ms    [^ ]/ { print location "|" $NF; next } { location = $NF }' >"$1"
+        awk -F '  +' '/ ms    [A-Za-z<]/ { print location "|" $NF; next } { location = $NF }' >"$1"
 }
 
 at() {
@@ -104,7 +104,7 @@ calls_are_timed() {
     assert_contains <(sed -n 2p summary) '^Calls of Requests.handle mostly wait'
     assert_contains summary 'Slowest 1% +[0-9.]+ m?s: [0-9]+% future or condition'
     "$JTALLY" diff p.json p.json --by operation_p99 >changes
-    assert_contains changes operation_p99
+    assert_contains changes "^99th percentile of a call.s time .* ms"
 }
 
 threads_that_wake_and_end_crash_nothing() {
@@ -116,15 +116,17 @@ threads_that_wake_and_end_crash_nothing() {
 }
 
 a_lock_and_a_backend_lead_the_summary_of_the_service() {
-    local client warehouse=service/com/acme/shop/Warehouse.java
+    local client clients=() warehouse=service/com/acme/shop/Warehouse.java
     service_start 17 -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
     SERVICE_URL=$TOMCAT_ROOT/acme/slow
     service_get 2 >warm
     for client in {1..8}; do
         until [[ -e stop ]]; do service_get 5; done >"answers$client" &
+        clients+=($!)
     done
     "$JTALLY" record "$TOMCAT_PID" --duration 3s >summary
     touch stop
+    wait "${clients[@]}"
     grep -m 1 -B 4 -A 4 'by line' summary >lead
     assert_contains lead '^The threads mostly wait'
     assert_contains lead "Warehouse.reserve:$(marked_line $warehouse lock)  \(monitor\)"

@@ -23,15 +23,16 @@ static bool is_jdks(const char *method) {
            strncmp(method, "jdk.", strlen("jdk.")) == 0 || strncmp(method, "sun.", strlen("sun.")) == 0;
 }
 
-// As when `main` sleeps while other threads work, or a thread polls in `run`. A pool's task is a job, and no such loop.
+// As when `main` waits while other threads work, or a thread polls in `run`.
 static bool is_between_jobs(const struct table_row *row, enum wait_cause cause) {
+    size_t before_entry = SIZE_MAX;
     for (size_t i = 0; i < row->key.depth; i++) {
         const char *method = row->key.frames[i].method;
-        if ((!is_jdks(method) && !wait_kinds_starts_thread(method)) || strcmp(method, "<virtual thread>") == 0 ||
-            strstr(method, ".runWorker") || strstr(method, "Future"))
+        if (!is_jdks(method) && !wait_kinds_starts_thread(method))
             return false;
+        before_entry = is_jdks(method) ? before_entry : row->key.depth - 1 - i;
     }
-    return row->key.depth && (cause == CAUSE_SLEEP || cause == CAUSE_CONDITION);
+    return before_entry <= WAIT_KINDS_STARTING_FRAMES && (cause == CAUSE_SLEEP || cause == CAUSE_CONDITION);
 }
 
 static void add_to_line(struct line_sum **sums, const struct table_row *row, size_t cause) {

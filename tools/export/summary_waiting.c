@@ -68,7 +68,7 @@ void summary_waiting_write_first(FILE *out, const struct summary *summary) {
     if (!wait_lines_mostly_wait(&waits))
         return;
     write_headline(out, &waits);
-    if (write_lines(out, &waits, LEAST_SHARE_FIRST))
+    if (write_lines(out, &waits, LEAST_SHARE_FIRST) && !summary->snapshot->facts.no_allocations)
         fputc('\n', out);
 }
 

@@ -117,6 +117,7 @@ static bool describe(const struct options *options, struct snapshot *into) {
 
 const struct collector waiting_collector = {
     .option = "wall",
+    .needs_jit_positions = true,
     .failure_note = "Waiting is not sampled",
     .start = start,
     .stop = stop,

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define LEAST_SHARE 0.1
+#define MOST_FINDINGS 2
 #define LEAST_TIME_NS (200 * UNITS_MILLISECOND)
 
 // The places of a finding's figures.
@@ -52,7 +53,7 @@ static const struct finding_kind leading_kind = {WAITING_KIND, .stake = stake_ab
 
 void waits_find(struct findings *findings) {
     struct wait_lines waits = wait_lines_of(findings->snapshot);
-    for (const struct wait_line *line = waits.lines; line < waits.lines + waits.count; line++) {
+    for (const struct wait_line *line = waits.lines; line < waits.lines + waits.count && line < waits.lines + MOST_FINDINGS; line++) {
         double share = (double)line->time / waits.work.time;
         if (share < LEAST_SHARE || line->time < LEAST_TIME_NS)
             break;

@@ -97,8 +97,8 @@ static void calls_without_a_sample_are_split_as_their_like(void **state) {
         call_times_add(times, &(struct call_clocks){100 * MS, 0, .seen = {[CAUSE_LOCK] = 90 * MS, [CAUSE_FILE] = 30 * MS}});
     struct latency latency;
     assert_true(call_times_describe(times, "A.b", snapshot) && operations_latency(snapshot, "A.b", &latency));
-    assert_float_equal(latency.of[LATENCY_MEAN].time, 3.96 * MS, 1);
-    assert_float_equal(latency.of[LATENCY_MEAN].parts[CAUSE_SOCKET], 0.98 * 1.5 * MS, 1);
+    assert_in_range(latency.of[LATENCY_MEAN].time, 3959999, 3960001);
+    assert_in_range(latency.of[LATENCY_MEAN].parts[CAUSE_SOCKET], 1469999, 1470001);
     assert_in_range(latency.of[LATENCY_MEDIAN].time, 2 * MS, 2 * MS * 101 / 100);
     assert_in_range(latency.of[LATENCY_MEDIAN].parts[PART_CPU], MS / 2, MS / 2 * 101 / 100);
     assert_in_range(latency.of[LATENCY_P99].parts[CAUSE_LOCK], 75 * MS, 76 * MS);

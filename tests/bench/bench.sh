@@ -6,7 +6,7 @@
 #                   cpu_visits, causal (all); "none" only writes the results. cpu.sh and causal.sh have more variables.
 #   WORKLOADS       of fixtures/workloads/workloads.tsv (all)
 #   OPERATIONS      of fixtures/bench/cliffs.tsv (all)
-#   CONFIGS         again, jtally, no-callers, library, attached, stacks, timeline-PERIOD, jfr, instrumenter (all)
+#   CONFIGS         again, jtally, no-callers, library, attached, offheap, stacks, timeline-PERIOD, jfr, instrumenter (all)
 #   ASYNC_PROFILER  the path of libasyncProfiler.so, which adds the configuration async-profiler
 #   BASELINE        another build folder, which adds baseline-jtally. Any of jtally's configurations takes that prefix.
 #   LAUNCHES        how often each JVM is started afresh (4)

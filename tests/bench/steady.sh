@@ -3,7 +3,7 @@
 # time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
 # its turns, so that its compiler, recorder or observer threads cost only itself.
 
-: "${CONFIGS:=again jtally no-callers library attached lines lines-attached stacks timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
+: "${CONFIGS:=again jtally no-callers library attached lines lines-attached offheap stacks timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
 [[ -z $ASYNC_PROFILER || $CONFIGS == *async-profiler* ]] || CONFIGS+=" async-profiler"
 [[ -z $BASELINE || $CONFIGS == *baseline-* ]] || CONFIGS+=" baseline-jtally"
 # Every third-party library that a workload uses.

@@ -180,6 +180,7 @@ const struct recipe recipes[PROBE_COUNT] = {
     [PROBE_LINE_ENTER] = {"enter", "()I", "enterTracking",
         // -> line ->
         .before = {STEP_CALL, STEP_STORE_SAVED}},
+    // It calls nothing, but is of use only if the method that restores can be linked.
     [PROBE_LINE_SAVE_NONE] = {"restore", "(I)V", .before = {STEP_ZERO, STEP_STORE_SAVED}},
     [PROBE_LINE_PIN] = {"pinLine", "(I)V", .before = {STEP_LOAD_SAVED, STEP_CALL}},
     [PROBE_LINE_OPEN] = {"open", "(I)V", "openTracking", .before = {STEP_SITE, STEP_CALL}},

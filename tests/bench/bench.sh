@@ -3,7 +3,7 @@
 #
 #   JDKS            the JDK versions (17 and 25, or else the newest installed)
 #   PARTS           steady, cliffs, startup, threads, memory, dump, attach, bursts, live, cpu_accuracy, cpu_cost,
-#                   cpu_visits, causal (all); "none" only writes the results. cpu.sh and causal.sh have more variables.
+#                   cpu_visits, waiting, causal (all); "none" only writes the results. cpu.sh and causal.sh have more variables.
 #   WORKLOADS       of fixtures/workloads/workloads.tsv (all)
 #   OPERATIONS      of fixtures/bench/cliffs.tsv (all)
 #   CONFIGS         again, jtally, no-callers, library, attached, offheap, stacks, timeline-PERIOD, jfr, instrumenter (all)
@@ -27,10 +27,11 @@ source "$ROOT/tests/bench/scale.sh"
 source "$ROOT/tests/bench/bursts.sh"
 source "$ROOT/tests/bench/live.sh"
 source "$ROOT/tests/bench/cpu.sh"
+source "$ROOT/tests/bench/waiting.sh"
 source "$ROOT/tests/bench/causal.sh"
 
 : "${LAUNCHES:=4}" "${ITERATIONS:=8}" "${WARMUP:=200}" "${CLOCK:=wall}"
-: "${PARTS:=steady cliffs startup threads memory dump attach bursts live cpu_accuracy cpu_cost cpu_visits causal}"
+: "${PARTS:=steady cliffs startup threads memory dump attach bursts live cpu_accuracy cpu_cost cpu_visits waiting causal}"
 # A heap that never grows or meets a fresh page keeps that noise out of both time and resident memory.
 FIXED_HEAP=(-Xms384m -Xmx384m -XX:+AlwaysPreTouch)
 
@@ -93,7 +94,7 @@ for jdk in ${chosen_jdks:-${DEFAULT_JDK:?none of these JDKs is installed}}; do
                     measure "1-$jdk-$workload" measure_steady "$jdk" "$workload"
             done
             ;;
-        cliffs | startup | threads | memory | dump | attach | bursts | live | cpu_accuracy | cpu_cost | cpu_visits)
+        cliffs | startup | threads | memory | dump | attach | bursts | live | cpu_accuracy | cpu_cost | cpu_visits | waiting)
             measure "2-$jdk-$part" "measure_$part" "$jdk"
             ;;
         causal)

@@ -3,7 +3,7 @@
 # time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
 # its turns, so that its compiler, recorder or observer threads cost only itself.
 
-: "${CONFIGS:=again jtally no-callers library attached lines lines-attached offheap stacks timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
+: "${CONFIGS:=again jtally no-callers library attached lines lines-attached offheap stacks wall timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
 [[ -z $ASYNC_PROFILER || $CONFIGS == *async-profiler* ]] || CONFIGS+=" async-profiler"
 [[ -z $BASELINE || $CONFIGS == *baseline-* ]] || CONFIGS+=" baseline-jtally"
 # Every third-party library that a workload uses.
@@ -21,6 +21,8 @@ label_of() {
     baseline-*) echo "baseline $(label_of "${1#baseline-}")" ;;
     library) echo "library=" ;;
     async-profiler) echo async-profiler ;;
+    wall) echo "wall=10ms alone" ;;
+    async-wall) echo "async-profiler wall and lock" ;;
     offheap) echo "+offheap alone" ;;
     no-callers) echo "-callers" ;;
     jfr) echo "JFR profile" ;;
@@ -49,6 +51,8 @@ start_config() {
     offheap) flags=("$agent:+offheap:-allocations") ;;
     stacks) flags=("$agent:stacks=512k") ;;
     lines) flags=("$agent:count=lines") ;;
+    wall) flags=("$agent:wall=10ms:-allocations") ;;
+    async-wall) flags=("-agentpath:${ASYNC_PROFILER:?names no library}=start,wall=10ms,lock=0,file=$PWD/waits.jfr") ;;
     timeline-*) flags=("$agent:${config/-/=}") ;;
     jfr) flags=("-XX:StartFlightRecording=settings=profile" "-XX:FlightRecorderOptions=repository=$PWD") ;;
     async-profiler) flags=("-agentpath:${ASYNC_PROFILER:?names no library}=start,event=alloc,file=$PWD/sampled.html") ;;

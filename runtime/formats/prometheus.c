@@ -2,6 +2,7 @@
 
 #include "runtime/base/spelling.h"
 #include "runtime/formats/balance_formats.h"
+#include "runtime/formats/offheap_metrics.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
@@ -136,7 +137,7 @@ bool prometheus_write(FILE *out, const struct snapshot *snapshot, struct prometh
                          blind_spots_bytes(snapshot, BLIND_LISTED) ? ", at least" : ", exactly");
     }
     balance_write_metrics(out, snapshot->balance);
-    return !ferror(out);
+    return offheap_metrics_write(out, snapshot, PROMETHEUS_TOP_LOCATIONS) && !ferror(out);
 }
 
 void prometheus_forget(struct prometheus_series *series) {

@@ -99,7 +99,9 @@ assert_leak() {
 }
 
 tells_leaks_from_the_rest() {
-    profile "$1" +offheap:-allocations:file=:data=profile.json -cp "$(fixture_classes offheap/Habits.java)" Habits
+    profile "$1" +offheap:-allocations:file=:data=profile.json:metrics.file=metrics \
+        -cp "$(fixture_classes offheap/Habits.java)" Habits
+    assert_contains metrics "^jtally_offheap_live_bytes.location=.Habits.main.. [0-9]{8}$"
     assert_leak offheap/Habits.java buffers $((200 << 16))
     assert_leak offheap/Habits.java threads $((50 << 18))
     assert_equal 2 "$(leaks | wc -l)" leaks

@@ -56,6 +56,14 @@ the_first_screen_is_ranked_by_what_is_at_stake() {
     assert_lacks summary 'Dominant|Boxing'
 }
 
+estimates_get_the_same_advice() {
+    record_shop "$1" "$2"
+    assert_contains <(finding_at 'own pattern' '.fix // empty') '^Compile the pattern once'
+    assert_contains <(finding_at name '.fix // empty') 'Json.name:[0-9]+ compiles a new Pattern, about [0-9,]+000 times'
+    assert_equal "large framework framework" "$(for line in large filter around; do finding_at $line .kind; done | xargs)"
+    assert_contains summary '%  <library net\.json> .* (estimated|\+/-[0-9,]+)$'
+}
+
 each_virtual_thread_rebuilds_a_thread_local() {
     local classes marker
     classes=$(fixture_classes advice/virtual 21)
@@ -87,6 +95,7 @@ for jdk in $(if [[ ${JDKS:-} ]]; then jdks 11; else jdks 11 | tail -n 1; fi); do
     run_test a_frameworks_work_is_grouped_by_library "$jdk"
     run_test advice_is_possible_on_its_line "$jdk"
     run_test the_first_screen_is_ranked_by_what_is_at_stake "$jdk"
+    for mode in lines samples; do run_test estimates_get_the_same_advice "$jdk" count=$mode; done
     run_test a_build_tools_jvm_changes_neither_note_nor_check "$jdk"
     ((jdk < 21)) || run_test each_virtual_thread_rebuilds_a_thread_local "$jdk"
 done

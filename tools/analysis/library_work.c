@@ -17,6 +17,9 @@ static const char *const chain_calls[] = {
 static const char *const callbacks[] = {
     ".run", ".call", ".invoke", ".invokeSuper", ".proceed", ".next", ".handle", ".handleRequest", ".doFilter", ".service",
     "Supplier.get", "Function.apply", "Consumer.accept", NULL};
+
+// The usual names of methods that wrap the rest of a chain.
+static const char *const wrappers[] = {".doFilter", ".doFilterInternal", ".filter", ".intercept", ".around", NULL};
 // clang-format on
 
 static bool ends_with_any(const char *name, const char *const *endings) {
@@ -86,6 +89,18 @@ static bool returns_to_calling_library(const struct call_path *path, size_t star
     return false;
 }
 
+// A sampled stack has the method that a call reached, and for a lambda or a method reference its name says nothing. Then
+// a wrapper shows by calling straight back into the class that called it.
+static bool wraps_its_caller(const struct call_path *path, size_t start) {
+    size_t above = start - 1;
+    while (above > 0 && path->frames[above].method == path->frames[start - 1].method)
+        above--;
+    const char *calling = path->frames[above].method, *called = path->frames[start].method;
+    const char *own_name = strrchr(called, '.');
+    return own_name && ends_with_any(path->frames[start - 1].method, wrappers) &&
+           strncmp(calling, called, (size_t)(own_name + 1 - called)) == 0;
+}
+
 bool library_work_is_passed_on(const struct call_path *path) {
     size_t start = library_work_start(path);
     if (start == 0 || start == path->depth)
@@ -95,7 +110,8 @@ bool library_work_is_passed_on(const struct call_path *path) {
         return true;
     const char *own_name = strrchr(path->frames[start - 1].method, '.');
     bool delegates = own_name && own_name[1] != '<' && ends_with_any(call, (const char *const[]){own_name, NULL});
-    return (delegates || ends_with_any(call, callbacks)) && returns_to_calling_library(path, start);
+    bool may_pass_on = delegates || ends_with_any(call, callbacks) || strstr(call, ".lambda$") || wraps_its_caller(path, start);
+    return may_pass_on && returns_to_calling_library(path, start);
 }
 
 void library_work_label(const struct call_path *path, char label[PACKAGES_LABEL_SIZE]) {

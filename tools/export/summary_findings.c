@@ -21,7 +21,7 @@ static void write_finding(FILE *out, const struct findings *findings, const stru
     fputs(": ", out);
     summary_text_write_place(out, finding->location);
     fputs(finding->uncounted && !finding->has_exact_bytes ? "  (estimated)\n" : "\n", out);
-    char *summary = finding_summary(findings, finding);
+    char *summary = finding_brief(findings, finding);
     summary_text_write(out, "      ", finding->fix ? finding->fix : summary, 3);
     free(summary);
 }

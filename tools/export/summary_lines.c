@@ -23,6 +23,7 @@
 enum {
     MAIN_LINES = 6,
     SIDE_LINES = 3,
+    LEAST_OWN_LINES = 2,
     PLACE_COLUMN = 24,
     PER_CALL_WIDTH = 12,
     LEAST_PERCENT = 5, // of a line, for a part of it to be named
@@ -115,7 +116,14 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
     bool mixed = measured_has_estimated_rows(snapshot, measured.table);
     write_heading(out, measure, accuracy_of(snapshot, measured), total, calls);
     struct ranked *ranking = ranking_of(snapshot, measured, RANKING_BY_LOCATION);
-    for (const struct ranked *line = ranking; line && line->rank && most--; line = line->hh.next) {
+    size_t shown = 0, own = 0;
+    for (const struct ranked *line = ranking; line && line->rank; line = line->hh.next) {
+        // Where libraries fill the main table, as a build tool's do, the user's largest lines follow them.
+        bool is_own = *line->name.method != '<';
+        if (shown >= most && !(works && is_own && own < LEAST_OWN_LINES))
+            continue;
+        shown++;
+        own += is_own;
         fprintf(out, "%15s %5.1f%%", amounts_spell(line->rank, measure->unit).text,
                 100 * (double)line->rank / (double)total);
         if (calls)
@@ -135,14 +143,15 @@ static void write_table(FILE *out, const struct snapshot *snapshot, struct measu
 }
 
 void summary_lines_write(FILE *out, const struct summary *summary) {
-    struct snapshot *regrouped = regroup_by_library(summary->snapshot);
+    struct snapshot *regrouped = regroup_by_library(summary->snapshot, &summary->findings->works);
     const struct snapshot *snapshot = regrouped ? regrouped : summary->snapshot;
     const struct export_request *request = summary->request;
     changes_write_heading(out, request->heading);
     uint64_t calls = request->operations ? request->operations : calls_of_sole_operation(snapshot);
     struct measured chosen = measured_same(snapshot, request->measured);
-    struct line_works works = line_work_of(summary->snapshot, request->measured);
-    write_table(out, snapshot, chosen, calls, MAIN_LINES, &works);
+    bool by_bytes = chosen.table == &measured_allocation && chosen.index == MEASURED_BYTES;
+    struct line_works works = by_bytes ? (struct line_works){0} : line_work_of(summary->snapshot, request->measured);
+    write_table(out, snapshot, chosen, calls, MAIN_LINES, by_bytes ? &summary->findings->works : &works);
     line_work_free(&works);
     for (const struct measure_table *table = measured_next_table(snapshot, NULL); table;
          table = measured_next_table(snapshot, table)) {

@@ -4,6 +4,7 @@
 #include "runtime/base/tables.h"
 #include "tools/base/cli.h"
 #include "tools/findings/base/blame.h"
+#include "tools/findings/base/words.h"
 
 enum {
     LEAST_BYTES = 256 * 1024,
@@ -79,8 +80,7 @@ void cause_add(struct findings *findings, struct finding cause) {
 struct spelt cause_times(const struct finding *cause) {
     struct spelt spelt = {"many times"};
     if (cause->times)
-        snprintf(spelt.text, sizeof spelt.text, "%s%.26s times", cause->times_estimated ? "about " : "",
-                 spell_number(cause->times).text);
+        snprintf(spelt.text, sizeof spelt.text, "%.32s times", words_count(cause->times, cause->times_estimated).text);
     return spelt;
 }
 

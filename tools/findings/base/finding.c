@@ -39,12 +39,7 @@ double finding_rate(const struct finding *finding) {
     return duration ? (double)finding->totals.bytes * 1e9 / (double)duration : 0;
 }
 
-char *finding_summary(const struct findings *findings, const struct finding *finding) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    cli_need_memory(out);
-    finding->kind->say(out, findings, finding);
+static void say_circumstances(FILE *out, const struct findings *findings, const struct finding *finding) {
     if (finding->via && finding->via != finding->subject && !finding->kind->says_calls)
         fprintf(out, " The line allocates through its call of %s.", finding->via);
     if (finding->caller.method && !finding->kind->says_calls)
@@ -57,6 +52,24 @@ char *finding_summary(const struct findings *findings, const struct finding *fin
     else if (finding->uncounted)
         fprintf(out, " The line ran uncounted, so its bytes are an estimate%s.",
                 finding->kind->timed && findings->timeline ? ", spread evenly over the run" : "");
+}
+
+static char *said(const struct findings *findings, const struct finding *finding, bool in_full) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    cli_need_memory(out);
+    finding->kind->say(out, findings, finding);
+    if (in_full)
+        say_circumstances(out, findings, finding);
     cli_need_memory(fclose(out) == 0 && text);
     return text;
+}
+
+char *finding_summary(const struct findings *findings, const struct finding *finding) {
+    return said(findings, finding, true);
+}
+
+char *finding_brief(const struct findings *findings, const struct finding *finding) {
+    return said(findings, finding, false);
 }

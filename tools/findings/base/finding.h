@@ -136,5 +136,7 @@ double finding_rate(const struct finding *finding);
 
 // What its kind says of it. The caller frees the text.
 char *finding_summary(const struct findings *findings, const struct finding *finding);
+// The same without the sentences on its call, its caller and its accuracy.
+char *finding_brief(const struct findings *findings, const struct finding *finding);
 
 #endif

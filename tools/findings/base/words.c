@@ -26,6 +26,16 @@ struct spelt words_duration(uint64_t nanoseconds) {
     return spell_duration(nanoseconds);
 }
 
+struct spelt words_count(uint64_t count, bool estimated) {
+    uint64_t step = 1;
+    while (estimated && count / step >= 100)
+        step *= 10;
+    struct spelt spelt;
+    snprintf(spelt.text, sizeof spelt.text, "%s%.26s", estimated ? "about " : "",
+             spell_number(snapshot_sum(count, step / 2) / step * step).text);
+    return spelt;
+}
+
 static const char *after_last_dot(const char *name, size_t length) {
     const char *dot = *name == '<' ? NULL : memrchr(name, '.', length);
     return dot ? dot + 1 : name;

@@ -15,16 +15,14 @@ static double percent(uint64_t part, uint64_t whole) {
 
 static void say_made(FILE *out, const struct finding *finding, const struct line_work *work) {
     const struct work_part *type = line_work_largest(work->types);
-    const char *about = finding->uncounted ? "about " : "";
     if (!type || !type->totals.objects) {
         fputs("Makes objects that no sample shows", out);
         return;
     }
+    fputs("Makes ", out);
     if (type->totals.bytes < work->totals.bytes / 2)
-        fprintf(out, "Makes %s%s objects of many types, such as ", about, spell_number(work->totals.objects).text);
-    else
-        fprintf(out, "Makes %s", about);
-    fprintf(out, "%s %s of %s%s", spell_number(type->totals.objects).text, words_short_type(type->name.method),
+        fprintf(out, "%s objects of many types, such as ", words_count(work->totals.objects, finding->uncounted).text);
+    fprintf(out, "%s %s of %s%s", words_count(type->totals.objects, finding->uncounted).text, words_short_type(type->name.method),
             words_bytes((double)type->totals.bytes / (double)type->totals.objects).text,
             type->totals.objects == 1              ? ""
             : snapshot_is_array(type->name.method) ? " on average"

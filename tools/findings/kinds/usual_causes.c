@@ -4,6 +4,7 @@
 #include "tools/findings/kinds/advice.h"
 #include "tools/findings/kinds/kinds.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -238,6 +239,10 @@ static bool is_part_of_another(const struct inquiry *inquiry, const struct suspe
     return (date && date->times >= suspect->times / 2) || (message && message->times >= suspect->times / 2);
 }
 
+static bool is_rough(const struct row *row) {
+    return row->key.estimated && MEASURE_DEVIATIONS * sqrt(row->variance) > (double)row->totals.bytes;
+}
+
 static void name_suspect(struct findings *findings, const struct inquiry *inquiry, const struct suspect *suspect) {
     const struct row_key *event = suspect->main_event ? &suspect->main_event->key : NULL;
     struct finding cause = {
@@ -256,6 +261,9 @@ static void name_suspect(struct findings *findings, const struct inquiry *inquir
     if (!cause_matters(findings, &cause) ||
         !(event ? is_guilty(inquiry, suspect) : suspect->sampled.bytes >= CAUSE_LEAST_SAMPLED))
         return;
+    // A few samples of a small object say little of how often it was built.
+    if (event && suspect->sampled.bytes && is_rough(suspect->main_event))
+        cause.times = 0;
     if (suspect->workers && !adviser_is_direct(inquiry->adviser, suspect->key.cause, cause.via))
         cause.inside = line_work_largest(suspect->workers)->name;
     adviser_advise(inquiry->adviser, findings, suspect->key.cause, event, &cause);

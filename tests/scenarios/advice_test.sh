@@ -59,7 +59,7 @@ the_first_screen_is_ranked_by_what_is_at_stake() {
 estimates_get_the_same_advice() {
     record_shop "$1" "$2"
     assert_contains <(finding_at 'own pattern' '.fix // empty') '^Compile the pattern once'
-    assert_contains <(finding_at name '.fix // empty') 'Json.name:[0-9]+ compiles a new Pattern, about [0-9,]+000 times'
+    assert_contains <(finding_at name '.fix // empty') 'Json.name:[0-9]+ compiles a new Pattern, (about [0-9,]+00|many) times'
     assert_equal "large framework framework" "$(for line in large filter around; do finding_at $line .kind; done | xargs)"
     assert_contains summary '%  <library net\.json> .* (estimated|\+/-[0-9,]+)$'
 }

@@ -23,6 +23,7 @@
 enum {
     MAIN_LINES = 6,
     SIDE_LINES = 3,
+    LEAST_SIDE_BYTES = 1 << 20,
     LEAST_OWN_LINES = 2,
     PLACE_COLUMN = 24,
     PER_CALL_WIDTH = 12,
@@ -105,12 +106,12 @@ static void write_work(FILE *out, const struct line_work *work, int column) {
         summary_text_write(out, indent, text, 2);
 }
 
-// `works` may be NULL.
+// Only the main table has `works`.
 static void write_table(FILE *out, const struct snapshot *snapshot, struct measured measured, uint64_t calls,
                         size_t most, const struct line_works *works) {
     const struct measure *measure = chosen_measure(measured);
     uint64_t total = measured_total(snapshot, measured).value;
-    if (!total)
+    if (!total || (!works && measure->unit == MEASURE_BYTES && total < LEAST_SIDE_BYTES))
         return;
     calls = measure->kind == MEASURE_COUNTER ? calls : 0;
     bool mixed = measured_has_estimated_rows(snapshot, measured.table);

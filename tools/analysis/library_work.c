@@ -89,8 +89,8 @@ static bool returns_to_calling_library(const struct call_path *path, size_t star
     return false;
 }
 
-// A sampled stack has the method that a call reached, and for a lambda or a method reference its name says nothing. Then
-// a wrapper shows by calling straight back into the class that called it.
+// A sampled stack has the method that a call reached, and for a lambda or a method reference its name says nothing.
+// Then a wrapper shows by calling straight back into the class that called it.
 static bool wraps_its_caller(const struct call_path *path, size_t start) {
     size_t above = start - 1;
     while (above > 0 && path->frames[above].method == path->frames[start - 1].method)
@@ -110,7 +110,8 @@ bool library_work_is_passed_on(const struct call_path *path) {
         return true;
     const char *own_name = strrchr(path->frames[start - 1].method, '.');
     bool delegates = own_name && own_name[1] != '<' && ends_with_any(call, (const char *const[]){own_name, NULL});
-    bool may_pass_on = delegates || ends_with_any(call, callbacks) || strstr(call, ".lambda$") || wraps_its_caller(path, start);
+    bool may_pass_on =
+        delegates || ends_with_any(call, callbacks) || strstr(call, ".lambda$") || wraps_its_caller(path, start);
     return may_pass_on && returns_to_calling_library(path, start);
 }
 

@@ -8,7 +8,7 @@
 struct regrouper {
     struct snapshot *result;
     struct work_part *passing; // the lines whose allocation shows that they only pass the call on
-    struct place *frames; // room to turn a table's stack round
+    struct place *frames;      // room to turn a table's stack round
     char label[PACKAGES_LABEL_SIZE];
 };
 

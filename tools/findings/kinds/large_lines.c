@@ -22,7 +22,8 @@ static void say_made(FILE *out, const struct finding *finding, const struct line
     fputs("Makes ", out);
     if (type->totals.bytes < work->totals.bytes / 2)
         fprintf(out, "%s objects of many types, such as ", words_count(work->totals.objects, finding->uncounted).text);
-    fprintf(out, "%s %s of %s%s", words_count(type->totals.objects, finding->uncounted).text, words_short_type(type->name.method),
+    fprintf(out, "%s %s of %s%s", words_count(type->totals.objects, finding->uncounted).text,
+            words_short_type(type->name.method),
             words_bytes((double)type->totals.bytes / (double)type->totals.objects).text,
             type->totals.objects == 1              ? ""
             : snapshot_is_array(type->name.method) ? " on average"

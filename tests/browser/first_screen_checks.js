@@ -72,7 +72,7 @@ Object.assign(checks, {
         cardOf("Burst").querySelector("p button").click();
         expect([view.measure, tableOf("range-table")[0][0]], ["bytes", "app.Main.large:10"]);
         for (const kind of ["leak", "unsettled", "retained"])
-            expect(FINDING_MEASURES[kind], "live");
+            expect(measureOfFinding({kind, grows: true}).name, "held");
     },
 
     callersFollowTheSelection() {

@@ -4,6 +4,8 @@
 #include "runtime/base/units.h"
 #include "runtime/model/operations.h"
 #include "runtime/model/timeline.h"
+#include "runtime/offheap/offheap_kinds.h"
+#include "runtime/waiting/waiting_table.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/cli.h"
 
@@ -44,9 +46,31 @@ struct table_writer {
     uint64_t end;       // of the last point, in nanoseconds on that clock
 };
 
+// What a table's declaration does not say. One that is not listed is shown like any other.
+static const struct table_manner {
+    const char *name;
+    bool hidden;            // its rows are no places in the code, or serve only the findings
+    bool minor;             // it explains another table, and so has no button, figure or column of its own
+    const char *type_title; // what its rows have in place of a type
+} manners[] = {
+    {OPERATIONS_TABLE, .hidden = true},
+    {OPERATION_TIMES_TABLE, .hidden = true},
+    {THREAD_TIMES_TABLE, .hidden = true},
+    {OFFHEAP_VERDICTS, .hidden = true},
+    {WAITING_TABLE, .type_title = "Cause"},
+    {IDLE_TABLE, .minor = true, .type_title = "Cause"},
+    {HOLDING_TABLE, .minor = true, .type_title = "Waiting line"},
+};
+
+static struct table_manner manner_of(const struct measure_table *table) {
+    for (size_t i = 0; i < sizeof manners / sizeof *manners; i++)
+        if (strcmp(table->name, manners[i].name) == 0)
+            return manners[i];
+    return (struct table_manner){0};
+}
+
 bool page_tables_shows(const struct measure_table *table) {
-    return table->measure_count && strcmp(table->name, OPERATIONS_TABLE) != 0 &&
-           strcmp(table->name, OPERATION_TIMES_TABLE) != 0 && strcmp(table->name, THREAD_TIMES_TABLE) != 0;
+    return table->measure_count && !manner_of(table).hidden;
 }
 
 static unsigned node_of(struct table_writer *writer, const struct call_path *path) {
@@ -168,12 +192,18 @@ static void put_table(struct table_writer *writer, const struct snapshot *snapsh
     writer->table = table;
     page_begin_table(page, table, snapshot->facts.objects_only);
     json_writer_optional_flag(&page->json, "mixed", measured_has_estimated_rows(snapshot, table));
+    json_writer_optional_flag(&page->json, "exact_total",
+                              measured_has_estimated_rows(snapshot, table) &&
+                                  measured_total(snapshot, measured_main(table)).variance == 0);
+    json_writer_optional_flag(&page->json, "minor", manner_of(table).minor);
+    json_writer_optional_text(&page->json, "type_title", manner_of(table).type_title);
     put_paths(writer, snapshot);
 
     json_writer_open(&page->json, "rows", '[');
     for (const struct page_row *row = writer->rows; row; row = row->hh.next) {
         page_begin_row(page, &row->key, row->removed);
         page_put_figures(page, NULL, table, row->figures);
+        json_writer_optional_flag(&page->json, NULL, row->key.divided);
         json_writer_close(&page->json, ']');
     }
     json_writer_close(&page->json, ']');

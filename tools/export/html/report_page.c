@@ -7,6 +7,7 @@
 #include "tools/export/html/page_facts.h"
 #include "tools/export/html/page_sources.h"
 #include "tools/export/html/page_tables.h"
+#include "tools/export/html/page_waiting.h"
 #include "tools/findings/findings.h"
 
 static void put_finding(struct json_writer *json, const struct findings *findings, const struct finding *finding) {
@@ -19,6 +20,7 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     json_writer_flag(json, "grows", finding->kind->tier == TIER_GROWTH);
     json_writer_text(json, "summary", summary);
     json_writer_optional_text(json, "fix", finding->fix);
+    json_writer_optional_text(json, "subject", finding->subject);
     findings_json_place(json, finding->location);
     if (finding->kind->timed && finding->end) {
         json_writer_number(json, "start_ns", finding->start);
@@ -96,7 +98,10 @@ static void mark_library_frames(struct page *page, const struct snapshot *snapsh
 void html_write(FILE *out, const struct snapshot *snapshot, const struct html_request *request) {
     struct page page;
     struct json_writer *json = &page.json;
-    page_begin(&page, snapshot->facts.command ? snapshot->facts.command : request->file, request->measure);
+    bool is_asked = request->selection && request->selection->by;
+    struct measured first =
+        !is_asked && page_waiting_leads(snapshot) ? measured_main(snapshot_table(snapshot, WAITING_TABLE)) : request->measure;
+    page_begin(&page, snapshot->facts.command ? snapshot->facts.command : request->file, first);
     json_writer_number(json, "duration_ms", snapshot->facts.duration_ms);
     json_writer_number(json, "jvm_bytes", snapshot->facts.jvm_bytes);
     json_writer_open(json, "facts", '[');
@@ -105,6 +110,7 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct html_re
     json_writer_close(json, ']');
     put_findings(json, snapshot);
     put_operations(json, snapshot_table(snapshot, OPERATIONS_TABLE));
+    page_waiting_put_times(json, snapshot);
     if (request->selection && request->selection->per) {
         json_writer_open(json, "per", '{');
         json_writer_text(json, "name", request->selection->per);

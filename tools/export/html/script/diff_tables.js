@@ -52,6 +52,8 @@ function joinTables(table, old, comparison) {
                 figures[offset + to] = item.figures[from];
                 figures[2 * width + to] = (item.figures[2 * side.width + from] ?? 0) / divisor ** 2;
             }
+            figures[partsVarianceAt(table)] = (item.figures[partsVarianceAt(side)] ?? 0) / divisor ** 2;
+            figures[partsTagAt(table)] = item.figures[partsTagAt(side)] ?? 0;
             item.figures = figures;
         }
         side.rows.forEach(pair);
@@ -61,7 +63,7 @@ function joinTables(table, old, comparison) {
     for (const measure of shared)
         measure.sampled ||= Boolean(sameIn(old, measure)?.sampled) || comparison.estimated;
     Object.assign(table, {measures: shared, divisors, rows: table.rows.concat(old.rows), paths: table.paths.concat(old.paths),
-                          mixed: table.mixed || old.mixed, divided: table.divided || old.divided});
+                          exact_total: false, mixed: table.mixed || old.mixed, divided: table.divided || old.divided});
     table.total = sumOf(table, table.rows);
     return table;
 }

@@ -3,10 +3,14 @@
 /** @type {(value: number) => string} The class that colours a change. */
 const directionOf = value => ["shrank", "", "grew"][Math.sign(value) + 1];
 
-/** @returns {Measure[]} Both measures of a paired table, and the first of every other table. */
+/** @returns {Measure[]} Both measures of a paired table, and the first of every other that has something to show. */
 function mainMeasures() {
-    return tables.flatMap(table => table.paired ? table.measures : table.measures.slice(0, 1));
+    return tables.filter((table, at) => !at || (!table.minor && table.rows.length))
+        .flatMap(table => table.paired ? table.measures : table.measures.slice(0, 1));
 }
+
+/** @type {(chosen: Measure) => Measure[]} One for each of the other tables. */
+const measuresBeside = chosen => mainMeasures().filter(measure => measure.table !== chosen.table && measure === measure.table.measures[0]);
 
 /** @type {(measure: Measure) => string} */
 const titleOf = measure => measure.title + (measure.sampled ? " (estimated)" : measure.table.mixed ? " (partly estimated)" : "");
@@ -45,7 +49,8 @@ function showFigures() {
     const figures = mainMeasures().flatMap(measure => {
         const total = totalOf(measure), spell = (/** @type {number} */ value) => spellQuantity(measure, value);
         if (!data.diff)
-            return [[titleOf(measure), spell(amountOf(total, measure))]];
+            return [[measure.table.exact_total && measure === measure.table.measures[0] ? measure.title : titleOf(measure),
+                     spell(amountOf(total, measure))]];
         const difference = changeOf(total, measure), margin = marginOf(total, measure);
         return [[titleOf(measure), `${spell(oldAmountOf(total, measure))} → ${spell(amountOf(total, measure))}`],
                 [`Change in ${inSentence(measure.title)}`, spellChange(difference, spell) + (margin ? ` ± ${spell(margin)}` : ""),
@@ -88,7 +93,7 @@ function describeSelected(measure) {
 
 /** @param {Filter} filter */
 function filterChip(filter) {
-    const label = `${FILTER_TITLES[filter]}: ${view[filter]}`;
+    const label = `${(filter === "type" && chosenMeasure().table.type_title) || FILTER_TITLES[filter]}: ${view[filter]}`;
     return element("button", {className: "chip", ariaLabel: `Remove the filter ${label}`, title: "Remove this filter",
                               onclick: () => change({[filter]: ""})}, label);
 }

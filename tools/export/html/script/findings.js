@@ -7,6 +7,7 @@
  * @property {string} amount
  * @property {string} summary
  * @property {string} [fix]
+ * @property {string} [subject] The type or library method concerned.
  * @property {string} method
  * @property {number} [line]
  * @property {number} rank On the first screen, from 1; 0 if it is left off.
@@ -18,14 +19,23 @@
 
 const FINDINGS_AT_FIRST = 6;
 
-/** @type {Record<string, string>} The other kinds are about allocation. */
-const FINDING_MEASURES = {leak: "live", unsettled: "live", retained: "live", promotion: "copied"};
+/** @type {Record<string, string>} The other kinds are about growth or allocation. */
+const FINDING_MEASURES = {retained: "live", promotion: "copied", waiting: "waiting"};
 
 /** @type {Finding[]} */
 const allFindings = [...data.findings ?? []].sort((a, b) => Number(!a.rank) - Number(!b.rank) || a.rank - b.rank);
 
-/** @type {(finding: Finding) => Measure} */
-const measureOfFinding = ({kind}) => measures.find(({name}) => name === FINDING_MEASURES[kind]) ?? measures[0];
+/**
+ * Memory that grows is shown by a level: the first that has the finding's type, which tells the heap from what is outside it.
+ * @param {Finding} finding
+ * @returns {Measure}
+ */
+function measureOfFinding({kind, grows, subject = ""}) {
+    const levels = grows ? measures.filter(measure => measure.kind === "gauge" && measure.unit === "bytes") : [];
+    const type = keyOfPlace(spellName(subject));
+    return measures.find(({name}) => name === FINDING_MEASURES[kind]) ??
+           levels.find(({table}) => table.rows.some(row => row.type === type)) ?? levels[0] ?? measures[0];
+}
 
 /** @type {(finding: Finding) => string} */
 const placeOfFinding = ({method, line}) => spellPlace(spellName(method), line);
@@ -101,23 +111,24 @@ function findingCard(finding, chart, measure = measureOfFinding(finding)) {
 function describeLocation(location, measure) {
     const {table} = measure, amount = amountOf(location, measure);
     const paths = selection.of(table).paths.filter(({row}) => row.location === location.key);
-    /** @type {(field: RowField, words: string) => string} */
-    const chiefly = (field, words) => {
-        const [most] = [...groupPaths(table, paths, ({row}) => [row[field]]).values()]
-                           .sort((a, b) => amountOf(b, measure) - amountOf(a, measure));
-        return most.key && !isLabel(most.key) ? ` ${spellShare(amountOf(most, measure) / amount)} of that ${words} ${names[most.key]}.` : "";
-    };
+    /** @type {(field: RowField) => Totals & {key: number}} */
+    const chief = field => [...groupPaths(table, paths, ({row}) => [row[field]]).values()]
+                               .sort((a, b) => amountOf(b, measure) - amountOf(a, measure))[0];
+    /** @type {(most: Totals & {key: number}, words: string) => string} */
+    const chiefly = (most, words) =>
+        most.key && !isLabel(most.key) ? ` ${spellShare(amountOf(most, measure) / amount)} of that ${words} ${names[most.key]}.` : "";
     const share = spellShare(amount / amountOf(table.total, measure));
     const sureness = measure.sampled || holdsEstimates(location, measure) || (selection.narrows && selection.isEstimate(measure))
                          ? "estimated" : "exact";
     return {
         kind: "",
         rank: 0,
-        title: `Most ${inSentence(measure.title)}${isLabel(location.key) ? "" : " in your code"}`,
+        title: `${measure.title}: the largest ${isLabel(location.key) ? "location" : "of your lines"}`,
         amount: spellEstimate(location, measure),
         method: names[nameOfKey(location.key)],
         line: lineOfKey(location.key),
-        summary: `${share} of all ${inSentence(measure.title)} (${sureness}).` + chiefly("via", "is in its call of") + chiefly("type", "is"),
+        summary: `${share} of all (${sureness}).` + chiefly(chief("via"), "is in its call of") +
+                 chiefly(chief("type"), table.type_title ? `has the ${inSentence(table.type_title)}:` : "is"),
     };
 }
 
@@ -151,6 +162,9 @@ function showFindings(/** @type {TimelineChart | null} */ chart) {
     const selected = selection.narrows ? allFindings.filter(inSelection) : allFindings, lead = largestCost(selected);
     byId("lead").hidden = !lead;
     byId("lead-card").replaceChildren(...(lead ? [findingCard(lead.finding, chart, lead.measure)] : []));
+
+    if (lead?.measure.name === "waiting")
+        byId("lead-card").querySelector(".evidence")?.append(describeCallTime());
 
     const rest = selected.filter(finding => finding !== lead?.finding);
     const atFirst = Math.min(FINDINGS_AT_FIRST, rest.filter(({rank}) => rank).length);

@@ -273,7 +273,7 @@ class FlameGraph {
         const kinds = ["own", "library", ...(table.rows.some(row => row.type) ? ["type"] : []),
                        ...(table.rows.some(row => row.removed) ? ["removed"] : [])];
         const changes = [[1, "Appeared"], [0.15, "Grew"], [0, "Same"], [-0.15, "Shrank"], [-1, "Went"]];
-        const entry = kind => [kindColor(kind), FRAME_KINDS[kind].label];
+        const entry = kind => [kindColor(kind), (kind === "type" && table.type_title) || FRAME_KINDS[kind].label];
         fillLegend(byId("flame-legend"), [
             ...(data.diff ? changes.map(([relative, label]) => [changeColor(relative), label]) : kinds.map(entry)),
             ...(selection.search.test ? [entry("match")] : []),

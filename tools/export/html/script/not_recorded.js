@@ -12,6 +12,8 @@ function showNotRecorded() {
         [tables.some(table => table.rows.some(row => row.thread)), "Totals by thread", "Record with +threads."],
         [hasMeasure("live"), "What survives", "Record with +live."],
         [hasMeasure("cpu"), "CPU time", "Record with cpu=10ms."],
+        [hasMeasure("waiting"), "Waiting", "Record with wall=10ms."],
+        [hasMeasure("offheap"), "Memory outside the heap", "Record with +offheap."],
         [Boolean(data.operations?.length), "Bytes per request", "Record with operation=com.acme.Shop.doGet."],
         [Boolean(data.causal), "What a faster line would gain", "Run jtally causal, and add --causal FILE to jtally report."],
         [Boolean(data.sources), "Source", "Make the page with jtally report --source DIR."],

@@ -146,7 +146,8 @@ class ProfileSelection {
      */
     isEstimate(measure) {
         const {total, self} = this.of(measure.table);
-        return measure.sampled || holdsEstimates(total, measure) ||
+        const dividesLines = Boolean(view.type || view.site || view.search) && holdsLineParts(total, measure.table);
+        return measure.sampled || dividesLines || holdsEstimates(total, measure) ||
                (measure.table.divided && (amountOf(total, measure) !== amountOf(self, measure) ||
                                           oldAmountOf(total, measure) !== oldAmountOf(self, measure)));
     }

@@ -28,7 +28,7 @@ function figuresByLine(file, measure, placesOf) {
  */
 function marginColumns(file) {
     const chosen = chosenMeasure();
-    const shown = tables.map(table => table === chosen.table ? chosen : table.measures[0]);
+    const shown = [chosen, ...measuresBeside(chosen)];
     /** @type {(measure: Measure, placesOf: (path: Path) => Set<number>, part: string) => Column<number>} */
     const column = (measure, placesOf, part) => {
         const lines = figuresByLine(file, measure, placesOf);

@@ -10,7 +10,8 @@
  * @property {number} index Its place among the figures of its table.
  * @property {Table} table
  *
- * @typedef {{figures: number[]}} Totals A value for each measure, then the old values of a diff, then the variances.
+ * @typedef {{figures: number[]}} Totals A value for each measure, then the old values of a diff, then the variances, and
+ * then the two of line_parts.js.
  *
  * @typedef {"type" | "location" | "site" | "via" | "thread" | "process"} RowField
  * @typedef {Totals & Record<RowField, number> & {charged: number, removed: boolean, detail?: string}} Row
@@ -27,6 +28,9 @@
  * @property {Point[]} points
  * @property {number} paired Whether its two measures are shown side by side.
  * @property {boolean} [mixed] Whether some of its rows are estimates, though its measures are exact. Only those have a margin.
+ * @property {boolean} [exact_total] Of a mixed table: whether its first measure still adds up exactly.
+ * @property {boolean} [minor] Whether it only explains another table.
+ * @property {string} [type_title] What its rows have in place of a type.
  * @property {boolean} divided Whether sampled stacks divide its rows, so that a part of a row is an estimate.
  * @property {Totals} total
  * @property {{now: number, old: number}} [divisors] Of a diff. Only sums are divided, so that equal costs stay equal.
@@ -85,7 +89,7 @@ function keyOfPlace(text) {
  * @returns {Totals & Fields}
  */
 function noTotals(table, fields) {
-    return Object.assign(fields, {figures: new Array(3 * table.width).fill(0)});
+    return Object.assign(fields, {figures: new Array(3 * table.width + 2).fill(0)});
 }
 
 /**
@@ -122,10 +126,12 @@ const changeOf = (totals, measure) => amountOf(totals, measure) - oldAmountOf(to
  * The true value is within this of an estimate 19 times out of 20.
  * @type {(totals: Totals, measure: Measure) => number}
  */
-const marginOf = (totals, measure) => 1.96 * Math.sqrt(totals.figures[2 * measure.table.width + measure.index] ?? 0);
+const marginOf = (totals, measure) =>
+    1.96 * Math.sqrt((totals.figures[2 * measure.table.width + measure.index] ?? 0) + varianceOfParts(totals, measure));
 
 /** @type {(totals: Totals, measure: Measure) => boolean} A row may have estimated bytes, and no objects to go with them. */
-const holdsEstimates = (totals, {table}) => Boolean(table.mixed) && table.measures.some(each => marginOf(totals, each) > 0);
+const holdsEstimates = (totals, measure) =>
+    Boolean(measure.table.mixed) && [measure, measure.table.measures[0]].some(each => marginOf(totals, each) > 0);
 
 /** @type {Set<number>} The methods that are known to be library code. */
 const libraryNames = new Set(data.library);
@@ -185,6 +191,12 @@ function readTable(written) {
     const table = {...written, rows, paths: paths.length ? paths : rows.map(pathOfRow), points, divided: paths.length > 0};
     for (const measure of table.measures)
         measure.table = table;
+    const parts = rows.filter((_, at) => written.rows[at].at(-1) === true);
+    tagLineParts(table, parts);
+    if (table.mixed && !parts.length && rows.every(row => holdsEstimates(row, table.measures[0]))) {
+        for (const measure of table.measures)
+            measure.sampled = true;
+    }
     table.total = sumOf(table, rows);
     return table;
 }

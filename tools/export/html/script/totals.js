@@ -84,7 +84,8 @@ class TotalsTables {
     listRows(measure) {
         const {table} = measure, hasNames = title => table.rows.some(row => row[COLUMN_FIELDS[title]]);
         const titles = GROUPINGS[this.grouping].filter((title, at) => !at || hasNames(title)), fields = titles.map(title => COLUMN_FIELDS[title]);
-        const columns = nameColumns(titles.map((title, at) => [title, fields[at], ({row}) => placeOfKey(row[fields[at]])]));
+        const columns = nameColumns(titles.map((title, at) => [(title === "Type" && table.type_title) || title, fields[at],
+                                                               ({row}) => placeOfKey(row[fields[at]])]));
         const groups = [...this.groupsOf(table, fields).values()];
         if (data.diff)
             return this.listChanges(measure, columns, groups);
@@ -100,10 +101,16 @@ class TotalsTables {
             columns.push(numberColumn("Per call", group => callsOf(group) && amountOf(group, measure) / callsOf(group),
                                       value => value ? spellQuantity(measure, value) : ""));
         // A line's bytes, survival and time stand side by side.
-        for (const other of this.grouping === "Locations" ? tables.filter(each => each !== table) : []) {
-            const beside = this.groupsOf(other, fields);
-            columns.push(measureColumn(other.measures[0], ({key}) => beside.get(key)));
+        for (const other of this.grouping === "Locations" ? measuresBeside(measure) : []) {
+            const beside = this.groupsOf(other.table, fields);
+            if (groups.some(({key}) => beside.has(key)))
+                columns.push(measureColumn(other, ({key}) => beside.get(key)));
         }
+        const dividesLines = fields.some(field => field === "type" || field === "site") && holdsLineParts(total, table);
+        const isMarked = !measure.sampled && groups.some(group => marginOf(group, measure)) &&
+                         (!selection.narrows || !selection.isEstimate(measure));
+        const sureness = dividesLines ? "partly estimated" : isMarked ? "exact unless it has a margin"
+                         : selection.isEstimate(measure) ? "estimated" : "exact";
         const last = ({row}) => fields[0] === "location" && isJvmWork(row.location, measure);
         return {
             groups: groups.filter(group => amountOf(group, measure)),
@@ -111,7 +118,7 @@ class TotalsTables {
             last,
             usual: columns.find(column => column.title === titleOf(measure)).value,
             meaning: `Each row's own ${inSentence(measure.title)} (self), ` +
-                     `${selection.isEstimate(measure) ? "estimated" : "exact"}. Shares are of ` +
+                     `${sureness}. Shares are of ` +
                      `${selection.narrows ? "the selection" : "the whole profile"}.` +
                      (!view.totalsOrder && groups.some(last) ? " The JVM's own work comes last." : ""),
         };
@@ -124,8 +131,9 @@ class TotalsTables {
         const offered = Object.keys(GROUPINGS).filter(
             grouping => grouping === VIEW_DEFAULTS.grouping || hasRows(grouping) || (grouping === "Processes" && processTotals));
         this.grouping = offered.includes(view.grouping) ? view.grouping : VIEW_DEFAULTS.grouping;
+        const labelOf = grouping => grouping === "Types" && measure.table.type_title ? `${measure.table.type_title}s` : grouping;
         byId("grouping").replaceChildren(...offered.map(
-            grouping => element("button", {value: grouping, onclick: () => change({grouping, totalsOrder: ""})}, grouping)));
+            grouping => element("button", {value: grouping, onclick: () => change({grouping, totalsOrder: ""})}, labelOf(grouping))));
         pressChoice(byId("grouping"), this.grouping);
         pressChoice(byId("changes"), view.changes);
 

@@ -37,6 +37,7 @@ const VIEW_DEFAULTS = {
     callersOrder: "",
     calleesOrder: "",
     operationsOrder: "",
+    timesOrder: "",
 
     theme: "", // light or dark; empty follows the system
 };

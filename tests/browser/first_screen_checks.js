@@ -14,7 +14,7 @@ function cardOf(title) {
 }
 
 Object.assign(checks, {
-    // These three are for the tutorial's service. `given.place` and `given.fix` are from `jtally findings`.
+    // These four are for the tutorial's service. `given.place` and `given.fix` are from `jtally findings`.
     theLargestCostLeadsWithItsFix() {
         const [name, fix] = [".name", ".fix"].map(part => byId("lead").querySelector(part));
         expect([name.textContent, fix.textContent, isInSight(fix)], [given.place, given.fix, true]);
@@ -34,6 +34,26 @@ Object.assign(checks, {
         expect([frameBox("<JIT compiler>"), textOf("flame-note").endsWith(" is left out.")], [undefined, true]);
         byId("flame-jvm").click();
         expect(flame.root.width, amountOf(chosenMeasure().table.total, chosenMeasure()));
+    },
+
+    // `given.bytes` is what `jtally report` gives for that line, whose types are estimates.
+    aLineIsExactAndItsTypesAreNot() {
+        change({measure: "bytes", location: given.place});
+        expect([tableOf("totals-table")[0][1], textOf("selected").endsWith("(exact). ")], [spellCount(given.bytes), true]);
+        press("grouping", "Types");
+        expect(tableOf("totals-table")[0][1], / ± /);
+        byId("totals-table").querySelector("td .link").click();
+        expect(textOf("selected"), / ± .*\(estimated\)/);
+    },
+
+    // `given.waited` is the sum of the collapsed stacks.
+    waitingLeadsWhenCallsMostlyWait() {
+        expect([view.measure, amountOf(chosenMeasure().table.total, chosenMeasure())], ["waiting", given.waited]);
+        expect(textOf("lead-card"), /^Waiting.*Waits\.\w+:\d+.*A call of Waits.sleeping takes .* on average: .*sleep \d+%/);
+        expect(textOf("measure"), /^(?!.*(Idle|threads|holding)).*Waiting/);
+        expect(tableOf("times-table").map(row => row[0]), ["Waits.sleeping"]);
+        press("grouping", "Causes");
+        expect(tableOf("totals-table").some(([cause]) => cause === "sleep"), true);
     },
 
     noFigureIsCutOff() {

@@ -129,13 +129,24 @@ awkward_places_lead_where_they_say() {
 the_service_opens_on_what_to_fix() {
     service_start 17
     service_load_start
-    "$JTALLY" record "$TOMCAT_PID" "operation=$SERVICE_OPERATION:cpu=1ms" --duration 2s -o page >summary.txt
+    "$JTALLY" record "$TOMCAT_PID" "operation=$SERVICE_OPERATION:cpu=1ms:count=lines" --duration 2s -o page >summary.txt
     service_load_stop
     tomcat_stop
     "$JTALLY" report page.json --by bytes --format html -o page.html
-    GIVEN=$("$JTALLY" findings page.json --format json |
-        jq 'first(.findings[] | select(.kind == "rebuilt")) | {place: "\(.method):\(.line)", fix}') \
-        WIDTH=900 check_page chromium theLargestCostLeadsWithItsFix cpuTimeOpensOnTheProgramsLines noFigureIsCutOff
+    "$JTALLY" findings page.json --format json |
+        jq 'first(.findings[] | select(.kind == "rebuilt")) | {place: "\(.method):\(.line)", fix}' >given.json
+    cp page.json merged.json
+    GIVEN=$(jq ".bytes = $(collapsed_sum . --location "^\Q$(jq -r .place given.json)\E\$")" given.json) WIDTH=900 \
+        check_page chromium theLargestCostLeadsWithItsFix cpuTimeOpensOnTheProgramsLines \
+        aLineIsExactAndItsTypesAreNot noFigureIsCutOff
+}
+
+a_program_that_waits_opens_on_waiting() {
+    "$JTALLY" record wall=10ms:operation=Waits.sleeping -o page -- \
+        "$(java_of "$DEFAULT_JDK")" -cp "$(fixture_classes waiting "$DEFAULT_JDK")" Waits 2 >summary.txt
+    cp page.json merged.json
+    GIVEN="{\"waited\": $(collapsed_sum . --by waiting)}" WIDTH=900 \
+        check_page chromium waitingLeadsWhenCallsMostlyWait noFigureIsCutOff
 }
 
 # page_of_hub SIZE: one method is called from SIZE lines, and has as many rows that no sample hit. Prints the page's size.
@@ -251,6 +262,7 @@ run_test a_diff_keeps_lines_callers_old_totals_and_margins
 run_test one_process_of_a_merge_has_its_own_figures
 run_test awkward_places_lead_where_they_say
 run_test the_service_opens_on_what_to_fix
+run_test a_program_that_waits_opens_on_waiting
 run_test the_page_grows_no_faster_than_the_profile
 run_test a_merge_of_totals_lists_its_processes
 run_test hostile_names_stay_text

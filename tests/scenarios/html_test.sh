@@ -143,7 +143,7 @@ the_service_opens_on_what_to_fix() {
 
 a_program_that_waits_opens_on_waiting() {
     "$JTALLY" record wall=10ms:operation=Waits.sleeping -o page -- \
-        "$(java_of "$DEFAULT_JDK")" -cp "$(fixture_classes waiting "$DEFAULT_JDK")" Waits 2 >summary.txt
+        "$(java_of "$DEFAULT_JDK")" -cp "$(fixture_classes waiting)" Waits 2 >summary.txt
     cp page.json merged.json
     GIVEN="{\"waited\": $(collapsed_sum . --by waiting)}" WIDTH=900 \
         check_page chromium waitingLeadsWhenCallsMostlyWait noFigureIsCutOff

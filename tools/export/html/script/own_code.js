@@ -1,7 +1,7 @@
 // Tells the program's own code from library code and from the JVM's own work.
 
 /** @type {(key: number) => boolean} Such as `<library org.h2>`, which is no method. */
-const isLabel = key => names[nameOfKey(key)].startsWith("<");
+const isLabel = key => /^<.*>$/.test(names[nameOfKey(key)]);
 
 /** @type {(key: number) => boolean} */
 const isOwnCode = key => !libraryNames.has(nameOfKey(key)) && !isLabel(key);

@@ -105,13 +105,16 @@ function applyChoices(choices) {
 const NARROWING_CHOICES = ["search", "type", "location", "site", "via", "thread", "process", "frame", "method"];
 
 /**
- * What was inspected belongs to the selection in which it was chosen.
+ * What was inspected belongs to the selection in which it was chosen, and a block of narrow frames to their widths then.
  * @param {Partial<View>} choices
  * @param {boolean} [amends] Whether it replaces the last entry of the history, as the next letter of a search does.
  */
 function change(choices, amends = false) {
-    const reselects = NARROWING_CHOICES.some(choice => choice in choices && choices[choice] !== view[choice]);
-    if (applyChoices(reselects ? {inspected: "", ...choices} : choices).length)
+    /** @type {(choice: Choice) => boolean} */
+    const changes = choice => choice in choices && choices[choice] !== view[choice];
+    const reselects = NARROWING_CHOICES.some(changes), resizes = reselects || changes("measure") || changes("matchesOnly");
+    const lapsed = {...(reselects && {inspected: ""}), ...(resizes && {zoom: view.zoom.replace(/\.?_.*/, "")})};
+    if (applyChoices({...lapsed, ...choices}).length)
         history[amends ? "replaceState" : "pushState"](null, "", addressOfView());
 }
 

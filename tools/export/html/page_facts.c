@@ -51,7 +51,7 @@ void page_facts_put_profile(struct page *page, const char *side, const char *fil
     put_fact(page, side, "Written", NULL, dump_reason_words(reason));
     if (dump_reason_lacks_end(reason))
         put_fact(page, side, "Warning", NULL, "The end of the run is missing from this profile.");
-    put_fact(page, side, "Warning", NULL, estimates_note(snapshot).text);
+    put_fact(page, side, facts->count == COUNT_OBJECTS ? "Warning" : "Figures", NULL, estimates_note(snapshot).text);
     put_blind_spot(page, side, "Code that was not counted may have allocated up to",
                    blind_spots_bytes(snapshot, BLIND_ALL_CODE));
     put_blind_spot(page, side, "The JVM's own objects, which are in no row, took",

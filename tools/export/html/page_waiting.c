@@ -4,9 +4,13 @@
 #include "tools/analysis/wait_lines.h"
 #include "tools/base/cli.h"
 
-bool page_waiting_leads(const struct snapshot *snapshot) {
-    struct wait_lines waits = wait_lines_of(snapshot);
-    return waits.count && wait_lines_mostly_wait(&waits);
+// On a crowded machine the work mostly waits too, but for a processor, and no finding blames a line for that.
+bool page_waiting_leads(const struct findings *findings) {
+    struct wait_lines waits = wait_lines_of(findings->snapshot);
+    bool is_blamed = false;
+    for (size_t i = 0; i < findings->count; i++)
+        is_blamed |= findings->items[i].cause != NULL;
+    return is_blamed && wait_lines_mostly_wait(&waits);
 }
 
 static void put_split(struct json_writer *json, const char *key, const struct call_split *split) {

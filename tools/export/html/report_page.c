@@ -31,17 +31,14 @@ static void put_finding(struct json_writer *json, const struct findings *finding
     free(summary);
 }
 
-static void put_findings(struct json_writer *json, const struct snapshot *snapshot) {
-    struct findings findings;
-    findings_collect(&findings, snapshot, 0, NULL);
+static void put_findings(struct json_writer *json, const struct findings *findings) {
     json_writer_open(json, "findings", '[');
-    for (size_t i = 0; i < findings.count; i++)
-        put_finding(json, &findings, &findings.items[i]);
+    for (size_t i = 0; i < findings->count; i++)
+        put_finding(json, findings, &findings->items[i]);
     json_writer_close(json, ']');
-    char *warning = findings_warning(&findings);
+    char *warning = findings_warning(findings);
     json_writer_optional_text(json, "findings_warning", warning);
     free(warning);
-    findings_free(&findings);
 }
 
 static uint64_t figure_named(const struct measure_table *table, const struct table_row *row, const char *measure) {
@@ -98,9 +95,11 @@ static void mark_library_frames(struct page *page, const struct snapshot *snapsh
 void html_write(FILE *out, const struct snapshot *snapshot, const struct html_request *request) {
     struct page page;
     struct json_writer *json = &page.json;
+    struct findings findings;
+    findings_collect(&findings, snapshot, 0, NULL);
     bool is_asked = request->selection && request->selection->by;
     struct measured first =
-        !is_asked && page_waiting_leads(snapshot) ? measured_main(snapshot_table(snapshot, WAITING_TABLE)) : request->measure;
+        !is_asked && page_waiting_leads(&findings) ? measured_main(snapshot_table(snapshot, WAITING_TABLE)) : request->measure;
     page_begin(&page, snapshot->facts.command ? snapshot->facts.command : request->file, first);
     json_writer_number(json, "duration_ms", snapshot->facts.duration_ms);
     json_writer_number(json, "jvm_bytes", snapshot->facts.jvm_bytes);
@@ -108,7 +107,8 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct html_re
     page_facts_put_request(&page, request);
     page_facts_put_profile(&page, NULL, request->file, snapshot);
     json_writer_close(json, ']');
-    put_findings(json, snapshot);
+    put_findings(json, &findings);
+    findings_free(&findings);
     put_operations(json, snapshot_table(snapshot, OPERATIONS_TABLE));
     page_waiting_put_times(json, snapshot);
     if (request->selection && request->selection->per) {

@@ -5,7 +5,8 @@ const directionOf = value => ["shrank", "", "grew"][Math.sign(value) + 1];
 
 /** @returns {Measure[]} Both measures of a paired table, and the first of every other that has something to show. */
 function mainMeasures() {
-    return tables.filter((table, at) => !at || (!table.minor && table.rows.length))
+    return tables.filter((table, at) => !at || (!table.minor && (amountOf(table.total, table.measures[0]) ||
+                                                                 oldAmountOf(table.total, table.measures[0]))))
         .flatMap(table => table.paired ? table.measures : table.measures.slice(0, 1));
 }
 

@@ -98,8 +98,9 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct html_re
     struct findings findings;
     findings_collect(&findings, snapshot, 0, NULL);
     bool is_asked = request->selection && request->selection->by;
-    struct measured first =
-        !is_asked && page_waiting_leads(&findings) ? measured_main(snapshot_table(snapshot, WAITING_TABLE)) : request->measure;
+    struct measured first = !is_asked && page_waiting_leads(&findings)
+                                ? measured_main(snapshot_table(snapshot, WAITING_TABLE))
+                                : request->measure;
     page_begin(&page, snapshot->facts.command ? snapshot->facts.command : request->file, first);
     json_writer_number(json, "duration_ms", snapshot->facts.duration_ms);
     json_writer_number(json, "jvm_bytes", snapshot->facts.jvm_bytes);

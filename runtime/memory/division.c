@@ -18,12 +18,11 @@ void division_make(const struct mapping_totals *mappings, const struct memory_cl
     resident[PART_MALLOC_FREE] = take(&arenas, claims->malloc.free);
     *rest += arenas;
     resident[PART_METASPACE] = take(rest, claims->metaspace);
+    resident[PART_GC_TABLES] = take(rest, claims->gc_tables);
     // A direct buffer is zeroed, so it is resident. Other large blocks may never have been touched.
     resident[PART_DIRECT] = take(rest, claims->direct < claims->malloc.mapped ? claims->direct : claims->malloc.mapped);
     uint64_t other_blocks = claims->malloc.mapped - resident[PART_DIRECT];
     resident[PART_DIRECT] += take(used, claims->direct - resident[PART_DIRECT]);
     resident[PART_DIRECT] += take(rest, claims->direct - resident[PART_DIRECT]); // from another allocator
-    resident[PART_GC_TABLES] = take(rest, claims->gc_tables);
     *used += take(rest, other_blocks);
-    resident[PART_JTALLY] += take(used, claims->jtally);
 }

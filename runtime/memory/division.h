@@ -8,7 +8,7 @@
 struct memory_claims {
     uint64_t metaspace, gc_tables;
     struct malloc_usage malloc;
-    uint64_t direct, jtally; // both come from malloc
+    uint64_t direct; // it comes from malloc
 };
 
 void division_make(const struct mapping_totals *mappings, const struct memory_claims *claims,

@@ -9,6 +9,7 @@
 #include "tools/export/html/page_tables.h"
 #include "tools/export/html/page_waiting.h"
 #include "tools/findings/findings.h"
+#include "tools/export/html/page_memory.h"
 
 static void put_finding(struct json_writer *json, const struct findings *findings, const struct finding *finding) {
     char *summary = finding_summary(findings, finding);
@@ -119,6 +120,7 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct html_re
         json_writer_close(json, '}');
     }
     put_processes(&page, snapshot);
+    page_memory_put(&page, snapshot);
     page_tables_put(&page, snapshot);
     mark_library_frames(&page, snapshot);
     if (request->causal)

@@ -3,11 +3,12 @@
 #include "tools/findings/base/forecast.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/kinds/kinds.h"
+#include "runtime/base/tables.h"
+#include "tools/findings/base/survivors.h"
 
 #include <math.h>
 
 #define MIB (1024.0 * 1024)
-#define NO_LINE "<no line>"
 
 // Growth is start-up's if it began so soon after the launch, and the process is still young.
 #define START_UP_BEGINS 30.0 // seconds
@@ -30,36 +31,37 @@ enum {
 
 // Compiled code, libraries and the garbage collector's tables grow as a healthy program warms up, and have no advice.
 static const struct part_advice {
+    const char *place; // in place of a method
     const char *what;
     double start_up_gain; // what start-up can add
     const char *fix;
 } advice[MEMORY_PARTS] = {
-    [PART_HEAP] = {"What is left in the heap after a collection", INFINITY,
+    [PART_HEAP] = {"<heap>", "What is left in the heap after a collection", INFINITY,
                    "Record with +live, which names the lines whose objects pile up. If it names none, they were made "
                    "before the recording or by native code: take a heap dump."},
     [PART_METASPACE] =
-        {"Metaspace, which holds classes,", 192 * MIB,
+        {"<metaspace>", "Metaspace, which holds classes,", 192 * MIB,
          "Look for class loaders or generated classes that are never dropped. +live names the lines that "
          "make loaders, and `jcmd PID VM.classloader_stats` lists them."},
-    [PART_STACKS] = {"The memory of thread stacks", 64 * MIB,
+    [PART_STACKS] = {"<thread stacks>", "The memory of thread stacks", 64 * MIB,
                      "Look for threads or executors that are started and never ended. `jcmd PID Thread.print` lists "
                      "them, and +offheap names the lines that start them."},
     [PART_DIRECT] =
-        {"The memory of direct buffers", 32 * MIB,
+        {"<direct buffers>", "The memory of direct buffers", 32 * MIB,
          "+offheap names the lines that hold direct buffers. A dropped buffer is freed only by a collection: "
          "if `jcmd PID GC.run` frees these, reuse buffers or lower -XX:MaxDirectMemorySize."},
     [PART_MAPPED] =
-        {"The memory of mapped files", 32 * MIB,
+        {"<mapped files>", "The memory of mapped files", 32 * MIB,
          "+offheap names the lines that map files, and /proc/PID/maps names the files. A mapping lasts until "
          "its buffer is collected."},
-    [PART_MALLOC_USED] = {"The memory in use from malloc, outside the heap,", 64 * MIB,
+    [PART_MALLOC_USED] = {"<malloc>", "The memory in use from malloc, outside the heap,", 64 * MIB,
                           "Record with +offheap for Unsafe and zlib streams, and with +native for JNI libraries. If "
                           "neither names a line, -XX:NativeMemoryTracking=summary shows the JVM's own use."},
-    [PART_MALLOC_FREE] = {"The memory that malloc has freed but not given back", 96 * MIB,
+    [PART_MALLOC_FREE] = {"<malloc's free space>", "The memory that malloc has freed but not given back", 96 * MIB,
                           "This is fragmentation, not a leak. Start the JVM with MALLOC_ARENA_MAX=2, or run `jcmd PID "
                           "System.trim_native_heap`."},
-    [PART_JTALLY] = {"jtally's own memory", 128 * MIB, "`jtally stop PID` gives it back. Record with fewer options."},
-    [PART_UNEXPLAINED] = {"Memory outside the heap that neither the JVM nor glibc's malloc accounts for", 64 * MIB,
+    [PART_JTALLY] = {"<jtally>", "jtally's own memory", 128 * MIB, "`jtally stop PID` gives it back. Record with fewer options."},
+    [PART_UNEXPLAINED] = {"<other native memory>", "Memory outside the heap that neither the JVM nor glibc's malloc accounts for", 64 * MIB,
                           "A native library maps memory itself, or has its own allocator. Record with +native, and "
                           "compare two outputs of `pmap -x PID`."},
 };
@@ -120,6 +122,14 @@ static bool is_alarming(const struct balance_sheet *sheet, enum memory_part part
     }
 }
 
+// The collector clears soft references before the heap is full.
+static double softly_held(const struct findings *findings) {
+    struct survivors *ranked = survivors_rank(findings, SURVIVAL_SOFT);
+    double bytes = survivors_total(ranked, SURVIVAL_SOFT);
+    TABLE_FREE(ranked);
+    return bytes;
+}
+
 static void find_in(struct findings *findings, const struct balance_sheet *sheet, const double *marked, size_t most) {
     struct trend trends[MEMORY_PARTS];
     // A line's bytes can lie in another part than its kind suggests, as Netty's do when it calls malloc itself.
@@ -137,10 +147,12 @@ static void find_in(struct findings *findings, const struct balance_sheet *sheet
         double explained = marked[part] + (from_malloc ? elsewhere : 0);
         if (!advice[part].fix || explained >= EXPLAINED_SHARE * trend.per_second || !is_alarming(sheet, part, trend))
             continue;
+        if (part == PART_HEAP && softly_held(findings) >= EXPLAINED_SHARE * trend_gain(trend))
+            continue;
         trend.per_second -= marked[part];
         struct finding finding = {
             .kind = &growth_kind,
-            .location = {NO_LINE, 0},
+            .location = {advice[part].place, 0},
             .totals.bytes = (uint64_t)fmin(trend_gain(trend), (double)(UINT64_MAX / 2)),
             .share = fmin(1, trend_gain(trend) / fmax(1, (double)balance_total(balance_last(sheet)))),
             .estimated = true,

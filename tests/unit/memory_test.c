@@ -148,9 +148,12 @@ static void tells_steady_growth_from_the_rest(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sorts_each_kind_of_mapping),           cmocka_unit_test(survives_damaged_lists),
-        cmocka_unit_test(samples_the_pages_of_a_large_mapping), cmocka_unit_test(gives_no_claim_more_than_is_resident),
-        cmocka_unit_test(widens_the_figures_of_an_old_glibc),   cmocka_unit_test(spends_a_fixed_share_on_costly_surveys),
+        cmocka_unit_test(sorts_each_kind_of_mapping),
+        cmocka_unit_test(survives_damaged_lists),
+        cmocka_unit_test(samples_the_pages_of_a_large_mapping),
+        cmocka_unit_test(gives_no_claim_more_than_is_resident),
+        cmocka_unit_test(widens_the_figures_of_an_old_glibc),
+        cmocka_unit_test(spends_a_fixed_share_on_costly_surveys),
         cmocka_unit_test(tells_steady_growth_from_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,11 +5,11 @@
 #include "tools/export/html/html.h"
 #include "tools/export/html/page_causal.h"
 #include "tools/export/html/page_facts.h"
+#include "tools/export/html/page_memory.h"
 #include "tools/export/html/page_sources.h"
 #include "tools/export/html/page_tables.h"
 #include "tools/export/html/page_waiting.h"
 #include "tools/findings/findings.h"
-#include "tools/export/html/page_memory.h"
 
 static void put_finding(struct json_writer *json, const struct findings *findings, const struct finding *finding) {
     char *summary = finding_summary(findings, finding);

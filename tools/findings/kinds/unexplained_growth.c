@@ -1,10 +1,10 @@
 // Parts of the balance sheet that grow steadily, and by more than the leaks found on lines account for.
+#include "runtime/base/tables.h"
 #include "runtime/memory/trend.h"
 #include "tools/findings/base/forecast.h"
+#include "tools/findings/base/survivors.h"
 #include "tools/findings/base/words.h"
 #include "tools/findings/kinds/kinds.h"
-#include "runtime/base/tables.h"
-#include "tools/findings/base/survivors.h"
 
 #include <math.h>
 
@@ -60,8 +60,10 @@ static const struct part_advice {
     [PART_MALLOC_FREE] = {"<malloc's free space>", "The memory that malloc has freed but not given back", 96 * MIB,
                           "This is fragmentation, not a leak. Start the JVM with MALLOC_ARENA_MAX=2, or run `jcmd PID "
                           "System.trim_native_heap`."},
-    [PART_JTALLY] = {"<jtally>", "jtally's own memory", 128 * MIB, "`jtally stop PID` gives it back. Record with fewer options."},
-    [PART_UNEXPLAINED] = {"<other native memory>", "Memory outside the heap that neither the JVM nor glibc's malloc accounts for", 64 * MIB,
+    [PART_JTALLY] = {"<jtally>", "jtally's own memory", 128 * MIB,
+                     "`jtally stop PID` gives it back. Record with fewer options."},
+    [PART_UNEXPLAINED] = {"<other native memory>",
+                          "Memory outside the heap that neither the JVM nor glibc's malloc accounts for", 64 * MIB,
                           "A native library maps memory itself, or has its own allocator. Record with +native, and "
                           "compare two outputs of `pmap -x PID`."},
 };

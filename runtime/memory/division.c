@@ -17,8 +17,10 @@ void division_make(const struct mapping_totals *mappings, const struct memory_cl
     *used = take(&arenas, claims->malloc.used);
     resident[PART_MALLOC_FREE] = take(&arenas, claims->malloc.free);
     *rest += arenas;
+    // The claims that are surest to be resident come first.
+    resident[PART_GC_TABLES] = take(rest, claims->card_tables);
     resident[PART_METASPACE] = take(rest, claims->metaspace);
-    resident[PART_GC_TABLES] = take(rest, claims->gc_tables);
+    resident[PART_GC_TABLES] += take(rest, claims->mark_bitmaps);
     // A direct buffer is zeroed, so it is resident. Other large blocks may never have been touched.
     resident[PART_DIRECT] = take(rest, claims->direct < claims->malloc.mapped ? claims->direct : claims->malloc.mapped);
     uint64_t other_blocks = claims->malloc.mapped - resident[PART_DIRECT];

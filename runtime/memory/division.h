@@ -6,7 +6,7 @@
 #include "runtime/memory/c_allocator.h"
 
 struct memory_claims {
-    uint64_t metaspace, gc_tables;
+    uint64_t metaspace, card_tables, mark_bitmaps;
     struct malloc_usage malloc;
     uint64_t direct; // it comes from malloc
 };

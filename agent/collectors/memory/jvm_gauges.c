@@ -133,11 +133,12 @@ struct landmarks jvm_gauges_landmarks(void) {
 }
 
 // Cards are written when the heap is committed, and marks only where it has held objects. ZGC takes its from malloc.
-uint64_t jvm_gauges_gc_tables(const struct mapping_totals *mappings) {
+void jvm_gauges_claim_gc_tables(const struct mapping_totals *mappings, struct memory_claims *claims) {
     if (hotspot_is_on("UseZGC") || hotspot_is_on("UseEpsilonGC"))
-        return 0;
+        return;
     uint64_t bitmaps = hotspot_is_on("UseSerialGC") ? 0 : hotspot_is_on("UseG1GC") && jvm.release >= 20 ? 1 : 2;
-    return mappings->heap_committed / HEAP_PER_CARD_BYTE + bitmaps * mappings->resident[PART_HEAP] / HEAP_PER_MARK_BYTE;
+    claims->card_tables = hotspot_is_on("UseShenandoahGC") ? 0 : mappings->heap_committed / HEAP_PER_CARD_BYTE;
+    claims->mark_bitmaps = bitmaps * mappings->resident[PART_HEAP] / HEAP_PER_MARK_BYTE;
 }
 
 void jvm_gauges_write_gaps(FILE *out) {

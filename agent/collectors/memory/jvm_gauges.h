@@ -2,7 +2,7 @@
 #ifndef JTALLY_AGENT_COLLECTORS_MEMORY_JVM_GAUGES_H
 #define JTALLY_AGENT_COLLECTORS_MEMORY_JVM_GAUGES_H
 
-#include "runtime/memory/mappings.h"
+#include "runtime/memory/division.h"
 
 #include <jni.h>
 
@@ -17,7 +17,7 @@ void jvm_gauges_read(uint64_t used[MEMORY_LIMITS]);
 struct landmarks jvm_gauges_landmarks(void);
 
 // An estimate of the garbage collector's card tables and mark bitmaps.
-uint64_t jvm_gauges_gc_tables(const struct mapping_totals *mappings);
+void jvm_gauges_claim_gc_tables(const struct mapping_totals *mappings, struct memory_claims *claims);
 
 // Sentences on what this JVM does not show, each after a space.
 void jvm_gauges_write_gaps(FILE *out);

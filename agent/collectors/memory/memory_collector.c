@@ -54,8 +54,8 @@ static void survey(void) {
     struct memory_reading *reading = &surveyor.reading;
     if (!mappings_survey(&surveyor.landmarks, &mappings))
         return;
-    struct memory_claims claims = {.malloc = c_allocator_usage(&mappings),
-                                   .gc_tables = jvm_gauges_gc_tables(&mappings)};
+    struct memory_claims claims = {.malloc = c_allocator_usage(&mappings)};
+    jvm_gauges_claim_gc_tables(&mappings, &claims);
     claims.metaspace = reading->used[LIMIT_METASPACE];
     claims.direct = reading->used[LIMIT_DIRECT];
     division_make(&mappings, &claims, reading->resident);

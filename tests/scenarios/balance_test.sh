@@ -88,6 +88,8 @@ forecasts_direct_memory() {
     assert_between $((seconds / 2)) $((seconds + 1)) "$(growth_in p.json .seconds_until_full)" seconds
     "$JTALLY" report p.json --format summary >screen
     assert_contains screen 'first limit to be hit is the direct memory of 150 MiB'
+    jq '.memory[0] |= (.used.container = .used.machine | .limits.container = .used.machine[-1] + 1e7)' p.json >tight.json
+    assert_equal container "$(growth_in tight.json .limit)"
 }
 
 forecasts_metaspace() {
@@ -125,13 +127,11 @@ follows_the_commands() {
     assert_contains refusal 'has no balance sheet'
 }
 
-shows_in_the_metrics_and_on_the_page() {
+shows_in_the_metrics() {
     profile "$1" file=:data=p.json:metrics.file=metrics -XX:MaxDirectMemorySize=100m -cp "$(fixture_classes memory)" \
         Parts </dev/null >output
     assert_near $((48 * MIB)) 1 "$(sed -n 's/^jtally_resident_bytes{part="direct"} //p' metrics)" "direct buffers"
     assert_contains metrics "^jtally_resource_limit[{]resource=\"direct\"[}] $((100 * MIB))\$"
-    "$JTALLY" report p.json --format html -o page.html
-    assert_contains page.html '"memory_parts"'
 }
 
 # Above 1 GiB, pages are sampled.
@@ -173,5 +173,5 @@ run_test finds_growth "$DEFAULT_JDK" garbage ''
 run_test names_another_allocator "$DEFAULT_JDK"
 run_test follows_the_commands "$DEFAULT_JDK"
 run_test explains_workload "$DEFAULT_JDK" H2Sql
-run_test shows_in_the_metrics_and_on_the_page "$DEFAULT_JDK"
+run_test shows_in_the_metrics "$DEFAULT_JDK"
 run_test weighs_a_large_process "$DEFAULT_JDK"

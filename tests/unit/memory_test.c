@@ -79,7 +79,8 @@ static void samples_the_pages_of_a_large_mapping(void **state) {
 static void gives_no_claim_more_than_is_resident(void **state) {
     (void)state;
     struct mapping_totals mappings = {.resident = {[PART_MALLOC_USED] = 50, [PART_UNEXPLAINED] = 100}};
-    struct memory_claims claims = {.metaspace = 20, .card_tables = 3, .mark_bitmaps = 2, .malloc = {30, 900, 25}, .direct = 35};
+    struct memory_claims claims = {
+        .metaspace = 20, .card_tables = 3, .mark_bitmaps = 2, .malloc = {30, 900, 25}, .direct = 35};
     uint64_t resident[MEMORY_PARTS];
     division_make(&mappings, &claims, resident);
     const uint64_t right[MEMORY_PARTS] = {[PART_METASPACE] = 20,   [PART_GC_TABLES] = 5,    [PART_DIRECT] = 35,

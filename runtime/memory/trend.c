@@ -12,16 +12,16 @@ enum {
 #define LEAST_LAST_RISE 0.6
 #define LEAST_FINAL_RISE 0.2
 
-struct level {
+struct timed_level {
     double seconds, value; // the time is counted back from the last reading
 };
 
 // By least squares.
-static double slope(const struct level *levels, size_t count) {
-    struct level mean = {0};
+static double slope(const struct timed_level *levels, size_t count) {
+    struct timed_level mean = {0};
     for (size_t i = 0; i < count; i++)
-        mean = (struct level){mean.seconds + levels[i].seconds / (double)count,
-                              mean.value + levels[i].value / (double)count};
+        mean = (struct timed_level){mean.seconds + levels[i].seconds / (double)count,
+                                    mean.value + levels[i].value / (double)count};
     double covariance = 0, variance = 0;
     for (size_t i = 0; i < count; i++) {
         covariance += (levels[i].seconds - mean.seconds) * (levels[i].value - mean.value);
@@ -30,7 +30,7 @@ static double slope(const struct level *levels, size_t count) {
     return covariance / variance;
 }
 
-static bool is_steady(const struct level *levels, size_t count) {
+static bool is_steady(const struct timed_level *levels, size_t count) {
     double floors[STRETCHES] = {INFINITY, INFINITY, INFINITY, INFINITY}, span = -levels[0].seconds;
     for (size_t i = 0; i < count; i++) {
         size_t stretch = (size_t)fmin(STRETCHES - 1, (levels[i].seconds + span) / span * STRETCHES);
@@ -46,11 +46,11 @@ static bool is_steady(const struct level *levels, size_t count) {
 // `field` is in the first reading.
 static struct trend trend_of(const struct balance_sheet *sheet, const uint64_t *field) {
     static const double shares[] = {1, 0.85, 0.7, 0.5, 0.35, 0.25};
-    struct level levels[BALANCE_MOST_READINGS] = {0};
+    struct timed_level levels[BALANCE_MOST_READINGS] = {0};
     size_t offset = (size_t)((const char *)field - (const char *)sheet->readings), first = 0;
     for (size_t i = 0; i < sheet->count; i++)
-        levels[i] = (struct level){-(double)(balance_last(sheet)->time_us - sheet->readings[i].time_us) / 1e6,
-                                   (double)*(const uint64_t *)((const char *)&sheet->readings[i] + offset)};
+        levels[i] = (struct timed_level){-(double)(balance_last(sheet)->time_us - sheet->readings[i].time_us) / 1e6,
+                                         (double)*(const uint64_t *)((const char *)&sheet->readings[i] + offset)};
     for (size_t i = 0; i < sizeof shares / sizeof *shares; i++) {
         while (levels[first].seconds < shares[i] * levels[0].seconds)
             first++;

@@ -1,5 +1,5 @@
 // The balance sheet's logic: sorting mappings, dividing what they share, pacing, and telling steady growth.
-#include "runtime/memory/division.h"
+#include "runtime/memory/memory_claims.h"
 #include "runtime/memory/own_memory.h"
 #include "runtime/memory/survey_pace.h"
 #include "runtime/memory/trend.h"
@@ -82,7 +82,7 @@ static void gives_no_claim_more_than_is_resident(void **state) {
     struct memory_claims claims = {
         .metaspace = 20, .card_tables = 3, .mark_bitmaps = 2, .malloc = {30, 900, 25}, .direct = 35};
     uint64_t resident[MEMORY_PARTS];
-    division_make(&mappings, &claims, resident);
+    memory_claims_settle(&mappings, &claims, resident);
     const uint64_t right[MEMORY_PARTS] = {[PART_METASPACE] = 20,   [PART_GC_TABLES] = 5,    [PART_DIRECT] = 35,
                                           [PART_MALLOC_USED] = 20, [PART_MALLOC_FREE] = 20, [PART_UNEXPLAINED] = 50};
     assert_memory_equal(resident, right, sizeof right);

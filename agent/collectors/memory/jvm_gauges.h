@@ -2,7 +2,7 @@
 #ifndef JTALLY_AGENT_COLLECTORS_MEMORY_JVM_GAUGES_H
 #define JTALLY_AGENT_COLLECTORS_MEMORY_JVM_GAUGES_H
 
-#include "runtime/memory/division.h"
+#include "runtime/memory/memory_claims.h"
 
 #include <jni.h>
 

@@ -6,7 +6,7 @@
 #include "agent/jvm/pools.h"
 #include "runtime/base/clock.h"
 #include "runtime/base/time_series.h"
-#include "runtime/memory/division.h"
+#include "runtime/memory/memory_claims.h"
 #include "runtime/memory/process_limits.h"
 #include "runtime/memory/survey_pace.h"
 #include "runtime/model/balance_sheet.h"
@@ -58,7 +58,7 @@ static void survey(void) {
     jvm_gauges_claim_gc_tables(&mappings, &claims);
     claims.metaspace = reading->used[LIMIT_METASPACE];
     claims.direct = reading->used[LIMIT_DIRECT];
-    division_make(&mappings, &claims, reading->resident);
+    memory_claims_settle(&mappings, &claims, reading->resident);
     reading->used[LIMIT_CODE_CACHE] = pools_code_cache().used;
     process_limits_read(mappings.count, reading, surveyor.limits);
     surveyor.heap_has_views |= mappings.heap_has_views;

@@ -1,4 +1,4 @@
-#include "runtime/memory/division.h"
+#include "runtime/memory/memory_claims.h"
 
 #include <string.h>
 
@@ -8,8 +8,8 @@ static uint64_t take(uint64_t *from, uint64_t wanted) {
     return taken;
 }
 
-void division_make(const struct mapping_totals *mappings, const struct memory_claims *claims,
-                   uint64_t resident[MEMORY_PARTS]) {
+void memory_claims_settle(const struct mapping_totals *mappings, const struct memory_claims *claims,
+                          uint64_t resident[MEMORY_PARTS]) {
     memcpy(resident, mappings->resident, sizeof mappings->resident);
     uint64_t arenas = resident[PART_MALLOC_USED], *used = &resident[PART_MALLOC_USED];
     uint64_t *rest = &resident[PART_UNEXPLAINED];

@@ -44,7 +44,8 @@ struct collector {
 };
 
 extern const struct collector allocations_collector, causal_collector, cpu_collector, lines_collector, live_collector,
-    new_jdk_collector, native_collector, offheap_collector, operations_collector, stacks_collector, timeline_collector, waiting_collector;
+    new_jdk_collector, native_collector, offheap_collector, operations_collector, stacks_collector, timeline_collector,
+    waiting_collector;
 
 extern const struct collector memory_collector; // it runs always
 

@@ -10,19 +10,13 @@
 // Every source of data. One that builds on another's figures stands after it. Operations are read just before
 // the counts, since those are divided by them.
 const struct collector *const collectors[] = {
-    &operations_collector,
-    &allocations_collector,
-    &lines_collector,
-    &new_jdk_collector,
-    &timeline_collector,
-    &stacks_collector,
-    &live_collector,
-    &offheap_collector, &native_collector,
-    &cpu_collector,
-    &waiting_collector,
-    &causal_collector,
-    &memory_collector,
-    NULL,
+    &operations_collector, &allocations_collector,
+    &lines_collector,      &new_jdk_collector,
+    &timeline_collector,   &stacks_collector,
+    &live_collector,       &offheap_collector,
+    &native_collector,     &cpu_collector,
+    &waiting_collector,    &causal_collector,
+    &memory_collector,     NULL,
 };
 
 enum {

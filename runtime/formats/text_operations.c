@@ -52,13 +52,16 @@ void text_write_call_split(FILE *out, struct call_split split) {
 }
 
 static bool write_latency(FILE *out, const struct snapshot *snapshot, const char *operation) {
-    static const char *const labels[LATENCY_FIGURES] = {
-        [LATENCY_MEAN] = "Mean", [LATENCY_MEDIAN] = "Median", [LATENCY_P99] = "99th percentile", [LATENCY_SLOWEST] = "Slowest 1%"};
+    static const char *const labels[LATENCY_FIGURES] = {[LATENCY_MEAN] = "Mean",
+                                                        [LATENCY_MEDIAN] = "Median",
+                                                        [LATENCY_P99] = "99th percentile",
+                                                        [LATENCY_SLOWEST] = "Slowest 1%"};
     struct latency latency;
     if (!operations_latency(snapshot, operation, &latency))
         return false;
     if (latency.calls > 0)
-        fprintf(out, "    Time per call, at most %s (by the clock, to within 1%%; the causes of waiting are estimated)\n",
+        fprintf(out,
+                "    Time per call, at most %s (by the clock, to within 1%%; the causes of waiting are estimated)\n",
                 spell_duration(latency.maximum).text);
     for (size_t i = 0; latency.calls > 0 && i < LATENCY_FIGURES; i++) {
         fprintf(out, "      %-15s %9s: ", labels[i], spell_duration((uint64_t)latency.of[i].time).text);

@@ -4,7 +4,9 @@
 #include <string.h>
 
 const char *operations_part_measure(size_t part) {
-    return part == PART_CPU ? "operation_cpu" : part == PART_UNKNOWN ? "operation_unknown" : wait_cause_words[part].measure;
+    return part == PART_CPU       ? "operation_cpu"
+           : part == PART_UNKNOWN ? "operation_unknown"
+                                  : wait_cause_words[part].measure;
 }
 
 const char *operations_part_type(size_t part) {
@@ -71,7 +73,8 @@ bool operations_latency(const struct snapshot *snapshot, const char *operation, 
         latency->of[LATENCY_MEAN] = split_of(table, operation, 0, UINT64_MAX);
         latency->of[LATENCY_MEDIAN] = scaled(split_of(table, operation, median, median), (double)median);
         latency->of[LATENCY_P99] = scaled(split_of(table, operation, tail, tail), (double)tail);
-        latency->of[LATENCY_SLOWEST] = scaled(split_of(table, operation, tail, UINT64_MAX), mean_from(&durations, tail));
+        latency->of[LATENCY_SLOWEST] =
+            scaled(split_of(table, operation, tail, UINT64_MAX), mean_from(&durations, tail));
     }
     free(durations.buckets);
     return whole;

@@ -4,7 +4,7 @@
 #define JTALLY_RUNTIME_MODEL_OPERATIONS_H
 
 #include "runtime/model/snapshot.h"
-#include "runtime/waiting/waiting_table.h"
+#include "runtime/model/waiting_table.h"
 
 #define OPERATIONS_TABLE "operations"
 

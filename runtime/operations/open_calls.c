@@ -21,13 +21,13 @@ struct open_call {
     uint64_t start;    // the thread's own total
     uint64_t enclosed; // a bit for each operation that may be open, from the outermost call to this one
     bool nested;
-    struct call_times *times; // NULL unless it is timed
+    struct call_times *times;  // NULL unless it is timed
     struct call_clocks clocks; // the thread's own, at its start
 };
 
 struct call_stack {
-    int64_t virtual_thread; // while it is shelved
-    uint64_t offset;        // turns the carrier's total into the thread's own
+    int64_t virtual_thread;           // while it is shelved
+    uint64_t offset;                  // turns the carrier's total into the thread's own
     struct call_clocks clock_offsets; // and the same for its clocks
     uint32_t run, depth, capacity;
     UT_hash_handle hh;

@@ -31,7 +31,7 @@ struct options {
     bool offheap, native;
     bool allocations;
     bool cpu_timers, cpu_perf;
-    uint64_t cpu_ns; // 0 for no CPU sampling
+    uint64_t cpu_ns;  // 0 for no CPU sampling
     uint64_t wall_ns; // 0 for no sampling of waits
     struct name_list counters;
     uint64_t stacks_bytes; // 0 for no sampling

@@ -2,13 +2,13 @@
 #ifndef JTALLY_RUNTIME_WAITING_SEEN_WAITS_H
 #define JTALLY_RUNTIME_WAITING_SEEN_WAITS_H
 
-#include "runtime/waiting/waiting_table.h"
+#include "runtime/model/waiting_table.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 struct seen_waits {
-    _Atomic bool in_operation;          // the thread writes this
+    _Atomic bool in_operation;        // the thread writes this
     _Atomic uint64_t of[WAIT_CAUSES]; // and the sampler these
 };
 

@@ -5,8 +5,8 @@
 #define LOCKS "java.util.concurrent.locks."
 
 enum {
-    POOL_FRAMES = 4,        // a library's pool asks for work within this many frames of the JDK
-    SHALLOW_FRAMES = 3,     // outside the JDK: a thread's own loop, and no request
+    POOL_FRAMES = 4,         // a library's pool asks for work within this many frames of the JDK
+    SHALLOW_FRAMES = 3,      // outside the JDK: a thread's own loop, and no request
     HOUSEKEEPING_FRAMES = 8, // the same for a thread that runs only libraries
 };
 
@@ -18,38 +18,38 @@ struct cause_rule {
 
 // The nearest frame that starts with one of these decides. A virtual thread parks for sockets and for sleep too.
 static const struct cause_rule parked_rules[] = {
-        {"java.lang.Thread.sleep", CAUSE_SLEEP, false},
-        {"java.lang.Object.wait", CAUSE_CONDITION, false},
-        {LOCKS "AbstractQueuedSynchronizer$ConditionObject.", CAUSE_CONDITION, false},
-        {LOCKS "AbstractQueuedLongSynchronizer$ConditionObject.", CAUSE_CONDITION, false},
-        {LOCKS "Reentrant", CAUSE_LOCK, true},
-        {LOCKS "StampedLock", CAUSE_LOCK, false},
-        {"java.util.concurrent.Semaphore.", CAUSE_LOCK, false},
-        {"sun.nio.ch.Poller.", CAUSE_SOCKET, false},
-        {0},
+    {"java.lang.Thread.sleep", CAUSE_SLEEP, false},
+    {"java.lang.Object.wait", CAUSE_CONDITION, false},
+    {LOCKS "AbstractQueuedSynchronizer$ConditionObject.", CAUSE_CONDITION, false},
+    {LOCKS "AbstractQueuedLongSynchronizer$ConditionObject.", CAUSE_CONDITION, false},
+    {LOCKS "Reentrant", CAUSE_LOCK, true},
+    {LOCKS "StampedLock", CAUSE_LOCK, false},
+    {"java.util.concurrent.Semaphore.", CAUSE_LOCK, false},
+    {"sun.nio.ch.Poller.", CAUSE_SOCKET, false},
+    {0},
 };
 static const struct cause_rule native_rules[] = {
-      {"java.net.", CAUSE_SOCKET, false},
-      {"sun.nio.ch.Net.", CAUSE_SOCKET, false},
-      {"sun.nio.ch.Socket", CAUSE_SOCKET, false},
-      {"sun.nio.ch.ServerSocket", CAUSE_SOCKET, false},
-      {"sun.nio.ch.Datagram", CAUSE_SOCKET, false},
-      {"sun.nio.ch.UnixDomain", CAUSE_SOCKET, false},
-      {"sun.nio.ch.EPoll", CAUSE_SOCKET, false},
-      {"sun.nio.ch.Poll", CAUSE_SOCKET, false},
-      {"io.netty.channel.", CAUSE_SOCKET, false},
-      {"org.apache.tomcat.jni.", CAUSE_SOCKET, false},
-      {"java.io.File", CAUSE_FILE, false},
-      {"java.io.RandomAccessFile.", CAUSE_FILE, false},
-      {"java.io.UnixFileSystem.", CAUSE_FILE, false},
-      {"java.nio.Mapped", CAUSE_FILE, false},
-      {"java.util.zip.ZipFile.", CAUSE_FILE, false},
-      {"sun.nio.fs.", CAUSE_FILE, false},
-      {"sun.nio.ch.FileChannelImpl.", CAUSE_FILE, false},
-      {"sun.nio.ch.SimpleAsynchronousFileChannelImpl", CAUSE_FILE, false},
-      {"sun.nio.ch.SourceChannelImpl.", CAUSE_FILE, false},
-      {"sun.nio.ch.SinkChannelImpl.", CAUSE_FILE, false},
-      {0},
+    {"java.net.", CAUSE_SOCKET, false},
+    {"sun.nio.ch.Net.", CAUSE_SOCKET, false},
+    {"sun.nio.ch.Socket", CAUSE_SOCKET, false},
+    {"sun.nio.ch.ServerSocket", CAUSE_SOCKET, false},
+    {"sun.nio.ch.Datagram", CAUSE_SOCKET, false},
+    {"sun.nio.ch.UnixDomain", CAUSE_SOCKET, false},
+    {"sun.nio.ch.EPoll", CAUSE_SOCKET, false},
+    {"sun.nio.ch.Poll", CAUSE_SOCKET, false},
+    {"io.netty.channel.", CAUSE_SOCKET, false},
+    {"org.apache.tomcat.jni.", CAUSE_SOCKET, false},
+    {"java.io.File", CAUSE_FILE, false},
+    {"java.io.RandomAccessFile.", CAUSE_FILE, false},
+    {"java.io.UnixFileSystem.", CAUSE_FILE, false},
+    {"java.nio.Mapped", CAUSE_FILE, false},
+    {"java.util.zip.ZipFile.", CAUSE_FILE, false},
+    {"sun.nio.fs.", CAUSE_FILE, false},
+    {"sun.nio.ch.FileChannelImpl.", CAUSE_FILE, false},
+    {"sun.nio.ch.SimpleAsynchronousFileChannelImpl", CAUSE_FILE, false},
+    {"sun.nio.ch.SourceChannelImpl.", CAUSE_FILE, false},
+    {"sun.nio.ch.SinkChannelImpl.", CAUSE_FILE, false},
+    {0},
 };
 
 // These match anywhere in a name, since libraries copy and rename each other's pools.
@@ -63,17 +63,17 @@ static const char *const asking_for_work[] = {
     "sun.nio.ch.ServerSocketChannelImpl.accept",
     "sun.nio.ch.SelectorImpl.lockAndDoSelect",
     "sun.nio.fs.AbstractWatchService.",
-    "epoll.Native.epollWait",                     // Netty
-    "uring.Native.ioUringEnter",                  // Netty
-    "SingleThreadEventExecutor.takeTask",         // Netty
-    "HashedWheelTimer$Worker.waitForNextTick",    // Netty
-    "QueuedThreadPool$Runner.idleJobPoll",        // Jetty
-    "ReservedThread.reservedWait",                // Jetty
-    "ReservedThread.waitForTask",                 // Jetty
-    "catalina.core.StandardServer.await",         // Tomcat
-    "EnhancedQueueExecutor$PoolThreadNode.park",  // JBoss
-    "CoroutineScheduler$Worker.park",             // Kotlin
-    "WaitStrategy.waitFor",                       // Disruptor
+    "epoll.Native.epollWait",                    // Netty
+    "uring.Native.ioUringEnter",                 // Netty
+    "SingleThreadEventExecutor.takeTask",        // Netty
+    "HashedWheelTimer$Worker.waitForNextTick",   // Netty
+    "QueuedThreadPool$Runner.idleJobPoll",       // Jetty
+    "ReservedThread.reservedWait",               // Jetty
+    "ReservedThread.waitForTask",                // Jetty
+    "catalina.core.StandardServer.await",        // Tomcat
+    "EnhancedQueueExecutor$PoolThreadNode.park", // JBoss
+    "CoroutineScheduler$Worker.park",            // Kotlin
+    "WaitStrategy.waitFor",                      // Disruptor
     NULL,
 };
 static const char *const taking_from_queue[] = {"Queue.take", "Queue.poll", "Deque.take", "Deque.poll", NULL};
@@ -84,10 +84,10 @@ static const char *const awaiting_result[] = {"Future", "ForkJoinTask.", NULL};
 struct stack_shape {
     const struct frame *const *frames;
     size_t depth;
-    size_t in_jdk;          // how many frames come before the first that is not the JDK's
-    size_t outside_jdk;     // in all
-    size_t users;           // those of them that are the user's
-    size_t beyond_entry;    // those of them that do more than start a thread
+    size_t in_jdk;       // how many frames come before the first that is not the JDK's
+    size_t outside_jdk;  // in all
+    size_t users;        // those of them that are the user's
+    size_t beyond_entry; // those of them that do more than start a thread
     size_t before_entry; // how many of the JDK's lead to the outermost of them
     bool starts_in_main;
 };
@@ -134,7 +134,8 @@ static bool has_any(const struct stack_shape *shape, size_t nearest, const char 
     return false;
 }
 
-static struct wait_kind apply(const struct stack_shape *shape, const struct cause_rule *rules, enum wait_cause otherwise) {
+static struct wait_kind apply(const struct stack_shape *shape, const struct cause_rule *rules,
+                              enum wait_cause otherwise) {
     for (size_t i = 0; i <= shape->in_jdk && i < shape->depth; i++)
         for (const struct cause_rule *rule = rules; rule->prefix; rule++)
             if (starts_with(shape->frames[i]->place.method, rule->prefix))

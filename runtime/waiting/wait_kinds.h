@@ -2,8 +2,8 @@
 #ifndef JTALLY_RUNTIME_WAITING_WAIT_KINDS_H
 #define JTALLY_RUNTIME_WAITING_WAIT_KINDS_H
 
+#include "runtime/model/waiting_table.h"
 #include "runtime/stacks/frame.h"
-#include "runtime/waiting/waiting_table.h"
 
 enum {
     // At most this many frames of the JDK lead to a thread's own code. More mean a job, as of a pool or a server.

@@ -35,22 +35,26 @@ static void the_frames_tell_causes_apart(void **state) {
     (void)state;
     // JDK 8 reads a socket with the native method that it has for files.
     const char *read = "sun.nio.ch.FileDispatcherImpl.read0";
-    assert_int_equal(KIND(WAIT_STATE_IN_NATIVE, read, "sun.nio.ch.SocketDispatcher.read", "my.A.b").cause, CAUSE_SOCKET);
+    assert_int_equal(KIND(WAIT_STATE_IN_NATIVE, read, "sun.nio.ch.SocketDispatcher.read", "my.A.b").cause,
+                     CAUSE_SOCKET);
     assert_int_equal(KIND(WAIT_STATE_IN_NATIVE, read, "sun.nio.ch.FileChannelImpl.read", "my.A.b").cause, CAUSE_FILE);
     assert_int_equal(KIND(WAIT_STATE_IN_NATIVE, "lib.Db.get", "my.A.b", "java.net.URL.open").cause, CAUSE_NATIVE);
     assert_int_equal(KIND(WAIT_STATE_IN_JVM, "my.A.b").cause, CAUSE_PAUSE);
-    assert_int_equal(KIND(WAIT_STATE_IN_JVM, PARK, "java.util.concurrent.Semaphore.acquire", "my.A.b").cause, CAUSE_LOCK);
+    assert_int_equal(KIND(WAIT_STATE_IN_JVM, PARK, "java.util.concurrent.Semaphore.acquire", "my.A.b").cause,
+                     CAUSE_LOCK);
 }
 
 static void only_waits_for_work_are_idle(void **state) {
     (void)state;
     enum wait_state in = WAIT_STATE_IN_JVM;
-    assert_int_equal(KIND(in, PARK, TAKE, "my.TaskQueue.take", "my.ThreadPoolExecutor.getTask", RUN).idleness, IDLE_ALWAYS);
+    assert_int_equal(KIND(in, PARK, TAKE, "my.TaskQueue.take", "my.ThreadPoolExecutor.getTask", RUN).idleness,
+                     IDLE_ALWAYS);
     assert_int_equal(KIND(in, PARK, TAKE, "my.Worker.run", RUN).idleness, IDLE_ALWAYS);
     assert_int_equal(KIND(in, PARK, TAKE, "lib.Pool.borrow", "my.A.c", "my.A.b", "my.A.run", RUN).idleness, IDLE_NEVER);
     assert_int_equal(KIND(in, SLEEP, "lib.Reaper.nap", "lib.Reaper.run", RUN).idleness, IDLE_ALWAYS);
     assert_int_equal(KIND(in, SLEEP, "my.Heartbeat.run", RUN).idleness, IDLE_IF_LONG);
-    assert_int_equal(KIND(in, SLEEP, "my.A.lambda$b$0", "java.Job.run", "java.Pool.work", RUN).idleness, IDLE_IF_ENDLESS);
+    assert_int_equal(KIND(in, SLEEP, "my.A.lambda$b$0", "java.Job.run", "java.Pool.work", RUN).idleness,
+                     IDLE_IF_ENDLESS);
     assert_int_equal(KIND(WAIT_STATE_MONITOR, "my.Worker.run", RUN).idleness, IDLE_NEVER);
 }
 
@@ -94,7 +98,8 @@ static void calls_without_a_sample_are_split_as_their_like(void **state) {
     for (int i = 0; i < 980; i++)
         call_times_add(times, &(struct call_clocks){2 * MS, MS / 2, .seen[CAUSE_SOCKET] = i % 7 ? 0 : 10 * MS});
     for (int i = 0; i < 20; i++)
-        call_times_add(times, &(struct call_clocks){100 * MS, 0, .seen = {[CAUSE_LOCK] = 90 * MS, [CAUSE_FILE] = 30 * MS}});
+        call_times_add(times,
+                       &(struct call_clocks){100 * MS, 0, .seen = {[CAUSE_LOCK] = 90 * MS, [CAUSE_FILE] = 30 * MS}});
     struct latency latency;
     assert_true(call_times_describe(times, "A.b", snapshot) && operations_latency(snapshot, "A.b", &latency));
     assert_in_range(latency.of[LATENCY_MEAN].time, 3959999, 3960001);

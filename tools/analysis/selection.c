@@ -262,7 +262,8 @@ static struct snapshot *load(struct selection *selection, const char *path, bool
         cli_fail("--by %s is the time of one call already, so it takes no --per", selection->by);
     struct matcher matcher = compile(selection);
     if (selection_has_patterns(selection)) {
-        check_names(&matcher, snapshot, chosen_measure_in(snapshot, by_latency ? OPERATION_TIME : selection->by, path).table, path);
+        check_names(&matcher, snapshot,
+                    chosen_measure_in(snapshot, by_latency ? OPERATION_TIME : selection->by, path).table, path);
         if (selection->by && selection->with_allocation)
             check_names(&matcher, snapshot, &measured_allocation, path);
     }

@@ -5,7 +5,7 @@
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/model/estimates.h"
 #include "runtime/model/grouping.h"
-#include "runtime/waiting/waiting_table.h"
+#include "runtime/model/waiting_table.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/chosen_measure.h"
 #include "tools/analysis/ranking.h"

@@ -41,7 +41,8 @@ static void write_headline(FILE *out, const struct wait_lines *waits) {
 }
 
 static void write_line(FILE *out, const struct wait_line *line, double work) {
-    fprintf(out, "%15s %5.1f%%  ", amounts_spell(line->time, MEASURE_NANOSECONDS).text, 100 * (double)line->time / work);
+    fprintf(out, "%15s %5.1f%%  ", amounts_spell(line->time, MEASURE_NANOSECONDS).text,
+            100 * (double)line->time / work);
     summary_text_write_place(out, line->place);
     fprintf(out, "  (%s)\n", wait_cause_words[line->cause].type);
     if (!line->holder.method)

@@ -1,6 +1,6 @@
 #include "tools/export/waiting_text.h"
 
-#include "runtime/waiting/waiting_table.h"
+#include "runtime/model/waiting_table.h"
 #include "tools/analysis/amounts.h"
 #include "tools/analysis/ranking.h"
 #include "tools/export/summary_text.h"

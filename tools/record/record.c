@@ -107,10 +107,10 @@ int record_main(int argc, char **argv) {
     };
     const struct cli_usage usage = {
         .synopsis = "record [OPTIONS] [FLAGS] (PID | -- COMMAND...)",
-        .description =
-            "Profiles a running JVM or a command, writes the profile and its page, and prints a summary.\n"
-            "It turns on +lines, +offheap, " DEFAULT_APP ", " DEFAULT_STACKS ", " DEFAULT_TIMELINE ", " DEFAULT_CPU " and " DEFAULT_WALL
-            ",\nand for a PID " DEFAULT_COUNT ". `jtally options` lists the OPTIONS, which override those.",
+        .description = "Profiles a running JVM or a command, writes the profile and its page, and prints a summary.\n"
+                       "It turns on +lines, +offheap, " DEFAULT_APP ", " DEFAULT_STACKS ", " DEFAULT_TIMELINE
+                       ", " DEFAULT_CPU " and " DEFAULT_WALL ",\nand for a PID " DEFAULT_COUNT
+                       ". `jtally options` lists the OPTIONS, which override those.",
         .flags = flags,
         .max_operands = CLI_ANY_NUMBER,
         .dashed_operands = true,

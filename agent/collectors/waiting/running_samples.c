@@ -54,7 +54,8 @@ bool running_samples_open(JNIEnv *jni, const struct options *options, struct met
     queue = sample_queue_new(QUEUE_BYTES);
     if (!queue)
         return problem_set(problem, "out of memory");
-    return cpu_sampler_subscribe(jni, options, &subscriber, options->cpu_ns ? options->cpu_ns : options->wall_ns, problem);
+    return cpu_sampler_subscribe(jni, options, &subscriber, options->cpu_ns ? options->cpu_ns : options->wall_ns,
+                                 problem);
 }
 
 void running_samples_close(void) {

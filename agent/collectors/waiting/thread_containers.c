@@ -10,11 +10,12 @@
 #define NODE "L" MAP "$Node;"
 #define SET "Ljava/util/Set;"
 #define CONTAINERS "jdk/internal/vm/ThreadContainers"
-#define UNTRACKED \
-    "With -Djdk.trackAllThreads=false, the waiting of a virtual thread that has no carrier is seen only if an executor made it."
+#define UNTRACKED                                                                                               \
+    "With -Djdk.trackAllThreads=false, the waiting of a virtual thread that has no carrier is seen only if an " \
+    "executor made it."
 
 enum {
-    PICKS = 8,         // from one set in one round
+    PICKS = 8,          // from one set in one round
     MOST_BUCKETS = 128, // that are read for them: a table never shrinks
     MOST_IN_BUCKET = 64,
     LOCAL_REFERENCES = 8,
@@ -86,7 +87,8 @@ bool thread_containers_open(JNIEnv *jni) {
         kind->set = NULL;
     }
     registry = static_set(jni, thread_containers_class(jni, CONTAINERS), "CONTAINER_REGISTRY");
-    loose_threads = static_set(jni, thread_containers_class(jni, CONTAINERS "$RootContainer$TrackingRootContainer"), "VTHREADS");
+    loose_threads =
+        static_set(jni, thread_containers_class(jni, CONTAINERS "$RootContainer$TrackingRootContainer"), "VTHREADS");
     if (registry && !loose_threads)
         log_note(UNTRACKED);
     return registry && fields.view_type && fields.map && fields.table && fields.count && fields.key && fields.next &&
@@ -111,7 +113,8 @@ static void visit_bucket(struct pick *pick, jobject node, key_visitor *visit, ui
 // has just moved. `stands_for` is as for the set itself.
 static void sample_set(struct pick *pick, jobject set, key_visitor *visit, uint64_t stands_for) {
     JNIEnv *jni = pick->jni;
-    if (!set || !(*jni)->IsInstanceOf(jni, set, fields.view_type) || (*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK)
+    if (!set || !(*jni)->IsInstanceOf(jni, set, fields.view_type) ||
+        (*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK)
         return;
     jobject map = (*jni)->GetObjectField(jni, set, fields.map);
     jobjectArray table = (*jni)->GetObjectField(jni, map, fields.table);
@@ -133,7 +136,9 @@ static void visit_thread(struct pick *pick, jobject thread, uint64_t stands_for)
 // A kind's fields are looked up only when it has an instance, since that would initialise its class.
 static jobject set_of(JNIEnv *jni, struct container_kind *kind, jobject container) {
     if (!kind->set) {
-        kind->owner = kind->owner_field ? thread_containers_field(jni, kind->name, kind->owner_field, kind->owner_descriptor) : NULL;
+        kind->owner = kind->owner_field
+                          ? thread_containers_field(jni, kind->name, kind->owner_field, kind->owner_descriptor)
+                          : NULL;
         kind->set = thread_containers_field(jni, kind->owner ? kind->owner_class : kind->name, kind->set_field, SET);
     }
     jobject owner = kind->owner ? (*jni)->GetObjectField(jni, container, kind->owner) : container;

@@ -12,7 +12,8 @@
 #include "runtime/operations/open_calls.h"
 #include "runtime/waiting/round_pace.h"
 
-#define UNREADABLE "The waiting of virtual threads that have no carrier is missing, as jtally cannot find them in this JVM."
+#define UNREADABLE \
+    "The waiting of virtual threads that have no carrier is missing, as jtally cannot find them in this JVM."
 
 enum {
     MOST_STATES = 32,
@@ -24,9 +25,9 @@ static const struct unmounted_state {
     const char *name;
     enum wait_state state;
 } unmounted_states[] = {
-    {"PARKED", WAIT_STATE_PARKED},      {"TIMED_PARKED", WAIT_STATE_PARKED}, {"WAIT", WAIT_STATE_PARKED},
-    {"TIMED_WAIT", WAIT_STATE_PARKED},  {"BLOCKED", WAIT_STATE_MONITOR},     {"STARTED", WAIT_STATE_RUNNABLE},
-    {"RUNNABLE", WAIT_STATE_RUNNABLE},  {"UNPARKED", WAIT_STATE_RUNNABLE},   {"UNBLOCKED", WAIT_STATE_RUNNABLE},
+    {"PARKED", WAIT_STATE_PARKED},     {"TIMED_PARKED", WAIT_STATE_PARKED}, {"WAIT", WAIT_STATE_PARKED},
+    {"TIMED_WAIT", WAIT_STATE_PARKED}, {"BLOCKED", WAIT_STATE_MONITOR},     {"STARTED", WAIT_STATE_RUNNABLE},
+    {"RUNNABLE", WAIT_STATE_RUNNABLE}, {"UNPARKED", WAIT_STATE_RUNNABLE},   {"UNBLOCKED", WAIT_STATE_RUNNABLE},
     {"YIELDED", WAIT_STATE_RUNNABLE},
 };
 
@@ -46,7 +47,8 @@ static struct timed_thread sampling_thread;
 static bool find_fields(JNIEnv *jni) {
     jclass type = sampler.type = thread_containers_class(jni, "java/lang/VirtualThread");
     sampler.state = thread_containers_field(jni, "java/lang/VirtualThread", "state", "I");
-    sampler.continuation = thread_containers_field(jni, "java/lang/VirtualThread", "cont", "Ljdk/internal/vm/Continuation;");
+    sampler.continuation =
+        thread_containers_field(jni, "java/lang/VirtualThread", "cont", "Ljdk/internal/vm/Continuation;");
     sampler.tail = thread_containers_field(jni, "jdk/internal/vm/Continuation", "tail", "Ljdk/internal/vm/StackChunk;");
     sampler.blocker = thread_containers_field(jni, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;");
     sampler.owner = thread_containers_field(jni, "java/util/concurrent/locks/AbstractOwnableSynchronizer",
@@ -116,7 +118,7 @@ static bool charge(jobject thread, int64_t id, uint64_t time) {
     wait_tally_charge(tally, times, place, (struct figure){time, (double)time * (double)time});
     bool is_for_lock = (cause == CAUSE_MONITOR || cause == CAUSE_LOCK) && place.kind.idleness != IDLE_ALWAYS;
     if (is_for_lock) {
-        vm_lock lock = cause == CAUSE_MONITOR  ? vm_locks_monitor_of_unmounted(address_of(thread))
+        vm_lock lock = cause == CAUSE_MONITOR ? vm_locks_monitor_of_unmounted(address_of(thread))
                        : place.kind.has_owner ? vm_locks_blocker_of_unmounted(address_of(thread))
                                               : 0;
         contended_locks_add(tally, lock, wait_tally_line(tally, place), time, sampler.now);

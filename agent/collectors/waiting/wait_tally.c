@@ -183,10 +183,12 @@ static bool copy_threads(const struct wait_tally *tally, struct snapshot *into) 
 }
 
 struct measure_table *wait_tally_describe(const struct wait_tally *tally, struct snapshot *into) {
-    struct measure_table *table = copy_stacks(tally->waiting, (struct measure){WAITING_TABLE, .title = "Waiting"}, into);
-    bool whole =
-        table &&
-        copy_stacks(tally->holding, (struct measure){HOLDING_TABLE, .title = "Waiting caused by holding a lock"}, into) &&
-        copy_stacks(tally->idle, (struct measure){IDLE_TABLE, .title = "Idle time"}, into) && copy_threads(tally, into);
+    struct measure_table *table =
+        copy_stacks(tally->waiting, (struct measure){WAITING_TABLE, .title = "Waiting"}, into);
+    bool whole = table &&
+                 copy_stacks(tally->holding,
+                             (struct measure){HOLDING_TABLE, .title = "Waiting caused by holding a lock"}, into) &&
+                 copy_stacks(tally->idle, (struct measure){IDLE_TABLE, .title = "Idle time"}, into) &&
+                 copy_threads(tally, into);
     return whole ? table : NULL;
 }

@@ -15,8 +15,9 @@
 
 #include <unistd.h>
 
-#define NO_SCHEDULER_FIGURES \
-    "This kernel does not say how long threads wait for a processor, so that time is left over, and no part of waiting."
+#define NO_SCHEDULER_FIGURES                                                                                     \
+    "This kernel does not say how long threads wait for a processor, so that time is left over, and no part of " \
+    "waiting."
 #define LOST_THREADS "Threads began and ended faster than jtally could follow, so the waiting of some is missing."
 
 #define SWEEP_NS (2 * UNITS_SECOND)

@@ -37,7 +37,7 @@ struct thread_glance {
     int64_t clock_due; // 0 unless the thread is in a wait that needs nothing done in each round
 };
 
-struct watched_thread {
+struct thread_watch {
     pid_t id;
     bool is_waiting, in_operation;
     struct thread_times *times;
@@ -58,7 +58,7 @@ struct watched_threads {
     size_t rounds, count;
     struct running_sample scratch;
     struct thread_glance glances[JAVA_THREADS_MOST];
-    struct watched_thread threads[JAVA_THREADS_MOST];
+    struct thread_watch threads[JAVA_THREADS_MOST];
 };
 
 struct watched_threads *watched_threads_new(struct wait_tally *tally, struct method_numbers *methods) {
@@ -78,13 +78,14 @@ void watched_threads_free(struct watched_threads *watched) {
         munmap(watched, sizeof *watched);
 }
 
-static size_t number_of(const struct watched_threads *watched, const struct watched_thread *thread) {
+static size_t number_of(const struct watched_threads *watched, const struct thread_watch *thread) {
     return (size_t)(thread - watched->threads);
 }
 
 static struct anchor_words read_anchor(uintptr_t address) {
     uintptr_t anchor = address + vm_layout.thread.anchor;
-    return (struct anchor_words){peek_pointer(anchor + vm_layout.anchor.sp), peek_pointer(anchor + vm_layout.anchor.pc)};
+    return (struct anchor_words){peek_pointer(anchor + vm_layout.anchor.sp),
+                                 peek_pointer(anchor + vm_layout.anchor.pc)};
 }
 
 static bool is_at(uintptr_t address, struct anchor_words anchor) {
@@ -93,17 +94,18 @@ static bool is_at(uintptr_t address, struct anchor_words anchor) {
 }
 
 // The kernel has measured this time, and samples have only placed it.
-static void charge_queued(struct watched_threads *watched, struct watched_thread *thread, int64_t amount) {
+static void charge_queued(struct watched_threads *watched, struct thread_watch *thread, int64_t amount) {
     if (amount <= 0)
         return;
-    struct wait_place place = thread->place.stack ? thread->place : wait_tally_unseen_place(watched->tally, thread->times);
+    struct wait_place place =
+        thread->place.stack ? thread->place : wait_tally_unseen_place(watched->tally, thread->times);
     place.kind.cause = CAUSE_PROCESSOR;
     wait_tally_charge(watched->tally, thread->times, place,
                       (struct figure){(uint64_t)amount, (double)amount * (double)amount});
 }
 
 // Only the two ends of a wait are uncertain, however long it is.
-static void charge_wait(struct watched_threads *watched, struct watched_thread *thread, int64_t until,
+static void charge_wait(struct watched_threads *watched, struct thread_watch *thread, int64_t until,
                         struct clock_reading step) {
     struct wait_kind *kind = &thread->place.kind;
     if (kind->idleness == IDLE_IF_LONG && until - thread->since >= LONG_WAIT_NS)
@@ -118,14 +120,14 @@ static void charge_wait(struct watched_threads *watched, struct watched_thread *
     thread->first_sample = 0;
 }
 
-static struct clock_reading advance(struct watched_thread *thread, struct clock_reading clocks) {
+static struct clock_reading advance(struct thread_watch *thread, struct clock_reading clocks) {
     struct clock_reading step = thread_account_advance(&thread->account, clocks);
     thread->times->of[THREAD_ELAPSED] += (uint64_t)step.time;
     thread->times->of[THREAD_CPU] += (uint64_t)step.cpu;
     return step;
 }
 
-static void finish(struct watched_threads *watched, struct watched_thread *thread, struct clock_reading clocks) {
+static void finish(struct watched_threads *watched, struct thread_watch *thread, struct clock_reading clocks) {
     struct clock_reading step = advance(thread, clocks);
     if (thread->is_waiting)
         charge_wait(watched, thread, watched->now, step);
@@ -141,7 +143,7 @@ static void follow_starts_and_ends(struct watched_threads *watched) {
     size_t count;
     struct thread_event *events = thread_events_take(&count);
     for (const struct thread_event *event = events; event < events + count; event++) {
-        struct watched_thread *thread = &watched->threads[event->number];
+        struct thread_watch *thread = &watched->threads[event->number];
         struct thread_glance *glance = &watched->glances[event->number];
         bool is_same = glance->address && thread->id == event->id;
         if (is_same && event->address)
@@ -151,10 +153,10 @@ static void follow_starts_and_ends(struct watched_threads *watched) {
         if (!event->address)
             continue;
         glance->address = event->address;
-        *thread = (struct watched_thread){.id = event->id,
-                                          .times = wait_tally_thread(watched->tally, event->name),
-                                          .account.last = event->clocks,
-                                          .first_seen = event->clocks.time};
+        *thread = (struct thread_watch){.id = event->id,
+                                        .times = wait_tally_thread(watched->tally, event->name),
+                                        .account.last = event->clocks,
+                                        .first_seen = event->clocks.time};
         watched->count = event->number < watched->count ? watched->count : (size_t)event->number + 1;
     }
     free(events);
@@ -164,7 +166,7 @@ static void take_running_samples(struct watched_threads *watched) {
     struct running_sample *running = &watched->scratch;
     while (running_samples_next(running)) {
         const struct java_thread *known = java_threads_find(running->thread);
-        struct watched_thread *thread = known ? &watched->threads[known->number] : NULL;
+        struct thread_watch *thread = known ? &watched->threads[known->number] : NULL;
         if (!thread || !watched->glances[known->number].address || thread->id != running->thread)
             continue;
         struct wait_place wait = thread->place;
@@ -177,7 +179,7 @@ static void take_running_samples(struct watched_threads *watched) {
 }
 
 // For each round that finds the thread in its wait.
-static void stay(struct watched_threads *watched, struct watched_thread *thread) {
+static void stay(struct watched_threads *watched, struct thread_watch *thread) {
     size_t number = number_of(watched, thread);
     struct thread_glance *glance = &watched->glances[number];
     struct wait_kind kind = thread->place.kind;
@@ -193,11 +195,12 @@ static void stay(struct watched_threads *watched, struct watched_thread *thread)
     // Threads that began together are spread over the rounds.
     int64_t pause = (watched->now - thread->since) / BACK_OFF_PART;
     pause = pause < RAREST_CLOCK_NS ? pause : RAREST_CLOCK_NS;
-    glance->clock_due = thread->in_operation || thread->line ? 0 : watched->now + pause - pause * (int64_t)(number % 64) / 128;
+    glance->clock_due =
+        thread->in_operation || thread->line ? 0 : watched->now + pause - pause * (int64_t)(number % 64) / 128;
 }
 
 // False if the thread is not in a wait that has a stack, or moved during the walk.
-static bool walk(struct watched_threads *watched, struct watched_thread *thread, struct wait_sample *sample) {
+static bool walk(struct watched_threads *watched, struct thread_watch *thread, struct wait_sample *sample) {
     struct thread_glance *glance = &watched->glances[number_of(watched, thread)];
     int32_t state = peek_int(glance->address + vm_layout.thread.state);
     glance->anchor = read_anchor(glance->address);
@@ -219,7 +222,7 @@ static bool walk(struct watched_threads *watched, struct watched_thread *thread,
            peek_int(glance->address + vm_layout.thread.state) == state;
 }
 
-static void sample_anew(struct watched_threads *watched, struct watched_thread *thread) {
+static void sample_anew(struct watched_threads *watched, struct thread_watch *thread) {
     struct wait_sample *sample = &watched->scratch.sample;
     int64_t period = watched->now - watched->previous;
     if (!walk(watched, thread, sample))
@@ -243,7 +246,7 @@ static void sample_anew(struct watched_threads *watched, struct watched_thread *
 }
 
 // A thread that hardly runs waits for a processor as it wakes. Any other loses it where it runs.
-static void place_queued(struct watched_threads *watched, struct watched_thread *thread, struct clock_reading step,
+static void place_queued(struct watched_threads *watched, struct thread_watch *thread, struct clock_reading step,
                          bool has_waited) {
     struct seen_waits *seen = seen_waits_of((uint16_t)number_of(watched, thread));
     if (seen->in_operation)
@@ -255,7 +258,7 @@ static void place_queued(struct watched_threads *watched, struct watched_thread 
 }
 
 static void look(struct watched_threads *watched, size_t number) {
-    struct watched_thread *thread = &watched->threads[number];
+    struct thread_watch *thread = &watched->threads[number];
     struct thread_glance *glance = &watched->glances[number];
     struct anchor_words anchor = read_anchor(glance->address);
     int64_t cpu = cpu_timer_read_clock(thread->id);
@@ -269,7 +272,8 @@ static void look(struct watched_threads *watched, size_t number) {
         stay(watched, thread);
         return;
     }
-    struct clock_reading step = advance(thread, (struct clock_reading){watched->now, cpu, scheduler_queued_ns(thread->id)});
+    struct clock_reading step =
+        advance(thread, (struct clock_reading){watched->now, cpu, scheduler_queued_ns(thread->id)});
     bool was_waiting = thread->is_waiting;
     if (was_waiting)
         charge_wait(watched, thread, watched->previous, step);
@@ -314,7 +318,7 @@ void watched_threads_settle(struct watched_threads *watched) {
     take_running_samples(watched);
     follow_starts_and_ends(watched);
     for (size_t i = 0; i < watched->count; i++) {
-        struct watched_thread *thread = &watched->threads[i];
+        struct thread_watch *thread = &watched->threads[i];
         if (!watched->glances[i].address)
             continue;
         if (thread->is_waiting) {

@@ -1,6 +1,6 @@
 #include "tools/export/jfr/jfr_waits.h"
 
-#include "runtime/waiting/waiting_table.h"
+#include "runtime/model/waiting_table.h"
 
 #include <string.h>
 

@@ -18,7 +18,8 @@ enum {
 static const char *const fixes[WAIT_CAUSES] = {
     [CAUSE_MONITOR] = "Do the slow work outside the synchronized block, or give each key or thread a lock of its own.",
     [CAUSE_LOCK] = "Do the slow work without the lock, or give each key or thread a lock of its own.",
-    [CAUSE_CONDITION] = "Another thread has what this line needs. Speed that work up, or enlarge the pool that runs dry.",
+    [CAUSE_CONDITION] =
+        "Another thread has what this line needs. Speed that work up, or enlarge the pool that runs dry.",
     [CAUSE_SOCKET] = "The other end is slow. Call it less often, cache its answers, or make the calls side by side.",
     [CAUSE_FILE] = "Read, write or sync less often and in larger pieces, or leave that to another thread.",
     [CAUSE_SLEEP] = "Shorten the sleep, or wait for the event itself.",
@@ -32,7 +33,8 @@ static void say_waiting(FILE *out, const struct findings *findings, const struct
             spell_duration(finding->figures[WAITED].value).text, 100 * finding->share);
     if (!finding->holder.method)
         return;
-    fprintf(out, " For %d%% of that, the holder was at %s", (int)finding->figures[HOLDER_PERCENT].value, finding->holder.method);
+    fprintf(out, " For %d%% of that, the holder was at %s", (int)finding->figures[HOLDER_PERCENT].value,
+            finding->holder.method);
     fprintf(out, finding->holder.line ? ":%u." : ".", finding->holder.line);
 }
 
@@ -53,7 +55,8 @@ static const struct finding_kind leading_kind = {WAITING_KIND, .stake = stake_ab
 
 void waits_find(struct findings *findings) {
     struct wait_lines waits = wait_lines_of(findings->snapshot);
-    for (const struct wait_line *line = waits.lines; line < waits.lines + waits.count && line < waits.lines + MOST_FINDINGS; line++) {
+    for (const struct wait_line *line = waits.lines;
+         line < waits.lines + waits.count && line < waits.lines + MOST_FINDINGS; line++) {
         double share = (double)line->time / waits.work.time;
         if (share < LEAST_SHARE || line->time < LEAST_TIME_NS)
             break;
@@ -64,7 +67,8 @@ void waits_find(struct findings *findings) {
                                   .estimated = true,
                                   .via = line->commonest->key.row.via,
                                   .figures = {{"waiting_ns", line->time},
-                                              {line->holder.method ? "holder_percent" : NULL, (uint64_t)lround(100 * line->holder_share)}},
+                                              {line->holder.method ? "holder_percent" : NULL,
+                                               (uint64_t)lround(100 * line->holder_share)}},
                                   .stack = line->commonest->key.frames,
                                   .depth = line->commonest->key.depth,
                                   .cause = wait_cause_words[line->cause].type,

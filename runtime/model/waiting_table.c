@@ -1,4 +1,4 @@
-#include "runtime/waiting/waiting_table.h"
+#include "runtime/model/waiting_table.h"
 
 #include <string.h>
 
@@ -14,7 +14,8 @@ const struct wait_cause_words wait_cause_words[WAIT_CAUSES] = {
     [CAUSE_NATIVE] = {"native code", "in native code", "operation_native"},
 };
 
-const char *const thread_time_measures[THREAD_TIMES] = {"thread_elapsed", "thread_cpu", "thread_waiting", "thread_idle"};
+const char *const thread_time_measures[THREAD_TIMES] = {"thread_elapsed", "thread_cpu", "thread_waiting",
+                                                        "thread_idle"};
 
 enum wait_cause wait_cause_named(const char *type) {
     enum wait_cause cause = 0;

@@ -1,6 +1,6 @@
 // The names in the tables that `wall=` fills, which the agent writes and the commands read.
-#ifndef JTALLY_RUNTIME_WAITING_WAITING_TABLE_H
-#define JTALLY_RUNTIME_WAITING_WAITING_TABLE_H
+#ifndef JTALLY_RUNTIME_MODEL_WAITING_TABLE_H
+#define JTALLY_RUNTIME_MODEL_WAITING_TABLE_H
 
 // Each of these three has one measure, of the table's own name, and its rows have stacks.
 #define WAITING_TABLE "waiting" // a row's type is its cause

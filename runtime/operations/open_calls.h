@@ -20,7 +20,7 @@ struct call_timing {
 };
 
 // Before a start, for that run. NULL times nothing.
-void open_calls_time(const struct call_timing *timing);
+void open_calls_time(const struct call_timing *wanted);
 
 // Returns a ticket for open_calls_leave. `sizes` must never be freed, and `number` is any that goes with it.
 uint32_t open_calls_enter(struct call_sizes *sizes, uint32_t number, uint64_t total);

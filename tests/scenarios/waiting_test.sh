@@ -18,7 +18,8 @@ sample() {
 # rows MEASURE: writes the file MEASURE, with a line `LOCATION|TYPE` for each row that has any time.
 rows() {
     "$JTALLY" report p.json --by "$1" --threshold 0 | sed -n '/^By location/,/^$/p' |
-        awk -F '  +' '/ ms    [A-Za-z<]/ { print location "|" $NF; next } { location = $NF }' >"$1"
+        awk -F '  +' '/ ms    [A-Za-z<]/ { print location "|" $NF; next } { location = $NF }' >rows.txt
+    mv rows.txt "$1"
 }
 
 at() {
@@ -100,9 +101,9 @@ calls_are_timed() {
     assert_status 1 "$JTALLY" check p.json --by operation_condition --per handle --max 6ms
     assert_between 25 100 "$(part_of operation_median sleep)" "sleep in the median call"
     assert_between 70 100 "$(part_of operation_slowest 'future or condition')" "the future in the slowest calls"
-    "$JTALLY" report p.json --format summary >summary
-    assert_contains <(sed -n 2p summary) '^Calls of Requests.handle mostly wait'
-    assert_contains summary 'Slowest 1% +[0-9.]+ m?s: [0-9]+% future or condition'
+    "$JTALLY" report p.json --format summary >screen
+    assert_contains <(sed -n 2p screen) '^Calls of Requests.handle mostly wait'
+    assert_contains screen 'Slowest 1% +[0-9.]+ m?s: [0-9]+% future or condition'
     "$JTALLY" diff p.json p.json --by operation_p99 >changes
     assert_contains changes "^99th percentile of a call.s time .* ms"
 }

@@ -38,6 +38,7 @@ static bool is_between_jobs(const struct table_row *row, enum wait_cause cause) 
 static void add_to_line(struct line_sum **sums, const struct table_row *row, size_t cause) {
     struct place place = charged_place(row);
     struct line_sum *sum;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it takes pointers for garbage
     HASH_FIND(hh, *sums, &place, SNAPSHOT_PLACE_BYTES, sum);
     if (!sum) {
         cli_need_memory((sum = calloc(1, sizeof *sum)));

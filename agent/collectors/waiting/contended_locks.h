@@ -18,7 +18,7 @@ typedef uint32_t lock_set;
 lock_set contended_locks_held(bool (*is_held_by)(vm_lock, uintptr_t), uintptr_t thread);
 
 bool contended_locks_exist(void);
-void contended_locks_charge(struct wait_tally *tally, lock_set locks, struct wait_place holder);
+void contended_locks_charge(struct wait_tally *tally, lock_set held, struct wait_place holder);
 
 // Ends a round of samples. Time whose holder has not been found for long, or with `for_report` at all, goes to the
 // last holder that was.

@@ -41,7 +41,7 @@ double finding_rate(const struct finding *finding) {
 
 static void say_circumstances(FILE *out, const struct findings *findings, const struct finding *finding) {
     if (finding->via && finding->via != finding->subject && !finding->kind->says_calls)
-        fprintf(out, " The line allocates through its call of %s.", finding->via);
+        fprintf(out, " The line %s through its call of %s.", finding->cause ? "waits" : "allocates", finding->via);
     if (finding->caller.method && !finding->kind->says_calls)
         fprintf(out, " It is mostly called from %s%s.", finding->caller.method,
                 grouping_suffix((struct label){.line = finding->caller.line}).text);

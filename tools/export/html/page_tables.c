@@ -4,8 +4,8 @@
 #include "runtime/base/units.h"
 #include "runtime/model/operations.h"
 #include "runtime/model/timeline.h"
+#include "runtime/model/waiting_table.h"
 #include "runtime/offheap/offheap_kinds.h"
-#include "runtime/waiting/waiting_table.h"
 #include "tools/analysis/call_paths.h"
 #include "tools/base/cli.h"
 

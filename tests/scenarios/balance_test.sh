@@ -127,11 +127,13 @@ follows_the_commands() {
     assert_contains refusal 'has no balance sheet'
 }
 
-shows_in_the_metrics() {
+shows_in_the_metrics_and_on_the_page() {
     profile "$1" file=:data=p.json:metrics.file=metrics -XX:MaxDirectMemorySize=100m -cp "$(fixture_classes memory)" \
         Parts </dev/null >output
     assert_near $((48 * MIB)) 1 "$(sed -n 's/^jtally_resident_bytes{part="direct"} //p' metrics)" "direct buffers"
     assert_contains metrics "^jtally_resource_limit[{]resource=\"direct\"[}] $((100 * MIB))\$"
+    "$JTALLY" report p.json --format html -o page.html
+    assert_contains page.html '"memory_parts"'
 }
 
 # Above 1 GiB, pages are sampled.
@@ -173,5 +175,5 @@ run_test finds_growth "$DEFAULT_JDK" garbage ''
 run_test names_another_allocator "$DEFAULT_JDK"
 run_test follows_the_commands "$DEFAULT_JDK"
 run_test explains_workload "$DEFAULT_JDK" H2Sql
-run_test shows_in_the_metrics "$DEFAULT_JDK"
+run_test shows_in_the_metrics_and_on_the_page "$DEFAULT_JDK"
 run_test weighs_a_large_process "$DEFAULT_JDK"

@@ -5,6 +5,7 @@
 #include "tools/export/html/html.h"
 #include "tools/export/html/page_causal.h"
 #include "tools/export/html/page_facts.h"
+#include "tools/export/html/page_memory.h"
 #include "tools/export/html/page_sources.h"
 #include "tools/export/html/page_tables.h"
 #include "tools/export/html/page_waiting.h"
@@ -119,6 +120,7 @@ void html_write(FILE *out, const struct snapshot *snapshot, const struct html_re
         json_writer_close(json, '}');
     }
     put_processes(&page, snapshot);
+    page_memory_put(&page, snapshot);
     page_tables_put(&page, snapshot);
     mark_library_frames(&page, snapshot);
     if (request->causal)

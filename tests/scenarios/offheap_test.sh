@@ -118,6 +118,8 @@ record_service() {
     kill -INT $recorder
     wait $recorder
     finish
+    assert_lacks summary 'Unexplained growth'
+    assert_equal true "$(jq '.memory[0].resident | .unexplained[-1] < ([.[][-1]] | add) / 10' profile.json)" "90% explained"
     leaks
 }
 

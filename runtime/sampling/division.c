@@ -4,6 +4,7 @@
 #include "runtime/base/tables.h"
 #include "runtime/model/line_parts.h"
 #include "runtime/model/metered.h"
+#include "runtime/model/estimates.h"
 
 #include <math.h>
 
@@ -26,6 +27,7 @@ struct line_total {
     struct line_key key;
     struct metered_call *calls;
     struct apportioning shares;
+    double variance; // of all its samples
     UT_hash_handle hh;
 };
 
@@ -124,16 +126,19 @@ static const struct row_key *call_of_sample(const struct line_total *line, const
     return line->calls->next ? NULL : &line->calls->row->key;
 }
 
-static struct row next_part(struct apportioning *shares, const struct row *sample) {
+// Chance in the other samples moves the scale, and so this part too. `variance` is that of them all.
+static struct row next_part(struct apportioning *shares, double variance, const struct row *sample) {
     double scale = (double)shares->whole / (double)shares->all_weight;
     struct row part = {.key = sample->key, .totals = line_parts_next(shares, sample->totals)};
+    double share = (double)sample->totals.bytes / (double)shares->all_weight;
+    double unscaled = sample->variance + share * share * fmax(0, variance - sample->variance);
     // No part can be wrong by more than the whole.
-    part.variance = fmin(sample->variance * scale * scale, measure_variance_of_margin(shares->whole));
+    part.variance = fmin(unscaled * scale * scale, measure_variance_of_margin(shares->whole));
     return part;
 }
 
 static bool add_part(struct division *division, struct line_total *line, const struct row *sample) {
-    struct row part = next_part(&line->shares, sample);
+    struct row part = next_part(&line->shares, line->variance, sample);
     if (!is_outside(&line->calls->row->key)) {
         const struct row_key *call = call_of_sample(line, &sample->key);
         struct place place = {line->key.method, (uint32_t)line->key.line};
@@ -175,8 +180,10 @@ bool division_of_lines(const struct snapshot *sampled, struct snapshot *into) {
     bool whole = division.counted && sort_rows(&division);
     for (const struct row *sample = sampled->rows; whole && sample; sample = sample->hh.next) {
         struct line_total *line = line_of_sample(&division, &sample->key);
-        if (line)
+        if (line) {
             line->shares.all_weight = snapshot_sum(line->shares.all_weight, sample->totals.bytes);
+            line->variance += sample->variance;
+        }
     }
     for (const struct row *sample = sampled->rows; whole && sample; sample = sample->hh.next) {
         struct line_total *line = line_of_sample(&division, &sample->key);
@@ -189,7 +196,8 @@ bool division_of_lines(const struct snapshot *sampled, struct snapshot *into) {
 }
 
 bool division_of_total(const struct snapshot *sampled, struct snapshot *into) {
-    uint64_t weight = snapshot_totals(sampled).bytes;
+    struct figure all = estimates_of(sampled).bytes;
+    uint64_t weight = all.value;
     struct apportioning shares = {.whole = into->facts.jvm_bytes ? into->facts.jvm_bytes : weight,
                                   .all_weight = weight};
     struct row_key unsampled = {.type = METERED_TYPE, .site.method = METERED_UNSAMPLED, .estimated = true};
@@ -197,7 +205,7 @@ bool division_of_total(const struct snapshot *sampled, struct snapshot *into) {
         return !shares.whole || snapshot_add(into, &unsampled, (struct totals){0, shares.whole}, NULL, 0);
     bool whole = true;
     for (const struct row *sample = sampled->rows; whole && sample; sample = sample->hh.next) {
-        struct row part = next_part(&shares, sample);
+        struct row part = next_part(&shares, all.variance, sample);
         whole = !part.totals.bytes || snapshot_add_row(into, &part);
     }
     return whole;

@@ -2,12 +2,13 @@
 # Measures what jtally costs, and writes results.md and chart.svg into RESULTS. These variables choose what runs:
 #
 #   JDKS            the JDK versions (17 and 25, or else the newest installed)
-#   PARTS           steady, cliffs, startup, threads, memory, dump, attach, bursts, live, cpu_accuracy, cpu_cost,
-#                   cpu_visits, waiting, causal (all); "none" only writes the results. cpu.sh and causal.sh have more variables.
+#   PARTS           steady, visit, cliffs, startup, threads, memory, dump, attach, bursts, live, cpu_accuracy, cpu_cost,
+#                   cpu_visits, waiting, causal (all); "none" only writes the results. Their files have more variables.
 #   WORKLOADS       of fixtures/workloads/workloads.tsv (all)
 #   OPERATIONS      of fixtures/bench/cliffs.tsv (all)
-#   CONFIGS         again, jtally, no-callers, library, attached, offheap, stacks, timeline-PERIOD, jfr, instrumenter (all)
-#   ASYNC_PROFILER  the path of libasyncProfiler.so, which adds the configuration async-profiler
+#   CONFIGS         again, jtally, no-callers, library, attached, lines, lines-attached, record-pid, record-objects,
+#                   offheap, stacks, wall, timeline-PERIOD, jfr, instrumenter (all)
+#   ASYNC_PROFILER  the path of libasyncProfiler.so, which adds async-profiler and async-profiler-both (with CPU time)
 #   BASELINE        another build folder, which adds baseline-jtally. Any of jtally's configurations takes that prefix.
 #   LAUNCHES        how often each JVM is started afresh (4)
 #   ITERATIONS      the measured iterations of a launch (8). A workload gets twelve short ones for each, or Javac two.
@@ -21,6 +22,7 @@ BASELINE=${BASELINE:+$(realpath -e "$BASELINE")} || exit
 ASYNC_PROFILER=${ASYNC_PROFILER:+$(realpath -e "$ASYNC_PROFILER")} || exit
 source "$(dirname "$0")/../lib.sh"
 source "$ROOT/tests/bench/steady.sh"
+source "$ROOT/tests/bench/visit.sh"
 source "$ROOT/tests/bench/cliffs.sh"
 source "$ROOT/tests/bench/startup.sh"
 source "$ROOT/tests/bench/scale.sh"
@@ -31,7 +33,7 @@ source "$ROOT/tests/bench/waiting.sh"
 source "$ROOT/tests/bench/causal.sh"
 
 : "${LAUNCHES:=4}" "${ITERATIONS:=8}" "${WARMUP:=200}" "${CLOCK:=wall}"
-: "${PARTS:=steady cliffs startup threads memory dump attach bursts live cpu_accuracy cpu_cost cpu_visits waiting causal}"
+: "${PARTS:=steady visit cliffs startup threads memory dump attach bursts live cpu_accuracy cpu_cost cpu_visits waiting causal}"
 # A heap that never grows or meets a fresh page keeps that noise out of both time and resident memory.
 FIXED_HEAP=(-Xms384m -Xmx384m -XX:+AlwaysPreTouch)
 
@@ -94,7 +96,7 @@ for jdk in ${chosen_jdks:-${DEFAULT_JDK:?none of these JDKs is installed}}; do
                     measure "1-$jdk-$workload" measure_steady "$jdk" "$workload"
             done
             ;;
-        cliffs | startup | threads | memory | dump | attach | bursts | live | cpu_accuracy | cpu_cost | cpu_visits | waiting)
+        visit | cliffs | startup | threads | memory | dump | attach | bursts | live | cpu_accuracy | cpu_cost | cpu_visits | waiting)
             measure "2-$jdk-$part" "measure_$part" "$jdk"
             ;;
         causal)

@@ -3,8 +3,8 @@
 # time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
 # its turns, so that its compiler, recorder or observer threads cost only itself.
 
-: "${CONFIGS:=again jtally no-callers library attached lines lines-attached offheap stacks wall timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
-[[ -z $ASYNC_PROFILER || $CONFIGS == *async-profiler* ]] || CONFIGS+=" async-profiler"
+: "${CONFIGS:=again jtally no-callers library attached lines lines-attached record-pid record-objects offheap stacks wall timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
+[[ -z $ASYNC_PROFILER || $CONFIGS == *async-profiler* ]] || CONFIGS+=" async-profiler async-profiler-both"
 [[ -z $BASELINE || $CONFIGS == *baseline-* ]] || CONFIGS+=" baseline-jtally"
 # Every third-party library that a workload uses.
 LIBRARIES='^com\.google\.,^com\.fasterxml\.,^org\.h2\.,^org\.apache\.,^org\.mozilla\.,^jakarta\.,^scala\.'
@@ -24,6 +24,9 @@ label_of() {
     wall) echo "wall=10ms alone" ;;
     async-wall) echo "async-profiler wall and lock" ;;
     offheap) echo "+offheap alone" ;;
+    async-profiler-both) echo "async-profiler, CPU and allocation" ;;
+    record-pid) echo "record PID" ;;
+    record-objects) echo "count=objects with record's options" ;;
     no-callers) echo "-callers" ;;
     jfr) echo "JFR profile" ;;
     instrumenter) echo "Google's instrumenter" ;;
@@ -39,12 +42,19 @@ build_of() {
     if [[ $1 == baseline-* ]]; then echo "${BASELINE:?$1 needs BASELINE}"; else echo "$BUILD"; fi
 }
 
+# The options that `record` turns on besides count=lines, as its help lists them.
+record_options() {
+    "$JTALLY" record --help | sed -n '/^It turns on/,/lists the OPTIONS/p' | grep -Eo '\+[a-z]+|[a-z]+=[a-z0-9]+' |
+        grep -v '^count=' | paste -sd:
+}
+
 # start_config JDK CONFIG: starts the loaded workload.
 start_config() {
     local config=${2#baseline-} flags=() program=("${WORKLOAD[@]}") agent
     agent="-agentpath:$(build_of "$2")/libjtally.so=file=$2.txt"
     case $config in
-    none | again | attached | lines-attached) ;;
+    none | again | attached | lines-attached | record-pid) ;;
+    record-objects) flags=("$agent:$(record_options)") ;;
     jtally) flags=("$agent") ;;
     no-callers) flags=("$agent:-callers") ;;
     library) flags=("$agent:library=$LIBRARIES") ;;
@@ -56,6 +66,9 @@ start_config() {
     timeline-*) flags=("$agent:${config/-/=}") ;;
     jfr) flags=("-XX:StartFlightRecording=settings=profile" "-XX:FlightRecorderOptions=repository=$PWD") ;;
     async-profiler) flags=("-agentpath:${ASYNC_PROFILER:?names no library}=start,event=alloc,file=$PWD/sampled.html") ;;
+    async-profiler-both)
+        flags=("-agentpath:${ASYNC_PROFILER:?names no library}=start,event=cpu,alloc=512k,file=$PWD/both.jfr")
+        ;;
     instrumenter)
         flags=("-javaagent:$INSTRUMENTER")
         program[2]+=:$(bench_classes "$1" Instrumented $INSTRUMENTER)
@@ -75,7 +88,10 @@ warm_up() {
         await_step "$name"
         settings=file=$name.txt
         [[ $name != lines-* ]] || settings+=:count=lines
-        [[ $name != *attached ]] || "$(build_of "$name")/jtally" attach "${STEP_PID[$name]}" "$settings" >/dev/null
+        # `record` itself would give up on a JVM that is stopped between its turns.
+        [[ $name != record-pid ]] || settings+=:count=lines:$(record_options)
+        [[ $name != *attached && $name != record-pid ]] ||
+            "$(build_of "$name")/jtally" attach "${STEP_PID[$name]}" "$settings" >output 2>&1 || fail "$(cat output)"
         request_steps "$name" "$iterations"
     done
     for name; do
@@ -100,7 +116,7 @@ play_round() {
 
 measure_steady() {
     local jdk=$1 workload=$2 configs=() config launch round split=$SHORT_TURNS_PER_TURN
-    local -A label
+    local -A label total
     # One compilation cannot be split.
     [[ $workload != Javac ]] || split=1
     for config in $CONFIGS; do
@@ -111,12 +127,19 @@ measure_steady() {
     for ((launch = 0; launch < LAUNCHES; launch++)); do
         for config in none "${configs[@]}"; do start_config "$jdk" "$config"; done
         warm_up $(($(workload_field "$workload" 3) * split * WARMUP / 100)) none "${configs[@]}"
+        total=()
         for ((round = 0; round < 2 * ITERATIONS * split; round++)); do
             play_round none "${configs[@]}"
+            for config in none "${configs[@]}"; do total[$config]=$((${total[$config]:-0} + TIME[$config])); done
             for config in "${configs[@]}"; do
                 assert_equal "${CHECK[none]}" "${CHECK[$config]}" "result of $workload under $config"
                 sample_round "JDK $jdk" "$workload" "$config" "${label[$config]}" "$launch"
             done
+        done
+        # A median leaves out the few turns that meet a collection.
+        for config in "${configs[@]}"; do
+            sample "JDK $jdk: total time of all turns, against no agent" "$workload" "${label[$config]}" \
+                "${total[$config]}" "${total[none]}" "$launch"
         done
         for config in none "${configs[@]}"; do stop_stepping "$config"; done
     done

@@ -21,6 +21,7 @@ struct uncertainty {
     long double deviation; // of the other estimates
     long double of_code;   // in no row, or only guessed
     long double of_jvm;
+    long double unsampled; // what samples may have missed, or left with no number of objects
 };
 
 static struct uncertainty uncertainty_of(const struct changes_side *side) {
@@ -53,7 +54,9 @@ static struct uncertainty uncertainty_of(const struct changes_side *side) {
         variance += estimates_is_guess(row) ? 0 : figure.variance;
     }
     sum.deviation = sqrtl(variance) / per;
-    sum.of_code = snapshot_sum(blind_spots_bytes(snapshot, BLIND_ALL_CODE), undivided) / bytes_per_unit;
+    uint64_t missed = blind_spots_bytes(snapshot, BLIND_UNSAMPLED);
+    sum.unsampled = snapshot_sum(missed, undivided) / bytes_per_unit;
+    sum.of_code = snapshot_less(blind_spots_bytes(snapshot, BLIND_ALL_CODE), missed) / bytes_per_unit;
     sum.of_jvm = blind_spots_bytes(snapshot, BLIND_JVM) / bytes_per_unit;
     return sum;
 }
@@ -62,8 +65,11 @@ long double budget_risk_of(const struct changes_side *before, const struct chang
     struct uncertainty old = uncertainty_of(before), new = uncertainty_of(after);
     // Both bound the same bytes. The JVM's own are a known amount, so those of the baseline count against them.
     long double unplaced = fmaxl(0, fmaxl(new.of_code - new.guessed, new.of_jvm - old.of_jvm));
-    long double risk =
-        unplaced + old.guessed + (forgives_chance ? 0 : DEVIATIONS * hypotl(old.deviation, new.deviation));
+    long double risk = unplaced + old.guessed;
+    if (!forgives_chance)
+        risk += new.unsampled + DEVIATIONS * hypotl(old.deviation, new.deviation);
+    else if (!after->snapshot->facts.stack_interval) // with no sampler, what is missing is no matter of chance
+        risk += fmaxl(0, new.unsampled - old.unsampled);
     return after->operations ? risk : ceill(risk);
 }
 

@@ -2,9 +2,9 @@
 
 #include "runtime/base/packages.h"
 #include "runtime/base/tables.h"
+#include "runtime/model/estimates.h"
 #include "runtime/model/line_parts.h"
 #include "runtime/model/metered.h"
-#include "runtime/model/estimates.h"
 
 #include <math.h>
 

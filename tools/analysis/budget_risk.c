@@ -67,7 +67,7 @@ long double budget_risk_of(const struct changes_side *before, const struct chang
     long double unplaced = fmaxl(0, fmaxl(new.of_code - new.guessed, new.of_jvm - old.of_jvm));
     long double risk = unplaced + old.guessed;
     if (!forgives_chance)
-        risk += new.unsampled + DEVIATIONS * hypotl(old.deviation, new.deviation);
+        risk += new.unsampled + DEVIATIONS *hypotl(old.deviation, new.deviation);
     else if (!after->snapshot->facts.stack_interval) // with no sampler, what is missing is no matter of chance
         risk += fmaxl(0, new.unsampled - old.unsampled);
     return after->operations ? risk : ceill(risk);

@@ -38,7 +38,8 @@ measure_visit() {
     local -A from ended
     (($1 >= 17)) || return 0
     path=$(printf '%s:' "${jars[@]}")
-    "$(java_of "$1")" "${FIXED_HEAP[@]}" -cp "$(bench_classes "$1" Visited "${path%:}")" Visited >ticks &
+    path=$(bench_classes "$1" Visited "${path%:}")
+    "$(java_of "$1")" "${FIXED_HEAP[@]}" -cp "$path" Visited >ticks &
     pid=$!
     sleep "$VISIT_WARMUP"
     warm=$(now_ms)

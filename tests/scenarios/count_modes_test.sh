@@ -119,9 +119,9 @@ the_compiling_after_an_attach_is_in_no_row() {
     order again
     "$JTALLY" stop "$PID" >/dev/null
     driven_end
-    "$JTALLY" report profile.json --by cpu >cpu
-    assert_contains cpu "of compiling that jtally's attach caused are left out"
-    assert_lacks cpu '<JIT compiler>'
+    "$JTALLY" report profile.json --by cpu >times
+    assert_contains times "of compiling that jtally's attach caused are left out"
+    assert_lacks times '<JIT compiler>'
 }
 
 commands_know_the_kinds() {
@@ -129,8 +129,8 @@ commands_know_the_kinds() {
     for mode in objects lines samples; do
         phases_profile "$DEFAULT_JDK" $mode
         for format in text summary html collapsed pprof jfr; do "$JTALLY" report $mode.json --format $format -o $mode.$format; done
-        "$JTALLY" findings $mode.json >findings
-        assert_contains findings 'Phases.fast'
+        "$JTALLY" findings $mode.json >found
+        assert_contains found 'Phases.fast'
         assert_status 0 "$JTALLY" check $mode.json --baseline $mode.json --location Phases.fast
     done
     assert_contains lines.txt '^Phases.fast:[0-9]+: 657,600,000 .*; exact bytes, estimated objects$'

@@ -80,6 +80,17 @@ static void judge_living(struct cohort *cohort, struct object_sample *sample, co
     add_to(&cohort->held, sample);
 }
 
+// The first age can be too high, as it counts the dead objects that the collection did not reach.
+static void note_turnover(struct cohort *cohort, const struct collection *collection) {
+    struct turnover *turnover = &cohort->first_turnover;
+    if (turnover->moment.seconds == 0) {
+        *turnover = (struct turnover){collection->moment, cohort_mean_age(cohort, collection->moment)};
+    } else if (collection->whole) {
+        struct moment age = cohort_mean_age(cohort, collection->moment);
+        turnover->age = (struct moment){fmin(turnover->age.seconds, age.seconds), fmin(turnover->age.work, age.work)};
+    }
+}
+
 void cohort_judge(struct cohort *cohort, const struct collection *collection, struct handle_sink sink) {
     uint32_t kept = 0;
     bool is_vague = sqrt(cohort->held.variance) > VAGUE * cohort->held.bytes;
@@ -96,8 +107,8 @@ void cohort_judge(struct cohort *cohort, const struct collection *collection, st
     }
     bool some_died = kept < cohort->count;
     (void)ARRAY_RESIZE(cohort->samples, cohort->count, kept);
-    if (some_died && cohort->held.bytes > 0 && cohort->first_turnover.moment.seconds == 0)
-        cohort->first_turnover = (struct turnover){collection->moment, cohort_mean_age(cohort, collection->moment)};
+    if (some_died && cohort->held.bytes > 0)
+        note_turnover(cohort, collection);
 }
 
 struct moment cohort_mean_age(const struct cohort *cohort, struct moment now) {

@@ -72,7 +72,7 @@ struct cohort {
     struct moment first_born, last_born_dead;
     struct turnover {
         struct moment moment;                   // all zero until then
-        struct moment age;                      // the mean, of the samples that were left
+        struct moment age;                      // the lowest mean that the remaining samples have had from then on
     } first_turnover;                           // the first collection that found some samples dead and left others
     struct size_record records[COHORT_RECORDS]; // the latest last
     uint32_t record_count;

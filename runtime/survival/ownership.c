@@ -7,13 +7,13 @@
 #define NEARLY_ALL 0.75   // of the same
 
 // Adds the suspect to those from `first` on. With `most` of them already, the smallest gives way.
-static void keep_largest(struct ownership *ownership, size_t first, size_t most, struct suspect suspect) {
-    struct suspect *smallest = &ownership->suspects[first];
+static void keep_largest(struct ownership *ownership, size_t first, size_t most, struct leak_suspect suspect) {
+    struct leak_suspect *smallest = &ownership->suspects[first];
     if (ownership->count < most) {
         ownership->suspects[ownership->count++] = suspect;
         return;
     }
-    for (struct suspect *other = smallest; other < ownership->suspects + most; other++)
+    for (struct leak_suspect *other = smallest; other < ownership->suspects + most; other++)
         smallest = other->cohort->held.bytes < smallest->cohort->held.bytes ? other : smallest;
     if (suspect.cohort->held.bytes > smallest->cohort->held.bytes)
         *smallest = suspect;
@@ -22,7 +22,7 @@ static void keep_largest(struct ownership *ownership, size_t first, size_t most,
 bool ownership_choose(struct ownership *ownership, const struct live_set *live_set) {
     for (struct cohort *cohort = live_set->cohorts; cohort; cohort = cohort->hh.next)
         if (growth_judge(live_set, cohort).kind >= GROWTH_UNSETTLED)
-            keep_largest(ownership, 0, OWNERSHIP_MOST_GROWING, (struct suspect){.cohort = cohort});
+            keep_largest(ownership, 0, OWNERSHIP_MOST_GROWING, (struct leak_suspect){.cohort = cohort});
     ownership->growing = ownership->count;
     for (size_t i = 0; i < ownership->count; i++)
         if (ownership->suspects[i].cohort->held.bytes >= REEXAMINED_AT * ownership->suspects[i].cohort->examined)
@@ -38,7 +38,7 @@ void ownership_add_soft_references(struct ownership *ownership, struct cohort *c
         }
     }
     keep_largest(ownership, ownership->growing, OWNERSHIP_MOST_SUSPECTS,
-                 (struct suspect){.cohort = cohort, .soft_references = true});
+                 (struct leak_suspect){.cohort = cohort, .soft_references = true});
 }
 
 static bool holds(const struct ownership *ownership, size_t owner, size_t part) {
@@ -68,7 +68,7 @@ static bool is_soft(const struct ownership *ownership, size_t part) {
 
 // Of two that hold each other, neither leads to the collection that holds them both.
 static const struct row *owner_of(const struct ownership *ownership, size_t part) {
-    const struct row *owner = ownership->suspects[part].cohort->owners[0];
+    const struct row *owner = NULL;
     double most = 0;
     bool one_way = false;
     for (size_t i = 0; i < ownership->growing; i++) {
@@ -99,7 +99,7 @@ static void add_further_owners(const struct ownership *ownership, size_t part) {
 
 // References that stay once they are cleared, or whose referents are held anyway, are a leak themselves.
 static bool holds_a_soft_cache(const struct ownership *ownership, size_t references) {
-    const struct suspect *suspect = &ownership->suspects[references];
+    const struct leak_suspect *suspect = &ownership->suspects[references];
     for (size_t i = 0; i < ownership->growing; i++) {
         const struct cohort *part = ownership->suspects[i].cohort;
         if (i != references && part->soft && (holds(ownership, references, i) || suspect->cohort->soft))
@@ -113,10 +113,12 @@ void ownership_settle(const struct ownership *ownership) {
         struct cohort *cohort = ownership->suspects[i].cohort;
         cohort->examined = (float)cohort->held.bytes;
         const struct row *owner = owner_of(ownership, i);
-        for (size_t at = 1; at < COHORT_MOST_OWNERS; at++)
-            cohort->owners[at] = cohort->owners[at] == owner ? cohort->owners[0] : cohort->owners[at];
-        cohort->owners[0] = owner;
-        add_further_owners(ownership, i);
+        // An earlier answer may rest on a likeness to objects that had no suspect then. It stands if there is no other.
+        if (owner) {
+            memset((void *)cohort->owners, 0, sizeof cohort->owners);
+            cohort->owners[0] = owner;
+            add_further_owners(ownership, i);
+        }
         if (!ownership->suspects[i].soft_references)
             cohort->soft = is_soft(ownership, i);
     }

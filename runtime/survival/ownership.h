@@ -11,7 +11,7 @@ enum {
     OWNERSHIP_MOST_SUSPECTS = 96, // the rest are soft references that do not grow
 };
 
-struct suspect {
+struct leak_suspect {
     struct cohort *cohort;
     bool soft_references;                 // its objects are SoftReferences
     bool cleared;                         // most of those have lost their referents
@@ -20,7 +20,7 @@ struct suspect {
 
 // The growing suspects come first.
 struct ownership {
-    struct suspect suspects[OWNERSHIP_MOST_SUSPECTS];
+    struct leak_suspect suspects[OWNERSHIP_MOST_SUSPECTS];
     size_t count, growing;
 };
 

@@ -160,6 +160,8 @@ other_tools_files_read_the_same() {
         "$JTALLY" report $file >other.txt
         assert_same clean.txt other.txt
     done
+    "$JTALLY" report "$FIXTURES/profiles/latency.coz" >other.txt
+    assert_contains other.txt '^Causal profile of 11 experiments'
 }
 
 a_damaged_file_gets_its_line_number() {

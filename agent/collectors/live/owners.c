@@ -17,7 +17,7 @@ enum {
     MOST_DEPTH = 12,
     LONG_ARRAY = 64,       // elements, from which on they are taken for separate things
     STEPS_FOR_ELEMENT = 8, // an allowance, by which a long array is thinned
-    TELLING_MATCHES = 8,
+    TELLING_MATCHES = 5,
     MOST_MEMORY = 32 << 20,
     LOCAL_REFERENCES = 2 * MOST_DEPTH + 32,
 };
@@ -167,8 +167,12 @@ static void visit_elements(struct examination *exam, jobjectArray array, struct 
     for (int64_t i = 0; i < length && exam->steps_left > 0; i += stride) {
         jobject element = (*jni)->GetObjectArrayElement(jni, array, (jsize)i);
         arrival.branch = length < LONG_ARRAY ? arrival.branch : ++exam->branches;
+        // One element must not use up the steps, or no second one could show that what it leads to is shared.
+        int reserved = length < LONG_ARRAY ? 0 : exam->steps_left / 4 * 3;
+        exam->steps_left -= reserved;
         if (!jvm_threw(jni))
             visit(exam, element, 0, arrival, depth);
+        exam->steps_left += reserved;
     }
 }
 
@@ -208,7 +212,7 @@ static void visit(struct examination *exam, jobject object, jlong holder_class, 
 }
 
 // False for a SoftReference that has been cleared.
-static bool walk_sample(struct examination *exam, const struct suspect *suspect, jobject object, double weight) {
+static bool walk_sample(struct examination *exam, const struct leak_suspect *suspect, jobject object, double weight) {
     exam->branches++;
     struct arrival arrival = {.sample = exam->branches, .branch = exam->branches, .weight = (float)weight};
     exam->own_class = class_of(exam, object);
@@ -250,7 +254,7 @@ static void sum_holdings(const struct examination *exam, struct ownership *owner
 }
 
 // Returns how many of the suspect's objects the walked samples stand for.
-static double walk_suspect(struct examination *exam, struct suspect *suspect, int steps) {
+static double walk_suspect(struct examination *exam, struct leak_suspect *suspect, int steps) {
     JNIEnv *jni = exam->jni;
     const struct cohort *cohort = suspect->cohort;
     exam->method = snapshot_location(&cohort->row->key).method;
@@ -322,7 +326,7 @@ static void examine(struct examination *exam, const struct live_set *live_set, s
     for (size_t i = 0; i < ownership->count; i++) {
         size_t peers = i < ownership->growing ? ownership->growing : ownership->count - ownership->growing;
         exam->walk++;
-        struct suspect *suspect = &ownership->suspects[i];
+        struct leak_suspect *suspect = &ownership->suspects[i];
         double walked = walk_suspect(exam, suspect, (int)fmin(MOST_FOR_ONE, MOST_STEPS / (double)peers));
         sum_holdings(exam, ownership, i, suspect->cohort->held.objects / fmax(1, walked));
     }

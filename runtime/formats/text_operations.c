@@ -46,7 +46,8 @@ void text_write_call_split(FILE *out, struct call_split split) {
         double percent = split.time > 0 ? 100 * split.parts[largest] / split.time : 0;
         if (percent < 0.5)
             return;
-        fprintf(out, "%s%.0f%% %s", separator, percent, operations_part_type(largest));
+        fprintf(out, "%s%.0f%% %s", separator, percent,
+                largest == CAUSE_PROCESSOR ? "queued for a processor" : operations_part_type(largest));
         split.parts[largest] = 0;
     }
 }

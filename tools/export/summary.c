@@ -1,5 +1,6 @@
 #include "tools/export/summary.h"
 
+#include "runtime/base/packages.h"
 #include "runtime/base/units.h"
 #include "runtime/cpu/cpu_table.h"
 #include "runtime/formats/attach_words.h"
@@ -51,9 +52,15 @@ static void write_run(FILE *out, const struct summary *summary) {
 
 static void write_remarks(FILE *out, const struct remark *remarks, const char *label) {
     size_t count = 0;
+    bool has_choice = false;
     for (const struct remark *remark = remarks; remark; remark = remark->hh.next) {
         // That note explains marks which the summary does not show.
-        if (strcmp(remark->text, VERDICTS_MEANING) == 0 || count++ >= MOST_REMARKS)
+        if (strcmp(remark->text, VERDICTS_MEANING) == 0)
+            continue;
+        // Every line above rests on the choice of packages, so the first note of one is never left out.
+        bool is_choice = !has_choice && strncmp(remark->text, PACKAGES_CHOSEN, strlen(PACKAGES_CHOSEN)) == 0;
+        has_choice |= is_choice;
+        if (!is_choice && count++ >= MOST_REMARKS)
             continue;
         char text[3 * SUMMARY_WIDTH];
         snprintf(text, sizeof text, "%s%s%s", remark->subject ? remark->subject : "", remark->subject ? ": " : "",

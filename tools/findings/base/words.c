@@ -46,6 +46,8 @@ const char *words_short_type(const char *type) {
 }
 
 const char *words_short_method(const char *method) {
+    if (strcmp(method, "java.lang.invoke.StringConcatFactory.makeConcatWithConstants") == 0)
+        return "string concatenation";
     const char *own_name = after_last_dot(method, strcspn(method, "("));
     return own_name == method ? method : after_last_dot(method, (size_t)(own_name - 1 - method));
 }

@@ -11,7 +11,7 @@ struct spelt words_duration(uint64_t nanoseconds); // `20.5 ms`
 // `1,234`, or for an estimate `about 1,200`.
 struct spelt words_count(uint64_t count, bool estimated);
 
-// A class without its package, or a method with only that. These point into the name.
+// A class without its package, or a method with only that. These last as long as the name.
 const char *words_short_type(const char *type);
 const char *words_short_method(const char *method);
 

@@ -21,10 +21,9 @@ function isJvmWork(location, measure) {
  */
 function rankedLocations(measure) {
     const groups = groupPaths(measure.table, selection.of(measure.table).paths, path => [path.row.location]);
-    /** @type {(key: number) => number} */
-    const distanceOf = key => Number(isLabel(key)) + Number(isJvmWork(key, measure));
     return [...groups.values()].filter(group => amountOf(group, measure) > 0)
-        .sort((a, b) => distanceOf(a.key) - distanceOf(b.key) || amountOf(b, measure) - amountOf(a, measure));
+        .map(group => Object.assign(group, {distance: Number(isLabel(group.key)) + Number(isJvmWork(group.key, measure))}))
+        .sort((a, b) => a.distance - b.distance || amountOf(b, measure) - amountOf(a, measure));
 }
 
 /**

@@ -178,7 +178,8 @@ bool profile_write(FILE *out, const struct snapshot *snapshot) {
     if (snapshot->blind_spots)
         WRITE_LIST(&writer, "blind_spots", snapshot->blind_spots, NULL, write_blind_spot);
     WRITE_LIST(&writer, "processes", snapshot->processes, NULL, write_process);
-    WRITE_LIST(&writer, "process_facts", snapshot->process_facts, NULL, write_process_fact);
+    if (snapshot->process_facts)
+        WRITE_LIST(&writer, "process_facts", snapshot->process_facts, NULL, write_process_fact);
     WRITE_LIST(&writer, "histogram_bounds", snapshot->bounds, NULL, write_bounds);
     WRITE_LIST(&writer, "rows", snapshot->rows, compare_rows, write_row);
     write_stacks(&writer, snapshot);

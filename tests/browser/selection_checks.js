@@ -54,7 +54,7 @@ Object.assign(checks, {
         expect(tableOf("range-table"), [["app.Main.large:10", "worker", "15,000,000", "250", "100.0%"]]);
         expect(textOf("range-meaning"), /^Self in the whole run, estimated/);
         expect([...document.querySelectorAll(".finding .name")].every(name => name.textContent === "app.Main.large:10"), true);
-        expect(textOf("lead-card"), /^Bytes: the largest of your lines14.3 MiB.*15.0% of all \(estimated\)/);
+        expect(textOf("lead-note"), /figures are of the whole profile/);
         type("search", "/(/");
         expect([byId("selection").hidden, textOf("search-problem").startsWith("The search is ignored.")], [false, true]);
         expect(tableOf("totals-table").length, 2);

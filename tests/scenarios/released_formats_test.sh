@@ -16,7 +16,8 @@ show() {
         # Its names. The bytes differ, since the release wrote no period.
         gzip -dc output | grep -aoE '[a-z]+\.[A-Za-z.]+|alloc_[a-z]+' | sort -u | sha256sum
     else
-        sed -E '/^jtally .*, exact allocation profile/d; s/^(\{"name":.*"bytes":[0-9]+),"file":.*\}/\1}/' output
+        sed -E '/^jtally .*, exact allocation profile/d; /^"process_facts":/,/^\],$/d
+            s/^(\{"name":.*"bytes":[0-9]+),"file":.*\}/\1}/' output
     fi
     echo "status $status"
 }

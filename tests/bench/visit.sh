@@ -41,6 +41,7 @@ measure_visit() {
     path=$(bench_classes "$1" Visited "${path%:}")
     "$(java_of "$1")" "${FIXED_HEAP[@]}" -cp "$path" Visited >ticks &
     pid=$!
+    wait_until test -s ticks
     sleep "$VISIT_WARMUP"
     warm=$(now_ms)
     for visit in $VISITS; do
@@ -49,7 +50,8 @@ measure_visit() {
         ended[$visit]=$(now_ms)
         sleep 5
     done
-    kill $pid
+    kill -KILL $pid
+    wait $pid 2>/dev/null || true
     for visit in $VISITS; do
         cpu_stacks_of "$1" "$visit" >stacks
         # The command ends a moment after its stop, once it has written its files.

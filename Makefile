@@ -1,5 +1,5 @@
 # Builds the agent and the command. A folder adds rules of its own in a rules.mk.
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD ?= build
 ifeq ($(JAVA_HOME),)
 JAVA_HOME := $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
@@ -29,7 +29,7 @@ $(PACKAGES_FOUND): tools/setup/build.txt
 	@tools/setup/check.sh '$(CC)' '$(JAVA_HOME)'
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/%.o: %.c | $(PACKAGES_FOUND)
+$(BUILD)/%.o: %.c Makefile | $(PACKAGES_FOUND)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 

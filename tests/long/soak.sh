@@ -5,8 +5,8 @@ source "$ROOT/tests/tomcat.sh"
 source "$ROOT/tests/tomcat_load.sh"
 source "$ROOT/tests/driven.sh"
 
-OPTIONS=time=1s:threshold=0:data=profile.json:stacks=512k:timeline=10ms:+threads:+live:cpu=10ms:counters=page-faults
-OPTIONS+=:app=auto:operation=ShopServlet.doGet:metrics.file=metrics.prom
+OPTIONS=time=1s:threshold=0:data=profile.json:stacks=auto:timeline=10ms:+threads:+live:cpu=10ms:counters=page-faults
+OPTIONS+=:wall=10ms:+offheap:+native:app=auto:operation=ShopServlet.doGet:metrics.file=metrics.prom
 # A heap that is resident from the start leaves only native memory to grow.
 HEAP=(-Xms256m -Xmx256m -XX:+AlwaysPreTouch)
 ALLOWED_GROWTH_KB=16384
@@ -38,7 +38,7 @@ loses_nothing_and_does_not_grow() {
     assert_equal 0 "$(jq '[.findings[] | select(.kind == "leak")] | length' findings.json)" "leaks found"
 }
 
-# Causal experiments cannot share a run with cpu=.
+# Experiments delay threads on purpose, so they get a run of their own.
 loses_nothing_during_or_after_causal_runs() {
     tomcat_start "$1"
     load_start

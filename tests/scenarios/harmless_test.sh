@@ -31,7 +31,7 @@ run_program() {
     record-pid | causal)
         "$JTALLY" "${way%-pid}" "${options[@]}" "$PID" >recorder.log 2>&1 {input}>&- &
         recorder=$!
-        wait_until grep -qsE 'Ctrl-C|^startup' recorder.log profile.coz
+        wait_until grep -qsE 'Recording|^startup' recorder.log profile.coz
         ;;
     esac
     echo >&"$input"

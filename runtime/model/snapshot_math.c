@@ -7,8 +7,8 @@
 #include "runtime/model/balance_sheet.h"
 #include "runtime/model/blind_spots.h"
 #include "runtime/model/dump_reason.h"
-#include "runtime/model/process_facts.h"
 #include "runtime/model/line_parts.h"
+#include "runtime/model/process_facts.h"
 #include "runtime/model/stack_match.h"
 #include "runtime/model/timeline.h"
 

@@ -91,7 +91,8 @@ static struct offheap_growth find_leak(const struct offheap_trial *trial) {
         uint64_t since = end - lengths[i];
         rate = lengths[i] < end - start ? floor_rate(trial, since, end) : 0;
         uint64_t half_gain = (uint64_t)(rate * (double)lengths[i] / 2);
-        if (rate > 0 && !has_slowed(trial, since, rate) && trial->account->held > offheap_account_peak(trial->account, since) + half_gain)
+        if (rate > 0 && !has_slowed(trial, since, rate) &&
+            trial->account->held > offheap_account_peak(trial->account, since) + half_gain)
             return (struct offheap_growth){rate, since};
     }
     return (struct offheap_growth){0};

@@ -119,9 +119,9 @@ the_compiling_after_an_attach_is_in_no_row() {
     order again
     "$JTALLY" stop "$PID" >/dev/null
     driven_end
-    "$JTALLY" report profile.json --by cpu >times
-    assert_contains times "of compiling that jtally's attach caused are left out"
-    assert_lacks times '<JIT compiler>'
+    "$JTALLY" report profile.json --by cpu >cpu.txt
+    assert_contains cpu.txt "of compiling that jtally's attach caused are left out"
+    assert_lacks cpu.txt '<JIT compiler>'
 }
 
 commands_know_the_kinds() {

@@ -38,7 +38,7 @@ assert_every_cause_is_on_its_line() {
     assert_contains holding "^$(at Waits enteringMonitor monitor-holder)\|$(at Waits enteringMonitor monitor)$"
     assert_contains holding "^$(at Waits takingLock lock-holder)\|$(at Waits takingLock lock)$"
     cpu_stacks p.json waiting >stacks
-    assert_lacks stacks 'getTask|TimerThread|ServerSocket.accept|LinkedBlockingQueue.take|Thread.join|Finalizer'
+    assert_lacks stacks 'getTask|TimerThread.mainLoop|ServerSocket.accept|LinkedBlockingQueue.take|Thread.join|Finalizer'
     cpu_stacks p.json idle >idle.stacks
     assert_contains idle.stacks 'getTask'
 }

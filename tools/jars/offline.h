@@ -9,7 +9,7 @@ struct offline {
     // Hears of each method whose counts will be incomplete. May be NULL.
     void (*uncounted)(void *context, struct class_file *file, const struct method *method, const char *reason);
     void *context;
-    bool live; // add the probes of +live too
+    bool live;  // add the probes of +live too
     bool lines; // instead, take every class for the application's under count=lines
     uint32_t sites_numbered;
 

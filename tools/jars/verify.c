@@ -142,7 +142,8 @@ int verify_main(int argc, char **argv) {
     if (!library && java && !no_jvm)
         cli_fail("--java: %s is neither the java command nor the home of a JVM", java);
 
-    struct verification run = {.offline = {.uncounted = report_uncounted, .context = &run, .live = live != NULL, .lines = lines != NULL}};
+    struct verification run = {
+        .offline = {.uncounted = report_uncounted, .context = &run, .live = live != NULL, .lines = lines != NULL}};
     struct inputs inputs = {.visit = verify_class, .context = &run};
     for (int i = 0; i < operands.count; i++)
         inputs_read(&inputs, operands.items[i]);

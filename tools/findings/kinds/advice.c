@@ -40,9 +40,10 @@ static const struct cause_advice {
     const char *direct; // the calls that leave the cause in the line's own hands
     const char *fix;    // for those
 } advice[CAUSE_COUNT] = {
-    [CAUSE_REGROWN_ARRAY] = {&regrowth, NULL, "outgrows and copies its", FILLING_CALL,
-                             "Give the collection, builder or stream its final size where it is created, or clear one and use "
-                             "it again."},
+    [CAUSE_REGROWN_ARRAY] =
+        {&regrowth, NULL, "outgrows and copies its", FILLING_CALL,
+         "Give the collection, builder or stream its final size where it is created, or clear one and use "
+         "it again."},
     [CAUSE_REGROWN_TABLE] = {&regrowth, NULL, "outgrows and copies its", FILLING_CALL,
                              "Create the map or set with a capacity of 4/3 of its final size, or clear one and use it "
                              "again."},
@@ -143,7 +144,8 @@ bool adviser_is_direct(struct adviser *adviser, enum cause cause, const char *vi
 static const char *way_round(const struct adviser *adviser, struct findings *findings, enum cause cause,
                              const char *via) {
     for (size_t i = 0; i < KNOWN_CALLS; i++)
-        if ((known_calls[i].cause == cause || known_calls[i].cause == CAUSE_COUNT) && pattern_matches(adviser->known[i], via))
+        if ((known_calls[i].cause == cause || known_calls[i].cause == CAUSE_COUNT) &&
+            pattern_matches(adviser->known[i], via))
             return known_calls[i].fix;
     return finding_text(findings, "This line can only call %s less often, keep its result, or do without it%s.",
                         words_short_method(via),

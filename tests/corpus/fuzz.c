@@ -53,10 +53,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     class_error_text(&original);
 
     // Half of the inputs get site numbers too large for sipush, and half the probes of +live.
-    struct offline offline = {.sites_numbered = size % 2 * 40000, .live = size % 4 >= 2};
-    if (offline_rewrite(&offline, source) == CLASS_OK && sound)
-        check(&original, offline.rewritten);
-    class_release(&offline.file);
+    struct offline modes[] = {{.live = size % 4 >= 2}, {.lines = true}};
+    for (struct offline *offline = modes; offline < modes + sizeof modes / sizeof *modes; offline++) {
+        offline->sites_numbered = size % 2 * 40000;
+        if (offline_rewrite(offline, source) == CLASS_OK && sound)
+            check(&original, offline->rewritten);
+        class_release(&offline->file);
+    }
 
     struct class_file stressed;
     if (class_parse(&stressed, source) == CLASS_OK && stress_class(&stressed, size) == CLASS_OK && sound)

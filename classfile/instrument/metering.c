@@ -74,13 +74,19 @@ uint16_t metering_chain_end(const struct planner *planner, uint32_t start) {
     return chain.calls[chain.call_count - 1].instruction;
 }
 
-static void mark_call(struct planner *planner, uint32_t instruction, enum probe probe, const struct member *callee) {
-    planner->index = (uint16_t)instruction;
-    add_mark(planner, (struct mark){.site = add_site(planner, (struct site){.kind = SITE_CALL, .library = *callee}),
-                                    .instruction = planner->index,
+// For the call whose site was added last.
+static void mark_latest_call(struct planner *planner, uint32_t instruction, enum probe probe) {
+    add_mark(planner, (struct mark){.site = (uint32_t)plan_site_count(planner->plan) - 1,
+                                    .instruction = (uint16_t)instruction,
                                     .probe = (uint8_t)probe,
                                     .reads_caller = planner->reads_caller,
                                     .keeps_callers = true});
+}
+
+static void mark_call(struct planner *planner, uint32_t instruction, enum probe probe, const struct member *callee) {
+    planner->index = (uint16_t)instruction;
+    add_site(planner, (struct site){.kind = SITE_CALL, .library = *callee});
+    mark_latest_call(planner, instruction, probe);
 }
 
 // Whether a line can stay open across this instruction. One on the same line may throw or load a class.
@@ -159,7 +165,7 @@ static void plan_calls(struct planner *planner, bool closed) {
         mark_call(planner, i, is_open ? PROBE_LINE_NEXT : closed ? PROBE_LINE_OPEN : PROBE_LINE_OPEN_SAVING, &callee);
         is_open = leads_to_metered_call(planner, last);
         if (!is_open)
-            mark_callers(planner, (uint16_t)last, closed ? PROBE_LINE_CLOSE : PROBE_LINE_REOPEN);
+            mark_latest_call(planner, last, closed ? PROBE_LINE_CLOSE : PROBE_LINE_REOPEN);
         i = last;
     }
 }

@@ -188,8 +188,8 @@ const struct recipe recipes[PROBE_COUNT] = {
         // -> site -> line ->
         .before = {STEP_SITE, STEP_CALL, STEP_STORE_SAVED}},
     [PROBE_LINE_NEXT] = {"nextLine", "(I)V", "openTracking", .before = {STEP_SITE, STEP_CALL}},
-    [PROBE_LINE_CLOSE] = {"close", "()V", "closeTracking", .after = {STEP_CALL}},
-    [PROBE_LINE_REOPEN] = {"reopen", "(I)V", .after = {STEP_LOAD_SAVED, STEP_CALL}},
+    [PROBE_LINE_CLOSE] = {"close", "(I)V", "closeTracking", .after = {STEP_SITE, STEP_CALL}},
+    [PROBE_LINE_REOPEN] = {"reopen", "(II)V", .after = {STEP_SITE, STEP_LOAD_SAVED, STEP_CALL}},
     [PROBE_LINE_CROSS] = {"cross", "(II)I",
         // -> slot site -> line ->
         .before = {STEP_CALL_SLOT, STEP_SITE, STEP_CALL, STEP_STORE_INT},

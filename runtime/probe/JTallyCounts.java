@@ -18,7 +18,7 @@ import java.lang.JTallyLinks.Unsafe;
 abstract class JTallyCounts extends JTallyFields {
     private static final int ENTRY_MASK = (1 << ENTRY_BITS) - 1, MARK_MASK = MARKS_PER_TABLE - 1;
     // The bits that no cell's offset has.
-    private static final long NOT_A_CELL = -TYPED;
+    static final long NOT_A_CELL = -TYPED;
     private static final int REHEARSALS = 32768, REHEARSALS_PER_MISS = 4096;
 
     // The agent sets these once, and the JIT treats them as constants.
@@ -109,7 +109,7 @@ abstract class JTallyCounts extends JTallyFields {
 
     /** The offset of the pair's cell, plus TYPED if it has a stamp. Anything else means that it has no cell. */
     @ForceInline @Hidden
-    private static long lookUp(int site, int caller, int stamp) {
+    static long lookUp(int site, int caller, int stamp) {
         return hot[((site & ENTRY_MASK) * SITE_SPREAD + stamp + caller) & ENTRY_MASK] - ((long) caller << CALLER_SHIFT)
             - (((site >>> ENTRY_BITS) + 1) << SITE_SHIFT);
     }
@@ -199,6 +199,17 @@ abstract class JTallyCounts extends JTallyFields {
         long cell = table + offset + TABLE_CELLS;
         unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
         unsafe.putLong(null, cell + CELL_BYTES, unsafe.getLong(null, cell + CELL_BYTES) + size);
+        if (marking == MARKED) {
+            unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte) 1);
+        }
+    }
+
+    /** For a line of count=lines. */
+    @ForceInline @Hidden
+    static void addBytes(long table, long offset, int site, long bytes) {
+        long cell = table + offset + TABLE_CELLS;
+        unsafe.putLong(null, cell, unsafe.getLong(null, cell) + 1);
+        unsafe.putLong(null, cell + CELL_BYTES, unsafe.getLong(null, cell + CELL_BYTES) + bytes);
         if (marking == MARKED) {
             unsafe.putByte(null, unsafe.getLong(null, table + TABLE_MARKS) + (site & MARK_MASK), (byte) 1);
         }

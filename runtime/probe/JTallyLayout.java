@@ -37,8 +37,8 @@ final class JTallyLayout {
     @Native static final int MARKS_PER_TABLE = 256, MARKED = 2, SUMMED = 2;
     @Native static final int DIRECTORY_SLOTS = 1 << 17;
 
-    // For count=lines: its caller, its kind of element, and runtime/counting/line_meter.h.
-    @Native static final int METERED = 3, METERED_BYTES = 5, METERING_SLOTS = 1 << 15;
+    // For count=lines: its caller, its flags, and runtime/counting/line_meter.h.
+    @Native static final int METERED = 3, METERING_SLOTS = 1 << 15;
     @Native static final int NO_LINE = 0, LINE_OUTSIDE = 1, LINE_CLOSED = 1 << 27;
     @Native static final int METER_THREAD = 56, METER_MARK = 64, METER_LINE = 72;
 

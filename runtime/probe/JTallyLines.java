@@ -46,44 +46,60 @@ abstract class JTallyLines extends JTallyCounts {
         return meter(table);
     }
 
-    /** Charges the open line, and opens another. */
+    /**
+     * Charges the open line, which is nearly always `expected`, and opens another. For a busy line C2 knows the cell,
+     * and leaves no call here.
+     */
     @ForceInline @Hidden
-    public static void nextLine(int line) {
+    private static void leave(int expected, int next) {
         long table = table();
         long now = meter(table);
-        if (now != unsafe.getLong(null, table + METER_MARK)) {
-            charge(table, now);
+        long bytes = now - unsafe.getLong(null, table + METER_MARK);
+        if (bytes != 0) {
+            long offset = lookUp(expected, METERED, 0);
+            if ((offset & NOT_A_CELL) == 0 && bytes > 0 && unsafe.getInt(null, table + METER_LINE) == expected) {
+                unsafe.putLong(null, table + METER_MARK, now);
+                addBytes(table, offset, expected, bytes);
+            } else {
+                swap(next);
+            }
         }
-        unsafe.putInt(null, table + METER_LINE, line);
+        unsafe.putInt(null, table + METER_LINE, next);
     }
 
-    /** The mark moves first, so that the ledger never finds the same bytes both charged and still to be. */
+    /**
+     * The same for any open line, which it returns as saved. The mark moves first, so that the ledger never finds the
+     * same bytes both charged and still to be.
+     */
     @DontInline @Hidden
-    private static void charge(long table, long now) {
+    private static int swap(int next) {
+        long table = table();
+        long now = meter(table);
         long bytes = now - unsafe.getLong(null, table + METER_MARK);
         int line = unsafe.getInt(null, table + METER_LINE);
         unsafe.putLong(null, table + METER_MARK, now);
-        if (line == NO_LINE || (line & LINE_CLOSED) != 0) {
-            return;
+        if (bytes > 0 && line != NO_LINE && (line & LINE_CLOSED) == 0) {
+            long offset = lookUp(line & ~PINNED, METERED, 0);
+            if ((offset & NOT_A_CELL) == 0) {
+                addBytes(table, offset, line, bytes);
+            } else {
+                chargeCounter(line & ~PINNED, bytes);
+            }
         }
-        for (; bytes > LARGEST_PIECE; bytes -= LARGEST_PIECE) {
-            miss(line & ~PINNED, METERED, null, LARGEST_PIECE);
-        }
-        if (bytes > 0) {
-            countArray((int) bytes, METERED_BYTES, line & ~PINNED, METERED);
+        unsafe.putInt(null, table + METER_LINE, next);
+        return ~line;
+    }
+
+    @ForceInline @Hidden
+    private static void chargeCounter(int line, long bytes) {
+        for (long left = bytes; left > 0; left -= LARGEST_PIECE) {
+            miss(line, METERED, null, left < LARGEST_PIECE ? (int) left : LARGEST_PIECE);
         }
     }
 
     @ForceInline @Hidden
     private static int line() {
         return unsafe.getInt(null, table() + METER_LINE);
-    }
-
-    @DontInline @Hidden
-    private static int swap(int line) {
-        int saved = ~line();
-        nextLine(line);
-        return saved;
     }
 
     @ForceInline @Hidden
@@ -106,21 +122,34 @@ abstract class JTallyLines extends JTallyCounts {
         unsafe.putInt(null, table + METER_LINE, line);
     }
 
+    /** Calls that share a reading have consecutive numbers. */
     @ForceInline @Hidden
-    public static void close() {
-        nextLine(NO_LINE);
+    public static void nextLine(int line) {
+        leave(line - 1, line);
+    }
+
+    @ForceInline @Hidden
+    public static void close(int line) {
+        leave(line, NO_LINE);
     }
 
     @ForceInline @Hidden
     public static int openSaving(int line) {
-        int saved = ~line();
-        nextLine(line);
-        return saved;
+        long table = table();
+        int open = unsafe.getInt(null, table + METER_LINE);
+        long now = meter(table);
+        if (open == NO_LINE) {
+            unsafe.putLong(null, table + METER_MARK, now);
+        } else if (now != unsafe.getLong(null, table + METER_MARK)) {
+            swap(line);
+        }
+        unsafe.putInt(null, table + METER_LINE, line);
+        return ~open;
     }
 
     @ForceInline @Hidden
-    public static void reopen(int saved) {
-        nextLine(~saved);
+    public static void reopen(int line, int saved) {
+        leave(line, ~saved);
     }
 
     @ForceInline @Hidden
@@ -191,6 +220,11 @@ abstract class JTallyLines extends JTallyCounts {
     private static int unlessPinned(int line) {
         int open = line();
         return (open & PINNED) == 0 ? line : open & ~LINE_CLOSED;
+    }
+
+    @Hidden
+    public static void closeTracking(int line) {
+        closeTracking();
     }
 
     @DontInline @Hidden

@@ -73,10 +73,9 @@ static void measure_arrays(struct activation *activation) {
         bridge.array_shapes[i] = type ? bridge_shape_of_class(jni, type) : 0;
         activation->failed |= jvm_threw(jni);
     }
-    bridge.array_shapes[ELEMENT_COUNT] = counters_metered_shape();
-    jintArray shapes = STEP(activation, NewIntArray, ELEMENT_COUNT + 1);
+    jintArray shapes = STEP(activation, NewIntArray, ELEMENT_COUNT);
     if (shapes)
-        (*jni)->SetIntArrayRegion(jni, shapes, 0, ELEMENT_COUNT + 1, (const jint *)bridge.array_shapes);
+        (*jni)->SetIntArrayRegion(jni, shapes, 0, ELEMENT_COUNT, (const jint *)bridge.array_shapes);
     set_object(activation, "arrayShapes", "[I", shapes);
 }
 

@@ -12,7 +12,7 @@ struct bridge {
     jmethodID rehearse_method;
     jfieldID stamp_field;
     jlong klass_offset, layout_offset;
-    uint32_t array_shapes[ELEMENT_COUNT + 1]; // the last is for metered bytes
+    uint32_t array_shapes[ELEMENT_COUNT];
 };
 
 extern struct bridge bridge;

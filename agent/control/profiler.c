@@ -105,6 +105,8 @@ bool profiler_load(JavaVM *vm, const struct options *options, const struct profi
                    struct problem *problem) {
     if (!connect_to(vm, problem) || !insertion_load(collectors_probe_scope(options), problem))
         return false;
+    if (options->count != COUNT_OBJECTS)
+        jvm_bytes_prevent_overstating();
     begin(options, events, false);
     return jvm_switch_event(jvm.jvmti, JVMTI_EVENT_VM_INIT, true) || problem_set(problem, "this JVM offers no JVMTI");
 }

@@ -1,6 +1,7 @@
 #include "agent/jvm/jvm_bytes.h"
 
 #include "agent/base/context.h"
+#include "agent/jvm/flags.h"
 #include "agent/jvm/hotspot.h"
 
 #include <pthread.h>
@@ -15,6 +16,9 @@ static struct watched_thread {
 static uint64_t total;
 static bool running;
 static _Atomic int64_t retired_at, buffer_start_at, buffer_top_at;
+
+static struct flag_change fast_refill = {.name = "FastTLABRefill"};
+static bool lacks_fast_refill; // C1 makes its stubs once, so this outlasts the flag's change
 
 static uint64_t read_word(const char *thread, int64_t offset) {
     return __atomic_load_n((const uint64_t *)(const void *)(thread + offset), __ATOMIC_ACQUIRE);
@@ -84,8 +88,15 @@ uint64_t jvm_bytes_meter(uint16_t thread_number, uintptr_t thread_address) {
     return bytes;
 }
 
+void jvm_bytes_prevent_overstating(void) {
+    bool *storage = jvm.release == 8 ? hotspot_flag(fast_refill.name, true) : NULL;
+    flags_set(&fast_refill, storage, false);
+    lacks_fast_refill = storage != NULL;
+}
+
 bool jvm_bytes_are_overstated(void) {
-    return jvm.release == 8 && hotspot_is_on("FastTLABRefill");
+    return jvm.release == 8 && !lacks_fast_refill && hotspot_is_on(fast_refill.name) && hotspot_is_on("UseCompiler") &&
+           hotspot_is_on("TieredCompilation");
 }
 
 void jvm_bytes_start(JNIEnv *jni) {

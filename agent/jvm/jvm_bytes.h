@@ -22,8 +22,10 @@ struct jvm_bytes_layout jvm_bytes_layout(void);
 uint64_t jvm_bytes_read(uintptr_t thread_address);
 uint64_t jvm_bytes_meter(uint16_t thread_number, uintptr_t thread_address);
 
-// On JDK 8, C1's code may refill a buffer by itself, and the JVM then adds its whole size.
+// On JDK 8, C1's code may refill a buffer by itself. Where it finds eden full, the JVM adds the old buffer twice.
 bool jvm_bytes_are_overstated(void);
+// Works only before the JVM has started its compilers.
+void jvm_bytes_prevent_overstating(void);
 
 // 0 if this JVM does not say.
 uint64_t jvm_bytes_total(void);

@@ -11,7 +11,6 @@
 // What the JVM makes for itself in one thread and in all, besides loading classes.
 #define OWN_BYTES_OF_THREAD (64 << 10)
 #define OWN_BYTES_OF_JVM (4 << 20)
-#define OVERSTATED_SHARE 0.1
 // A few samples agree with any small gap, but one that is under this share of them is not believed.
 #define LEAST_GAP_SHARE 0.25
 
@@ -38,7 +37,7 @@ static double unsampled(const struct thread_gap *gap) {
 
 static double own_bytes(const struct gap_setting *setting, uint64_t fixed, uint64_t jvm_bytes) {
     return (double)(fixed + setting->classes_loaded * THREAD_GAP_BYTES_PER_CLASS) +
-           (setting->overstated ? OVERSTATED_SHARE * (double)jvm_bytes : 0);
+           (setting->overstated ? THREAD_GAP_OVERSTATED_SHARE * (double)jvm_bytes : 0);
 }
 
 static bool samples_agree(const struct thread_gap *gap, const struct gap_setting *setting, struct figure samples) {

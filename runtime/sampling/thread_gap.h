@@ -10,6 +10,8 @@
 
 // The most that the JVM usually makes for itself to load and link a class.
 #define THREAD_GAP_BYTES_PER_CLASS (4 << 10)
+// The most of its figure that a JVM which overstates usually adds.
+#define THREAD_GAP_OVERSTATED_SHARE 0.1
 
 // The methods on a thread's stack that kept their old code at an attach, and can still allocate in it.
 struct old_code {

@@ -72,12 +72,13 @@ charges_the_caller_of_a_tracked_method() {
     assert_equal 0 "$(charged_bytes below-tracked)" "bytes below the tracked method"
 }
 
-# profile_workload JDK start|attached COUNT: two iterations of the loaded workload, after one that loads its classes.
+# profile_workload JDK start|attached COUNT [JAVA_ARGUMENT...]: two iterations of the loaded workload, after one that
+# loads its classes.
 profile_workload() {
-    local settings=count=$3:app=default:file=:data=$3.json agent=()
-    [[ $2 == attached ]] || agent=("-agentpath:$AGENT=$settings")
+    local settings=count=$3:app=default:file=:data=$3.json flags=("${@:4}")
+    if [[ $2 == attached ]]; then flags+=("$(true_bytes_flag "$1")"); else flags+=("-agentpath:$AGENT=$settings"); fi
     start_stepping "$3" "$(java_of "$1")" -XX:+UseSerialGC -XX:-DoEscapeAnalysis -XX:-OptimizeStringConcat \
-        -XX:-EliminateAutoBox "$(true_bytes_flag "$1")" "${agent[@]}" "${WORKLOAD[@]}" 3 step
+        -XX:-EliminateAutoBox "${flags[@]}" "${WORKLOAD[@]}" 3 step
     step "$3"
     [[ $2 != attached ]] || "$JTALLY" attach "${STEP_PID[$3]}" "$settings"
     request_steps "$3" 2
@@ -89,8 +90,8 @@ profile_workload() {
 # makes as it loads a class, and two JVMs do not fill their caches alike.
 agrees_with_count_objects() {
     load_workload "$1" "$3" 10
-    profile_workload "$1" "$2" objects
-    profile_workload "$1" "$2" lines
+    profile_workload "$1" "$2" objects "${@:4}"
+    profile_workload "$1" "$2" lines "${@:4}"
     awk -v once=300000 '
         /^</ { next }
         { bytes[FILENAME, $1] = $NF; total[FILENAME] += $NF; places[$1] }
@@ -104,6 +105,19 @@ agrees_with_count_objects() {
             if (!compared) print "no line is large enough to compare"
         }' objects lines >differences
     assert_lacks differences .
+}
+
+# JDK 8 adds a buffer twice at a collection that C1's code causes. These flags make that a large share.
+is_exact_on_jdk_8() {
+    agrees_with_count_objects 8 start Churn -XX:TieredStopAtLevel=1 -Xmn4m -XX:TLABSize=512k -XX:-ResizeTLAB
+    assert_equal 0 "$(jq '[.rows[] | select(.estimated and .caller)] | length' lines.json)" "estimated calls"
+}
+
+estimates_calls_after_an_attach_to_jdk_8() {
+    second_round 8 attached count=lines:app=app -Xmx64m -cp "$(fixture_classes lines)" app.Traps
+    assert_equal '[true]' \
+        "$(jq -c '[.rows[] | select(.type == "<any type>") | .estimated != null] | unique' profile.json)" \
+        "whether metered rows are estimates"
 }
 
 # The loop was running at the attach, so its two lines share their thread's bytes by samples.
@@ -147,6 +161,8 @@ rewrites_real_jars() {
 for jdk in $(jdks); do
     run_test agrees_with_the_jvm "$jdk" start
     run_test agrees_with_the_jvm "$jdk" attached
+    ((jdk != 8)) || run_test is_exact_on_jdk_8
+    ((jdk != 8)) || run_test estimates_calls_after_an_attach_to_jdk_8
 done
 for flags in -Xint -XX:TieredStopAtLevel=1 -XX:-UseTLAB; do run_test agrees_with_the_jvm "$DEFAULT_JDK" start $flags; done
 for workload in ${WORKLOADS:-Churn Streams GuavaIndex}; do

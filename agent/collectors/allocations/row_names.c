@@ -3,6 +3,7 @@
 #include "agent/base/context.h"
 #include "agent/frames/java_names.h"
 #include "agent/instrument/records.h"
+#include "agent/jvm/jvm_bytes.h"
 #include "runtime/base/packages.h"
 #include "runtime/counting/stamps.h"
 #include "runtime/model/metered.h"
@@ -59,6 +60,7 @@ static void name_metered_row(struct row_namer *namer, uint32_t line, struct row_
     struct recorded_site call;
     row->type = keep(namer, METERED_TYPE);
     row->library = true;
+    row->estimated = jvm_bytes_are_overstated();
     if (line == LINE_OUTSIDE) {
         row->site.method = keep(namer, METERED_OUTSIDE);
     } else if (records_find(line, &call)) {

@@ -8,10 +8,15 @@
 #include "agent/instrument/probe_classes.h"
 #include "agent/jvm/jvm_bytes.h"
 #include "runtime/counting/ledger.h"
+#include "runtime/model/metered.h"
+#include "runtime/sampling/thread_gap.h"
 
-#define OVERSTATED                                                                                                   \
-    "This JDK 8 overstates what a thread allocates by up to several percent, and so do the bytes of library calls. " \
-    "Start it with -XX:-FastTLABRefill."
+#include <math.h>
+
+#define OVERSTATED                                                                                                  \
+    "This JDK 8 overstates what a thread allocates by up to several percent, so the bytes of library calls and of " \
+    "operations are estimates. For exact ones, start it with -XX:-FastTLABRefill or with jtally, or use "           \
+    "count=objects."
 
 static bool metering;
 
@@ -82,7 +87,12 @@ static void stop(JNIEnv *jni) {
 
 static bool describe(const struct options *options, struct snapshot *into) {
     (void)options;
-    return !metering || !jvm_bytes_are_overstated() || snapshot_add_note(into, OVERSTATED);
+    if (!metering || !jvm_bytes_are_overstated())
+        return true;
+    for (struct row *row = into->rows; row; row = row->hh.next)
+        if (row_is_metered(&row->key) && !row->variance)
+            row->variance = pow(THREAD_GAP_OVERSTATED_SHARE * (double)row->totals.bytes / MEASURE_DEVIATIONS, 2);
+    return snapshot_add_note(into, OVERSTATED);
 }
 
 const struct collector lines_collector = {

@@ -126,6 +126,8 @@ bool room_for_visit(JNIEnv *jni, const struct options *options, struct problem *
         return problem_set(problem, "there is no memory to list its classes");
     if (!fits_heap(list.count, problem) || !fits_old_versions(problem))
         return false;
+    if (!jvm.attached && !list.count)
+        return true;
     bool fitting = fits_new_versions(jni, list.loaded_bytes, need, problem);
     if (!fitting && old_versions_kept().visits && force_gc())
         fitting = fits_new_versions(jni, list.loaded_bytes, need, problem);

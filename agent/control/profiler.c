@@ -128,10 +128,11 @@ void profiler_describe_attach(FILE *out) {
     fprintf(out, "Attached %s.\n", attach_words(run.attach_times.whole_ms, run.attach_times.longest_pause_ms).text);
 }
 
-struct snapshot *profiler_snapshot(void) {
+struct snapshot *profiler_snapshot(enum dump_reason reason) {
     struct snapshot *snapshot = snapshot_new();
     if (!snapshot)
         return NULL;
+    snapshot->facts.reason = dump_reason_name(reason);
     snapshot->facts.attached = jvm.attached;
     snapshot->facts.attach_ms = run.attach_times.whole_ms;
     snapshot->facts.attach_pause_ms = run.attach_times.longest_pause_ms;

@@ -2,6 +2,7 @@
 #ifndef JTALLY_AGENT_CONTROL_PROFILER_H
 #define JTALLY_AGENT_CONTROL_PROFILER_H
 
+#include "runtime/model/dump_reason.h"
 #include "runtime/model/snapshot.h"
 #include "runtime/options/options.h"
 
@@ -27,7 +28,7 @@ const char *profiler_stop(JNIEnv *jni);
 
 // The totals since counting began, or NULL when memory runs out. Any native thread may call it at any time between
 // `started` and the return of `exiting` or profiler_stop. The caller frees the result.
-struct snapshot *profiler_snapshot(void);
+struct snapshot *profiler_snapshot(enum dump_reason reason);
 
 // Adds the program's methods, which a snapshot has by itself only under `data`. False when memory runs out.
 bool profiler_add_methods(struct snapshot *snapshot);

@@ -108,8 +108,8 @@ void reports_begin(struct reports *reports) {
     pthread_mutex_unlock(&reports->writing);
 }
 
-struct snapshot *reports_snapshot(const struct reports *reports) {
-    struct snapshot *snapshot = profiler_snapshot();
+static struct snapshot *take_snapshot(const struct reports *reports, enum dump_reason reason) {
+    struct snapshot *snapshot = profiler_snapshot(reason);
     if (!snapshot || !log_add_notes(snapshot)) {
         snapshot_free(snapshot);
         return NULL;
@@ -120,12 +120,15 @@ struct snapshot *reports_snapshot(const struct reports *reports) {
     snapshot->facts.jvm = snapshot_intern(snapshot, reports->jvm);
     snapshot->facts.command = snapshot_intern(snapshot, reports->command);
     snapshot->facts.version = JTALLY_VERSION;
-    snapshot->facts.reason = dump_reason_name(DUMP_ON_REQUEST);
     snapshot->facts.pid = (uint64_t)getpid();
     snapshot->facts.host = snapshot_intern(snapshot, reports->host);
     snapshot->facts.arguments = snapshot_intern(snapshot, reports->arguments);
     snapshot->facts.dumps = *reports->text.pattern ? reports->text.written : reports->data.written;
     return snapshot;
+}
+
+struct snapshot *reports_snapshot(const struct reports *reports) {
+    return take_snapshot(reports, DUMP_ON_REQUEST);
 }
 
 struct text_style reports_style(const struct reports *reports) {
@@ -253,11 +256,9 @@ static bool write_files(struct reports *reports, enum dump_reason reason, struct
     if (!awaited && !wants(reports, &reports->text, reason) && !wants(reports, &reports->data, reason) &&
         !wants(reports, &reports->metrics, reason))
         return true;
-    struct snapshot *total = reports_snapshot(reports);
-    if (total) {
+    struct snapshot *total = take_snapshot(reports, reason);
+    if (total)
         total->facts.dumps++;
-        total->facts.reason = dump_reason_name(reason);
-    }
     struct dump dump = {reports, reason, total};
     bool data_written = write_file(&dump, &reports->data, problem);
     bool text_written = write_file(&dump, &reports->text, problem);

@@ -54,6 +54,11 @@ static bool has_metaspace_symbols(void) {
     return symbols[CAPACITIES_8].address || symbols[CAPACITIES_11].address || symbols[COMMITTED_16].address;
 }
 
+void jvm_gauges_find_symbols(void) {
+    if (!has_metaspace_symbols())
+        vm_symbols_find(symbols, SYMBOLS);
+}
+
 static void read_metaspace(uint64_t used[MEMORY_LIMITS]) {
     uint64_t class_space = words_in(CAPACITIES_8, 0) + words_in(CAPACITIES_11, 0);
     uint64_t whole = class_space + words_in(CAPACITIES_8, 1) + words_in(CAPACITIES_11, 1) + words_in(COMMITTED_16, 0);
@@ -86,6 +91,7 @@ static uint64_t size_flag(const char *name) {
 // Loading a class where there is no room would throw OutOfMemoryError, at which a JVM may be set to exit.
 static bool has_room_for_a_class(const uint64_t limits[MEMORY_LIMITS], struct pool_usage heap) {
     uint64_t used[MEMORY_LIMITS] = {0};
+    jvm_gauges_find_symbols();
     read_metaspace(used);
     for (size_t limit = LIMIT_METASPACE; limit <= LIMIT_CLASS_SPACE; limit++)
         if (limits[limit] && used[limit] + ROOM_FOR_A_CLASS > limits[limit])
@@ -94,8 +100,6 @@ static bool has_room_for_a_class(const uint64_t limits[MEMORY_LIMITS], struct po
 }
 
 void jvm_gauges_open(JNIEnv *jni, uint64_t limits[MEMORY_LIMITS]) {
-    if (!has_metaspace_symbols())
-        vm_symbols_find(symbols, SYMBOLS);
     counters = (struct gc_counters){
         .metaspace = perf_counters_find("sun.gc.metaspace.capacity"),
         .class_space = perf_counters_find("sun.gc.compressedclassspace.capacity"),

@@ -11,6 +11,8 @@ void jvm_gauges_open(JNIEnv *jni, uint64_t limits[MEMORY_LIMITS]);
 void jvm_gauges_close(JNIEnv *jni);
 
 // The rest are for one thread at a time, which the JVM need not know.
+// Comes first. It reads megabytes of the JVM's library, which a starting program should not wait for.
+void jvm_gauges_find_symbols(void);
 // Updates what is used of the heap, metaspace, class space and direct memory. A figure that cannot be read stays.
 void jvm_gauges_read(uint64_t used[MEMORY_LIMITS]);
 

@@ -10,6 +10,7 @@
 #include "runtime/memory/process_limits.h"
 #include "runtime/memory/survey_pace.h"
 #include "runtime/model/balance_sheet.h"
+#include "runtime/model/dump_reason.h"
 #include "runtime/model/snapshot.h"
 
 #include <math.h>
@@ -92,7 +93,20 @@ static bool wait_for_change(uint64_t moment) {
     return pthread_cond_timedwait(&changed, &lock, &deadline) == 0;
 }
 
+static void describe_gaps(void) {
+    FILE *out = fmemopen(kept.gaps, sizeof kept.gaps - 1, "w");
+    if (!out)
+        return;
+    const char *allocator = c_allocator_replacement();
+    if (allocator)
+        fprintf(out, " malloc comes from %.64s, so what it does not take from glibc's is unexplained.", allocator);
+    jvm_gauges_write_gaps(out);
+    fclose(out);
+}
+
 static void *keep_sheet(void *unused) {
+    jvm_gauges_find_symbols();
+    describe_gaps();
     pthread_mutex_lock(&lock);
     while (kept.running) {
         uint64_t asked = kept.asked;
@@ -119,17 +133,6 @@ static void make_condition(void) {
     pthread_condattr_destroy(&attributes);
 }
 
-static void describe_gaps(void) {
-    FILE *out = fmemopen(kept.gaps, sizeof kept.gaps - 1, "w");
-    if (!out)
-        return;
-    const char *allocator = c_allocator_replacement();
-    if (allocator)
-        fprintf(out, " malloc comes from %.64s, so what it does not take from glibc's is unexplained.", allocator);
-    jvm_gauges_write_gaps(out);
-    fclose(out);
-}
-
 static bool prepare(JNIEnv *jni, const struct options *options, struct problem *problem) {
     (void)options, (void)problem;
     surveyor = (struct surveyor){.landmarks = jvm_gauges_landmarks()};
@@ -146,7 +149,6 @@ static bool start(JNIEnv *jni, const struct options *options, struct problem *pr
     pthread_mutex_lock(&lock);
     kept.series = TIME_SERIES(NULL, kept.readings, cost_of_dropping, NULL);
     kept.launched_us = surveyor.origin_us - process_limits_age_us();
-    describe_gaps();
     bool started = kept.running = native_thread_start(&kept.thread, "jtally-memory", keep_sheet, NULL);
     pthread_mutex_unlock(&lock);
     return started || problem_set(problem, "there was no room for its thread");
@@ -181,7 +183,8 @@ static bool snapshot(const struct options *options, struct snapshot *into) {
     (void)options;
     pthread_mutex_lock(&lock);
     bool whole = true;
-    if (kept.running) {
+    // The program is waiting for the first report.
+    if (kept.running && dump_reason_of(into->facts.reason) != DUMP_AT_START) {
         uint64_t asked = ++kept.asked, deadline = clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT;
         pthread_cond_broadcast(&changed);
         while (kept.running && kept.answered < asked && wait_for_change(deadline))

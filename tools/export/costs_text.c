@@ -30,6 +30,9 @@ static void write_heading(FILE *out, const struct line_costs *costs, double divi
     fprintf(out, "Another %s belong to no line, such as the JIT compiler's time and jtally's.\n",
             amounts_spell((long double)costs->other_ns / divisor, MEASURE_NANOSECONDS).text);
     write_recompiling(out, snapshot, divisor);
+}
+
+static void write_columns(FILE *out, const struct line_costs *costs) {
     fprintf(out, " %14s %14s   share %14s", "cpu", "collector", "bytes");
     if (costs->has_survival)
         fprintf(out, " %14s %14s", "survived", "live");
@@ -54,21 +57,38 @@ static void write_line(FILE *out, const struct line_costs *costs, const struct l
     fprintf(out, "%s", grouping_suffix((struct label){.line = line->location.line}).text);
 }
 
-void costs_text_write(FILE *out, const struct snapshot *snapshot, size_t most_lines, double threshold, double divisor) {
-    struct line_costs costs = line_costs_of(snapshot);
-    if (costs.lines)
-        write_heading(out, &costs, divisor, snapshot);
+static void write_lines(FILE *out, const struct snapshot *snapshot, const struct line_costs *costs, size_t most_lines,
+                        double threshold, double divisor) {
+    write_columns(out, costs);
     size_t shown = 0;
-    for (const struct line_cost *line = costs.lines; line && shown < most_lines; line = line->hh.next, shown++) {
-        if (threshold > 0 && percent_of(&costs, line) <= threshold)
+    for (const struct line_cost *line = costs->lines; line && shown < most_lines; line = line->hh.next, shown++) {
+        if (threshold > 0 && percent_of(costs, line) <= threshold)
             break;
-        write_line(out, &costs, line, divisor);
+        write_line(out, costs, line, divisor);
         fputs(snapshot->facts.count != COUNT_SAMPLES && estimates_at(snapshot, line->location, false)
                   ? "  (bytes estimated)\n"
                   : "\n",
               out);
     }
-    if (shown < HASH_COUNT(costs.lines))
-        fprintf(out, "%15s  ... %s more\n", "", spell_number(HASH_COUNT(costs.lines) - shown).text);
+    if (shown < HASH_COUNT(costs->lines))
+        fprintf(out, "%15s  ... %s more\n", "", spell_number(HASH_COUNT(costs->lines) - shown).text);
+}
+
+void costs_text_write(FILE *out, const struct snapshot *snapshot, size_t most_lines, double threshold, double divisor) {
+    struct line_costs costs = line_costs_of(snapshot);
+    if (costs.lines) {
+        write_heading(out, &costs, divisor, snapshot);
+        write_lines(out, snapshot, &costs, most_lines, threshold, divisor);
+    }
+    line_costs_free(&costs);
+}
+
+void costs_text_write_brief(FILE *out, const struct snapshot *snapshot, size_t most_lines) {
+    struct line_costs costs = line_costs_of(snapshot);
+    if (costs.lines) {
+        fprintf(out, "\nCPU time by line (estimated from samples); another %s, such as the JIT's, is on no line\n",
+                amounts_spell(costs.other_ns, MEASURE_NANOSECONDS).text);
+        write_lines(out, snapshot, &costs, most_lines, 0, 1);
+    }
     line_costs_free(&costs);
 }

@@ -10,4 +10,7 @@
 // time is `threshold` percent of the whole or less. Every figure is divided by `divisor`.
 void costs_text_write(FILE *out, const struct snapshot *snapshot, size_t most_lines, double threshold, double divisor);
 
+// The same under a heading of one line, for the summary.
+void costs_text_write_brief(FILE *out, const struct snapshot *snapshot, size_t most_lines);
+
 #endif

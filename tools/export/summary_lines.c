@@ -77,13 +77,16 @@ static void say_work(FILE *out, const struct line_work *work) {
         fputs("mostly loading classes", out);
         return;
     }
-    if (percent_of(worker, work) >= LEAST_PERCENT) {
-        fprintf(out, "about %d%% %s %s", percent_of(worker, work),
+    // A line can make several calls. The worker is under the largest if the others are too small to hold it.
+    int by_worker = percent_of(worker, work), by_call = percent_of(call, work);
+    bool is_under_call = by_call >= by_worker && 100 - by_call < by_worker;
+    if (by_worker >= LEAST_PERCENT && (is_under_call || by_call < 2 * by_worker)) {
+        fprintf(out, "about %d%% %s %s", by_worker,
                 packages_is_library_label(worker->name.method) ? "for" : "in", words_short_method(worker->name.method));
-        if (percent_of(call, work) >= percent_of(worker, work) && call->name.method != worker->name.method)
+        if (is_under_call && call->name.method != worker->name.method)
             fprintf(out, ", through %s", words_short_method(call->name.method));
-    } else if (percent_of(call, work) >= LEAST_PERCENT) {
-        fprintf(out, "%d%% in %s", percent_of(call, work), words_short_method(call->name.method));
+    } else if (by_call >= LEAST_PERCENT) {
+        fprintf(out, "%d%% in %s", by_call, words_short_method(call->name.method));
     }
     if (work->loading > work->totals.bytes / 5)
         fprintf(out, "%sabout %.0f%% loading classes", ftell(out) ? "; " : "",
@@ -164,7 +167,7 @@ void summary_lines_write(FILE *out, const struct summary *summary) {
             strcmp(table->name, offheap_measures[OFFHEAP_OWNED][0].name) == 0)
             continue;
         if (strcmp(table->name, CPU_TABLE) == 0 && !snapshot->facts.no_allocations)
-            costs_text_write(out, snapshot, SIDE_LINES, 0, 1);
+            costs_text_write_brief(out, snapshot, SIDE_LINES);
         else
             write_table(out, snapshot, measured_main(table), calls, SIDE_LINES, NULL);
     }

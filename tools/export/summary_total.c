@@ -63,9 +63,13 @@ void summary_total_write_warnings(FILE *out, const struct snapshot *snapshot) {
 static void write_amounts(FILE *out, const struct snapshot_facts *facts, struct totals totals) {
     // With no samples, only the application's own objects are known.
     const char *accuracy = facts->count == COUNT_OBJECTS ? "" : facts->stack_interval ? "about " : "at least ";
-    if (!facts->objects_only)
-        fprintf(out, "%s bytes in %s", spell_number(totals.bytes).text, accuracy);
-    fprintf(out, "%s objects", spell_number(totals.objects).text);
+    if (facts->objects_only)
+        fprintf(out, "%s objects", spell_number(totals.objects).text);
+    else if (totals.bytes && !totals.objects)
+        fprintf(out, "%s bytes", spell_number(totals.bytes).text);
+    else
+        fprintf(out, "%s bytes in %s%s objects", spell_number(totals.bytes).text, accuracy,
+                spell_number(totals.objects).text);
 }
 
 void summary_total_write(FILE *out, const struct summary *summary) {
@@ -83,4 +87,6 @@ void summary_total_write(FILE *out, const struct summary *summary) {
     write_estimates(out, snapshot, totals);
     if (snapshot->facts.count != COUNT_OBJECTS)
         summary_text_write(out, "", estimates_note(snapshot).text, 2);
+    else
+        fputs("The figures include objects that the JIT optimised away, if any.\n", out);
 }

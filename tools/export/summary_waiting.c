@@ -64,9 +64,20 @@ static bool write_lines(FILE *out, const struct wait_lines *waits, double least_
     return shown > 0;
 }
 
+// On a crowded machine every program mostly waits, which says nothing of the program. A slow operation is news even so.
+static bool is_only_crowded(const struct wait_lines *waits) {
+    struct call_split rest = waits->work;
+    rest.time -= rest.parts[CAUSE_PROCESSOR];
+    return !waits->operation && wait_lines_mostly_wait(waits) && wait_lines_waiting_share(rest) <= 0.5;
+}
+
+static bool leads(const struct wait_lines *waits) {
+    return wait_lines_mostly_wait(waits) && !is_only_crowded(waits);
+}
+
 void summary_waiting_write_first(FILE *out, const struct summary *summary) {
     struct wait_lines waits = wait_lines_of(summary->snapshot);
-    if (!wait_lines_mostly_wait(&waits))
+    if (!leads(&waits))
         return;
     write_headline(out, &waits);
     if (write_lines(out, &waits, LEAST_SHARE_FIRST) && !summary->snapshot->facts.no_allocations)
@@ -75,8 +86,11 @@ void summary_waiting_write_first(FILE *out, const struct summary *summary) {
 
 void summary_waiting_write_later(FILE *out, const struct summary *summary) {
     struct wait_lines waits = wait_lines_of(summary->snapshot);
-    if (!wait_lines_mostly_wait(&waits))
+    if (!leads(&waits))
         write_lines(out, &waits, LEAST_SHARE_LATER);
+    if (is_only_crowded(&waits))
+        fprintf(out, "\nThreads queued for a processor for %.0f%% of their time at work: the machine is busy, or the CPU is limited.\n",
+                100 * waits.work.parts[CAUSE_PROCESSOR] / waits.work.time);
 }
 
 bool summary_waiting_covers(const struct measure_table *table) {

@@ -21,6 +21,7 @@ a_command_is_recorded_whole() {
     assert_recorded profile 500000 stdout
     assert_contains stdout "^ +8,0[0-9]{2},[0-9]{3} +9[0-9.]+%  Driven.makeItems:$line  \(99% Item\)$"
     assert_contains stdout '^Not counted: '
+    assert_contains stdout '^The figures include objects that the JIT optimised away'
     assert_between 10 40 "$(wc -l <stdout)" "lines of the summary"
     assert_same stdout <("$JTALLY" report profile.json --format summary)
     assert_timeline_adds_up profile.json

@@ -21,9 +21,12 @@ static void write_total(FILE *out, const struct changes *changes, size_t column)
     fprintf(out, "%*s %s -> %s (%s", padding > 0 ? padding : 0, "", amounts_spell(before, measure->unit).text,
             amounts_spell(after, measure->unit).text,
             before == after ? "same" : amounts_spell_change(after - before, measure->unit).text);
+    // Allocated bytes can have an exact total even though their rows are estimates.
+    bool is_exact = strcmp(measure->pprof, measured_allocation.measures[MEASURED_BYTES].pprof) == 0 &&
+                    changes->before.variance + changes->after.variance == 0;
     if (measure->sampled && column != changes->ranked)
         fputs(", estimated", out);
-    else if (measure->sampled)
+    else if (measure->sampled && !is_exact)
         fprintf(out, ", estimated to within %s", changes_spell_margin(changes, changes->before, changes->after).text);
     fputs(")\n", out);
 }
@@ -55,7 +58,8 @@ static void write_before_and_after(const struct change_table *table, const struc
             amounts_spell(part->after.values[last], measure->unit).text,
             strcmp(measure->pprof, measured_allocation.measures[MEASURED_OBJECTS].pprof) == 0 ? " objects" : "");
     if (changes_within_margin(part->before, part->after, changes->ranked))
-        fprintf(table->out, ", within the margin of %s", changes_spell_margin(changes, part->before, part->after).text);
+        fprintf(table->out, ", within the margin of %s%s", changes_spell_margin(changes, part->before, part->after).text,
+                last != changes->ranked && changes->columns[changes->ranked]->unit == MEASURE_BYTES ? " bytes" : "");
     fputc(')', table->out);
 }
 

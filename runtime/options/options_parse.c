@@ -94,7 +94,9 @@ static bool settle_cpu(struct options *options, struct problem *problem) {
     if (!options->offheap && !options->cpu_ns && !options->wall_ns)
         return problem_set(problem, "with -allocations there is nothing to record; add cpu=10ms");
     if (options->operation.count)
-        return problem_set(problem, "operation needs probes in your code, so it cannot go with -allocations; count=lines rewrites least");
+        return problem_set(
+            problem,
+            "operation needs probes in your code, so it cannot go with -allocations; count=lines rewrites least");
     struct problem note = {"stacks and +live have no effect with -allocations"};
     return (!options->stacks_bytes && !options->live) || add_note(options, &note, problem);
 }

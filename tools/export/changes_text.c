@@ -58,7 +58,8 @@ static void write_before_and_after(const struct change_table *table, const struc
             amounts_spell(part->after.values[last], measure->unit).text,
             strcmp(measure->pprof, measured_allocation.measures[MEASURED_OBJECTS].pprof) == 0 ? " objects" : "");
     if (changes_within_margin(part->before, part->after, changes->ranked))
-        fprintf(table->out, ", within the margin of %s%s", changes_spell_margin(changes, part->before, part->after).text,
+        fprintf(table->out, ", within the margin of %s%s",
+                changes_spell_margin(changes, part->before, part->after).text,
                 last != changes->ranked && changes->columns[changes->ranked]->unit == MEASURE_BYTES ? " bytes" : "");
     fputc(')', table->out);
 }

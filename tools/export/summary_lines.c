@@ -81,8 +81,8 @@ static void say_work(FILE *out, const struct line_work *work) {
     int by_worker = percent_of(worker, work), by_call = percent_of(call, work);
     bool is_under_call = by_call >= by_worker && 100 - by_call < by_worker;
     if (by_worker >= LEAST_PERCENT && (is_under_call || by_call < 2 * by_worker)) {
-        fprintf(out, "about %d%% %s %s", by_worker,
-                packages_is_library_label(worker->name.method) ? "for" : "in", words_short_method(worker->name.method));
+        fprintf(out, "about %d%% %s %s", by_worker, packages_is_library_label(worker->name.method) ? "for" : "in",
+                words_short_method(worker->name.method));
         if (is_under_call && call->name.method != worker->name.method)
             fprintf(out, ", through %s", words_short_method(call->name.method));
     } else if (by_call >= LEAST_PERCENT) {

@@ -89,7 +89,9 @@ void summary_waiting_write_later(FILE *out, const struct summary *summary) {
     if (!leads(&waits))
         write_lines(out, &waits, LEAST_SHARE_LATER);
     if (is_only_crowded(&waits))
-        fprintf(out, "\nThreads queued for a processor for %.0f%% of their time at work: the machine is busy, or the CPU is limited.\n",
+        fprintf(out,
+                "\nThreads queued for a processor for %.0f%% of their time at work: the machine is busy, or the CPU is "
+                "limited.\n",
                 100 * waits.work.parts[CAUSE_PROCESSOR] / waits.work.time);
 }
 

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Steady state. One JVM per configuration runs the same workload. They take turns, iteration by iteration, and each
 # time is divided by that of the plain JVM in the same round, which met nearly the same noise. A JVM is stopped between
-# its turns, so that its compiler, recorder or observer threads cost only itself.
+# its turns, so that its compiler, recorder or observer threads cost only itself. stacks=auto spends a whole
+# second's samples in the part of it that a JVM runs, so measure lines, record-pid and record-objects with few CONFIGS.
 
 : "${CONFIGS:=again jtally no-callers library attached lines lines-attached record-pid record-objects offheap stacks wall timeline-1ms timeline-50us timeline-10us jfr instrumenter}"
 [[ -z $ASYNC_PROFILER || $CONFIGS == *async-profiler* ]] || CONFIGS+=" async-profiler async-profiler-both"

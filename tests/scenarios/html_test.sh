@@ -129,7 +129,8 @@ awkward_places_lead_where_they_say() {
 the_service_opens_on_what_to_fix() {
     service_start 17
     service_load_start
-    "$JTALLY" record "$TOMCAT_PID" "operation=$SERVICE_OPERATION:cpu=1ms:count=lines" --duration 2s -o page >summary.txt
+    # On a busy machine, the wait for a processor would lead.
+    "$JTALLY" record "$TOMCAT_PID" "operation=$SERVICE_OPERATION:cpu=1ms:wall=0" --duration 2s -o page >summary.txt
     service_load_stop
     tomcat_stop
     "$JTALLY" report page.json --by bytes --format html -o page.html

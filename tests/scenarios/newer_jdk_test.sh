@@ -38,7 +38,7 @@ metaspace_needed() {
     driven_start 25 "$(mock "$1")" -XX:MaxMetaspaceSize=7m
     refused 'its metaspace has too little room' "$JTALLY" attach "$PID"
     driven_end
-    sed -E 's/.*and ([0-9]+)\.([0-9]) MB more.*/\1\2/' stderr
+    sed -En 's/.*and ([0-9]+)\.([0-9]) MB more.*/\1\2/p' stderr
 }
 
 archived_classes_still_get_their_room() {

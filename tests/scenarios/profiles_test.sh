@@ -45,7 +45,7 @@ divides_exact_totals_among_stacks() {
     edited '.stacks[0,1].frames |= .[2:]' | collapsed - >intrinsic
     assert_same stacks intrinsic
     "$JTALLY" report "$SAMPLE" --format pprof -o profile.pb.gz
-    gzip -dc profile.pb.gz | grep -aq 'alloc_objects.*alloc_space' || fail "no sample types in the pprof export"
+    assert_equal 'alloc_objects alloc_space' "$(gzip -dc profile.pb.gz | grep -aoE 'alloc_[a-z]+' | xargs)" "sample types"
 }
 
 filters_rows() {

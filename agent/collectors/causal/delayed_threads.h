@@ -12,9 +12,9 @@ enum safe_state {
 };
 
 struct delayed_thread {
-    _Atomic pid_t id; // 0 while the record is free
     const struct java_thread *thread;
     struct delay_account account;
+    _Atomic pid_t id;          // 0 while the record is free
     _Atomic bool waiting;      // it is blocked or paying, in a place where it settles its own account
     _Atomic bool overdue;      // the pauser should suspend it
     _Atomic int64_t excused;   // the pauser leaves it alone until all threads owe this much

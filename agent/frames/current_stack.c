@@ -2,17 +2,10 @@
 
 #include "agent/base/context.h"
 #include "agent/frames/java_names.h"
+#include "agent/frames/method_cache.h"
 #include "agent/origin/source_lines.h"
 
-#include <stdatomic.h>
-
-enum {
-    ROLE_BITS = 4,
-    KNOWN_METHOD_BITS = 13,
-};
-
-// A method's id above its role. HotSpot never gives an id to a second method, so no entry can go stale within a run.
-static _Atomic uint64_t known_methods[1 << KNOWN_METHOD_BITS];
+static struct method_cache known_roles;
 
 // Moves a string that JVMTI allocated into the arena.
 static struct bytes take(struct arena *arena, char *text) {
@@ -71,8 +64,7 @@ bool current_stack_describe(JNIEnv *jni, struct arena *arena, jvmtiFrameInfo inf
 }
 
 void current_stack_reset(void) {
-    for (size_t i = 0; i < sizeof known_methods / sizeof known_methods[0]; i++)
-        atomic_store_explicit(&known_methods[i], 0, memory_order_relaxed);
+    method_cache_clear(&known_roles);
 }
 
 static enum frame_role find_role(JNIEnv *jni, const struct options *options, jmethodID method) {
@@ -88,14 +80,12 @@ static enum frame_role find_role(JNIEnv *jni, const struct options *options, jme
 }
 
 static enum frame_role role_of(JNIEnv *jni, const struct options *options, jmethodID method) {
-    uint64_t id = (uintptr_t)method;
-    _Atomic uint64_t *known = &known_methods[id * 0x9E3779B97F4A7C15U >> (64 - KNOWN_METHOD_BITS)];
-    uint64_t entry = atomic_load_explicit(known, memory_order_relaxed);
-    if (entry >> ROLE_BITS == id)
-        return (enum frame_role)(entry & ((1 << ROLE_BITS) - 1));
+    uint8_t known;
+    if (method_cache_find(&known_roles, method, &known))
+        return (enum frame_role)known;
     enum frame_role role = find_role(jni, options, method);
     if (role != FRAME_UNKNOWN)
-        atomic_store_explicit(known, id << ROLE_BITS | role, memory_order_relaxed);
+        method_cache_put(&known_roles, method, (uint8_t)role);
     return role;
 }
 

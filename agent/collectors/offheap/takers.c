@@ -2,10 +2,9 @@
 
 #include "agent/frames/current_stack.h"
 #include "agent/frames/java_names.h"
+#include "agent/frames/method_cache.h"
 #include "agent/jvm/method_version.h"
 #include "runtime/options/rules.h"
-
-#include <stdatomic.h>
 
 enum {
     FIRST_BATCH = 8,
@@ -13,7 +12,6 @@ enum {
     MOST_FRAMES = 2048,
     FIELD_BITS = 4,
     FIELD_MASK = (1 << FIELD_BITS) - 1,
-    KNOWN_METHOD_BITS = 12,
 };
 
 // What a method on the stack says of the memory.
@@ -47,12 +45,10 @@ struct method_facts {
     enum clue clue;
 };
 
-// A method's id above its facts. HotSpot never gives an id to a second method.
-static _Atomic uint64_t known_methods[1 << KNOWN_METHOD_BITS];
+static struct method_cache known_facts; // a role above a clue
 
 void takers_reset(void) {
-    for (size_t i = 0; i < sizeof known_methods / sizeof *known_methods; i++)
-        known_methods[i] = 0;
+    method_cache_clear(&known_facts);
 }
 
 static struct method_facts learn(JNIEnv *jni, const struct options *options, jmethodID method) {
@@ -74,14 +70,12 @@ static struct method_facts learn(JNIEnv *jni, const struct options *options, jme
 }
 
 static struct method_facts facts_of(JNIEnv *jni, const struct options *options, jmethodID method) {
-    uint64_t id = (uintptr_t)method;
-    _Atomic uint64_t *known = &known_methods[id * 0x9E3779B97F4A7C15U >> (64 - KNOWN_METHOD_BITS)];
-    uint64_t entry = atomic_load_explicit(known, memory_order_relaxed);
-    if (entry >> 2 * FIELD_BITS == id)
-        return (struct method_facts){entry >> FIELD_BITS & FIELD_MASK, entry & FIELD_MASK};
+    uint8_t known;
+    if (method_cache_find(&known_facts, method, &known))
+        return (struct method_facts){known >> FIELD_BITS, known & FIELD_MASK};
     struct method_facts facts = learn(jni, options, method);
     if (facts.role != FRAME_UNKNOWN)
-        atomic_store_explicit(known, (id << FIELD_BITS | facts.role) << FIELD_BITS | facts.clue, memory_order_relaxed);
+        method_cache_put(&known_facts, method, (uint8_t)(facts.role << FIELD_BITS | facts.clue));
     return facts;
 }
 

@@ -32,11 +32,7 @@ start_parts() {
     "$(java_of "$1")" -Xmx256m "${@:2}" -cp "$(fixture_classes memory)" Parts <input >output 2>errors &
     PID=$!
     exec 7>input
-    for _ in {1..600}; do
-        ! grep -q ready output || return 0
-        sleep 0.1
-    done
-    fail "the program did not start: $(cat output errors)"
+    wait_until grep -qs ready output
 }
 
 # tracked CATEGORY: the bytes that Native Memory Tracking says are committed.

@@ -141,7 +141,7 @@ a_lock_and_a_backend_lead_the_summary_of_the_service() {
 bad_options_are_refused() {
     assert_status 1 "$(java_of "$DEFAULT_JDK")" "-agentpath:$AGENT=wall=1us" -version
     assert_contains stderr 'from 100us to 10s'
-    assert_status 2 "$JTALLY" check "$(find "$FIXTURES/profiles" -name '*.json' | sort | head -n 1)" --by operation_p99 --max 1s
+    assert_status 2 "$JTALLY" check "$FIXTURES/profiles/v1.json" --by operation_p99 --max 1s
     assert_contains stderr 'wall=10ms'
 }
 

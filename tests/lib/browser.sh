@@ -5,6 +5,8 @@ open_in_chromium() {
     local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
         --disable-component-update --disable-sync "--user-data-dir=$PWD/browser" "--window-size=$2,900"
         --enable-logging=stderr --remote-debugging-pipe)
+    # The checks fill the history faster than a person can, and one that is throttled waits for ever.
+    flags+=(--disable-ipc-flooding-protection)
     ((EUID != 0)) || flags+=(--no-sandbox)
     # It stays open for as long as it waits for a debugger's commands on this pipe.
     mkfifo browser/commands
